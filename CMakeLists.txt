@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+
+# LLVM's package configuration probes for its own dependencies in C.
+project(tensorlife VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TENSORLIFE_ENABLE_WERROR "Fail the build on a compiler warning" OFF)
+option(TENSORLIFE_ENABLE_TESTS "Build the tests, which need libtorch" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+find_program(TENSORLIFE_CCACHE ccache)
+if(TENSORLIFE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${TENSORLIFE_CCACHE}")
+endif()
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(TensorlifeLLVM)
+include(AddTensorlife)
+
+add_subdirectory(matchers)
+add_subdirectory(analysis)
+add_subdirectory(checks)
+
+# Objects, not archives: nothing refers to the entry that registers the checks,
+# so a linker would leave it out.
+set(TENSORLIFE_ENGINE
+  tensorlife-matchers tensorlife-analysis tensorlife-lowering tensorlife-checks)
+
+# The plugin takes every LLVM symbol from the clang-tidy that loads it.
+add_library(tensorlife-tidy MODULE)
+target_link_libraries(tensorlife-tidy PRIVATE ${TENSORLIFE_ENGINE})
+
+add_subdirectory(tools/tensorlife)
+
+if(TENSORLIFE_ENABLE_TESTS)
+  add_subdirectory(test)
+endif()
