@@ -21,14 +21,13 @@ def generate() -> str:
         from classify import classify
         from definitions import load_operators
         from isolation import probe_rows
+        from probe import can_probe
     except ModuleNotFoundError as error:
         sys.exit(f"error: {error}; run this with a Python that has torch and PyYAML")
 
     operators = load_operators()
     gc.freeze()  # Or each child's collector copies the whole heap.
-    # Private operators trust their callers. On guessed arguments they read out of
-    # bounds, and succeed or crash by chance.
-    observed = probe_rows([row for row in operators if not row[0].private])
+    observed = probe_rows([row for row in operators if can_probe(row[0].name)])
     rows = [
         classify(overloads, [observed.get(overload, set()) for overload in overloads])
         for overloads in operators

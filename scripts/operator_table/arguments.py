@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 
 import torch
-from torchgen.model import Argument
+from torchgen.model import Argument  # type: ignore[import-untyped]
 
 #: Shapes of the first tensor. Most products and convolutions accept equal extents.
 #: Unequal ones tell an operator that keeps its shape from one that seems to.
@@ -17,8 +17,8 @@ SHAPES = [(2, 3), (3, 3), (3,), (), (4, 2, 3), (3, 3, 3), (3,) * 4, (3,) * 5]
 # succeed: no result follows from them.
 _INDEX = re.compile(r"index|indices|.*pivots|targets?|repeats|.*_lengths")
 _MASK = re.compile(r"mask|condition")
-_GATE_COUNTS = (1, 3, 4)  # Of a plain RNN, a GRU and an LSTM.
-_HIDDEN = 2  # Their hidden size. Their input and batch sizes are 3.
+_GATE_COUNTS = {"rnn": 1, "gru": 3, "lstm": 4}
+_HIDDEN = 2  # The hidden size of those layers. Their input and batch sizes are 3.
 
 #: Elements in each storage. Kernels that don't check a size stay inside it.
 _STORAGE_SIZE = 1024
@@ -87,16 +87,18 @@ def variants(recipe: TensorRecipe) -> list[TensorRecipe]:
     ]
 
 
-def candidates(argument: Argument, shape: tuple[int, ...]) -> list[object]:
+def candidates(
+    operator: str, argument: Argument, shape: tuple[int, ...]
+) -> list[object]:
     """Returns values for an argument, likeliest first, given the first's shape."""
     kind = str(argument.type).replace("SymInt", "int")
-    values = _values(kind.removesuffix("?"), argument.name, shape)
+    required = kind.removesuffix("?")
+    values = _recurrent_values(operator, required, argument.name, len(shape))
+    values = values or _values(required, argument.name, shape)
     return [None, *values] if kind.endswith("?") else values
 
 
 def _values(kind: str, name: str, shape: tuple[int, ...]) -> list[object]:
-    if hinted := _recurrent_values(kind, name, len(shape)):
-        return hinted
     if kind == "Tensor":
         return [*_tensors(name, shape)]
     if kind == "Tensor[]":
@@ -107,6 +109,8 @@ def _values(kind: str, name: str, shape: tuple[int, ...]) -> list[object]:
         return [[TensorRecipe((2,), torch.int64)]]
     if match := re.fullmatch(r"int\[(\d*)\]", kind):
         return [*_integer_lists(int(match[1] or 0), shape)]
+    if (kind, name) == ("int", "mode"):  # embedding_bag's third mode can crash.
+        return [0, 1]
     if name == "equation":
         return ["...,...", "...", "i,i"]
     return list(_PLAIN_VALUES.get(kind, ()))
@@ -126,16 +130,18 @@ _PLAIN_VALUES: dict[str, tuple[object, ...]] = {
 }
 
 
-def _recurrent_values(kind: str, name: str, rank: int) -> list[object]:
+def _recurrent_values(operator: str, kind: str, name: str, rank: int) -> list[object]:
     """Returns the hints for recurrent layers, whose arguments must all agree."""
-    inputs = [TensorRecipe((gates * _HIDDEN, 3)) for gates in _GATE_COUNTS]
-    hiddens = [TensorRecipe((gates * _HIDDEN, _HIDDEN)) for gates in _GATE_COUNTS]
+    gates = _GATE_COUNTS.get(operator.partition("_")[0])
+    if gates is None:
+        return []
+    weights = [TensorRecipe((gates * _HIDDEN, width)) for width in (3, _HIDDEN)]
     state = TensorRecipe((1, 3, _HIDDEN) if rank == 3 else (3, _HIDDEN))
     hints: dict[str, list[object]] = {
         "hx": [state if kind == "Tensor" else [state, state]],
-        "w_ih": [*inputs],
-        "w_hh": [*hiddens],
-        "params": [list(pair) for pair in zip(inputs, hiddens)],
+        "w_ih": [weights[0]],
+        "w_hh": [weights[1]],
+        "params": [weights],
         "num_layers": [1],
         "has_biases": [False],
         "bidirectional": [False],

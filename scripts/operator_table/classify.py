@@ -44,7 +44,9 @@ def _aliasing(overloads: list[Overload], calls: set[Observation]) -> Aliasing:
 
 def _no_graph(overload: Overload, calls: set[Observation]) -> int:
     sources = overload.tensor_arguments[1 if overload.in_place else 0 :]
-    if not sources:
+    # torch::*_like bypasses autograd. The bare randint_like that the probe calls does
+    # not, but gains only a placeholder for its missing derivative.
+    if not sources or overload.name.endswith("_like"):
         return (1 << overload.result_count) - 1
 
     tried_every_source = all(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torchgen
-import yaml
-from torchgen.model import Argument, FunctionSchema
+import torchgen  # type: ignore[import-untyped]
+import yaml  # type: ignore[import-untyped, unused-ignore]
+from torchgen.model import Argument, FunctionSchema  # type: ignore[import-untyped]
 
 _PACKAGED = Path(torchgen.__file__).parent / "packaged"
 
@@ -25,10 +25,6 @@ class Overload:
     @property
     def name(self) -> str:
         return str(self.schema.name.name)
-
-    @property
-    def private(self) -> bool:
-        return self.name.startswith("_") and not self.name.endswith("__")
 
     @property
     def arguments(self) -> list[Argument]:

@@ -1,4 +1,4 @@
-"""Probes in child processes, so that an operator that crashes costs only its row."""
+"""Probes in a child process, so that an operator that crashes costs only its row."""
 
 import os
 import pickle
@@ -6,65 +6,64 @@ import resource
 import sys
 import traceback
 import warnings
+from typing import NoReturn
 
 import torch
 from definitions import Overload
 from probe import Observation, probe
 
-#: Processor time, which a busy machine does not stretch. A batch takes a few seconds.
-_CPU_SECONDS = 60
-
-#: Rows for each child. A fork costs more than most rows do.
-_BATCH_SIZE = 8
+#: Processor time for one child, which a busy machine does not stretch.
+_CPU_SECONDS = 120
 
 
 def probe_rows(rows: list[list[Overload]]) -> dict[Overload, set[Observation]]:
     """Returns the observations of each overload, leaving out the rows that crash."""
     observed: dict[Overload, set[Observation]] = {}
-    for start in range(0, len(rows), _BATCH_SIZE):
-        observed |= _bisect(rows[start : start + _BATCH_SIZE])
+    while rows:
+        finished = _probe_until_crash(rows)
+        for row, observations in zip(rows, finished):
+            observed.update(zip(row, observations))
+        # An earlier operator may have damaged the heap, so a row is blamed only if
+        # it crashes as the first of a new child.
+        if not finished:
+            name = rows[0][0].name
+            print(f"note: {name} crashed; using its definition", file=sys.stderr)
+        rows = rows[len(finished) or 1 :]
     return observed
 
 
-def _bisect(rows: list[list[Overload]]) -> dict[Overload, set[Observation]]:
-    overloads = [overload for row in rows for overload in row]
-    observations = _probe_in_child(overloads)
-    if observations is not None:
-        return dict(zip(overloads, observations))
-    if len(rows) == 1:
-        name = overloads[0].name
-        print(f"note: {name} crashed; using its definition", file=sys.stderr)
-        return {}
-    middle = len(rows) // 2
-    return _bisect(rows[:middle]) | _bisect(rows[middle:])
-
-
-def _probe_in_child(overloads: list[Overload]) -> list[set[Observation]] | None:
-    """Returns the observations of each overload, or None if a signal ended it."""
+def _probe_until_crash(rows: list[list[Overload]]) -> list[list[set[Observation]]]:
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
-        try:
-            _prepare_child()
-            with open(writer, "wb") as pipe:
-                pickle.dump([probe(overload) for overload in overloads], pipe)
-            os._exit(0)
-        finally:
-            # Reached only by an exception, which must not unwind the parent's frames.
-            traceback.print_exc(file=sys.stdout)
-            sys.stdout.flush()
-            os._exit(1)
+        os.close(reader)
+        _run_child(rows, writer)
 
     os.close(writer)
+    finished = []
     with open(reader, "rb") as pipe:
-        data = pipe.read()
+        while pipe.peek(1):
+            finished.append(pickle.load(pipe))
     _, status = os.waitpid(child, 0)
-    if os.WIFSIGNALED(status):
-        return None
-    if status != 0:
-        raise RuntimeError(f"probing failed in the batch of {overloads[0].name}")
-    observations: list[set[Observation]] = pickle.loads(data)
-    return observations
+    if os.WIFEXITED(status) and status != 0:
+        raise RuntimeError(f"probing {rows[len(finished)][0].name} failed")
+    return finished
+
+
+def _run_child(rows: list[list[Overload]], writer: int) -> NoReturn:
+    try:
+        _prepare_child()
+        with open(writer, "wb") as pipe:
+            for row in rows:
+                torch.default_generator.manual_seed(0)
+                pipe.write(pickle.dumps([probe(overload) for overload in row]))
+                pipe.flush()
+        os._exit(0)
+    finally:
+        # Reached only by an exception, which must not unwind the parent's frames.
+        traceback.print_exc(file=sys.stdout)
+        sys.stdout.flush()
+        os._exit(1)
 
 
 def _prepare_child() -> None:
@@ -73,4 +72,5 @@ def _prepare_child() -> None:
     # Deprecated operators and bad arguments make libtorch write to stderr.
     warnings.simplefilter("ignore")
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-    torch.default_generator.manual_seed(0)
+    # oneDNN's kernels depend on the processor, and check fewer sizes.
+    torch._C._set_mkldnn_enabled(False)

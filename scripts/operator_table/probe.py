@@ -38,6 +38,14 @@ class Observation:
     results: tuple[Result, ...]
 
 
+def can_probe(name: str) -> bool:
+    """Whether calls of an operator would give the same evidence on every run."""
+    # Private operators trust their callers: on guessed arguments they succeed or
+    # crash by chance. Those of a vendor's library depend on the processor.
+    private = name.startswith("_") and not name.endswith("__")
+    return not private and not name.startswith(("mkldnn_", "fbgemm_"))
+
+
 def probe(overload: Overload) -> set[Observation]:
     """Finds a working call for each shape, then varies one argument at a time."""
     seen: set[Observation | None] = set()
@@ -55,7 +63,7 @@ def probe(overload: Overload) -> set[Observation]:
 
 def _first_guesses(overload: Overload, shape: tuple[int, ...]) -> Iterator[Call]:
     options = {
-        argument.name: candidates(argument, shape)
+        argument.name: candidates(overload.name, argument, shape)
         for argument in overload.arguments
         if argument.default is None
     }
@@ -74,7 +82,7 @@ def _first_guesses(overload: Overload, shape: tuple[int, ...]) -> Iterator[Call]
     # Some operators need one of their optional arguments, as clamp does.
     for argument in overload.arguments:
         if argument.default == "None":
-            for value in candidates(argument, shape)[1:3]:
+            for value in candidates(overload.name, argument, shape)[1:3]:
                 yield {**calls[0], argument.name: value}
     # Some take only integers, complex numbers or sparse tensors.
     for call in calls[:2]:
@@ -108,7 +116,7 @@ def _neighbours(
 ) -> Iterator[Call]:
     for argument in overload.arguments:
         current = call.get(argument.name)
-        values = candidates(argument, shape)
+        values = candidates(overload.name, argument, shape)
         if isinstance(current, TensorRecipe):
             values += variants(current)
         for value in values:
