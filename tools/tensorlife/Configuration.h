@@ -1,0 +1,62 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_CONFIGURATION_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_CONFIGURATION_H
+
+#include "clang-tidy/ClangTidyOptions.h"
+#include "llvm/Support/Error.h"
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tensorlife {
+
+/// The command-line flags that take part in the configuration.
+struct ConfigurationFlags {
+  std::string Checks;
+  std::string Config;
+  std::string ConfigFile;
+  std::optional<std::string> HeaderFilter;
+  std::vector<std::string> ExtraArgs;
+};
+
+/// Works out the clang-tidy options for each source file.
+///
+/// It reads what clang-tidy reads, and differs in two ways. A mistake is an
+/// error where clang-tidy would carry on with its defaults. And the checks stay
+/// on under a configuration that was written for other modules.
+class Configuration {
+public:
+  static llvm::Expected<Configuration> create(ConfigurationFlags Flags);
+
+  /// Returns the options for the absolute path \p File. Their \c Checks holds
+  /// the names of the enabled checks, separated by commas, and is never empty.
+  llvm::Expected<clang::tidy::ClangTidyOptions>
+  forFile(llvm::StringRef File) const;
+
+private:
+  using Options = clang::tidy::ClangTidyOptions;
+
+  explicit Configuration(ConfigurationFlags Flags);
+
+  llvm::Expected<Options> parse(llvm::StringRef Text,
+                                llvm::StringRef Origin) const;
+  llvm::Expected<Options> read(llvm::StringRef Path) const;
+  llvm::Expected<Options> readLayers(llvm::StringRef File) const;
+  llvm::Error verifyGlob(llvm::StringRef Glob, llvm::StringRef Origin) const;
+
+  ConfigurationFlags Flags;
+  /// What --config or --config-file gave.
+  std::optional<Options> Explicit;
+  std::vector<std::string> KnownChecks;
+  Options::OptionMap KnownOptions;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_CONFIGURATION_H

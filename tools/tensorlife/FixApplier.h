@@ -1,0 +1,51 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
+
+#include "clang/Tooling/Core/Replacement.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tensorlife {
+
+class SourceSnapshots;
+
+/// The edits that repair one finding. They name their files by real path.
+using Fix = std::vector<clang::tooling::Replacement>;
+
+/// Collects fixes and writes them, leaving every other byte as it is.
+class FixApplier {
+public:
+  explicit FixApplier(SourceSnapshots &Snapshots) : Snapshots(Snapshots) {}
+
+  /// Takes all of \p Edits or none. Returns false if they overlap an earlier
+  /// fix, and an error if one of their files must not be edited.
+  llvm::Expected<bool> add(const Fix &Edits);
+
+  /// Replaces each edited file in one step.
+  llvm::Error write() const;
+
+private:
+  struct EditedFile {
+    std::string Original;
+    std::vector<clang::tooling::Replacement> Edits;
+  };
+
+  llvm::Error open(llvm::StringRef Path);
+
+  SourceSnapshots &Snapshots;
+  std::map<std::string, EditedFile, std::less<>> Files;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H

@@ -1,0 +1,115 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/CheckCommand.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+static cl::SubCommand Check("check", "Find tensor-lifetime bugs in C++ files");
+
+static cl::list<std::string> Files(cl::Positional, cl::sub(Check),
+                                   cl::desc("FILE... [-- COMPILER-FLAG...]"));
+static cl::opt<std::string>
+    BuildPath("p", cl::sub(Check), cl::value_desc("dir"),
+              cl::desc("The folder that holds compile_commands.json"));
+static cl::opt<bool> ApplyFixes("fix", cl::sub(Check),
+                                cl::desc("Apply the fixes that are safe"));
+static cl::opt<std::string>
+    Checks("checks", cl::sub(Check), cl::value_desc("globs"),
+           cl::desc("Switch checks on or, after a '-', off"));
+static cl::opt<std::string>
+    Config("config", cl::sub(Check), cl::value_desc("yaml"),
+           cl::desc("Use this configuration in place of .clang-tidy"));
+static cl::opt<std::string>
+    ConfigFile("config-file", cl::sub(Check), cl::value_desc("file"),
+               cl::desc("Read this file in place of .clang-tidy"));
+static cl::opt<std::string>
+    HeaderFilter("header-filter", cl::sub(Check), cl::value_desc("regex"),
+                 cl::desc("Report only from the headers that match"));
+static cl::list<std::string>
+    ExtraArgs("extra-arg", cl::sub(Check), cl::value_desc("flag"),
+              cl::desc("Append a flag to the compiler's command line"));
+static cl::opt<std::string>
+    ExportPath("export-fixes", cl::sub(Check), cl::value_desc("file"),
+               cl::desc("Write the findings and their fixes as YAML"));
+static cl::opt<bool> ListChecks("list-checks", cl::sub(Check),
+                                cl::desc("List the enabled checks and exit"));
+// LLVM's own --version does not reach subcommands.
+static cl::opt<bool> Version("version", cl::sub(Check),
+                             cl::desc("Display the version of this program"));
+
+static cl::extrahelp ExitStatusHelp(
+    "\nThe exit status is 0 when the code is clean, 1 with findings, and 2 "
+    "when\npart of the job could not be done.\n");
+
+static void printVersion(raw_ostream &OS) {
+  OS << "tensorlife " TENSORLIFE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+}
+
+static ExitStatus usageError(const Twine &Message) {
+  WithColor::error(errs(), "tensorlife") << Message << '\n';
+  return ExitStatus::Incomplete;
+}
+
+static ExitStatus run(int Argc, const char **Argv) {
+  CheckRequest Request;
+  std::string FlagsError;
+  // This takes "--" and what follows it out of Argc.
+  Request.FixedFlags =
+      clang::tooling::FixedCompilationDatabase::loadFromCommandLine(Argc, Argv,
+                                                                    FlagsError);
+  if (!Request.FixedFlags && !FlagsError.empty())
+    return usageError(
+        "cannot use the flags after '--': " + StringRef(FlagsError).trim() +
+        "; give the flags that compile one file");
+
+  // libLLVM registers hundreds of options of its own.
+  cl::HideUnrelatedOptions(ArrayRef<const cl::OptionCategory *>());
+  cl::SetVersionPrinter(printVersion);
+  if (!cl::ParseCommandLineOptions(
+          Argc, Argv, "Finds tensor-lifetime bugs in libtorch programs\n",
+          &errs()))
+    return ExitStatus::Incomplete;
+  if (!Check)
+    return usageError(
+        "no command was given; run 'tensorlife check -p BUILD FILE...'");
+  if (Version) {
+    printVersion(outs());
+    return ExitStatus::Clean;
+  }
+
+  Request.Files = Files;
+  Request.BuildPath = BuildPath;
+  Request.Config.Checks = Checks;
+  Request.Config.Config = Config;
+  Request.Config.ConfigFile = ConfigFile;
+  if (HeaderFilter.getNumOccurrences())
+    Request.Config.HeaderFilter = HeaderFilter;
+  Request.Config.ExtraArgs = ExtraArgs;
+  Request.ExportPath = ExportPath;
+  Request.ApplyFixes = ApplyFixes;
+  Request.ListChecks = ListChecks;
+  return runCheckCommand(std::move(Request));
+}
+
+int main(int Argc, const char **Argv) {
+  InitLLVM Init(Argc, Argv);
+  setBugReportMsg("tensorlife crashed. Please report this to its maintainers, "
+                  "with the backtrace and the source file.\n");
+  // Cross-compilers' names and inline assembly need the targets.
+  InitializeAllTargetInfos();
+  InitializeAllTargetMCs();
+  InitializeAllAsmParsers();
+  return static_cast<int>(run(Argc, Argv));
+}

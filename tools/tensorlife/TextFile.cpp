@@ -1,0 +1,33 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/TextFile.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+Expected<std::string> tensorlife::readTextFile(StringRef Path) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
+  if (!Buffer)
+    return createStringError("cannot read '" + Path +
+                             "': " + Buffer.getError().message() +
+                             "; check the path and its permissions");
+
+  StringRef Text = (*Buffer)->getBuffer();
+  ArrayRef<char> Bytes(Text.data(), Text.size());
+  if (!hasUTF16ByteOrderMark(Bytes)) {
+    Text.consume_front("\xEF\xBB\xBF");
+    return Text.str();
+  }
+
+  std::string Converted;
+  if (!convertUTF16ToUTF8String(Bytes, Converted))
+    return createStringError("'" + Path +
+                             "' is not valid UTF-16; save it as UTF-8");
+  return Converted;
+}

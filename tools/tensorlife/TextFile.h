@@ -1,0 +1,23 @@
+//===----------------------------------------------------------------------===//
+//
+// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_TEXTFILE_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_TEXTFILE_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include <string>
+
+namespace tensorlife {
+
+/// Reads a settings file as UTF-8 without a byte order mark. Windows editors
+/// and shells add the mark, or write UTF-16.
+llvm::Expected<std::string> readTextFile(llvm::StringRef Path);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_TEXTFILE_H
