@@ -1,0 +1,93 @@
+"""Configures lit. docs/development.md lists the substitutions and features."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import lit.formats
+
+if not hasattr(config, "build_dir"):
+    lit_config.fatal(
+        "run lit on the build folder's copy of this path, such as build/test"
+    )
+
+bodies = lit_config.params.get("bodies", "parsed")
+if bodies not in ("parsed", "skipped"):
+    lit_config.fatal(f"unknown --param bodies={bodies}; choose parsed or skipped")
+
+tests = Path(__file__).parent
+build = Path(config.build_dir)
+llvm_tools = Path(config.llvm_tools_dir)
+torch = Path(config.torch_dir)
+
+config.name = "tensorlife"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".cpp", ".test"]
+config.excludes = ["Inputs", "support", "unit"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test" / bodies)
+config.environment["PATH"] = f"{llvm_tools}{os.pathsep}{config.environment['PATH']}"
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.available_features |= {f"bodies-{bodies}", f"llvm-{config.llvm_version}"}
+
+
+def substitute(name, *words):
+    config.substitutions.append((rf"%{name}\b", shlex.join(map(str, words))))
+
+
+def python_of_wheel():
+    """Returns the interpreter that libtorch was installed for, if it has PyYAML."""
+    for prefix in torch.parents[3:4]:
+        python = prefix / "bin" / "python3"
+        if (
+            python.exists()
+            and subprocess.run([python, "-c", "import yaml"], check=False).returncode
+            == 0
+        ):
+            return python
+    return None
+
+
+command = build / "bin" / "tensorlife"
+plugin = build / "lib" / "libtensorlife-tidy.so"
+clang_tidy = llvm_tools / "clang-tidy"
+torch_flags = [
+    *config.torch_flags,
+    "-include-pch",
+    build / "test" / f"torch-{bodies}.pch",
+]
+torch_version = (torch / "include/torch/csrc/api/include/torch/version.h").read_text()
+config.available_features.add(
+    "torch-1" if "TORCH_VERSION_MAJOR 1\n" in torch_version else "torch-2"
+)
+
+substitute("tensorlife", command)
+substitute("clang_tidy", clang_tidy, f"--load={plugin}")
+substitute("plugin", plugin)
+substitute("torch_flags", *torch_flags)
+substitute(
+    "torch_link",
+    f"-L{torch / 'lib'}",
+    f"-Wl,-rpath,{torch / 'lib'}",
+    "-Wl,--allow-shlib-undefined",
+    "-ltorch_cpu",
+    "-lc10",
+)
+substitute("cxx", llvm_tools / "clang++")
+substitute("python", sys.executable)
+substitute("project", tests.parent)
+substitute("exits", tests / "support" / "exits")
+substitute(
+    "check_tensorlife",
+    sys.executable,
+    tests / "support" / "check_tensorlife.py",
+    f"--command={command}",
+    f"--clang-tidy={clang_tidy}",
+    f"--plugin={plugin}",
+    *(f"--flag={flag}" for flag in torch_flags),
+)
+if torch_python := python_of_wheel():
+    config.available_features.add("python-torch")
+    substitute("torch_python", torch_python)
