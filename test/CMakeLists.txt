@@ -13,7 +13,16 @@ if(NOT EXISTS "${TENSORLIFE_CUDA_INCLUDE_DIR}/cuda_runtime_api.h")
     "TENSORLIFE_CUDA_INCLUDE_DIR, or run scripts/test.")
 endif()
 
-set(torch_flags -std=c++20)
+file(STRINGS "${torch_api_headers}/torch/version.h" torch_major
+  REGEX "^#define TORCH_VERSION_MAJOR ")
+string(REGEX MATCH "[0-9]+" torch_major "${torch_major}")
+
+# Clang rejects libtorch 1 in C++20.
+if(torch_major EQUAL 1)
+  set(torch_flags -std=c++17)
+else()
+  set(torch_flags -std=c++20)
+endif()
 foreach(folder IN ITEMS "${TORCH_DIR}/include" "${torch_api_headers}"
     "${TENSORLIFE_CUDA_INCLUDE_DIR}")
   # Naming a default folder again breaks the standard library's #include_next.
@@ -37,7 +46,10 @@ function(precompile_torch variant)
   add_custom_target(tensorlife-torch-${variant} ALL DEPENDS "${pch}")
 endfunction()
 precompile_torch(parsed)
-precompile_torch(skipped -Xclang -skip-function-bodies)
+# Clang 19 has no such flag.
+if(LLVM_VERSION_MAJOR GREATER_EQUAL 22)
+  precompile_torch(skipped -Xclang -skip-function-bodies)
+endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 # The tests' scratch files must not inherit the project's lint rules.

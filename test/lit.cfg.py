@@ -30,7 +30,11 @@ config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test" / bodies)
 config.environment["PATH"] = f"{llvm_tools}{os.pathsep}{config.environment['PATH']}"
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-config.available_features |= {f"bodies-{bodies}", f"llvm-{config.llvm_version}"}
+config.available_features |= {
+    f"bodies-{bodies}",
+    f"llvm-{config.llvm_version}",
+    f"torch-{config.torch_version}",
+}
 
 
 def substitute(name, *words):
@@ -58,10 +62,6 @@ torch_flags = [
     "-include-pch",
     build / "test" / f"torch-{bodies}.pch",
 ]
-torch_version = (torch / "include/torch/csrc/api/include/torch/version.h").read_text()
-config.available_features.add(
-    "torch-1" if "TORCH_VERSION_MAJOR 1\n" in torch_version else "torch-2"
-)
 
 substitute("tensorlife", command)
 substitute("clang_tidy", clang_tidy, f"--load={plugin}")
