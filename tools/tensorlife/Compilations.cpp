@@ -1,8 +1,12 @@
 //===----------------------------------------------------------------------===//
 //
-// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds, loads and verifies compilation databases.
+///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Compilations.h"

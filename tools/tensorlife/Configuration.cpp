@@ -1,8 +1,12 @@
 //===----------------------------------------------------------------------===//
 //
-// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Verifies and merges .clang-tidy files and the command line.
+///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Configuration.h"

@@ -1,8 +1,12 @@
 //===----------------------------------------------------------------------===//
 //
-// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Rejects unsafe or conflicting edits, and writes the rest atomically.
+///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/FixApplier.h"

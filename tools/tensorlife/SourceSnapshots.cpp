@@ -1,8 +1,12 @@
 //===----------------------------------------------------------------------===//
 //
-// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Compares a file's identity, size and time with those at its first read.
+///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/SourceSnapshots.h"

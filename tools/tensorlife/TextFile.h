@@ -1,8 +1,12 @@
 //===----------------------------------------------------------------------===//
 //
-// Part of tensorlife, under the Apache License v2.0 with LLVM Exceptions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Reading settings files in the encodings that people save them in.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_TEXTFILE_H
