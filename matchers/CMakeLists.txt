@@ -1,0 +1,4 @@
+tensorlife_add_library(tensorlife-matchers
+  Library.cpp
+  Operators.cpp
+  Types.cpp)

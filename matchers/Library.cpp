@@ -1,0 +1,65 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Classifies declarations by namespace and file.
+///
+//===----------------------------------------------------------------------===//
+
+#include "matchers/Library.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Decl.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+StringRef nameOf(const NamedDecl *D) {
+  return D && D->getIdentifier() ? D->getName() : StringRef();
+}
+
+bool isInNamespace(const Decl *D, StringRef Name) {
+  for (const DeclContext *DC = D->getDeclContext(); DC; DC = DC->getParent())
+    if (const auto *NS = dyn_cast<NamespaceDecl>(DC); NS && nameOf(NS) == Name)
+      return true;
+  return false;
+}
+
+static StringRef outermostNamespace(const Decl *D) {
+  const auto *Outermost = dyn_cast<NamespaceDecl>(D);
+  for (const DeclContext *DC = D->getDeclContext(); DC; DC = DC->getParent())
+    if (const auto *NS = dyn_cast<NamespaceDecl>(DC))
+      Outermost = NS;
+  return nameOf(Outermost);
+}
+
+bool isTorch(const Decl *D) {
+  return isOneOf(outermostNamespace(D), {"at", "c10", "torch", "caffe2"});
+}
+
+bool isStd(const Decl *D) {
+  return isOneOf(outermostNamespace(D), {"std", "__gnu_cxx"});
+}
+
+static bool isInMainFile(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  return SM.isWrittenInMainFile(SM.getExpansionLoc(D->getLocation()));
+}
+
+bool isLibrary(const Decl *D) {
+  if (isInMainFile(D))
+    return false;
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  return D->getLocation().isInvalid() || isTorch(D) ||
+         SM.isInSystemHeader(SM.getExpansionLoc(D->getLocation()));
+}
+
+bool isDeclaredInHeader(const Decl *D) {
+  return !llvm::all_of(D->redecls(), isInMainFile);
+}
+
+} // namespace tensorlife

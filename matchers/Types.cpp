@@ -1,0 +1,310 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Classifies the types of libtorch, of the standard library and of the user.
+///
+//===----------------------------------------------------------------------===//
+
+#include "matchers/Types.h"
+#include "matchers/Library.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+bool isMap(TypeKind Kind) {
+  return Kind == TypeKind::Map || Kind == TypeKind::SharedMap;
+}
+
+bool isContainerHandle(TypeKind Kind) {
+  return Kind == TypeKind::SharedSequence || Kind == TypeKind::SharedMap ||
+         Kind == TypeKind::Span;
+}
+
+bool isContainer(TypeKind Kind) {
+  return Kind == TypeKind::Sequence || isMap(Kind) || isContainerHandle(Kind);
+}
+
+static const CXXRecordDecl *classOf(QualType T) {
+  const CXXRecordDecl *Class =
+      T.isNull() ? nullptr : T.getNonReferenceType()->getAsCXXRecordDecl();
+  return Class && Class->hasDefinition() ? Class->getDefinition() : Class;
+}
+
+static bool anyBase(const CXXRecordDecl *Class,
+                    llvm::function_ref<bool(const CXXRecordDecl *)> Matches) {
+  return Class->hasDefinition() &&
+         llvm::any_of(Class->bases(), [&](const CXXBaseSpecifier &Base) {
+           const CXXRecordDecl *BaseClass = classOf(Base.getType());
+           return BaseClass &&
+                  (Matches(BaseClass) || anyBase(BaseClass, Matches));
+         });
+}
+
+/// The class template that a class such as a TORCH_MODULE holder stands for.
+static const CXXRecordDecl *wrappedLibraryClass(const CXXRecordDecl *Class) {
+  const CXXRecordDecl *Wrapped = Class;
+  anyBase(Class, [&](const CXXRecordDecl *Base) {
+    if (!isLibrary(Base) || !(nameOf(Base) == "ModuleHolder" ||
+                              (nameOf(Base) == "vector" && !isLibrary(Class))))
+      return false;
+    Wrapped = Base;
+    return true;
+  });
+  return Wrapped;
+}
+
+static SmallVector<QualType, 4> typeArguments(const CXXRecordDecl *Class) {
+  SmallVector<QualType, 4> Types;
+  const auto *Specialization =
+      dyn_cast<ClassTemplateSpecializationDecl>(wrappedLibraryClass(Class));
+  if (!Specialization)
+    return Types;
+  for (const TemplateArgument &Arg :
+       Specialization->getTemplateArgs().asArray())
+    for (const TemplateArgument &Part : Arg.getKind() == TemplateArgument::Pack
+                                            ? Arg.pack_elements()
+                                            : ArrayRef(Arg))
+      if (Part.getKind() == TemplateArgument::Type)
+        Types.push_back(Part.getAsType());
+  return Types;
+}
+
+SmallVector<QualType, 4> typeArguments(QualType T) {
+  const CXXRecordDecl *Class = classOf(T);
+  return Class ? typeArguments(Class) : SmallVector<QualType, 4>();
+}
+
+StringRef className(QualType T) { return nameOf(classOf(T)); }
+
+static TypeKind kindOfTemplate(StringRef Name) {
+  if (isOneOf(Name, {"vector", "deque", "list", "forward_list", "array",
+                     "queue", "stack", "priority_queue", "initializer_list",
+                     "SmallVector", "SmallVectorImpl"}))
+    return TypeKind::Sequence;
+  if (isOneOf(Name, {"map", "multimap", "unordered_map", "unordered_multimap",
+                     "OrderedDict", "flat_hash_map"}))
+    return TypeKind::Map;
+  if (isOneOf(Name, {"ArrayRef", "IListRef", "span", "HeaderOnlyArrayRef"}))
+    return TypeKind::Span;
+  if (isOneOf(Name,
+              {"unique_ptr", "shared_ptr", "intrusive_ptr", "ModuleHolder"}))
+    return TypeKind::Owner;
+  if (Name.contains_insensitive("iterator") ||
+      isOneOf(Name, {"reference_wrapper", "ListElementReference", "weak_ptr"}))
+    return TypeKind::Pointer;
+  return llvm::StringSwitch<TypeKind>(Name)
+      .Case("List", TypeKind::SharedSequence)
+      .Case("Dict", TypeKind::SharedMap)
+      .Case("optional", TypeKind::Optional)
+      .Case("tuple", TypeKind::Tuple)
+      .Case("pair", TypeKind::Tuple)
+      .Default(TypeKind::Opaque);
+}
+
+QualType heldType(QualType T) {
+  if (const ArrayType *Array = T.getNonReferenceType()->getAsArrayTypeUnsafe())
+    return Array->getElementType();
+  SmallVector<QualType, 4> Arguments = typeArguments(T);
+  const size_t Index = isMap(kindOfTemplate(className(T))) ? 1 : 0;
+  return Index < Arguments.size() ? Arguments[Index] : QualType();
+}
+
+bool isModuleClass(const CXXRecordDecl *Class) {
+  auto IsModule = [](const CXXRecordDecl *C) {
+    return isTorch(C) && isOneOf(nameOf(C), {"Module", "AnyModule"});
+  };
+  return Class && (IsModule(Class) || anyBase(Class, IsModule));
+}
+
+bool isSharedBetweenThreads(const CXXRecordDecl *Class) {
+  return llvm::any_of(Class->fields(), [](const FieldDecl *Field) {
+    const StringRef Name = className(Field->getType());
+    return Name.ends_with("mutex") ||
+           isOneOf(Name, {"thread", "jthread", "condition_variable", "future"});
+  });
+}
+
+static bool onlyFrees(const Stmt *S) {
+  if (const auto *Call = dyn_cast<CallExpr>(S)) {
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    if (!Callee || !isLibrary(Callee) ||
+        !(nameOf(Callee).starts_with("cudaFree") ||
+          isOneOf(nameOf(Callee), {"free", "reset", "clear"})))
+      return false;
+  }
+  if (const auto *Unary = dyn_cast<UnaryOperator>(S);
+      Unary && Unary->isIncrementDecrementOp())
+    return false;
+  if (const auto *Binary = dyn_cast<BinaryOperator>(S);
+      Binary && Binary->isAssignmentOp() &&
+      !isa<CXXNullPtrLiteralExpr>(Binary->getRHS()->IgnoreParenImpCasts()))
+    return false;
+  return llvm::all_of(S->children(), [](const Stmt *Child) {
+    return !Child || onlyFrees(Child);
+  });
+}
+
+static bool
+onlyFreesOnDestruction(QualType T,
+                       llvm::SmallPtrSetImpl<const CXXRecordDecl *> &Seen) {
+  if (T->isReferenceType())
+    return true;
+  const CXXRecordDecl *Class =
+      T->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!Class || !Seen.insert(Class).second)
+    return true;
+  auto Recurse = [&](QualType Part) {
+    return onlyFreesOnDestruction(Part, Seen);
+  };
+  if (isLibrary(Class)) {
+    const StringRef Name = nameOf(Class);
+    if (Name.ends_with("stream") || Name.contains("lock") ||
+        isOneOf(Name, {"thread", "jthread", "future", "function", "any"}))
+      return false;
+    return llvm::all_of(typeArguments(Class), Recurse);
+  }
+  if (!(Class = Class->getDefinition()))
+    return false;
+  if (const CXXDestructorDecl *Destructor = Class->getDestructor();
+      Destructor && Destructor->isUserProvided() &&
+      (!Destructor->hasBody() || !onlyFrees(Destructor->getBody())))
+    return false;
+  auto RecurseInto = [&](const auto &Base) { return Recurse(Base.getType()); };
+  return llvm::all_of(Class->bases(), RecurseInto) &&
+         llvm::all_of(Class->fields(),
+                      [&](const FieldDecl *F) { return RecurseInto(*F); });
+}
+
+bool onlyFreesOnDestruction(QualType T) {
+  llvm::SmallPtrSet<const CXXRecordDecl *, 8> Seen;
+  return onlyFreesOnDestruction(T.getNonReferenceType(), Seen);
+}
+
+TypeClassifier::Info TypeClassifier::combine(TypeKind Kind,
+                                             ArrayRef<QualType> Parts) {
+  Info Whole;
+  for (const QualType Part : Parts) {
+    const Info PartInfo = classify(Part);
+    if (PartInfo.Kind != TypeKind::Untracked)
+      Whole.Kind = Kind;
+    Whole.Torch |= PartInfo.Torch;
+    Whole.Guard |= PartInfo.Guard && !Part->isReferenceType();
+  }
+  return Whole;
+}
+
+TypeClassifier::Info TypeClassifier::classify(QualType T) {
+  if (T.isNull())
+    return {};
+  T = T.getNonReferenceType().getCanonicalType();
+  if (T->isFunctionType() || T->isFunctionPointerType())
+    return {TypeKind::Callable};
+  if (T->isPointerType()) {
+    const QualType Pointee = T->getPointeeType();
+    if (Pointee->isCharType() && Pointee.isConstQualified())
+      return {};
+    const Info Target = classify(Pointee);
+    if (Target.Kind == TypeKind::Untracked)
+      return {TypeKind::Address};
+    return {TypeKind::Pointer, Target.Torch};
+  }
+  if (T->isArrayType())
+    return combine(TypeKind::Sequence, heldType(T));
+  if (const auto *Enum = T->getAs<EnumType>()) {
+    const EnumDecl *Declaration = Enum->getDecl();
+    if (nameOf(Declaration) == "DeviceType" && isTorch(Declaration))
+      return {TypeKind::Settings, true};
+    return {};
+  }
+  const CXXRecordDecl *Class = classOf(T);
+  if (!Class)
+    return {};
+  // A class that refers to itself is tracked on that account, so that no
+  // answer depends on where the cycle was entered.
+  auto [Known, IsNew] = Classes.try_emplace(Class, Info{TypeKind::Record});
+  if (!IsNew)
+    return Known->second;
+  const CXXRecordDecl *Wrapped = wrappedLibraryClass(Class);
+  const Info Result = isLibrary(Wrapped) ? classifyLibraryClass(Wrapped)
+                                         : classifyUserClass(Class);
+  return Classes[Class] = Result;
+}
+
+static TypeKind kindOfTorchClass(const CXXRecordDecl *Class) {
+  const StringRef Name = nameOf(Class);
+  if (isOneOf(Name, {"Tensor", "TensorBase"}))
+    return TypeKind::Tensor;
+  if (isOneOf(Name, {"IValue", "Tuple", "TupleElements", "TensorIndex"}))
+    return TypeKind::Boxed;
+  if (isOneOf(Name, {"Device", "TensorOptions"}))
+    return TypeKind::Settings;
+  if (isOneOf(Name, {"NoGradGuard", "AutoGradMode", "InferenceMode"}))
+    return TypeKind::Guard;
+  if (isModuleClass(Class) || (Name == "Method" && isInNamespace(Class, "jit")))
+    return TypeKind::Module;
+  if (isOneOf(Name, {"Example", "DictEntryRef"}))
+    return TypeKind::Record;
+  if (isOneOf(Name, {"Item", "TensorAccessor", "GenericPackedTensorAccessor"}))
+    return Name == "Item" ? TypeKind::Record : TypeKind::Address;
+  return TypeKind::Untracked;
+}
+
+TypeClassifier::Info
+TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
+  const StringRef Name = nameOf(Class);
+  SmallVector<QualType, 4> Arguments = typeArguments(Class);
+  if (isTorch(Class))
+    if (TypeKind Kind = kindOfTorchClass(Class); Kind != TypeKind::Untracked)
+      return {Kind, true, Kind == TypeKind::Guard};
+  if (!isTorch(Class) && !isStd(Class) && Name != "flat_hash_map")
+    return combine(TypeKind::Opaque, Arguments);
+  if (Name == "function")
+    return {TypeKind::Callable};
+
+  const TypeKind Kind = kindOfTemplate(Name);
+  // Allocators, comparators and deleters say nothing of the contents.
+  if (Kind != TypeKind::Tuple && Kind != TypeKind::Opaque &&
+      Kind != TypeKind::Pointer)
+    Arguments.truncate(std::min<size_t>(Arguments.size(), isMap(Kind) ? 2 : 1));
+  // The iterator of a plain vector wraps a pointer to plain data.
+  if (Kind == TypeKind::Pointer)
+    for (QualType &Argument : Arguments)
+      if (Argument->isPointerType())
+        Argument = Argument->getPointeeType();
+  Info Result = combine(Kind, Arguments);
+  if (Kind == TypeKind::Owner && !Arguments.empty() &&
+      kindOf(Arguments[0]) == TypeKind::Boxed)
+    Result.Kind = TypeKind::Boxed;
+  if (Kind == TypeKind::Optional && kindOf(Arguments[0]) == TypeKind::Settings)
+    Result.Kind = TypeKind::Settings;
+  return Result;
+}
+
+TypeClassifier::Info
+TypeClassifier::classifyUserClass(const CXXRecordDecl *Class) {
+  if (!Class->hasDefinition())
+    return {};
+  SmallVector<QualType, 8> Parts;
+  for (const CXXBaseSpecifier &Base : Class->bases())
+    Parts.push_back(Base.getType());
+  for (const FieldDecl *Field : Class->fields())
+    Parts.push_back(Field->getType());
+  Info Result = combine(TypeKind::Record, Parts);
+  if (Class->isLambda())
+    Result.Kind = TypeKind::Callable;
+  // The class behind an interface may hold anything.
+  else if (Class->isPolymorphic())
+    Result.Kind = TypeKind::Record;
+  return Result;
+}
+
+} // namespace tensorlife
