@@ -1,0 +1,214 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Propagates graphs forwards and the need for them backwards.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Autograd.h"
+#include "analysis/GradModes.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
+                   ArrayRef<StepId> Order)
+    : E(E), M(M), G(G), Modes(computeGradModes(E, Order)), Levels(G.size()),
+      Starts(G.size()), Needed(G.size()), Consumed(G.size()), Cut(G.size()),
+      Detached(G.size()), Required(G.size()) {
+  applyInPlaceSwitches(Order);
+  findCuts();
+  propagateLevels();
+
+  for (const ValueId V : G.ids()) {
+    const ArrayRef<StepId> Readers = G[V].Readers;
+    Needed[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
+                          return needsGraph(S);
+                        });
+    Consumed[V.index()] = any_of(Readers, [&](StepId S) {
+      return E.instruction(S).isUse(UseKind::Backward);
+    });
+  }
+  spreadBackwards(Needed);
+  spreadBackwards(Consumed);
+}
+
+/// detach_() and requires_grad_() act on every handle of their tensor.
+void Autograd::applyInPlaceSwitches(ArrayRef<StepId> Order) {
+  for (const StepId S : Order) {
+    const Instruction &I = E.instruction(S);
+    const bool Requires = I.isUse(UseKind::RequireGrad);
+    const bool Freezes = I.isUse(UseKind::Freeze);
+    if (!Requires && !Freezes && !I.isUse(UseKind::DetachInPlace))
+      continue;
+    for (const ValueId V :
+         G.upstream(G.readBy(S), [&](ValueId V) { return G.isCopy(V); })) {
+      (Requires ? Required : Detached).set(V.index());
+      if (Freezes && G.instruction(V).computes(Origin::Parameter)) {
+        const CellSet Parts =
+            M.reachable(M.find(E[G[V].Step].Frame, G.instruction(V).Module));
+        Frozen.insert(Parts.begin(), Parts.end());
+      }
+    }
+  }
+}
+
+/// Marks the values whose graph the program removes on purpose.
+void Autograd::findCuts() {
+  Values Cuts;
+  for (const ValueId V : G.ids()) {
+    const Instruction &I = G.instruction(V);
+    if ((I.computes(Origin::Operator) || I.computes(Origin::Model)) &&
+        !I.Args.empty() && G[V].Changes.empty() &&
+        ((I.Op.CutsGraph && I.Op.Alias == Aliasing::View) ||
+         modeOf(V) == GradMode::Off))
+      Cuts.push_back(V);
+  }
+  for (const ValueId V :
+       G.downstream(Cuts, [&](ValueId V) { return G.isCopy(V); }))
+    Cut[V.index()] = M[G[V].Cell].Singular;
+}
+
+std::pair<Autograd::Level, ValueId>
+Autograd::levelOfOperand(ArrayRef<ValueId> Of) const {
+  // Where one path detaches a variable and another doesn't, the branch is the
+  // author's own switch, and we can't tell which way it goes.
+  std::pair<Level, ValueId> Best{None, {}};
+  for (const ValueId V : Of) {
+    if (Levels[V.index()] <= Best.first)
+      continue;
+    if (none_of(Of, [&](ValueId Other) {
+          return Cut.test(Other.index()) && G[Other].Cell == G[V].Cell;
+        }))
+      Best = {Levels[V.index()], Starts[V.index()]};
+  }
+  return Best;
+}
+
+bool Autograd::hasTrainableModule(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  return (I.computes(Origin::Model) || I.computes(Origin::Parameter)) &&
+         I.Op.RequiresGrad &&
+         none_of(M.find(E[G[V].Step].Frame, I.Module),
+                 [&](CellId C) { return Frozen.contains(C); });
+}
+
+std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  const Value &Here = G[V];
+  if (Detached.test(V.index()))
+    return {None, {}};
+  for (const ValueId Change : Here.Changes)
+    if (carriesGraph(Change))
+      return {Recorded, startOfGraph(Change)};
+
+  std::pair<Level, ValueId> Input{None, {}};
+  for (const Values &Operand : Here.Operands)
+    Input = std::max(Input, levelOfOperand(Operand), less_first());
+  const Level Own = Required.test(V.index()) ? Leaf : None;
+  if (I.Kind == Opcode::Copy)
+    return {std::max(Input.first, Own), Input.second};
+  if (I.computes(Origin::Parameter))
+    return {hasTrainableModule(V) ? Leaf : Own, {}};
+  if (I.Args.empty() && I.Kind == Opcode::Compute) {
+    const bool Asked =
+        I.Op.RequiresGrad || any_of(Here.Settings, [&](ValueId Setting) {
+          return Levels[Setting.index()] == Leaf;
+        });
+    return {Asked && !(I.computes(Origin::Settings) && I.Op.CutsGraph) ? Leaf
+                                                                       : Own,
+            {}};
+  }
+  if (!passesGradient(V) || modeOf(V) != GradMode::On)
+    return {Own, {}};
+  // to(device) may hand back the leaf itself.
+  if (Input.first == Leaf && I.Op.Alias == Aliasing::MayAlias &&
+      !I.Op.ChangesType)
+    return Input;
+  if (hasTrainableModule(V) || Input.first == Leaf)
+    return {Recorded, V};
+  return {std::max(Input.first, Own), Input.second};
+}
+
+void Autograd::propagateLevels() {
+  for (bool Changed = true; Changed;) {
+    Changed = false;
+    for (const ValueId V : G.ids()) {
+      if (carriesGraph(V))
+        continue;
+      auto [NewLevel, Start] = levelOf(V);
+      if (NewLevel <= Levels[V.index()])
+        continue;
+      Levels[V.index()] = NewLevel;
+      Starts[V.index()] = Start;
+      Changed = true;
+    }
+  }
+}
+
+bool Autograd::passesGradient(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  if (G[V].Operands.empty())
+    return false;
+  return G.sharesGraph(V) || (!I.Op.CutsGraph && modeOf(V) != GradMode::Off);
+}
+
+bool Autograd::needsGraph(StepId S) const {
+  const Instruction &I = E.instruction(S);
+  return I.isBackward() || I.isEscape() || I.isUse(UseKind::InspectGraph) ||
+         I.isUse(UseKind::RequireGrad) || E[S].Opaque;
+}
+
+bool Autograd::isExposed(ValueId V) const {
+  const CellId C = G[V].Cell;
+  const Instruction &I = G.instruction(V);
+  // Unknown code has other handles to what it returned.
+  return (C && (M[C].Escaped || M[C].From == Gradient)) ||
+         I.Kind == Opcode::Call || I.computes(Origin::Unknown) ||
+         I.computes(Origin::Parameter) || I.computes(Origin::Gradient);
+}
+
+void Autograd::spreadBackwards(BitVector &Marked) const {
+  Values Pending;
+  for (const unsigned Index : Marked.set_bits())
+    Pending.emplace_back(Index);
+  auto Mark = [&](ArrayRef<ValueId> Inputs) {
+    for (const ValueId Input : Inputs)
+      if (!Marked.test(Input.index())) {
+        Marked.set(Input.index());
+        Pending.push_back(Input);
+      }
+  };
+  while (!Pending.empty()) {
+    const ValueId V = Pending.pop_back_val();
+    Mark(G[V].Changes);
+    if (passesGradient(V))
+      for (const Values &Operand : G[V].Operands)
+        Mark(Operand);
+  }
+}
+
+SmallVector<StepId> Autograd::neededBy(ValueId From) const {
+  SmallVector<StepId> Steps;
+  ValueSet Found;
+  Found.insert(From);
+  for (unsigned Index = 0; Index != Found.size(); ++Index) {
+    const ValueId V = Found[Index];
+    if (isExposed(V) && G[V].Step)
+      Steps.push_back(G[V].Step);
+    copy_if(G[V].Readers, std::back_inserter(Steps),
+            [&](StepId S) { return needsGraph(S); });
+    for (const ValueId User : G[V].Users)
+      if (isNeeded(User) &&
+          (passesGradient(User) || is_contained(G[User].Changes, V)))
+        Found.insert(User);
+  }
+  return Steps;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,72 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Which values carry a graph, and which graphs are needed.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_AUTOGRAD_H
+#define TENSORLIFE_ANALYSIS_AUTOGRAD_H
+
+#include "analysis/ValueGraph.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace tensorlife {
+
+/// The two questions lean opposite ways: a graph is carried only on evidence,
+/// and it is needed unless that can be ruled out.
+class Autograd {
+public:
+  Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
+           llvm::ArrayRef<StepId> Order);
+
+  /// Whether \p V has a grad_fn on some path. A parameter has none.
+  bool carriesGraph(ValueId V) const { return Levels[V.index()] == Recorded; }
+
+  /// Whether a gradient may flow through \p V, or its graph be looked at.
+  bool isNeeded(ValueId V) const { return Needed.test(V.index()); }
+
+  /// Whether a backward pass that frees the saved tensors goes through \p V.
+  bool isConsumed(ValueId V) const { return Consumed.test(V.index()); }
+
+  /// The value at which the graph that \p V carries starts.
+  ValueId startOfGraph(ValueId V) const { return Starts[V.index()]; }
+
+  /// Whether a gradient that reaches \p V may go on to its operands.
+  bool passesGradient(ValueId V) const;
+
+  /// The steps that need the graph of \p V. A value in a place that unknown
+  /// code can read counts as needed by the step that stores it.
+  llvm::SmallVector<StepId> neededBy(ValueId V) const;
+
+private:
+  enum Level : uint8_t { None, Leaf, Recorded };
+
+  void applyInPlaceSwitches(llvm::ArrayRef<StepId> Order);
+  void findCuts();
+  void propagateLevels();
+  std::pair<Level, ValueId> levelOf(ValueId V) const;
+  std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of) const;
+  bool hasTrainableModule(ValueId V) const;
+  bool needsGraph(StepId S) const;
+  bool isExposed(ValueId V) const;
+  void spreadBackwards(llvm::BitVector &Marked) const;
+  GradMode modeOf(ValueId V) const { return Modes[G[V].Step.index()]; }
+
+  const Expansion &E;
+  const Memory &M;
+  const ValueGraph &G;
+  std::vector<GradMode> Modes;
+  std::vector<Level> Levels;
+  std::vector<ValueId> Starts;
+  llvm::BitVector Needed, Consumed, Cut, Detached, Required;
+  CellSet Frozen;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_AUTOGRAD_H

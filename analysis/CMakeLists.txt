@@ -1,0 +1,15 @@
+# Free of Clang: only the lowering touches the AST.
+tensorlife_add_library(tensorlife-analysis
+  Autograd.cpp
+  Builder.cpp
+  Context.cpp
+  Entries.cpp
+  Expansion.cpp
+  Footprint.cpp
+  GradModes.cpp
+  Holding.cpp
+  Memory.cpp
+  Program.cpp
+  ValueGraph.cpp)
+
+add_subdirectory(lowering)

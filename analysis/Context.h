@@ -1,0 +1,107 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// All that is known of one driver's run.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_CONTEXT_H
+#define TENSORLIFE_ANALYSIS_CONTEXT_H
+
+#include "analysis/Autograd.h"
+#include "analysis/Footprint.h"
+#include <memory>
+
+namespace tensorlife {
+
+using StepPredicate = llvm::function_ref<bool(StepId)>;
+
+/// The cells that a step names.
+struct Mentions {
+  Cells Written, Read;
+  Cells Through; ///< The pointers that it follows.
+};
+
+class Context {
+  const Function Driver;
+  Expansion Graph;
+
+public:
+  Context(const Program &P, Function TheDriver);
+  Context(const Context &) = delete;
+  Context &operator=(const Context &) = delete;
+
+  const Expansion &E = Graph;
+  const Memory M;
+  const std::vector<StepId> Order;
+  const ValueGraph G;
+  const Footprint Bytes;
+  const Autograd Grad;
+
+  const Mentions &mentions(StepId S) const { return Mentioned[S.index()]; }
+  Location locationOf(StepId S) const { return E.instruction(S).At; }
+  Location locationOf(ValueId V) const { return G.instruction(V).At; }
+
+  /// Whether \p A comes before \p B when no loop is repeated.
+  bool precedes(StepId A, StepId B) const {
+    return Ranks[A.index()] < Ranks[B.index()];
+  }
+  bool isReachable(StepId S) const { return Ranks[S.index()] != Order.size(); }
+
+  /// The steps on paths that leave \p From. A step for which \p Stops holds is
+  /// neither included nor passed.
+  std::vector<StepId> stepsAfter(llvm::ArrayRef<StepId> From,
+                                 StepPredicate Stops,
+                                 Direction Dir = Direction::Forward) const;
+
+  /// The first step after \p From that \p Matches, on a path that \p Stops
+  /// doesn't end.
+  StepId findAfter(llvm::ArrayRef<StepId> From, StepPredicate Matches,
+                   StepPredicate Stops,
+                   Direction Dir = Direction::Forward) const;
+
+  /// Whether some step within \p Region \p Matches.
+  bool contains(RegionId Region, StepPredicate Matches) const;
+
+  /// Where the statement that contains \p S starts, in the frame of \p S.
+  StepId boundaryOf(StepId S) const;
+  StepId boundaryAt(FrameId F, Location At) const {
+    return Boundaries.lookup({F, At.Offset});
+  }
+
+  /// The statement that \p S is in, if any.
+  const Statement *statementOf(StepId S) const;
+
+  /// The boundaries of the loops around \p S that \p Other is not in. A loop
+  /// that empties entries one by one has emptied them all, even if the CFG
+  /// lets it run no iteration.
+  llvm::SmallVector<StepId, 2> loopsWithout(StepId S, StepId Other) const;
+
+  /// Whether \p S lets unknown callers call again.
+  bool isReentry(StepId S) const;
+
+  /// \p From, and the values in the heap objects that they point to.
+  ValueSet withPointees(llvm::ArrayRef<ValueId> From) const;
+
+  /// Whether a handler around \p S can still see \p C after an exception.
+  bool isVisibleToHandler(CellId C, StepId S) const;
+
+private:
+  std::vector<Mentions> Mentioned;
+  std::vector<unsigned> Ranks;
+  llvm::DenseMap<std::pair<FrameId, unsigned>, StepId>
+      Boundaries; ///< By offset.
+};
+
+using Contexts = std::vector<std::unique_ptr<Context>>;
+
+/// Analyses \p P from each of its entries.
+Contexts analyse(const Program &P);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_CONTEXT_H

@@ -1,0 +1,127 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Decides where a program can be entered, and writes the drivers.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Entries.h"
+#include "analysis/Builder.h"
+#include "llvm/ADT/DenseSet.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// Known callers decide the grad mode. A function that has some is entered
+/// here only to learn what other callers could need, so its mode is unknown.
+static void callFromOutside(Builder &B, const Program &P, FunctionId Callee,
+                            const Place &Receiver, bool ModeIsKnown) {
+  SmallVector<Place, 4> Args{Receiver ? B.addressOf(Receiver)
+                                      : B.value(Origin::Unknown)};
+  while (Args.size() < P.Functions[Callee].Parameters.size())
+    Args.push_back(B.value(Origin::Unknown));
+  const Place Result = B.temporary();
+  B.emit(Opcode::SetGradMode).Mode =
+      ModeIsKnown ? GradMode::On : GradMode::Unknown;
+  B.emit(Opcode::Call, Result, Args).Callee = Callee;
+  B.use(UseKind::Escape, Result);
+}
+
+static Function functionDriver(const Program &P, FunctionId Callee,
+                               bool ModeIsKnown) {
+  Function Driver;
+  Builder B(Driver);
+  auto Call = [&] { callFromOutside(B, P, Callee, {}, ModeIsKnown); };
+  if (P.Functions[Callee].RunsOnce)
+    Call();
+  else
+    B.loop(Scope::Reentry, Call);
+  B.link(B.Current, Function::Exit);
+  return Driver;
+}
+
+Function makeDriver(const Program &P, FunctionId Callee) {
+  return functionDriver(P, Callee, /*ModeIsKnown=*/false);
+}
+
+static Function classDriver(const Program &P, const Class &C,
+                            ArrayRef<FunctionId> Members,
+                            const DenseSet<FunctionId> &Called) {
+  SmallVector<FunctionId> Constructors, Methods;
+  for (const FunctionId Member : Members) {
+    const Function &F = P.Functions[Member];
+    if (F.IsConstructor)
+      Constructors.push_back(Member);
+    else if (!F.IsPrivate || F.HasHiddenCallers || !Called.contains(Member) ||
+             C.HasUnseenMethods)
+      Methods.push_back(Member);
+  }
+
+  Function Driver;
+  Builder B(Driver);
+  const Place Object = B.variable(Storage::Local);
+  auto CallOneOf = [&](ArrayRef<FunctionId> Callees) {
+    B.choose(Callees.size(), [&](unsigned Index) {
+      callFromOutside(B, P, Callees[Index], Object,
+                      !C.HoldsGuard && !Called.contains(Callees[Index]));
+    });
+  };
+  if (Constructors.empty())
+    B.compute(Object, {Origin::Initial});
+  CallOneOf(Constructors);
+  B.loop(Scope::Reentry, [&] {
+    CallOneOf(Methods);
+    if (!C.InHeader)
+      return;
+    if (C.HasUnseenMethods)
+      B.use(UseKind::EscapeMutable, Object);
+    for (const Selector Field : C.ExposedFields)
+      B.use(UseKind::EscapeMutable, Object / Field);
+  });
+  B.link(B.Current, Function::Exit);
+  return Driver;
+}
+
+static DenseSet<FunctionId> calledFunctions(const Program &P) {
+  DenseSet<FunctionId> Called;
+  for (const FunctionId Caller : P.Functions.ids())
+    for (const Block &B : P.Functions[Caller].Blocks)
+      for (const Instruction &I : B.Instructions)
+        if (I.Callee && I.Callee != Caller)
+          Called.insert(I.Callee);
+  return Called;
+}
+
+std::vector<Function> makeDrivers(const Program &P) {
+  const DenseSet<FunctionId> Called = calledFunctions(P);
+  auto IsOpen = [&](FunctionId Id) {
+    const Function &F = P.Functions[Id];
+    return F.InHeader || F.HasHiddenCallers || !Called.contains(Id);
+  };
+
+  std::vector<Function> Drivers;
+  std::vector<SmallVector<FunctionId>> Members(P.Classes.size());
+  for (const FunctionId Id : P.Functions.ids()) {
+    const Function &F = P.Functions[Id];
+    if (!F.NotAnalysed.empty() || F.IsLambda)
+      continue;
+    if (F.Owner)
+      Members[F.Owner.index()].push_back(Id);
+    else if (IsOpen(Id))
+      Drivers.push_back(functionDriver(P, Id, !Called.contains(Id)));
+  }
+  // A module's results are meant to be differentiated, even if no code here
+  // does so yet.
+  for (const ClassId Id : P.Classes.ids())
+    if (P.Classes[Id].IsModule || any_of(Members[Id.index()], IsOpen))
+      Drivers.push_back(
+          classDriver(P, P.Classes[Id], Members[Id.index()], Called));
+  return Drivers;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,29 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Drivers that stand for the callers that we can't see.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_ENTRIES_H
+#define TENSORLIFE_ANALYSIS_ENTRIES_H
+
+#include "analysis/Program.h"
+
+namespace tensorlife {
+
+/// Makes a driver for every function and class that unknown code can enter. A
+/// driver passes unknown arguments and lets the results escape. A class's
+/// driver builds one object and calls its methods in any order.
+std::vector<Function> makeDrivers(const Program &P);
+
+/// A driver for a function whose call sites were too many to follow.
+Function makeDriver(const Program &P, FunctionId Callee);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_ENTRIES_H

@@ -1,0 +1,156 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Expands calls into one control-flow graph.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Expansion.h"
+#include "llvm/ADT/BitVector.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// Stands at the start of each block, and after each call.
+static const Instruction &label() {
+  static const Instruction Label;
+  return Label;
+}
+
+Expansion::Expansion(const Program &P, const Function &Driver) : P(P) {
+  instantiate(Driver, {}, {});
+  followDirectCalls();
+}
+
+void Expansion::link(StepId From, StepId To) {
+  Steps[From].Successors.push_back(To);
+  Steps[To].Predecessors.push_back(From);
+}
+
+std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
+                                                 FunctionId Id, StepId Caller) {
+  const FrameId Here = Frames.add({&F, Id, Caller, Regions.size()});
+  const RegionId Outer = Caller ? Steps[Caller].Region : RegionId();
+  for (const Scope &S : F.Scopes)
+    Regions.add({&S, S.Parent ? region(Here, S.Parent) : Outer, Here});
+
+  auto Add = [&](const Instruction &I, ScopeId In) {
+    return Steps.add({&I, Here, region(Here, In), {}, {}});
+  };
+  SmallVector<StepId> First, Last;
+  for (const Block &B : F.Blocks) {
+    StepId Previous = Add(
+        label(), B.Instructions.empty() ? ScopeId(0) : B.Instructions[0].In);
+    First.push_back(Previous);
+    for (const Instruction &I : B.Instructions) {
+      link(Previous, Add(I, I.In));
+      Previous = StepId(Steps.size() - 1);
+      if (I.Kind == Opcode::Call)
+        Previous = Add(label(), I.In);
+    }
+    Last.push_back(Previous);
+  }
+  for (const BlockId B : F.Blocks.ids())
+    for (const BlockId Successor : F.Blocks[B].Successors)
+      link(Last[B.index()], First[Successor.index()]);
+  return {First[Function::Entry.index()], Last[Function::Exit.index()]};
+}
+
+static StepId returnPoint(StepId Call) { return StepId(Call.index() + 1); }
+
+void Expansion::makeOpaque(StepId Call) {
+  if (!std::exchange(Steps[Call].Opaque, true))
+    link(Call, returnPoint(Call));
+}
+
+bool Expansion::enter(StepId Call, FunctionId Callee) {
+  if (!Followed.insert({Call, Callee}).second)
+    return false;
+  const Function &F = P.Functions[Callee];
+  if (!F.NotAnalysed.empty()) {
+    makeOpaque(Call);
+    return true;
+  }
+  bool Recursive = false;
+  for (StepId S = Call; S && !Recursive; S = Frames[Steps[S].Frame].Caller)
+    Recursive = Frames[Steps[S].Frame].Callee == Callee;
+  if (Recursive || Steps.size() > StepLimit) {
+    Unfollowed.insert(Callee);
+    if (!Recursive && !OverLimit)
+      OverLimit = &F;
+    makeOpaque(Call);
+    return true;
+  }
+  auto [First, Last] = instantiate(F, Callee, Call);
+  link(Call, First);
+  link(Last, returnPoint(Call));
+  return true;
+}
+
+void Expansion::followDirectCalls() {
+  // Breadth first, so that the limit cuts off the deepest calls.
+  for (; NextToScan != Steps.size(); ++NextToScan) {
+    const StepId S(NextToScan);
+    const Instruction &I = instruction(S);
+    if (I.Kind == Opcode::Call && I.Callee)
+      enter(S, I.Callee);
+  }
+}
+
+bool Expansion::follow(StepId Call, FunctionId Callee) {
+  const bool IsNew = enter(Call, Callee);
+  followDirectCalls();
+  return IsNew;
+}
+
+bool Expansion::isWithin(RegionId Inner, RegionId Outer) const {
+  // A parent is always older than its children.
+  while (Inner && Outer < Inner)
+    Inner = Regions[Inner].Parent;
+  return Inner == Outer;
+}
+
+SmallVector<RegionId, 4> Expansion::loopsAround(StepId S) const {
+  SmallVector<RegionId, 4> Loops;
+  for (RegionId R = Steps[S].Region; R; R = Regions[R].Parent)
+    if (Regions[R].repeats())
+      Loops.push_back(R);
+  return Loops;
+}
+
+StepId Expansion::liftTo(StepId S, FrameId F) const {
+  while (S && Steps[S].Frame != F)
+    S = Frames[Steps[S].Frame].Caller;
+  return S;
+}
+
+std::vector<StepId> Expansion::order() const {
+  std::vector<StepId> Order;
+  BitVector Seen(Steps.size());
+  SmallVector<std::pair<StepId, unsigned>> Stack{{Entry, 0}};
+  Seen.set(Entry.index());
+  while (!Stack.empty()) {
+    auto &[S, Visited] = Stack.back();
+    const auto &Successors = Steps[S].Successors;
+    if (Visited == Successors.size()) {
+      Order.push_back(S);
+      Stack.pop_back();
+      continue;
+    }
+    // Last successor first, which puts a loop's body before its exit.
+    const StepId Next = Successors[Successors.size() - ++Visited];
+    if (!Seen.test(Next.index())) {
+      Seen.set(Next.index());
+      Stack.emplace_back(Next, 0);
+    }
+  }
+  std::reverse(Order.begin(), Order.end());
+  return Order;
+}
+
+} // namespace tensorlife

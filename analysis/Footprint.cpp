@@ -1,0 +1,164 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Propagates devices and sizes through the value graph.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Footprint.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+template <typename T>
+static T greatest(const std::vector<T> &Table, ArrayRef<ValueId> Of) {
+  T Result{};
+  for (const ValueId V : Of)
+    Result = std::max(Result, Table[V.index()]);
+  return Result;
+}
+
+Footprint::Footprint(const Expansion &E, const ValueGraph &G)
+    : G(G), Devices(G.size()), Sizes(G.size()) {
+  // Any model that is moved stands for all: that is the run-time device.
+  for (const Function &F : E.P.Functions)
+    for (const Block &B : F.Blocks)
+      for (const Instruction &I : B.Instructions)
+        MovesModel |= I.isUse(UseKind::MoveModel);
+
+  for (bool Changed = true; Changed;) {
+    Changed = false;
+    for (const ValueId V : G.ids()) {
+      const Device D = std::max(device(V), deviceOf(V));
+      const Size S = std::max(size(V), sizeOf(V));
+      Changed |= D != device(V) || S != size(V);
+      Devices[V.index()] = D;
+      Sizes[V.index()] = S;
+    }
+  }
+}
+
+Device Footprint::requestedDevice(ValueId V) const {
+  if (const Device Target = G.instruction(V).Op.Target; Target != Device::Unset)
+    return Target;
+  const Device Requested = greatest(Devices, G[V].Settings);
+  // A device that is chosen at run time counts as a GPU.
+  return Requested == Device::Unknown ? Device::Accelerator : Requested;
+}
+
+Device Footprint::operandDevice(ValueId V) const {
+  Device Result = Device::Unset;
+  for (const Values &Operand : G[V].Operands)
+    Result = std::max(Result, greatest(Devices, Operand));
+  return Result;
+}
+
+Device Footprint::deviceOf(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  if (I.Kind == Opcode::Copy)
+    return operandDevice(V);
+  if (I.Kind == Opcode::Call || I.isEscape())
+    return Device::Unknown;
+  if (I.Kind != Opcode::Compute)
+    return Device::Unset;
+  if (const Device Requested = requestedDevice(V); Requested != Device::Unset)
+    return Requested;
+
+  const Device Inherited = operandDevice(V);
+  const Device OfModel = MovesModel ? Device::Accelerator : Device::Unknown;
+  switch (I.Op.From) {
+  case Origin::Initial:
+  case Origin::Unknown:
+    return Device::Unknown;
+  case Origin::Parameter:
+    return OfModel;
+  case Origin::Model:
+    return Inherited == Device::Unknown ? OfModel : Inherited;
+  case Origin::Operator:
+    return I.Args.empty() ? Device::Host : Inherited;
+  default:
+    return Inherited;
+  }
+}
+
+Size Footprint::sizeOf(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  if (I.Kind == Opcode::Call || I.isEscape())
+    return Size::Unknown;
+  if (I.Kind != Opcode::Copy && I.Kind != Opcode::Compute)
+    return Size::Unset;
+  if (I.Op.Extent != Size::Unset)
+    return I.Op.Extent;
+  if (I.Op.Shape == ResultShape::Like)
+    return greatest(Sizes, G[V].Settings);
+
+  Size Inherited = Size::Unset;
+  for (const Values &Operand : G[V].Operands)
+    Inherited = std::max(Inherited, greatest(Sizes, Operand));
+  if (I.Kind == Opcode::Copy || I.Op.Shape == ResultShape::Pointwise ||
+      I.Op.From == Origin::Gradient)
+    return Inherited;
+  if (I.Op.From == Origin::Operator && !I.Args.empty())
+    return std::min(Inherited, Size::Unknown);
+  return Size::Unknown;
+}
+
+bool Footprint::sharesStorage(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  if (I.Kind != Opcode::Compute)
+    return I.Kind == Opcode::Copy;
+  if (I.Op.Alias != Aliasing::MayAlias)
+    return I.Op.Alias != Aliasing::Copy;
+  // A conversion is written because it converts.
+  const Device Requested = requestedDevice(V);
+  return !I.Op.ChangesType &&
+         (Requested == Device::Unset || Requested == operandDevice(V));
+}
+
+bool Footprint::allocates(ValueId V) const {
+  const Instruction &I = G.instruction(V);
+  return I.computes(Origin::DeviceMalloc) || I.computes(Origin::Model) ||
+         (I.computes(Origin::Operator) && !sharesStorage(V));
+}
+
+Values Footprint::owners(ArrayRef<ValueId> From) const {
+  auto Shares = [&](ValueId V) { return sharesStorage(V); };
+  Values Owners;
+  for (const ValueId V : G.upstream(From, Shares))
+    if (!Shares(V))
+      Owners.push_back(V);
+  return Owners;
+}
+
+bool Footprint::isBorrowed(ValueId V) const {
+  return any_of(
+      G.upstream(V, [&](ValueId Alias) { return sharesStorage(Alias); }),
+      [&](ValueId Alias) {
+        return G.instruction(Alias).computes(Origin::Borrow);
+      });
+}
+
+bool Footprint::mayShareStorage(ArrayRef<ValueId> A,
+                                ArrayRef<ValueId> B) const {
+  const Values OfB = owners(B);
+  return any_of(owners(A), [&](ValueId V) { return is_contained(OfB, V); });
+}
+
+ValueSet Footprint::aliases(ArrayRef<ValueId> Owners) const {
+  ValueSet Found(Owners.begin(), Owners.end());
+  for (unsigned Index = 0; Index != Found.size(); ++Index) {
+    const ValueId Base = Found[Index];
+    for (const ValueId User : G[Base].Users)
+      if (sharesStorage(User) && !G[User].Operands.empty() &&
+          is_contained(G[User].Operands[0], Base))
+        Found.insert(User);
+  }
+  return Found;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,191 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds the loops that fill containers, and each container's live range.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Holding.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// Whether \p Key takes a new value in each iteration of some loop.
+static bool counts(const Context &C, FrameId In, VariableId Key) {
+  const Frame &Here = C.E.Frames[In];
+  if (Here.F->Variables[Key].Counts)
+    return true;
+  if (Here.Caller)
+    for (auto [Parameter, Argument] :
+         zip(Here.F->KeyParameters, C.E.instruction(Here.Caller).KeyArgs))
+      if (Parameter == Key && Argument)
+        return counts(C, C.E[Here.Caller].Frame, Argument);
+  return false;
+}
+
+static std::optional<Fill> asFill(const Context &C, StepId S) {
+  const Instruction &I = C.E.instruction(S);
+  const Cells &Written = C.mentions(S).Written;
+  if (I.Kind != Opcode::Copy || Written.size() != 1 ||
+      !is_contained(I.Dest.Path, Element))
+    return std::nullopt;
+  Fill F{S, C.M.containerOf(Written[0]), {}, {}};
+  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(S);
+  if (!F.Container || Loops.empty() || !C.M.outlives(F.Container, Loops[0]))
+    return std::nullopt;
+  F.Loop = Loops[0];
+  F.Grows = I.Appends && (!I.Key || counts(C, C.E[S].Frame, I.Key));
+
+  auto IsOwnEntry = [&](ValueId V) {
+    return C.M.isPartOf(C.G[V].Cell, F.Container);
+  };
+  for (const ValueId Entry : C.withPointees(C.G.definedBy(S)))
+    for (const ValueId Owner : C.Bytes.owners(Entry)) {
+      if (!C.Bytes.allocates(Owner) || !C.E.isWithin(C.G[Owner].Step, F.Loop) ||
+          C.Bytes.device(Owner) != Device::Accelerator ||
+          C.Bytes.size(Owner) == Size::Small)
+        continue;
+      // Replacing an entry with its own device copy is a transfer, not a fill.
+      const bool Replaces =
+          C.G.instruction(Owner).Op.Alias == Aliasing::MayAlias &&
+          any_of(C.G.readBy(C.G[Owner].Step), IsOwnEntry);
+      if (!Replaces)
+        F.Owners.push_back(Owner);
+    }
+  return F.Owners.empty() ? std::nullopt : std::optional(F);
+}
+
+std::vector<Fill> findFills(const Context &C) {
+  std::vector<Fill> Fills;
+  for (const StepId S : C.Order)
+    if (std::optional<Fill> F = asFill(C, S))
+      Fills.push_back(std::move(*F));
+  return Fills;
+}
+
+namespace {
+
+struct Liveness {
+  using State = bool;
+  static bool join(bool &Into, bool From) {
+    return From && !std::exchange(Into, true);
+  }
+  void transfer(StepId S, bool &Live) const {
+    Live = H.isUse(S) || (Live && !H.isRelease(S));
+  }
+  const Holding &H;
+};
+
+} // namespace
+
+Holding::Holding(const Context &C, CellId Container)
+    : C(C), Container(Container), Owned(C.M.owned(Container)),
+      Live(C.E.Steps.size()) {
+  followAliases();
+  Dataflow<Liveness, Direction::Backward>(C.E, C.Order, {*this}, false)
+      .forEach([&](StepId S, bool LiveAfter) { Live[S.index()] = LiveAfter; });
+}
+
+void Holding::followAliases() {
+  Values Entries;
+  for (const CellId Part : Owned) {
+    Shared |= C.M[Part].Escaped;
+    append_range(Entries, C.G.storedIn(Part));
+  }
+  Values Owners = C.Bytes.owners(Entries);
+  erase_if(Owners, [&](ValueId V) {
+    return C.G.instruction(V).Kind == Opcode::Clear ||
+           C.G.instruction(V).computes(Origin::Settings);
+  });
+  Aliases = C.Bytes.aliases(Owners);
+
+  Values Borrows;
+  for (const ValueId V : Aliases) {
+    Shared |= C.M[C.G[V].Cell].Escaped &&
+              C.M[C.G[V].Cell].Kind != Cell::Temporary && C.G[V].Step;
+    if (C.G.instruction(V).computes(Origin::Borrow))
+      Borrows.push_back(V);
+    for (const StepId Reader : C.G[V].Readers) {
+      Shared |= C.E.instruction(Reader).isEscape() || C.E[Reader].Opaque;
+      InFlight |= C.E.instruction(Reader).isUse(UseKind::InFlight);
+    }
+    // A graph keeps what it was computed from until its backward pass.
+    for (const ValueId User : C.G[V].Users)
+      if (C.Grad.carriesGraph(User) && C.Grad.isNeeded(User))
+        for (const StepId Pass : C.Grad.neededBy(User))
+          Indirect.insert(Pass);
+  }
+  for (const ValueId V : C.Bytes.aliases(Borrows))
+    Indirect.insert(C.G[V].Readers.begin(), C.G[V].Readers.end());
+
+  bool Synchronizes = false;
+  for (const StepId S : C.Order) {
+    InFlight |= C.E.instruction(S).isUse(UseKind::SideStream);
+    Synchronizes |= C.E.instruction(S).isUse(UseKind::Synchronize);
+  }
+  Shared |= InFlight && !Synchronizes;
+}
+
+bool Holding::covers(ArrayRef<CellId> Cells) const {
+  return Cells.size() == 1 && C.M[Cells[0]].Singular &&
+         C.M.isPartOf(Container, Cells[0]);
+}
+
+bool Holding::isInside(ArrayRef<CellId> Cells) const {
+  return any_of(Cells, [&](CellId Part) {
+    return Part != Container && Owned.contains(Part);
+  });
+}
+
+bool Holding::isUse(StepId S) const {
+  const Instruction &I = C.E.instruction(S);
+  const Mentions &Named = C.mentions(S);
+  if (Indirect.contains(S) || (InFlight && I.isUse(UseKind::Synchronize)))
+    return true;
+  if (isInside(Named.Read) || isInside(Named.Through) ||
+      (I.Kind != Opcode::Bind && is_contained(Named.Read, Container)))
+    return true;
+  if (isInside(Named.Written) && !(I.Appends && !I.Key))
+    return true;
+  return any_of(C.G.readBy(S), [&](ValueId V) { return holds(V); });
+}
+
+bool Holding::isRelease(StepId S) const {
+  const Instruction &I = C.E.instruction(S);
+  return (I.Kind != Opcode::Call && covers(C.mentions(S).Written)) ||
+         (I.Moves && covers(C.mentions(S).Read));
+}
+
+bool Holding::isDrain(StepId S) const {
+  const Instruction &I = C.E.instruction(S);
+  const Mentions &Named = C.mentions(S);
+  auto Overlaps = [&](CellId Other) {
+    return Owned.contains(Other) || C.M.isPartOf(Container, Other);
+  };
+  if (I.isUse(UseKind::Remove) || I.Moves)
+    return any_of(Named.Read, Overlaps);
+  if (I.Kind == Opcode::Clear && !I.Assumed && any_of(Named.Written, Overlaps))
+    return !isRelease(S) && C.M[Named.Written[0]].Kind != Cell::Heap;
+  // A container on the heap may go with any pointer to it.
+  return C.M[Container].Kind == Cell::Heap &&
+         (I.Kind == Opcode::End || I.Kind == Opcode::Clear) && !I.Assumed &&
+         any_of(Named.Written, [&](CellId Pointer) {
+           return C.M[Pointer].Kind == Cell::Named &&
+                  C.E.isWithin(C.M[Container].Region, C.M[Pointer].Region) &&
+                  C.M.owned(Pointer).contains(Container);
+         });
+}
+
+bool Holding::hasTwinAt(StepId S) const {
+  return any_of(C.G.heldBefore(S), [&](ValueId V) {
+    return Aliases.contains(V) && !holds(V) && C.M.containerOf(C.G[V].Cell) &&
+           !C.Bytes.isBorrowed(V);
+  });
+}
+
+} // namespace tensorlife

@@ -1,0 +1,73 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// What one container holds, and for how long that is needed.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_HOLDING_H
+#define TENSORLIFE_ANALYSIS_HOLDING_H
+
+#include "analysis/Context.h"
+
+namespace tensorlife {
+
+/// A store that puts new device tensors into a container in each iteration.
+struct Fill {
+  StepId Store;
+  CellId Container;
+  RegionId Loop;
+  Values Owners;      ///< The allocations that the entries keep alive.
+  bool Grows = false; ///< Each iteration adds an entry.
+};
+
+std::vector<Fill> findFills(const Context &C);
+
+class Holding {
+public:
+  Holding(const Context &C, CellId Container);
+
+  /// Whether code that we can't see may need the container or its storage.
+  bool isShared() const { return Shared; }
+
+  /// Whether asynchronous work, a raw pointer or a graph needs the entries.
+  bool hasIndirectUses() const { return !Indirect.empty() || InFlight; }
+
+  bool isUse(StepId S) const;
+
+  /// Whether \p S drops every entry.
+  bool isRelease(StepId S) const;
+
+  /// Whether \p S drops some entries, or may drop all.
+  bool isDrain(StepId S) const;
+
+  /// Whether some path from \p S reaches a use before a release.
+  bool isLive(StepId S) const { return Live.test(S.index()); }
+
+  /// Whether another container holds the same storage just before \p S.
+  bool hasTwinAt(StepId S) const;
+
+  /// Whether \p V is stored in the container or in an object that it owns.
+  bool holds(ValueId V) const { return Owned.contains(C.G[V].Cell); }
+
+private:
+  void followAliases();
+  bool covers(llvm::ArrayRef<CellId> Cells) const;
+  bool isInside(llvm::ArrayRef<CellId> Cells) const;
+
+  const Context &C;
+  const CellId Container;
+  const CellSet Owned;
+  ValueSet Aliases;
+  llvm::DenseSet<StepId> Indirect;
+  llvm::BitVector Live;
+  bool Shared = false, InFlight = false;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_HOLDING_H

@@ -1,0 +1,178 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The few kinds of fact that every function is lowered to.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_INSTRUCTION_H
+#define TENSORLIFE_ANALYSIS_INSTRUCTION_H
+
+#include "analysis/Source.h"
+#include "matchers/Operators.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace tensorlife {
+
+using VariableId = Id<struct Variable>;
+using FunctionId = Id<struct Function>;
+using ScopeId = Id<struct Scope>;
+using StatementId = Id<struct Statement>;
+using SiteId = Id<struct Site>;
+using NameId = Id<struct Name>;
+
+/// One move along an access path. Those not listed here are named fields.
+using Selector = Id<struct SelectorName>;
+constexpr Selector Pointee{0};  ///< What a pointer or a reference refers to.
+constexpr Selector Element{1};  ///< Every entry of a container.
+constexpr Selector Gradient{2}; ///< A tensor's gradient slot.
+constexpr Selector Code{3};     ///< The function that a callable runs.
+constexpr Selector MapKey{4};   ///< The first member of a tuple or a pair.
+constexpr Selector MapValue{5}; ///< The second member.
+
+/// A variable, or something reached from it.
+struct Place {
+  VariableId Root;
+  llvm::SmallVector<Selector, 3> Path;
+
+  explicit operator bool() const { return bool(Root); }
+  Place operator/(Selector Next) const {
+    Place Longer = *this;
+    Longer.Path.push_back(Next);
+    return Longer;
+  }
+};
+
+/// These three are ordered so that the join of two is the greater.
+enum class Device : uint8_t { Unset, Host, Unknown, Accelerator };
+enum class Size : uint8_t {
+  Unset,
+  Small,
+  Unknown,
+  Moderate, ///< From a factory, with constant sizes.
+  Dynamic,  ///< From a factory, with sizes chosen at run time.
+  Large
+};
+enum class GradMode : uint8_t { On, Off, Unknown };
+
+enum class Origin : uint8_t {
+  Initial,  ///< What a variable holds before the code that we see runs.
+  Unknown,  ///< The result of code that we can't see.
+  Settings, ///< A device or tensor options.
+  Operator,
+  Model,
+  Parameter,
+  Gradient,
+  DeviceMalloc,
+  Borrow, ///< The address of a tensor's data, or a tensor over an address.
+};
+
+/// How a Compute instruction makes its value.
+struct Operation {
+  Origin From = Origin::Operator;
+  Aliasing Alias = Aliasing::Copy;
+  ResultShape Shape = ResultShape::Other;
+  Device Target = Device::Unset;
+  Size Extent = Size::Unset;
+  bool CutsGraph = false;
+  bool RequiresGrad = false;
+  bool ChangesType = false;
+  bool Clones = false;
+};
+
+enum class UseKind : uint8_t {
+  // Of a value.
+  Data,
+  Metadata,
+  Scalar, ///< item(): the value has one element.
+  Export, ///< Printed or saved, so read on the host.
+  Backward,
+  BackwardRetained,
+  InspectGraph,
+  DetachInPlace,
+  RequireGrad,
+  Freeze,
+  InFlight, ///< Read by asynchronous work, until the next synchronisation.
+  Free,
+  Escape,        ///< Unknown code gets the value.
+  EscapeMutable, ///< Unknown code gets the place.
+  // Of a container.
+  Count,
+  Newest,
+  Keyed, ///< The entry at the instruction's key.
+  Entries,
+  Remove,
+  // Of the whole program; these have no operand.
+  Synchronize,
+  SideStream,
+  ZeroGrad,
+  MoveModel,
+  Train, ///< Unknown code that is given a model, or an optimizer's step.
+};
+
+enum class Opcode : uint8_t {
+  Label,   ///< Does nothing; paths meet here.
+  Copy,    ///< Dest = Args[0], member by member.
+  Bind,    ///< Dest points to Args[0].
+  New,     ///< Dest owns a new object.
+  Closure, ///< Dest runs Callee.
+  Compute, ///< Dest = Op(Args), placed as Settings say.
+  Mutate,  ///< The tensor Args[0] is changed in place by the other Args.
+  Use,
+  Clear, ///< Dest lets go of what it holds.
+  End,   ///< The variable Dest dies.
+  /// Dest = Callee(Args). Each of Args is a temporary that points to the
+  /// argument, and the first one to the receiver. With no Callee, the
+  /// receiver is a callable.
+  Call,
+  EnterGuard,
+  LeaveGuard,
+  SetGradMode,
+  Boundary,      ///< A statement starts: a fix may insert code here.
+  NextIteration, ///< The back edge of the loop that is this one's scope.
+};
+
+struct Instruction {
+  Opcode Kind = Opcode::Label;
+  Place Dest;
+  llvm::SmallVector<Place, 2> Args;
+  llvm::SmallVector<Place, 0> Settings;
+  Place Module; ///< Whose forward() or parameters a Compute stands for.
+
+  Operation Op;
+  UseKind Use = UseKind::Data;
+  GradMode Mode = GradMode::Unknown;
+  FunctionId Callee;
+
+  bool Moves = false;   ///< A Copy that empties its source.
+  bool Appends = false; ///< A Copy that adds an entry to a container.
+  bool Assumed = false; ///< A Clear that a branch's condition implies.
+  VariableId Key;       ///< The integer that a Keyed use or an append is at.
+  /// For a Call: the integer variable that each argument is, if it is one.
+  llvm::SmallVector<VariableId, 0> KeyArgs;
+
+  Location At;
+  ScopeId In;
+  StatementId Of;
+  SiteId Source; ///< The expression that a Copy reads.
+  NameId Target; ///< How an assignment spells its Dest.
+
+  bool isUse(UseKind K) const { return Kind == Opcode::Use && Use == K; }
+  bool isBackward() const {
+    return isUse(UseKind::Backward) || isUse(UseKind::BackwardRetained);
+  }
+  bool isEscape() const {
+    return isUse(UseKind::Escape) || isUse(UseKind::EscapeMutable);
+  }
+  bool computes(Origin O) const {
+    return Kind == Opcode::Compute && Op.From == O;
+  }
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_INSTRUCTION_H

@@ -1,0 +1,120 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The abstract memory of an expansion, and what points where.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_MEMORY_H
+#define TENSORLIFE_ANALYSIS_MEMORY_H
+
+#include "analysis/Expansion.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace tensorlife {
+
+using CellId = Id<struct Cell>;
+using Cells = llvm::SmallVector<CellId, 2>;
+using CellSet = llvm::SmallSetVector<CellId, 8>;
+
+/// An object or a part of one. Parts come into being when code names them.
+struct Cell {
+  enum KindType : uint8_t {
+    Named,
+    Temporary,
+    Global,
+    Heap,
+    Foreign, ///< Behind a pointer that came from unknown code.
+    Callee
+  };
+  KindType Kind = Named; ///< Of the whole object.
+  CellId Parent, Root;
+  Selector From;
+  uint8_t Depth = 0;
+  llvm::SmallVector<std::pair<Selector, CellId>, 0> Parts;
+  Cells Targets;
+
+  const Variable *Declared = nullptr;
+  FrameId Frame;
+  RegionId Region; ///< Where the object is created.
+  FunctionId Runs;
+
+  bool IsPointer = false;
+  bool Singular = true; ///< Stands for one object, so a store replaces it.
+  bool Unknown = false; ///< May hold what unknown code put there.
+  bool Escaped = false; ///< Unknown code may read it at any time.
+};
+
+/// Solves a field-sensitive points-to problem, and on the way lets \p E follow
+/// calls through callables.
+class Memory {
+public:
+  explicit Memory(Expansion &E);
+
+  const Cell &operator[](CellId C) const { return All[C]; }
+  unsigned size() const { return All.size(); }
+  auto ids() const { return All.ids(); }
+
+  /// The cells that \p P may denote in frame \p F. The pointers that are
+  /// followed on the way go to \p Through.
+  Cells find(FrameId F, const Place &P, Cells *Through = nullptr) const;
+  CellId findPart(CellId C, Selector S) const;
+
+  /// Whether \p Inner is \p Outer or one of its parts, at any depth.
+  bool isPartOf(CellId Inner, CellId Outer) const;
+
+  /// Whether \p C holds a value itself. A gradient is no part of its tensor.
+  bool isLeaf(CellId C) const;
+  Cells leaves(CellId C) const;
+
+  /// \p From and its parts, and all that their pointers lead to.
+  CellSet reachable(llvm::ArrayRef<CellId> From) const;
+
+  /// Like reachable(), but follows only pointers to heap objects.
+  CellSet owned(CellId From) const;
+
+  /// The container that \p C is an entry of, or is part of an entry of.
+  CellId containerOf(CellId C) const;
+
+  bool outlives(CellId C, RegionId Loop) const {
+    return !E.isWithin(All[C].Region, Loop);
+  }
+
+  /// The name by which the user knows \p C, if there is one.
+  llvm::StringRef nameOf(CellId C) const;
+
+private:
+  void solve();
+  void apply(StepId S);
+  bool followCallables();
+  void markEscapes();
+  void escape(llvm::ArrayRef<CellId> From, bool Mutable);
+
+  Cells resolve(FrameId F, const Place &P);
+  CellId variable(FrameId F, VariableId V);
+  CellId findVariable(FrameId F, VariableId V) const;
+  std::pair<FrameId, VariableId> bindingOf(FrameId F, VariableId V) const;
+  CellId object(Cell::KindType Kind, RegionId Region);
+  CellId part(CellId C, Selector S);
+  void markPointer(CellId C);
+  void markUnknown(CellId C);
+  void addTarget(CellId Pointer, CellId Target);
+  void copy(CellId Dest, CellId Source);
+  CellSet closure(llvm::ArrayRef<CellId> From, bool HeapOnly) const;
+
+  Expansion &E;
+  IdVector<Cell> All;
+  llvm::DenseMap<std::pair<FrameId, VariableId>, CellId> Variables;
+  llvm::DenseMap<GlobalId, CellId> Globals;
+  llvm::DenseMap<StepId, CellId> Created;
+  llvm::DenseMap<CellId, CellId> ForeignTargets;
+  bool Changed = false;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_MEMORY_H

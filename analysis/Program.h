@@ -1,0 +1,154 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowered functions and classes: plain data that outlives the AST.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_PROGRAM_H
+#define TENSORLIFE_ANALYSIS_PROGRAM_H
+
+#include "analysis/Instruction.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace tensorlife {
+
+struct Global {
+  std::string Name;
+  bool InHeader = false;
+  llvm::SmallVector<FunctionId, 2> Users;
+};
+using GlobalId = Id<Global>;
+
+enum class Storage : uint8_t { Local, Reference, Temporary, Result, Global };
+
+struct Variable {
+  Storage Kind = Storage::Temporary;
+  std::string Name;
+  ScopeId In;
+  GlobalId Shared;
+  bool Counts = false; ///< An integer that only ever goes up.
+};
+
+struct Scope {
+  enum KindType : uint8_t {
+    Body,
+    Loop,
+    Reentry, ///< Stands for unknown callers, who may call again and again.
+    Try
+  };
+  KindType Kind = Body;
+  ScopeId Parent;
+  Location At;
+};
+
+/// Under what condition a statement runs.
+enum class Condition : uint8_t { Always, Once, Sometimes };
+
+struct Statement {
+  Range Text;
+  unsigned PreviousEnd = 0; ///< Where the token before it ends.
+  unsigned HeaderStart = 0; ///< Where the branch or loop around it starts.
+  ScopeId In;
+  bool Editable = false;    ///< False inside a macro.
+  bool NeedsBraces = false; ///< The unbraced body of a branch or a loop.
+  Condition Runs = Condition::Always;
+};
+
+/// An expression whose value is copied, and the edit that would detach it.
+struct Site {
+  Location At;
+  llvm::SmallVector<Edit, 2> Detach; ///< Empty if it can't be edited.
+  bool IsTensor = true;              ///< Otherwise an aggregate of tensors.
+  bool InMacro = false;              ///< An argument of a macro.
+};
+
+/// A spelling of a place that can be evaluated again.
+struct Name {
+  Place Where;
+  std::string Text;
+  std::string Release; ///< The statement that empties it, if there is one.
+  Range Visible;       ///< Where Text has this meaning.
+  /// Why an early release could be observed; empty if its type rules it out.
+  std::string Hazard;
+};
+
+using BlockId = Id<struct Block>;
+struct Block {
+  std::vector<Instruction> Instructions;
+  llvm::SmallVector<BlockId, 2> Successors;
+};
+
+struct Function {
+  static constexpr BlockId Entry{0}, Exit{1};
+
+  std::string Spelling;
+  Range Text;
+  IdVector<Block> Blocks;
+  IdVector<Variable> Variables;
+  IdVector<Scope> Scopes;
+  IdVector<Statement> Statements;
+  IdVector<Site> Sites;
+  IdVector<Name> Names;
+  llvm::SmallVector<NameId, 0> Containers;
+
+  /// Pointers to the receiver and then to each argument.
+  llvm::SmallVector<VariableId, 4> Parameters;
+  /// For each of Parameters: its key variable, if it is an integer.
+  llvm::SmallVector<VariableId, 4> KeyParameters;
+  VariableId Result;
+
+  Id<struct Class> Owner;
+  /// How many functions share this text, as instantiations of a template.
+  unsigned Instantiations = 1;
+  bool IsTemplate = false;
+  bool IsConstructor = false;
+  bool IsLambda = false;
+  bool IsPrivate = false;
+  bool InHeader = false;
+  bool HasHiddenCallers = false; ///< Virtual, extern "C" or address taken.
+  bool RunsOnce = false;         ///< main(), or an entry point like it.
+  std::string NotAnalysed;       ///< Why the body is missing, if it is.
+};
+
+struct Class {
+  bool InHeader = false;
+  bool IsModule = false;
+  bool HoldsGuard = false;
+  bool HasUnseenMethods = false;
+  llvm::SmallVector<Selector, 4> ExposedFields;
+};
+using ClassId = Id<Class>;
+
+struct SelectorName {
+  std::string Text;
+};
+
+class Program {
+public:
+  Program();
+
+  Selector field(llvm::StringRef Name);
+  Selector tupleMember(unsigned Index) { return field(std::to_string(Index)); }
+
+  /// The field's name, or nothing for a selector that the user never wrote.
+  llvm::StringRef spelling(Selector S) const;
+
+  IdVector<SourceFile> Files;
+  IdVector<Function> Functions;
+  IdVector<Class> Classes;
+  IdVector<Global> Globals;
+  std::vector<UnseenCode> Unseen;
+
+private:
+  IdVector<SelectorName> SelectorNames;
+  llvm::StringMap<Selector> Selectors;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_PROGRAM_H

@@ -1,0 +1,72 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Positions in source files, and edits to them, without Clang.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_SOURCE_H
+#define TENSORLIFE_ANALYSIS_SOURCE_H
+
+#include "analysis/Id.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
+#include <string>
+#include <tuple>
+
+namespace tensorlife {
+
+struct SourceFile {
+  std::string Path;
+  llvm::StringRef Text;
+};
+using FileId = Id<SourceFile>;
+
+struct Location {
+  FileId File;
+  unsigned Offset = 0;
+
+  explicit operator bool() const { return bool(File); }
+  friend bool operator==(Location A, Location B) {
+    return A.File == B.File && A.Offset == B.Offset;
+  }
+  friend bool operator!=(Location A, Location B) { return !(A == B); }
+  friend bool operator<(Location A, Location B) {
+    return std::tie(A.File, A.Offset) < std::tie(B.File, B.Offset);
+  }
+};
+
+/// A half-open range within one file.
+struct Range {
+  Location Begin;
+  unsigned End = 0;
+
+  bool contains(Location L) const {
+    return L.File == Begin.File && Begin.Offset <= L.Offset && L.Offset < End;
+  }
+};
+
+struct Edit {
+  Location At;
+  unsigned Length = 0;
+  std::string Text;
+
+  friend bool operator==(const Edit &A, const Edit &B) {
+    return A.At == B.At && A.Length == B.Length && A.Text == B.Text;
+  }
+};
+
+/// Text that another build would compile: an inactive #if branch, or the
+/// arguments of an assert() or of a macro that drops them.
+struct UnseenCode {
+  Location At;
+  llvm::StringSet<> Identifiers;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_SOURCE_H

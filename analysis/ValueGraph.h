@@ -1,0 +1,103 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Which stored value each step reads, and what each is made from.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_VALUEGRAPH_H
+#define TENSORLIFE_ANALYSIS_VALUEGRAPH_H
+
+#include "analysis/Dataflow.h"
+#include "analysis/Memory.h"
+#include "llvm/ADT/SparseBitVector.h"
+
+namespace tensorlife {
+
+using ValueId = Id<struct Value>;
+using Values = llvm::SmallVector<ValueId, 2>;
+using ValueSet = llvm::SmallSetVector<ValueId, 8>;
+
+/// What one step stores in one leaf cell, or the change that a Mutate makes.
+struct Value {
+  StepId Step; ///< None for what a cell holds at the entry.
+  CellId Cell; ///< None for a change.
+  /// For each operand, the values that may reach it.
+  llvm::SmallVector<Values, 1> Operands;
+  Values Settings;
+  Values Changes; ///< In-place changes of this tensor, through any handle.
+  Values Users;   ///< The values that have this one in one of those lists.
+  llvm::SmallVector<StepId, 1> Readers; ///< The steps that read it.
+};
+
+/// Links reads to stores by reaching definitions.
+class ValueGraph {
+public:
+  ValueGraph(const Expansion &E, const Memory &M, llvm::ArrayRef<StepId> Order);
+
+  const Value &operator[](ValueId V) const { return All[V]; }
+  unsigned size() const { return All.size(); }
+  auto ids() const { return All.ids(); }
+  const Instruction &instruction(ValueId V) const;
+
+  llvm::ArrayRef<ValueId> definedBy(StepId S) const {
+    return Effects[S.index()].Defines;
+  }
+  llvm::ArrayRef<ValueId> readBy(StepId S) const {
+    return Effects[S.index()].Reads;
+  }
+  llvm::ArrayRef<ValueId> storedIn(CellId C) const { return ByCell[C.index()]; }
+
+  /// The values that cells other than temporaries may hold just before \p S.
+  Values heldBefore(StepId S) const;
+
+  /// \p From, and all that is found by going to the first operand of each
+  /// value for which \p Continues holds.
+  ValueSet upstream(llvm::ArrayRef<ValueId> From,
+                    llvm::function_ref<bool(ValueId)> Continues) const;
+
+  /// \p From, and every user for which \p Includes holds, transitively.
+  ValueSet downstream(llvm::ArrayRef<ValueId> From,
+                      llvm::function_ref<bool(ValueId)> Includes) const;
+
+  bool isCopy(ValueId V) const { return instruction(V).Kind == Opcode::Copy; }
+
+  /// Whether \p V may be its first operand, or a view that autograd ties to it.
+  bool sharesGraph(ValueId V) const;
+
+private:
+  using Bits = llvm::SparseBitVector<>;
+  struct Effect {
+    Values Defines, Reads;
+    Cells Kills;
+  };
+  struct ReachingDefinitions {
+    using State = Bits;
+    static bool join(State &Into, const State &From) { return Into |= From; }
+    void transfer(StepId S, State &Now) const;
+    const ValueGraph *G;
+  };
+
+  ValueId define(StepId S, CellId C);
+  void collectEffects(StepId S);
+  void connect(StepId S, const Bits &Now);
+  void connectCopy(StepId S, const Bits &Now);
+  Values read(StepId S, llvm::ArrayRef<CellId> From, const Bits &Now);
+  void attachChanges();
+  bool isTemporary(CellId C) const { return M[C].Kind == Cell::Temporary; }
+
+  const Expansion &E;
+  const Memory &M;
+  IdVector<Value> All;
+  std::vector<Effect> Effects;
+  std::vector<Values> ByCell;
+  std::optional<Dataflow<ReachingDefinitions>> Solution;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_VALUEGRAPH_H

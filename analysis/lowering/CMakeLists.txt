@@ -1,0 +1,22 @@
+tensorlife_add_library(tensorlife-lowering
+  Calls.cpp
+  Constants.cpp
+  ContainerModel.cpp
+  ControlFlow.cpp
+  CudaModel.cpp
+  Emitter.cpp
+  Expressions.cpp
+  ModuleModel.cpp
+  Objects.cpp
+  Outline.cpp
+  SourceMap.cpp
+  Spellings.cpp
+  StdModel.cpp
+  TensorModel.cpp
+  Unit.cpp
+  UnseenCode.cpp)
+
+# Nearly all of the time to compile each of these goes into Clang's headers.
+target_precompile_headers(tensorlife-lowering PRIVATE
+  <clang/AST/ASTContext.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
+  <clang/AST/StmtCXX.h>)

@@ -1,0 +1,253 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers calls of the user's code, and hands the others to a model.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static CallSite describe(Emitter &Out, const CallExpr *E) {
+  CallSite C;
+  C.E = E;
+  C.Callee = E->getDirectCallee();
+  C.Name = nameOf(C.Callee);
+  C.Operator = C.Callee ? C.Callee->getOverloadedOperator() : OO_None;
+  for (const Expr *Arg : E->arguments())
+    if (!isa<CXXDefaultArgExpr>(Arg) || (C.Callee && !isLibrary(C.Callee)))
+      C.Args.push_back(Arg);
+
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(C.Callee);
+  if (const auto *Member = dyn_cast<CXXMemberCallExpr>(E)) {
+    C.Receiver = Member->getImplicitObjectArgument();
+  } else if (isa<CXXOperatorCallExpr>(E) && Method) {
+    C.Receiver = C.Args.front();
+    C.Args.erase(C.Args.begin());
+  }
+  if (!C.Receiver)
+    return C;
+
+  // The class that declares a method may be a base that we know nothing of.
+  const Expr *Object = C.Receiver->IgnoreParens();
+  while (const auto *Cast = dyn_cast<ImplicitCastExpr>(Object)) {
+    if (Cast->getCastKind() != CK_UncheckedDerivedToBase &&
+        Cast->getCastKind() != CK_DerivedToBase &&
+        Cast->getCastKind() != CK_NoOp)
+      break;
+    Object = Cast->getSubExpr()->IgnoreParens();
+  }
+  C.Receiver = Object;
+  const bool Arrow = Object->getType()->isPointerType();
+  C.ObjectType =
+      Arrow ? Object->getType()->getPointeeType() : Object->getType();
+  if (!Arrow)
+    C.Object = Out.place(Object);
+  else if (Out.kindOf(Object) == TypeKind::Pointer)
+    C.Object = Out.pointee(Object);
+  return C;
+}
+
+static bool isMutableReference(QualType T) {
+  return T->isLValueReferenceType() &&
+         !T.getNonReferenceType().isConstQualified();
+}
+
+static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
+                        const Place &Object, Exprs Args) {
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+  if (Object)
+    Out.use(Method && Method->isConst() ? UseKind::Escape
+                                        : UseKind::EscapeMutable,
+            Object);
+  bool GetsModel = false;
+  for (auto [Index, Arg] : enumerate(Args)) {
+    const bool Mutable =
+        Callee && Index < Callee->getNumParams() &&
+        isMutableReference(Callee->getParamDecl(Index)->getType());
+    Out.escape(Arg, Mutable);
+    const QualType Type = Out.kindOf(Arg) == TypeKind::Owner
+                              ? heldType(Arg->getType())
+                              : Arg->getType();
+    GetsModel |= isModuleClass(Type->getAsCXXRecordDecl());
+  }
+  if (GetsModel && Callee && !isLibrary(Callee))
+    Out.use(UseKind::Train);
+}
+
+Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
+               ArrayRef<Place> Args) {
+  SmallVector<Place, 4> Pointers;
+  for (const Place &Arg : llvm::concat<const Place>(ArrayRef(Object), Args))
+    Pointers.push_back(Arg ? Out.addressOf(Arg) : Out.value(Origin::Unknown));
+  Instruction &Call = Out.emit(Opcode::Call, Out.temporary(), Pointers);
+  Call.Callee = Callee;
+  return Call.Dest;
+}
+
+/// Passes \p Args to \p Callee, or to the callable \p Object.
+static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
+                  Exprs Args, const FunctionDecl *Declaration) {
+  // A callee that may keep a reference must get the original.
+  const bool MayKeepReferences =
+      !Declaration || isa<CXXConstructorDecl>(Declaration) ||
+      Declaration->getReturnType()->isReferenceType() ||
+      Out.kindOf(Declaration->getReturnType()) == TypeKind::Callable;
+  SmallVector<Place, 4> Passed, Lent;
+  SmallVector<VariableId, 0> Keys(1);
+  for (auto [Index, Arg] : enumerate(Args)) {
+    Keys.push_back(Out.keyOf(Arg));
+    const QualType Parameter =
+        Declaration && Index < Declaration->getNumParams()
+            ? Declaration->getParamDecl(Index)->getType()
+            : Arg->getType();
+    const bool ByValue =
+        Declaration ? !Parameter->isReferenceType() : Arg->isPRValue();
+    const bool ReadOnly = Parameter.getNonReferenceType().isConstQualified() &&
+                          !MayKeepReferences &&
+                          Out.kindOf(Arg) == TypeKind::Tensor;
+    Place Value = Out.isTracked(Arg) ? Out.place(Arg) : Place();
+    // The copy gives a fix at this call something to detach.
+    if (Value && (ByValue || ReadOnly)) {
+      if (!ByValue && !Out.isTemporary(Value))
+        Lent.push_back(Value);
+      Value = Out.temporary();
+      Out.store(Value, Arg);
+    }
+    Passed.push_back(Value);
+  }
+  const Place Result = callWith(Out, Callee, Object, Passed);
+  Out.F.Blocks[Out.Current].Instructions.back().KeyArgs = std::move(Keys);
+  for (const Place &Original : Lent)
+    Out.read(UseKind::Count, Original);
+  return Result;
+}
+
+Place callFunction(Emitter &Out, const FunctionDecl *Callee,
+                   const Place &Object, Exprs Args, bool Virtual) {
+  SmallVector<FunctionId> Targets;
+  if (Virtual)
+    Targets = Out.U.overridersOf(cast<CXXMethodDecl>(Callee));
+  else if (const FunctionId Only = Out.U.functionFor(Callee))
+    Targets.push_back(Only);
+  // Another file may hold another overrider.
+  if (Targets.empty() ||
+      (Virtual && isDeclaredInHeader(Callee) &&
+       !isModuleClass(cast<CXXMethodDecl>(Callee)->getParent())))
+    Targets.emplace_back();
+
+  auto CallOne = [&](FunctionId Target) {
+    if (Target)
+      return call(Out, Target, Object, Args, Callee);
+    callUnknown(Out, Callee, Object, Args);
+    return Out.value(Origin::Unknown);
+  };
+  if (Targets.size() == 1)
+    return CallOne(Targets[0]);
+  const Place Result = Out.temporary();
+  Out.choose(Targets.size(), [&](unsigned Index) {
+    Out.store(Result, CallOne(Targets[Index]));
+  });
+  return Result;
+}
+
+const FunctionDecl *pickOverload(Emitter &Out,
+                                 ArrayRef<const FunctionDecl *> Candidates,
+                                 Exprs Args) {
+  const FunctionDecl *Picked = nullptr;
+  for (const FunctionDecl *Candidate : Candidates) {
+    if (Candidate->isDeleted() || Args.size() > Candidate->getNumParams() ||
+        Args.size() < Candidate->getMinRequiredArguments() ||
+        any_of(zip(Candidate->parameters(), Args), [&](auto Pair) {
+          auto [Parameter, Arg] = Pair;
+          return Out.kindOf(Parameter->getType()) != Out.kindOf(Arg);
+        }))
+      continue;
+    if (Picked)
+      return nullptr;
+    Picked = Candidate;
+  }
+  return Picked;
+}
+
+static bool isVirtualCall(const CallSite &C) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
+  const auto *Member = dyn_cast<MemberExpr>(C.E->getCallee()->IgnoreParens());
+  return Method && Method->isVirtual() && !(Member && Member->hasQualifier()) &&
+         Method->getDevirtualizedMethod(C.Receiver, false) != Method;
+}
+
+static Operand lowerUserCall(Emitter &Out, const CallSite &C) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
+  if (Method && isa<CXXConversionDecl>(Method) &&
+      Method->getParent()->isLambda())
+    return C.Object;
+  if (Method && C.Name == "forward" && !Method->hasBody() &&
+      isModuleClass(Method->getParent()))
+    return modelForward(Out, C.Object, C.ObjectType, C.Args);
+  return Out.resultOf(
+      C.E, callFunction(Out, C.Callee, C.Object, C.Args, isVirtualCall(C)));
+}
+
+static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
+  if (C.Operator != OO_Equal ||
+      !(isLibrary(C.Callee) || C.Callee->isDefaulted()))
+    return false;
+  // Assigning to a temporary tensor, such as t[i], copies data in place.
+  const TypeKind Kind = Out.kindOf(C.ObjectType);
+  return Kind != TypeKind::Untracked &&
+         className(C.ObjectType) != "ListElementReference" &&
+         (Kind != TypeKind::Tensor ||
+          cast<CXXMethodDecl>(C.Callee)->getRefQualifier() != RQ_RValue);
+}
+
+static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
+  if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable)
+    return Out.resultOf(C.E, call(Out, {}, C.Object, C.Args, nullptr));
+  for (const auto Model : {modelModuleCall, modelContainerCall, modelStdCall,
+                           modelCudaCall, modelTensorCall})
+    if (const Modelled Result = Model(Out, C))
+      return *Result;
+
+  // A plain member is only read, unless the result may point into it.
+  const bool ResultMayPoint = C.E->getType()->isPointerType() ||
+                              className(C.E->getType()) == "basic_string_view";
+  const bool ObjectEscapes =
+      Out.U.Types.isTracked(C.ObjectType) ||
+      (ResultMayPoint && is_contained(C.Object.Path, Element));
+  callUnknown(Out, C.Callee, ObjectEscapes ? C.Object : Place(), C.Args);
+  return Out.unknownResult(C.E);
+}
+
+Operand lowerCall(Emitter &Out, const CallExpr *E) {
+  const CallSite C = describe(Out, E);
+  if (!C.Callee) {
+    const Place Callable = Out.place(E->getCallee());
+    if (Callable && !C.Receiver)
+      return Out.resultOf(E, call(Out, {}, Callable, C.Args, nullptr));
+    callUnknown(Out, nullptr, C.Object, C.Args);
+    return Out.unknownResult(E);
+  }
+  if (isMemberwiseAssignment(Out, C)) {
+    Out.assign(C.Receiver, C.Object, C.Args[0]);
+    return C.Object;
+  }
+  if (isLibrary(C.Callee))
+    return lowerLibraryCall(Out, C);
+  // CUDA's headers, too, often come through a plain -I.
+  if (!C.Callee->getDeclContext()->isRecord() &&
+      (C.Callee->isExternC() || C.Callee->isTemplateInstantiation()))
+    if (const Modelled Result = modelCudaCall(Out, C))
+      return *Result;
+  return lowerUserCall(Out, C);
+}
+
+} // namespace tensorlife

@@ -1,0 +1,73 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The CUDA runtime, and other functions on raw memory.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static Operand readAll(Emitter &Out, UseKind How, const CallSite &C) {
+  for (const Expr *Arg : C.Args)
+    if (Out.kindOf(Arg) == TypeKind::Address)
+      Out.read(How, Out.place(Arg));
+  return {};
+}
+
+static Modelled allocate(Emitter &Out, const CallSite &C) {
+  const Place Pointer = C.Args.size() >= 2 ? Out.pointee(C.Args[0]) : Place();
+  if (!Pointer)
+    return std::nullopt;
+  Operation Op{Origin::DeviceMalloc};
+  Op.Target = Device::Accelerator;
+  const std::optional<int64_t> Bytes = constantOf(Out, C.Args[1]);
+  Op.Extent = Bytes
+                  ? sizeOfElements(*Bytes / static_cast<int64_t>(sizeof(float)))
+                  : Size::Dynamic;
+  Out.compute(Pointer, Op);
+  return Operand();
+}
+
+Modelled modelCudaCall(Emitter &Out, const CallSite &C) {
+  const StringRef Name = C.Name;
+  if (isTorch(C.Callee)) {
+    if (isOneOf(Name, {"synchronize", "device_synchronize"}))
+      Out.use(UseKind::Synchronize);
+    else if (isOneOf(Name, {"setCurrentCUDAStream", "capture_begin"}))
+      Out.use(UseKind::SideStream);
+    else
+      return std::nullopt;
+    return Operand();
+  }
+  if (C.Receiver)
+    return std::nullopt;
+
+  if (isOneOf(Name, {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync",
+                     "cudaMallocPitch"}))
+    return allocate(Out, C);
+  if (isOneOf(Name, {"cudaFree", "cudaFreeAsync"}) && !C.Args.empty()) {
+    Out.read(UseKind::Free, Out.place(C.Args[0]));
+    return Operand();
+  }
+  if (Name.starts_with("cuda") && Name.ends_with("Synchronize")) {
+    Out.use(UseKind::Synchronize);
+    return Operand();
+  }
+  if (Name.starts_with("cudaMemcpy") || Name.starts_with("cudaMemset"))
+    return readAll(
+        Out, Name.ends_with("Async") ? UseKind::InFlight : UseKind::Data, C);
+  if (isOneOf(Name, {"memcpy", "memmove", "memset", "memcmp", "fwrite"}))
+    return readAll(Out, UseKind::Data, C);
+  return std::nullopt;
+}
+
+} // namespace tensorlife

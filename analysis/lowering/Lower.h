@@ -1,0 +1,30 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers a translation unit to facts.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_LOWERING_LOWER_H
+#define TENSORLIFE_ANALYSIS_LOWERING_LOWER_H
+
+#include "analysis/lowering/SourceMap.h"
+
+namespace clang {
+class ASTContext;
+} // namespace clang
+
+namespace tensorlife {
+
+/// Adds to \p P every function of the user's that touches libtorch or CUDA,
+/// directly or through a callee.
+void lowerTranslationUnit(clang::ASTContext &AST, SourceMap &Sources,
+                          Program &P);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_LOWERING_LOWER_H

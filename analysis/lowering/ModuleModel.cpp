@@ -1,0 +1,177 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Modules, their holders, optimizers and the grad mode.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+/// Whether a module of this class has weights. An activation has none.
+static bool hasParameters(Emitter &Out, const CXXRecordDecl *Class) {
+  if (!Class || !(Class = Class->getDefinition()))
+    return false;
+  if (!isLibrary(Class) || isInNamespace(Class, "jit") ||
+      isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"}))
+    return true;
+  if (nameOf(Class) == "Module" || nameOf(Class).ends_with("LossImpl"))
+    return false;
+  return any_of(Class->fields(),
+                [&](const FieldDecl *Field) {
+                  return Out.U.Types.involvesTorch(Field->getType());
+                }) ||
+         any_of(Class->bases(), [&](const CXXBaseSpecifier &Base) {
+           return hasParameters(Out, Base.getType()->getAsCXXRecordDecl());
+         });
+}
+
+Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
+                     Exprs Args) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  // A script, or a body in another file, may take gradients of its input.
+  const bool IsOpaque = !isLibrary(Class) || isInNamespace(Class, "jit");
+  SmallVector<Place, 2> Inputs;
+  for (const Expr *Arg : Args) {
+    if (!Out.isTracked(Arg) || !Out.place(Arg))
+      continue;
+    Inputs.push_back(Out.place(Arg));
+    if (IsOpaque)
+      Out.use(UseKind::InspectGraph, Inputs.back());
+  }
+  if (!isLibrary(Class))
+    Out.read(UseKind::EscapeMutable, Module);
+
+  Operation Op{Origin::Model};
+  Op.RequiresGrad = hasParameters(Out, Class);
+  if (isLibrary(Class) && !Op.RequiresGrad) {
+    // Dropout, Identity and Flatten may return their input.
+    const StringRef Name = nameOf(Class);
+    Op.From = Origin::Operator;
+    if (Name.ends_with("LossImpl")) {
+      Op.Shape = ResultShape::Loss;
+      Op.Extent = Size::Small;
+    } else if (Name.contains("Dropout") || Name.contains("latten") ||
+               Name == "IdentityImpl") {
+      Op.Alias = Aliasing::MayAlias;
+    }
+  }
+  Instruction &Forward = Out.compute(Out.temporary(), Op, Inputs);
+  Forward.Module = Module;
+  return Forward.Dest;
+}
+
+static Place parameterOf(Emitter &Out, const Place &Module, bool Trainable) {
+  Operation Op{Origin::Parameter};
+  Op.RequiresGrad = Trainable;
+  Instruction &Parameter = Out.compute(Out.temporary(), Op);
+  Parameter.Module = Module;
+  return Parameter.Dest;
+}
+
+Operand modelModuleField(Emitter &Out, const Place &Module,
+                         const FieldDecl *Field) {
+  // libtorch's other tensor members are buffers, such as a running mean.
+  return parameterOf(Out, Module,
+                     nameOf(Field).contains("weight") ||
+                         nameOf(Field).contains("bias"));
+}
+
+/// A holder's call operator is the forward() of its module.
+static Operand callHolder(Emitter &Out, const CallSite &C) {
+  const QualType Type = heldType(C.ObjectType);
+  const Place Module = C.Object ? C.Object / Pointee : Place();
+  SmallVector<const FunctionDecl *> Candidates;
+  auto Collect = [&](const CXXRecordDecl *Class) {
+    for (const CXXMethodDecl *Method : Class->methods())
+      if (nameOf(Method) == "forward")
+        Candidates.push_back(Method);
+    return Candidates.empty();
+  };
+  if (const CXXRecordDecl *Class = Type->getAsCXXRecordDecl(); Collect(Class))
+    Class->forallBases(Collect);
+  const FunctionDecl *Forward = pickOverload(Out, Candidates, C.Args);
+  if (!Forward || !Out.U.functionFor(Forward))
+    return modelForward(Out, Module, Type, C.Args);
+  return Out.resultOf(C.E,
+                      callFunction(Out, Forward, Module, C.Args,
+                                   cast<CXXMethodDecl>(Forward)->isVirtual()));
+}
+
+static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
+  if (C.Operator == OO_Call || isOneOf(C.Name, {"forward", "run_method"})) {
+    // The class that declares forward() is the one whose weights count.
+    const auto *Method = cast<CXXMethodDecl>(C.Callee);
+    return modelForward(Out, C.Object,
+                        isLibrary(C.ObjectType->getAsCXXRecordDecl())
+                            ? C.ObjectType
+                            : Method->getFunctionObjectParameterType(),
+                        C.Args);
+  }
+  if (C.Name == "register_module" || C.Name == "replace_module")
+    return Out.operand(C.Args[1]);
+  if (isOneOf(C.Name, {"parameters", "named_parameters", "register_parameter",
+                       "buffers", "named_buffers", "register_buffer"})) {
+    for (const Expr *Arg : C.Args)
+      Out.escape(Arg);
+    const bool Frozen = C.Args.size() == 3 && constantOf(Out, C.Args[2]) != 1;
+    return Operand(
+        parameterOf(Out, C.Object, C.Name.contains("parameter") && !Frozen));
+  }
+  if (C.Name == "zero_grad")
+    Out.use(UseKind::ZeroGrad);
+  for (const Expr *Arg : C.Args) {
+    if (Out.kindOf(Arg) != TypeKind::Settings)
+      Out.escape(Arg);
+    else if (C.Name == "to" && constantDevice(Out, Arg) != Device::Host)
+      Out.use(UseKind::MoveModel);
+  }
+  if (Out.kindOf(C.E) == TypeKind::Module)
+    return Operand(C.Object);
+  return Out.unknownResult(C.E);
+}
+
+Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
+  if (!isTorch(C.Callee))
+    return std::nullopt;
+  const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
+  if (!Method)
+    return std::nullopt;
+  const CXXRecordDecl *Class = Method->getParent();
+
+  if (nameOf(Class) == "GradMode" && C.Name == "set_enabled") {
+    const std::optional<int64_t> Enabled = constantOf(Out, C.Args[0]);
+    Out.emit(Opcode::SetGradMode).Mode = !Enabled   ? GradMode::Unknown
+                                         : *Enabled ? GradMode::On
+                                                    : GradMode::Off;
+    return Operand();
+  }
+  if (!C.Receiver)
+    return std::nullopt;
+  if (isInNamespace(Class, "optim") && C.Args.size() <= 1 &&
+      isOneOf(C.Name, {"zero_grad", "step"})) {
+    Out.use(C.Name == "step" ? UseKind::Train : UseKind::ZeroGrad);
+    for (const Expr *Closure : C.Args)
+      Out.escape(Closure);
+    return Out.unknownResult(C.E);
+  }
+  if (nameOf(Class) == "ModuleHolder" && C.Operator == OO_Call)
+    return callHolder(Out, C);
+  if (nameOf(Class) == "ModuleHolder" && C.Operator == OO_Subscript)
+    return Out.unknownResult(C.E);
+  if (Out.kindOf(Method->getFunctionObjectParameterType()) ==
+          TypeKind::Module ||
+      Out.kindOf(C.ObjectType) == TypeKind::Module)
+    return moduleMethod(Out, C);
+  return std::nullopt;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,386 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers the birth and the death of objects.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static SmallVector<const Expr *, 4>
+writtenArguments(const CXXConstructExpr *E) {
+  SmallVector<const Expr *, 4> Args;
+  for (const Expr *Arg : E->arguments())
+    if (!isa<CXXDefaultArgExpr>(Arg))
+      Args.push_back(Arg);
+  return Args;
+}
+
+static void constructRecord(Emitter &Out, const Place &Dest,
+                            const CXXRecordDecl *Class, Exprs Args) {
+  if (Class->isAggregate() || nameOf(Class) == "Example") {
+    Out.emit(Opcode::Clear, Dest);
+    for (auto [Field, Arg] : zip(Class->fields(), Args))
+      if (Field->getType()->isReferenceType())
+        Out.escape(Arg, /*Mutable=*/true);
+      else
+        Out.initialise(Out.placeOf(Dest, Field), Field->getType(), Arg);
+    return;
+  }
+  SmallVector<const FunctionDecl *> Candidates;
+  for (const CXXConstructorDecl *Constructor : Class->ctors())
+    if (!Constructor->isCopyOrMoveConstructor())
+      Candidates.push_back(Constructor);
+  if (const FunctionDecl *Constructor = pickOverload(Out, Candidates, Args)) {
+    callFunction(Out, Constructor, Dest, Args);
+    return;
+  }
+  for (const Expr *Arg : Args)
+    Out.escape(Arg, /*Mutable=*/true);
+  Out.compute(Dest, {Args.empty() ? Origin::Initial : Origin::Unknown});
+}
+
+static void constructContainer(Emitter &Out, const Place &Dest, TypeKind Kind,
+                               Exprs Args) {
+  Out.emit(Opcode::Clear, Dest);
+  for (const Expr *Arg : Args) {
+    const Place From = Out.place(Arg);
+    const TypeKind Given = Out.kindOf(Arg);
+    if (!From || Given == TypeKind::Untracked)
+      continue;
+    if (Given == TypeKind::Pointer && Args.size() >= 2 &&
+        Out.isTracked(Args[0]))
+      Out.store(Dest / Element, From / Pointee);
+    else if (isContainerHandle(Given) && Args.size() == 1)
+      Out.store(Dest, From / Pointee);
+    else if (isContainer(Given) && (Args.size() == 1 || isMap(Kind)))
+      Out.store(Dest, Out.operand(Arg));
+    else
+      Out.store(Dest / Element, Arg);
+  }
+}
+
+static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
+  const TypeKind Given = Out.kindOf(Args[0]);
+  const Place From = Out.place(Args[0]);
+  if (!From || isContainerHandle(Given)) {
+    Out.store(Dest, From);
+  } else if (isContainer(Given)) {
+    Out.emit(Opcode::Bind, Dest, From);
+  } else if (Given == TypeKind::Pointer) {
+    Out.escape(Args[0]);
+    Out.compute(Dest, {Origin::Unknown});
+  } else {
+    const Place List = Out.temporary();
+    Out.store(List / Element, From);
+    Out.emit(Opcode::Bind, Dest, List);
+  }
+}
+
+static void constructOwner(Emitter &Out, const Place &Dest, QualType Type,
+                           Exprs Args) {
+  if (!Args.empty() &&
+      (Out.operand(Args[0]).Empty || Out.kindOf(Args[0]) == TypeKind::Pointer ||
+       Out.kindOf(Args[0]) == TypeKind::Owner)) {
+    // A module holder passes on all but a pointer to its own module.
+    const QualType Given = Args[0]->getType();
+    if (isLibrary(Type->getAsCXXRecordDecl()) || Given->isNullPtrType() ||
+        className(Given) == "shared_ptr") {
+      if (isStd(Type->getAsCXXRecordDecl()) || Args.size() == 1) {
+        Out.store(Dest, Out.operand(Args[0]));
+        return;
+      }
+    }
+  }
+  if (isOneOf(className(Type), {"unique_ptr", "shared_ptr", "intrusive_ptr"})) {
+    Out.store(Dest, Args.empty() ? Out.empty() : Out.operand(Args[0]));
+    return;
+  }
+  Out.emit(Opcode::New, Dest);
+  constructAt(Out, Dest / Pointee, heldType(Type), Args);
+}
+
+static void constructTuple(Emitter &Out, const Place &Dest, QualType Type,
+                           Exprs Args) {
+  const SmallVector<QualType, 4> Members = typeArguments(Type);
+  if (Args.size() == 1 && Members.size() != 1)
+    return Out.initialise(Dest, Type, Args[0]);
+  if (Args.size() != Members.size()) {
+    for (const Expr *Arg : Args)
+      Out.escape(Arg);
+    Out.store(Dest, Args.empty() ? Out.empty() : Operand());
+    return;
+  }
+  for (auto [Index, Member, Arg] : enumerate(Members, Args)) {
+    const Place Slot = Dest / Out.U.P.tupleMember(Index);
+    if (Member->isReferenceType())
+      Out.initialise(Slot, Member, Arg);
+    else
+      constructAt(Out, Slot, Member, Arg);
+  }
+}
+
+static void box(Emitter &Out, const Place &Dest, Exprs Args) {
+  SmallVector<Place, 2> Contents;
+  for (const Expr *Arg : Args)
+    if (Out.isTracked(Arg) && Out.place(Arg))
+      Contents.push_back(Out.place(Arg));
+  if (Contents.empty())
+    Out.emit(Opcode::Clear, Dest);
+  else if (Args.size() == 1 && Out.kindOf(Args[0]) == TypeKind::Tensor)
+    Out.store(Dest, Args[0]);
+  else
+    Out.compute(Dest, {Origin::Operator, Aliasing::View}, Contents);
+}
+
+void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
+  const TypeKind Kind = Out.kindOf(Type);
+  if (Kind == TypeKind::Untracked) {
+    for (const Expr *Arg : Args)
+      Out.escape(Arg);
+    return;
+  }
+  if (Args.size() == 1 &&
+      (Out.U.AST.hasSameUnqualifiedType(Type, Args[0]->getType()) ||
+       Type->isPointerType())) {
+    Out.store(Dest, Args[0]);
+    return;
+  }
+  if (Kind == TypeKind::Owner)
+    return constructOwner(Out, Dest, Type, Args);
+  if (Kind == TypeKind::Record)
+    return constructRecord(Out, Dest, Type->getAsCXXRecordDecl(), Args);
+  if (Kind == TypeKind::SharedSequence || Kind == TypeKind::SharedMap) {
+    Out.emit(Opcode::New, Dest);
+    return constructContainer(Out, Dest / Pointee, Kind, Args);
+  }
+  if (Kind == TypeKind::Settings) {
+    Out.store(Dest, modelSettings(Out, Args));
+    return;
+  }
+  if (Kind != TypeKind::Module && Kind != TypeKind::Opaque &&
+      (Args.empty() || (Args.size() == 1 && Out.operand(Args[0]).Empty))) {
+    Out.emit(Opcode::Clear, Dest);
+    return;
+  }
+
+  switch (Kind) {
+  case TypeKind::Sequence:
+  case TypeKind::Map:
+    return constructContainer(Out, Dest, Kind, Args);
+  case TypeKind::Span:
+    return constructSpan(Out, Dest, Args);
+  case TypeKind::Tuple:
+    return constructTuple(Out, Dest, Type, Args);
+  case TypeKind::Boxed:
+    return box(Out, Dest, Args);
+  case TypeKind::Optional:
+    if (Out.kindOf(Args[0]) == TypeKind::Optional)
+      Out.store(Dest, Args[0]);
+    else
+      constructAt(Out, Dest, heldType(Type), Args);
+    return;
+  case TypeKind::Pointer:
+    if (className(Type) == "reference_wrapper")
+      Out.initialise(Dest, Out.U.AST.getLValueReferenceType(Type), Args[0]);
+    else
+      Out.store(Dest, Args[0]);
+    return;
+  case TypeKind::Tensor:
+  case TypeKind::Callable:
+    if (Args.size() == 1 && Out.kindOf(Args[0]) == Kind) {
+      Out.store(Dest, Args[0]);
+      return;
+    }
+    [[fallthrough]];
+  default:
+    for (const Expr *Arg : Args)
+      if (Kind != TypeKind::Module || Out.kindOf(Arg) != TypeKind::Owner)
+        Out.escape(Arg);
+    Out.compute(Dest,
+                {Kind == TypeKind::Module ? Origin::Initial : Origin::Unknown});
+  }
+}
+
+/// Where the object that \p E constructs lives, so that `this` is right.
+static Place destinationOf(Emitter &Out, const CXXConstructExpr *E) {
+  if (const VarDecl *Var = Out.Shape.Initialises.lookup(E);
+      Var && Var->hasLocalStorage())
+    return Out.placeOf(Var);
+  if (const Expr *New = Out.Shape.AllocatedBy.lookup(E)) {
+    const Place Owner = Out.allocate();
+    Out.setOperand(New, Owner);
+    return Owner / Pointee;
+  }
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Out.Definition))
+    for (const CXXCtorInitializer *Init : Constructor->inits())
+      if (ignoreTemporaries(Init->getInit()) == E &&
+          !(Init->isMemberInitializer() &&
+            Init->getMember()->getType()->isReferenceType()))
+        return Init->isAnyMemberInitializer()
+                   ? Out.placeOf(Out.receiver(), Init->getAnyMember())
+                   : Out.receiver();
+  return Out.temporary();
+}
+
+/// Whether a copy of such a value can stand in its original's place.
+static bool isHandle(TypeKind Kind) {
+  return Kind == TypeKind::Tensor || Kind == TypeKind::Owner ||
+         Kind == TypeKind::Pointer || Kind == TypeKind::Settings ||
+         Kind == TypeKind::Boxed || isContainerHandle(Kind);
+}
+
+Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
+  const CXXConstructorDecl *Constructor = E->getConstructor();
+  const SmallVector<const Expr *, 4> Args = writtenArguments(E);
+  const TypeKind Kind = Out.kindOf(E);
+  const QualType Type = E->getType();
+  if (isTorch(Constructor) && (className(Type).contains("StreamGuard") ||
+                               className(Type) == "CUDAGraph"))
+    Out.use(UseKind::SideStream);
+  if (Kind == TypeKind::Guard || Type->isArrayType())
+    return {};
+
+  const bool Copies = Constructor->isCopyOrMoveConstructor();
+  const bool IsUsers =
+      !isLibrary(Constructor) &&
+      (Kind == TypeKind::Record || Kind == TypeKind::Untracked) &&
+      !(Copies && Constructor->isDefaulted());
+  if (Kind == TypeKind::Untracked) {
+    if (IsUsers)
+      callFunction(Out, Constructor, {}, Args);
+    else if (Copies && Out.operand(Args[0]).Empty)
+      return Out.operand(Args[0]);
+    else
+      constructAt(Out, {}, Type, Args);
+    return {};
+  }
+  if (Copies && !IsUsers && (isHandle(Kind) || E->isElidable()))
+    return Out.operand(Args[0]);
+  if (E->getConstructionKind() != CXXConstructionKind::Complete &&
+      Kind == TypeKind::Module)
+    return Out.receiver();
+  if (!IsUsers && Kind != TypeKind::Settings && Kind != TypeKind::Record &&
+      Kind != TypeKind::Module && Kind != TypeKind::Opaque &&
+      !isContainerHandle(Kind) &&
+      (Args.empty() ? Kind != TypeKind::Owner || isStd(Constructor)
+                    : Args.size() == 1 && Out.operand(Args[0]).Empty))
+    return Out.empty();
+
+  const Place Dest = destinationOf(Out, E);
+  if (IsUsers && Constructor->isTrivial())
+    Out.emit(Opcode::Clear, Dest);
+  else if (IsUsers)
+    callFunction(Out, Constructor, Dest, Args);
+  else if (Copies)
+    Out.store(Dest, Args[0]);
+  else
+    constructAt(Out, Dest, Type, Args);
+  return Dest;
+}
+
+static bool isAlreadyAt(Emitter &Out, const Expr *Init, const Place &Dest) {
+  const Place Built = Out.place(Init);
+  return Built.Root == Dest.Root && Built.Path == Dest.Path;
+}
+
+static GradMode modeSetBy(Emitter &Out, const VarDecl *Guard) {
+  const auto *Construct = dyn_cast_or_null<CXXConstructExpr>(
+      Guard->getInit() ? ignoreTemporaries(Guard->getInit()) : nullptr);
+  if (!Construct || Out.kindOf(Guard->getType()) != TypeKind::Guard)
+    return GradMode::Unknown;
+  const SmallVector<const Expr *, 4> Args = writtenArguments(Construct);
+  if (Args.empty())
+    return GradMode::Off;
+  const std::optional<int64_t> Flag = constantOf(Out, Args[0]);
+  if (!Flag)
+    return GradMode::Unknown;
+  const bool Enables = className(Guard->getType()) == "AutoGradMode";
+  return bool(*Flag) == Enables ? GradMode::On : GradMode::Off;
+}
+
+static bool isGuard(Emitter &Out, const VarDecl *Var) {
+  return !isa<ParmVarDecl>(Var) && Out.U.Types.holdsGuard(Var->getType());
+}
+
+void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
+  if (isGuard(Out, Var)) {
+    const GradMode Mode = modeSetBy(Out, Var);
+    Out.emit(Opcode::EnterGuard).Mode = Mode;
+  }
+  // A binding goes straight to its member, not through its hidden variable.
+  if (Var->isImplicit() && !Out.Shape.Locals.contains(Var))
+    return;
+  Place Dest = Out.placeOf(Var);
+  if (!Dest)
+    return;
+  noteContainers(Out, Var);
+  const Expr *Init = Var->getInit();
+  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType())
+    return;
+  if (Var->getType()->isReferenceType())
+    Dest.Path.pop_back();
+  if (!Init)
+    Out.store(Dest, Var->isExceptionVariable() ? Operand() : Out.empty());
+  else if (!isAlreadyAt(Out, Init, Dest))
+    Out.initialise(Dest, Var->getType(), Init);
+}
+
+void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
+  const FieldDecl *Field = Init->getAnyMember();
+  Place Dest = Field ? Out.placeOf(Out.receiver(), Field) : Out.receiver();
+  if (Field && Field->getType()->isReferenceType())
+    Dest.Path.pop_back();
+  if (!isAlreadyAt(Out, Init->getInit(), Dest) &&
+      (Field || !Out.operand(Init->getInit()).Empty))
+    Out.initialise(Dest, Field ? Field->getType() : Init->getInit()->getType(),
+                   Init->getInit());
+}
+
+/// Runs the destructors that the user wrote: they may read what is held.
+static void destroy(Emitter &Out, const Place &Object, QualType Type) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  constexpr unsigned DeepestPart = 6;
+  if (!Class || !Class->hasDefinition() || Object.Path.size() > DeepestPart)
+    return;
+  const TypeKind Kind = Out.kindOf(Type);
+  if (Kind == TypeKind::Owner && className(Type) == "unique_ptr")
+    return destroy(Out, Object / Pointee, heldType(Type));
+  if (Kind == TypeKind::Optional)
+    return destroy(Out, Object, heldType(Type));
+  if (Kind != TypeKind::Record || isLibrary(Class))
+    return;
+  if (const CXXDestructorDecl *Destructor = Class->getDestructor();
+      Destructor && Destructor->isUserProvided())
+    callFunction(Out, Destructor, Object, {});
+  for (const FieldDecl *Field : Class->fields())
+    destroy(Out, Out.placeOf(Object, Field), Field->getType());
+  for (const CXXBaseSpecifier &Base : Class->bases())
+    destroy(Out, Object, Base.getType());
+}
+
+void lowerEndOfLife(Emitter &Out, const VarDecl *Var) {
+  if (isGuard(Out, Var))
+    Out.emit(Opcode::LeaveGuard);
+  if (Var->getType()->isReferenceType())
+    return;
+  if (const Place Dying = Out.placeOf(Var)) {
+    destroy(Out, Dying, Var->getType());
+    Out.emit(Opcode::End, Dying);
+  } else if (const CXXRecordDecl *Class = Var->getType()->getAsCXXRecordDecl();
+             Class && Class->hasDefinition() && Class->getDestructor() &&
+             Out.U.functionFor(Class->getDestructor())) {
+    callFunction(Out, Class->getDestructor(), {}, {});
+  }
+}
+
+} // namespace tensorlife

@@ -1,0 +1,237 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Walks a body once for its statements, scopes and assignments.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Outline.h"
+#include "clang/AST/ExprCXX.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+const ValueDecl *namedValue(const Expr *E) {
+  E = E->IgnoreParenImpCasts();
+  if (const auto *Ref = dyn_cast<DeclRefExpr>(E))
+    return Ref->getDecl();
+  const auto *Member = dyn_cast<MemberExpr>(E);
+  return Member ? Member->getMemberDecl() : nullptr;
+}
+
+const Expr *ignoreTemporaries(const Expr *E) {
+  while (true) {
+    if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(E))
+      E = Default->getExpr();
+    else if (const auto *Cast = dyn_cast<CastExpr>(E);
+             Cast && (Cast->getCastKind() == CK_NoOp ||
+                      Cast->getCastKind() == CK_ConstructorConversion))
+      E = Cast->getSubExpr();
+    else if (isa<FullExpr, CXXBindTemporaryExpr, MaterializeTemporaryExpr,
+                 ParenExpr>(E))
+      E = cast<Expr>(*E->child_begin());
+    else
+      return E;
+  }
+}
+
+Outline::Outline(const FunctionDecl *Definition, SourceMap &Sources,
+                 Function &F)
+    : Sources(Sources), F(F) {
+  visit(Definition->getBody(), {});
+  // Whether a flag is ever set is known only now.
+  for (auto [Id, Test] : Guarded)
+    if (F.Statements[Id].Runs != Condition::Once)
+      F.Statements[Id].Runs = classify(Test);
+}
+
+/// A flag that the function sets, or a test for one value, is how
+/// code makes something happen once.
+Condition Outline::classify(const Expr *Test) const {
+  Test = Test->IgnoreParenImpCasts();
+  if (const auto *Not = dyn_cast<UnaryOperator>(Test))
+    return classify(Not->getSubExpr());
+  if (const auto *Binary = dyn_cast<BinaryOperator>(Test)) {
+    if (Binary->getOpcode() == BO_LAnd)
+      return std::min(classify(Binary->getLHS()), classify(Binary->getRHS()));
+    const bool IsPeriodic =
+        isa<BinaryOperator>(Binary->getLHS()->IgnoreParenImpCasts());
+    return Binary->getOpcode() == BO_EQ && !IsPeriodic ? Condition::Once
+                                                       : Condition::Sometimes;
+  }
+  const ValueDecl *Flag = namedValue(Test);
+  return Flag && Assigned.contains(Flag) ? Condition::Once
+                                         : Condition::Sometimes;
+}
+
+bool Outline::isShadowed(const NamedDecl *D, Range Where) const {
+  return llvm::any_of(Locals, [&](const auto &Local) {
+    return Local.first != D && Local.first->getDeclName() == D->getDeclName() &&
+           Where.contains(Local.second.second.Begin);
+  });
+}
+
+void Outline::visitStatement(const Stmt *S, Position Outer,
+                             SourceLocation Previous, bool NeedsBraces) {
+  if (!S)
+    return;
+  if (const auto *Case = dyn_cast<SwitchCase>(S))
+    return visitStatement(Case->getSubStmt(), Outer, Case->getColonLoc(),
+                          NeedsBraces);
+  if (isa<CompoundStmt, LabelStmt>(S))
+    return visit(S, Outer);
+
+  Statement New;
+  New.Text = Sources.cover(S->getSourceRange());
+  if (!New.Text.Begin || New.Text.End == 0)
+    return visit(S, Outer);
+  if (!isa<DeclStmt>(S))
+    New.Text = Sources.withSemicolon(New.Text);
+  const Range Before = Sources.cover(Previous);
+  New.PreviousEnd = Before.End;
+  New.HeaderStart =
+      Outer.Of ? F.Statements[Outer.Of].Text.Begin.Offset : Before.End;
+  New.In = Outer.In;
+  // A statement that starts with a macro is fine, one inside a macro is not.
+  New.Editable = Before.Begin.File == New.Text.Begin.File &&
+                 Before.End <= New.Text.Begin.Offset &&
+                 (!NeedsBraces || S->getBeginLoc().isFileID());
+  New.NeedsBraces = NeedsBraces;
+  const StatementId Id = F.Statements.add(New);
+  Statements[Id] = {Outer.Of, S};
+  for (const Expr *Test : Tests)
+    Guarded.emplace_back(Id, Test);
+  visit(S, {Id, Outer.In});
+}
+
+static SourceLocation endOfHeader(const Stmt *Loop) {
+  if (const auto *For = dyn_cast<ForStmt>(Loop))
+    return For->getRParenLoc();
+  if (const auto *For = dyn_cast<CXXForRangeStmt>(Loop))
+    return For->getRParenLoc();
+  if (const auto *While = dyn_cast<WhileStmt>(Loop))
+    return While->getRParenLoc();
+  return Loop->getBeginLoc();
+}
+
+void Outline::visitLoop(const Stmt *Loop, const Stmt *Body,
+                        ArrayRef<const Stmt *> Before, Position Here) {
+  const llvm::SaveAndRestore Inside(BlockEnd,
+                                    Sources.cover(Loop->getEndLoc()).End);
+  const ScopeId Inner = ScopeOf[Loop] =
+      F.Scopes.add({Scope::Loop, Here.In, Sources.locate(Loop->getBeginLoc())});
+  for (const Stmt *Child : Loop->children()) {
+    if (Child == Body)
+      visitStatement(Child, {Here.Of, Inner}, endOfHeader(Loop), true);
+    else
+      visit(Child, {Here.Of, is_contained(Before, Child) ? Here.In : Inner});
+  }
+}
+
+void Outline::visitIf(const IfStmt *If, Position Here) {
+  const llvm::SaveAndRestore Inside(BlockEnd,
+                                    Sources.cover(If->getEndLoc()).End);
+  for (const Stmt *Child : If->children())
+    if (Child != If->getThen() && Child != If->getElse())
+      visit(Child, Here);
+  const size_t Outer = Tests.size();
+  if (If->getCond())
+    Tests.push_back(If->getCond());
+  visitStatement(If->getThen(), Here, If->getRParenLoc(), true);
+  visitStatement(If->getElse(), Here, If->getElseLoc(), true);
+  Tests.truncate(Outer);
+}
+
+static bool endsInReturn(const Stmt *S) {
+  const auto *Block = dyn_cast<CompoundStmt>(S);
+  return isa_and_nonnull<ReturnStmt>(Block ? Block->body_back() : S);
+}
+
+void Outline::noteAccess(const Stmt *S) {
+  if (const auto *Unary = dyn_cast<UnaryOperator>(S)) {
+    if (Unary->isIncrementDecrementOp())
+      (Unary->isIncrementOp() ? Incremented : Assigned)
+          .insert(namedValue(Unary->getSubExpr()));
+  } else if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
+    if (Binary->isAssignmentOp())
+      (Binary->getOpcode() == BO_AddAssign ? Incremented : Assigned)
+          .insert(namedValue(Binary->getLHS()));
+  } else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S)) {
+    if (Call->getOperator() == OO_Equal)
+      Targets.insert(Call->getArg(0)->IgnoreParenImpCasts());
+  } else if (const auto *Cast = dyn_cast<ImplicitCastExpr>(S)) {
+    if (Cast->getCastKind() == CK_LValueToRValue ||
+        Cast->getType().isConstQualified())
+      Loaded.insert(Cast->getSubExpr()->IgnoreParens());
+  } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
+    if (!Loaded.contains(Ref))
+      Referenced.insert(Ref->getDecl());
+  } else if (const auto *New = dyn_cast<CXXNewExpr>(S)) {
+    if (New->getInitializer())
+      AllocatedBy[ignoreTemporaries(New->getInitializer())] = New;
+  }
+}
+
+void Outline::visit(const Stmt *S, Position Here) {
+  if (!S)
+    return;
+  Positions[S] = Here;
+  noteAccess(S);
+
+  if (const auto *Block = dyn_cast<CompoundStmt>(S)) {
+    const llvm::SaveAndRestore Inside(BlockEnd,
+                                      Sources.cover(Block->getRBracLoc()).End);
+    const size_t Outer = Tests.size();
+    SourceLocation Previous = Block->getLBracLoc();
+    for (const Stmt *Child : Block->body()) {
+      visitStatement(Child, Here, Previous, false);
+      Previous = Child->getEndLoc();
+      if (const auto *If = dyn_cast<IfStmt>(Child); If && If->getCond() &&
+                                                    namedValue(If->getCond()) &&
+                                                    endsInReturn(If->getThen()))
+        Tests.push_back(If->getCond());
+    }
+    Tests.truncate(Outer);
+  } else if (const auto *If = dyn_cast<IfStmt>(S)) {
+    visitIf(If, Here);
+  } else if (const auto *For = dyn_cast<ForStmt>(S)) {
+    visitLoop(S, For->getBody(), For->getInit(), Here);
+  } else if (const auto *For = dyn_cast<CXXForRangeStmt>(S)) {
+    visitLoop(S, For->getBody(),
+              {For->getInit(), For->getRangeStmt(), For->getBeginStmt(),
+               For->getEndStmt()},
+              Here);
+  } else if (const auto *While = dyn_cast<WhileStmt>(S)) {
+    visitLoop(S, While->getBody(), {}, Here);
+  } else if (const auto *Do = dyn_cast<DoStmt>(S);
+             Do && !isa<IntegerLiteral, CXXBoolLiteralExpr>(
+                       Do->getCond()->IgnoreParenImpCasts())) {
+    visitLoop(S, Do->getBody(), {}, Here);
+  } else if (const auto *Try = dyn_cast<CXXTryStmt>(S)) {
+    const ScopeId Inner = ScopeOf[S] = F.Scopes.add({Scope::Try, Here.In, {}});
+    for (const Stmt *Child : Try->children())
+      visit(Child, {Here.Of, Child == Try->getTryBlock() ? Inner : Here.In});
+  } else if (const auto *Lambda = dyn_cast<LambdaExpr>(S)) {
+    for (const Expr *Captured : Lambda->capture_inits())
+      visit(Captured, Here);
+  } else {
+    if (const auto *Declarations = dyn_cast<DeclStmt>(S))
+      for (const Decl *D : Declarations->decls())
+        if (const auto *Var = dyn_cast<VarDecl>(D)) {
+          const Range Text = Sources.cover(Var->getEndLoc());
+          Locals[Var] = {Here.In, {Text.Begin, BlockEnd}};
+          if (Var->getInit() && !Var->getType()->isReferenceType())
+            Initialises[ignoreTemporaries(Var->getInit())] = Var;
+        }
+    for (const Stmt *Child : S->children())
+      visit(Child, Here);
+  }
+}
+
+} // namespace tensorlife

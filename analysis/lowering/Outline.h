@@ -1,0 +1,86 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The lexical structure of a function, which its CFG has lost.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_LOWERING_OUTLINE_H
+#define TENSORLIFE_ANALYSIS_LOWERING_OUTLINE_H
+
+#include "analysis/lowering/SourceMap.h"
+#include "clang/AST/StmtCXX.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace tensorlife {
+
+/// Adds the scopes and statements of a body to its function.
+class Outline {
+public:
+  struct Position {
+    StatementId Of;
+    ScopeId In{0};
+  };
+  struct Nesting {
+    StatementId Parent;
+    const clang::Stmt *Node = nullptr;
+  };
+
+  Outline(const clang::FunctionDecl *Definition, SourceMap &Sources,
+          Function &F);
+
+  llvm::DenseMap<const clang::Stmt *, Position> Positions;
+  llvm::DenseMap<const clang::Stmt *, ScopeId> ScopeOf; ///< Loops and tries.
+  llvm::DenseMap<StatementId, Nesting> Statements;
+
+  /// Each local's scope, and the text in which its name can be used.
+  llvm::DenseMap<const clang::VarDecl *, std::pair<ScopeId, Range>> Locals;
+
+  /// The variable that a construction initialises, or its new-expression.
+  llvm::DenseMap<const clang::Expr *, const clang::VarDecl *> Initialises;
+  llvm::DenseMap<const clang::Expr *, const clang::Expr *> AllocatedBy;
+
+  bool isAssignedTo(const clang::Expr *E) const { return Targets.contains(E); }
+  bool onlyCountsUp(const clang::ValueDecl *D) const {
+    return Incremented.contains(D) && !Assigned.contains(D);
+  }
+  bool isModified(const clang::ValueDecl *D) const {
+    return Incremented.contains(D) || Assigned.contains(D) ||
+           Referenced.contains(D);
+  }
+
+  /// Whether a local within \p Where hides \p D.
+  bool isShadowed(const clang::NamedDecl *D, Range Where) const;
+
+private:
+  void visit(const clang::Stmt *S, Position Here);
+  void visitStatement(const clang::Stmt *S, Position Outer,
+                      clang::SourceLocation Previous, bool NeedsBraces);
+  void visitLoop(const clang::Stmt *Loop, const clang::Stmt *Body,
+                 llvm::ArrayRef<const clang::Stmt *> Before, Position Here);
+  void visitIf(const clang::IfStmt *If, Position Here);
+  void noteAccess(const clang::Stmt *S);
+  Condition classify(const clang::Expr *Test) const;
+
+  SourceMap &Sources;
+  Function &F;
+  unsigned BlockEnd = 0;
+  llvm::DenseSet<const clang::Expr *> Targets, Loaded;
+  llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced;
+  llvm::SmallVector<const clang::Expr *> Tests; ///< Those in force.
+  llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Guarded;
+};
+
+/// The variable or the member that \p E names, if it is no more than a name.
+const clang::ValueDecl *namedValue(const clang::Expr *E);
+
+/// Strips the nodes around \p E that only manage a temporary's lifetime.
+const clang::Expr *ignoreTemporaries(const clang::Expr *E);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_LOWERING_OUTLINE_H

@@ -1,0 +1,74 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Converts between Clang's source locations and our own.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/SourceMap.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+Location SourceMap::locate(SourceLocation Loc) {
+  if (Loc.isInvalid())
+    return {};
+  auto [File, Offset] = SM.getDecomposedLoc(SM.getFileLoc(Loc));
+  FileId &Known = Ids[File];
+  if (!Known) {
+    Known = P.Files.add({SM.getFilename(SM.getLocForStartOfFile(File)).str(),
+                         SM.getBufferData(File)});
+    ClangIds.push_back(File);
+  }
+  return {Known, Offset};
+}
+
+SourceLocation SourceMap::toClang(Location L) const {
+  return L ? SM.getComposedLoc(ClangIds[L.File.index()], L.Offset)
+           : SourceLocation();
+}
+
+std::optional<Range> SourceMap::inFile(CharSourceRange Text) {
+  Text = Lexer::makeFileCharRange(Text, SM, Language);
+  if (Text.isInvalid())
+    return std::nullopt;
+  return Range{locate(Text.getBegin()), locate(Text.getEnd()).Offset};
+}
+
+Range SourceMap::cover(SourceRange Tokens) {
+  return inFile(SM.getExpansionRange(Tokens))
+      .value_or(Range{locate(Tokens.getBegin())});
+}
+
+std::optional<Range> SourceMap::macroArgument(SourceRange Tokens) {
+  if (!SM.isMacroArgExpansion(Tokens.getBegin()) ||
+      !SM.isMacroArgExpansion(Tokens.getEnd()))
+    return std::nullopt;
+  return inFile(CharSourceRange::getTokenRange(Tokens));
+}
+
+std::optional<Range> SourceMap::editable(SourceRange Tokens) {
+  if (Tokens.getBegin().isMacroID() && Tokens.getEnd().isMacroID())
+    return std::nullopt;
+  return inFile(CharSourceRange::getTokenRange(Tokens));
+}
+
+Range SourceMap::withSemicolon(Range Statement) const {
+  const StringRef File = P.Files[Statement.Begin.File].Text;
+  Lexer Raw(toClang({Statement.Begin.File, 0}), Language, File.begin(),
+            File.begin() + Statement.End, File.end());
+  Token Next;
+  Raw.LexFromRawLexer(Next);
+  if (Next.is(tok::semi))
+    Statement.End = SM.getFileOffset(Next.getEndLoc());
+  return Statement;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,229 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The text that fixes need, taken while the AST is at hand.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static const Expr *asWritten(const Expr *E) {
+  return E->IgnoreUnlessSpelledInSource();
+}
+
+static bool isPostfix(const Expr *E) {
+  if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E))
+    return Operator->getOperator() == OO_Call ||
+           Operator->getOperator() == OO_Subscript;
+  return isa<DeclRefExpr, MemberExpr, CallExpr, ArraySubscriptExpr, ParenExpr>(
+      E);
+}
+
+static Location endOf(Range R) { return {R.Begin.File, R.End}; }
+
+/// `{a.x.detach(), a.n}` for a named aggregate.
+static std::string detachedAggregate(Emitter &Out, const Expr *E,
+                                     StringRef Text) {
+  const CXXRecordDecl *Class = E->getType()->getAsCXXRecordDecl();
+  if (!isa<DeclRefExpr>(E) || !Class->isAggregate() ||
+      Class->getNumBases() != 0)
+    return {};
+  std::string Members;
+  for (const FieldDecl *Field : Class->fields()) {
+    const bool IsTensor = Out.kindOf(Field->getType()) == TypeKind::Tensor;
+    if (!IsTensor && Out.U.Types.involvesTorch(Field->getType()))
+      return {};
+    Members += (Twine(Members.empty() ? "" : ", ") + Text + "." +
+                nameOf(Field) + (IsTensor ? ".detach()" : ""))
+                   .str();
+  }
+  return (nameOf(Class) + "{" + Members + "}").str();
+}
+
+SiteId siteOf(Emitter &Out, const Expr *E) {
+  E = asWritten(E);
+  const TypeKind Kind = Out.kindOf(E);
+  if (Kind != TypeKind::Tensor && Kind != TypeKind::Record)
+    return {};
+  SourceMap &Sources = Out.U.Sources;
+  Site New;
+  New.At = Sources.locate(E->getBeginLoc());
+  New.IsTensor = Kind == TypeKind::Tensor;
+  std::optional<Range> Text = Sources.editable(E->getSourceRange());
+  // A macro may use its argument twice, or print it.
+  if (!Text && (Text = Sources.macroArgument(E->getSourceRange())))
+    New.InMacro = true;
+  if (!Text || isa<CXXDefaultArgExpr, CXXDefaultInitExpr, InitListExpr>(E))
+    return Out.F.Sites.add(New);
+
+  const unsigned Length = Text->End - Text->Begin.Offset;
+  const auto *Move = dyn_cast<CallExpr>(E);
+  const Expr *Moved =
+      Move && Move->isCallToStdMove() ? Move->getArg(0) : nullptr;
+  const std::optional<Range> Inner =
+      Moved ? Sources.editable(Moved->getSourceRange()) : std::nullopt;
+  if (!New.IsTensor) {
+    const std::string Rebuilt = detachedAggregate(Out, E, Sources.text(*Text));
+    if (Rebuilt.empty())
+      return {};
+    New.Detach = {{Text->Begin, Length, Rebuilt}};
+  } else if (Inner && isPostfix(asWritten(Moved))) {
+    New.Detach = {
+        {Text->Begin, Length, (Sources.text(*Inner) + ".detach()").str()}};
+  } else if (isPostfix(E)) {
+    New.Detach = {{endOf(*Text), 0, ".detach()"}};
+  } else {
+    New.Detach = {{Text->Begin, 0, "("}, {endOf(*Text), 0, ").detach()"}};
+  }
+  return Out.F.Sites.add(New);
+}
+
+SiteId siteOf(Emitter &Out, const LambdaExpr *Lambda,
+              const LambdaCapture &Capture) {
+  const StringRef Name = nameOf(Capture.getCapturedVar());
+  const std::string Initializer = (" = " + Name + ".detach()").str();
+  Site New;
+  New.At = Out.U.Sources.locate(Capture.getLocation());
+  if (const std::optional<Range> Text = Out.U.Sources.editable(
+          Capture.isExplicit() ? Capture.getLocation()
+                               : Lambda->getCaptureDefaultLoc()))
+    New.Detach = {{endOf(*Text), 0,
+                   Capture.isExplicit() ? Initializer
+                                        : (", " + Name + Initializer).str()}};
+  return Out.F.Sites.add(New);
+}
+
+static std::string releaseOf(Emitter &Out, QualType Type, StringRef Text) {
+  Type = Type.getNonReferenceType();
+  if (Type.isConstQualified() || Type->isArrayType() || Text.empty())
+    return {};
+  const StringRef Class = className(Type);
+  const TypeKind Kind = Out.kindOf(Type);
+  if (Kind == TypeKind::Tensor || Kind == TypeKind::Optional ||
+      isOneOf(Class, {"unique_ptr", "shared_ptr"}))
+    return (Text + ".reset();").str();
+  if (isOneOf(Class, {"queue", "stack", "priority_queue"}))
+    return (Text + " = {};").str();
+  if (isContainer(Kind) && Kind != TypeKind::Span &&
+      !isOneOf(Class, {"array", "initializer_list"}))
+    return (Text + ".clear();").str();
+  return {};
+}
+
+/// What a path such as `a.b[i].c` starts from, if it can be evaluated twice.
+/// \p IsPlain is cleared if it could be invalid in another statement.
+static const Expr *rootOf(const Expr *E, bool &IsPlain) {
+  E = E->IgnoreParenImpCasts();
+  if (isa<DeclRefExpr>(E))
+    return E;
+  if (const auto *Member = dyn_cast<MemberExpr>(E)) {
+    if (isa<CXXThisExpr>(Member->getBase()->IgnoreParenImpCasts()))
+      return E;
+    IsPlain &= !Member->isArrow();
+    return rootOf(Member->getBase(), IsPlain);
+  }
+  IsPlain = false;
+  if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E))
+    return namedValue(Subscript->getIdx()) ||
+                   isa<IntegerLiteral>(Subscript->getIdx())
+               ? rootOf(Subscript->getBase(), IsPlain)
+               : nullptr;
+  const auto *Call = dyn_cast<CallExpr>(E);
+  if (!Call || !Call->getDirectCallee() || !isLibrary(Call->getDirectCallee()))
+    return nullptr;
+  const auto *Method = dyn_cast<CXXMemberCallExpr>(Call);
+  const auto *Operator = dyn_cast<CXXOperatorCallExpr>(Call);
+  if (Method ? !isOneOf(nameOf(Method->getMethodDecl()),
+                        {"mutable_grad", "at", "back", "front"})
+             : !Operator || (Operator->getOperator() != OO_Subscript &&
+                             Operator->getOperator() != OO_Arrow))
+    return nullptr;
+  for (const Expr *Index : drop_begin(Call->arguments(), Method ? 0 : 1))
+    if (Index = asWritten(Index);
+        !namedValue(Index) && !isa<IntegerLiteral, StringLiteral>(Index))
+      return nullptr;
+  return rootOf(Method ? Method->getImplicitObjectArgument() : Call->getArg(0),
+                IsPlain);
+}
+
+static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
+                     QualType Type, const Place &Where) {
+  Name New{Where, Text.str(), releaseOf(Out, Type, Text), Out.F.Text, {}};
+  if (auto Local = Out.Shape.Locals.find(dyn_cast_or_null<VarDecl>(Root));
+      Local != Out.Shape.Locals.end())
+    New.Visible = Local->second.second;
+  const auto *Field = dyn_cast_or_null<FieldDecl>(Root);
+  if (!onlyFreesOnDestruction(Type))
+    New.Hazard = "a destructor does more than free memory";
+  else if (Field &&
+           isSharedBetweenThreads(cast<CXXRecordDecl>(Field->getParent())))
+    New.Hazard = "another thread may see the emptied value";
+  else if (Root && Out.Shape.isShadowed(Root, New.Visible))
+    New.Hazard = "another variable has the same name";
+  return New;
+}
+
+NameId nameOf(Emitter &Out, const Expr *E, const Place &Where) {
+  bool IsPlain = true;
+  const Expr *Root = rootOf(E, IsPlain);
+  const std::optional<Range> Text = Out.U.Sources.editable(E->getSourceRange());
+  return Out.F.Names.add(
+      makeName(Out, Root ? namedValue(Root) : nullptr,
+               Root && Text ? Out.U.Sources.text(*Text) : StringRef(),
+               E->IgnoreParenImpCasts()->getType(), Where));
+}
+
+static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
+                           QualType Type, const Place &Where, bool IsPlain) {
+  Type = Type.getNonReferenceType();
+  const TypeKind Kind = Out.kindOf(Type);
+  if (Text.empty() || Root->isImplicit() || !Out.U.Types.involvesTorch(Type))
+    return;
+  if (Kind == TypeKind::Record && Where.Path.size() < 2 &&
+      !Type.isConstQualified())
+    for (const FieldDecl *Field : Type->getAsCXXRecordDecl()->fields())
+      if (Field->getAccess() == AS_public && !nameOf(Field).empty())
+        noteContainers(Out, Root, (Text + "." + nameOf(Field)).str(),
+                       Field->getType(), Out.placeOf(Where, Field), IsPlain);
+  if (!isContainer(Kind) || Kind == TypeKind::Span)
+    return;
+
+  const Place Container = isContainerHandle(Kind) ? Where / Pointee : Where;
+  if (any_of(Out.F.Containers, [&](NameId Known) {
+        const Name &Other = Out.F.Names[Known];
+        return Other.Where.Root == Container.Root &&
+               Other.Where.Path == Container.Path;
+      }))
+    return;
+  Name New = makeName(Out, Root, Text, Type, Container);
+  if (!IsPlain && New.Hazard.empty())
+    New.Hazard = "the path to it may not be valid here";
+  Out.F.Containers.push_back(Out.F.Names.add(std::move(New)));
+}
+
+void noteContainers(Emitter &Out, const Expr *E, const Place &Where) {
+  if (!isContainer(Out.kindOf(E)) || is_contained(Where.Path, Element))
+    return;
+  bool IsPlain = true;
+  const Expr *Root = rootOf(E, IsPlain);
+  const std::optional<Range> Text = Out.U.Sources.editable(E->getSourceRange());
+  if (Root && Text)
+    noteContainers(Out, namedValue(Root), Out.U.Sources.text(*Text),
+                   E->getType(), Where, IsPlain);
+}
+
+void noteContainers(Emitter &Out, const VarDecl *Var) {
+  noteContainers(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var),
+                 /*IsPlain=*/true);
+}
+
+} // namespace tensorlife

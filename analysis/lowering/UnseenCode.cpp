@@ -1,0 +1,75 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Records the code that the preprocessor keeps from the parser.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/UnseenCode.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+#include "clang/Lex/MacroInfo.h"
+#include "clang/Lex/PPCallbacks.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static bool dropsAnArgument(const MacroInfo &Macro) {
+  return llvm::any_of(Macro.params(), [&](const IdentifierInfo *Parameter) {
+    return llvm::none_of(Macro.tokens(), [&](const Token &T) {
+      return T.getIdentifierInfo() == Parameter;
+    });
+  });
+}
+
+namespace {
+
+class Recorder : public PPCallbacks {
+public:
+  Recorder(Program &P, SourceMap &Sources) : P(P), Sources(Sources) {}
+
+  void SourceRangeSkipped(SourceRange Skipped, SourceLocation) override {
+    record(Skipped);
+  }
+
+  void MacroExpands(const Token &, const MacroDefinition &Definition,
+                    SourceRange Use, const MacroArgs *Args) override {
+    if (Args && !Sources.SM.isInSystemHeader(Use.getBegin()) &&
+        dropsAnArgument(*Definition.getMacroInfo()))
+      record(Sources.SM.getExpansionRange(Use).getAsRange());
+  }
+
+private:
+  void record(SourceRange Tokens) {
+    if (Sources.SM.isInSystemHeader(Tokens.getBegin()))
+      return;
+    const Location Begin = Sources.locate(Tokens.getBegin());
+    const unsigned End = Sources.locate(Tokens.getEnd()).Offset;
+    const StringRef File = P.Files[Begin.File].Text;
+    Lexer Raw(Sources.toClang({Begin.File, 0}), Sources.Language, File.begin(),
+              File.begin() + Begin.Offset, File.end());
+    UnseenCode &Code = P.Unseen.emplace_back();
+    Code.At = Begin;
+    for (Token T; Raw.getBufferLocation() < File.begin() + End;) {
+      Raw.LexFromRawLexer(T);
+      if (T.is(tok::raw_identifier))
+        Code.Identifiers.insert(T.getRawIdentifier());
+    }
+  }
+
+  Program &P;
+  SourceMap &Sources;
+};
+
+} // namespace
+
+std::unique_ptr<PPCallbacks> recordUnseenCode(Program &P, SourceMap &Sources) {
+  return std::make_unique<Recorder>(P, Sources);
+}
+
+} // namespace tensorlife
