@@ -1,0 +1,12 @@
+tensorlife_add_library(tensorlife-checks
+  Checks.cpp
+  Detaching.cpp
+  EarlyAllocations.cpp
+  Finding.cpp
+  Fixes.cpp
+  IdleContainers.cpp
+  LateFrees.cpp
+  ListConversions.cpp
+  NeedlessGrowth.cpp
+  TidyModule.cpp
+  UndetachedLogs.cpp)

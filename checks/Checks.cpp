@@ -1,0 +1,83 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Runs the finders, and merges what they find by cause.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/NotAnalysed.h"
+#include <map>
+
+using namespace llvm;
+
+namespace tensorlife {
+
+ArrayRef<CheckInfo> allChecks() {
+  static const CheckInfo Checks[] = {
+      {"tensor-undetached-log", {findUndetachedLogs}},
+      {"tensor-allocate-before-free",
+       {findEarlyAllocations, findLateFrees, findListConversions}},
+      {"tensor-container-outlives-loop",
+       {findNeedlessGrowth, findIdleContainers}},
+  };
+  return Checks;
+}
+
+static Findings mergeByCause(Findings Found) {
+  Findings Merged;
+  std::map<Location, size_t> ByStore;
+  for (Finding &F : Found) {
+    const auto Shared =
+        find_if(F.Stores, [&](Location Store) { return ByStore.count(Store); });
+    const size_t Index =
+        Shared == F.Stores.end() ? Merged.size() : ByStore[*Shared];
+    for (const Location Store : F.Stores)
+      ByStore.emplace(Store, Index);
+    if (Index == Merged.size())
+      Merged.push_back(std::move(F));
+    else
+      Merged[Index].absorb(F);
+  }
+  return Merged;
+}
+
+Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled) {
+  const Contexts All = analyse(P);
+  Findings Found;
+  StringRef AnyCheck;
+  for (const CheckInfo &Check : allChecks()) {
+    if (!IsEnabled(Check.Name))
+      continue;
+    AnyCheck = Check.Name;
+    const size_t First = Found.size();
+    for (Finder *Find : Check.Finders)
+      Find(All, Found);
+    for (Finding &F : drop_begin(Found, First))
+      F.Check = Check.Name;
+  }
+  Found = mergeByCause(std::move(Found));
+
+  std::map<Location, std::string> Skipped;
+  for (const Function &F : P.Functions)
+    if (!F.NotAnalysed.empty())
+      Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
+  for (const auto &C : All)
+    if (const Function *F = C->E.OverLimit)
+      Skipped[F->Text.Begin] = "all the calls of '" + F->Spelling +
+                               "', because their callers expand to more than " +
+                               std::to_string(Expansion::StepLimit) + " steps";
+  for (const auto &[At, What] : Skipped) {
+    Finding &F = Found.emplace_back();
+    F.Check = AnyCheck;
+    F.At = At;
+    F.Message = (NotAnalysedPrefix + What).str();
+  }
+  return Found;
+}
+
+} // namespace tensorlife

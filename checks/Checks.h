@@ -1,0 +1,41 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The list of checks, and the function that runs them.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_CHECKS_CHECKS_H
+#define TENSORLIFE_CHECKS_CHECKS_H
+
+#include "analysis/Context.h"
+#include "checks/Finding.h"
+
+namespace tensorlife {
+
+using Finder = void(const Contexts &All, Findings &Found);
+
+// Each is in the file of its name.
+Finder findUndetachedLogs;
+Finder findEarlyAllocations, findLateFrees, findListConversions;
+Finder findIdleContainers, findNeedlessGrowth;
+
+struct CheckInfo {
+  llvm::StringRef Name;
+  llvm::SmallVector<Finder *, 3> Finders;
+};
+
+/// Where checks share a cause, the earlier one, whose fix frees more, reports.
+llvm::ArrayRef<CheckInfo> allChecks();
+
+/// Runs the checks for which \p IsEnabled holds. Each cause gives one finding.
+Findings runChecks(const Program &P,
+                   llvm::function_ref<bool(llvm::StringRef)> IsEnabled);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_CHECKS_CHECKS_H

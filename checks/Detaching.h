@@ -1,0 +1,55 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds the expression at which a stored tensor can be detached.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_CHECKS_DETACHING_H
+#define TENSORLIFE_CHECKS_DETACHING_H
+
+#include "analysis/Context.h"
+#include "checks/Finding.h"
+#include <set>
+
+namespace tensorlife {
+
+/// An edit changes every context that runs it, so this looks at all of them.
+class Detaching {
+public:
+  struct Repair {
+    Location At;
+    Edits Changes;
+    llvm::StringRef Hazard;
+  };
+
+  explicit Detaching(const Contexts &All);
+
+  /// The last copy on the way to \p Kept that no context differentiates. It is
+  /// \p Kept itself, unless that store is in a helper that others need.
+  ValueId blame(const Context &C, ValueId Kept) const;
+
+  /// How to detach the copy \p Kept, which ends up in \p Holder.
+  Repair repair(const Context &C, ValueId Kept, CellId Holder) const;
+
+private:
+  using Key = std::pair<Location, Selector>;
+  static Key keyOf(const Context &C, ValueId Copy);
+
+  Repair repairAt(const Context &C, ValueId Copy, CellId Holder) const;
+  Repair repairUpstream(const Context &C, ValueId Copy, CellId Holder,
+                        ValueSet &Seen) const;
+
+  std::set<Key> Needed, MaybeUndefined;
+};
+
+/// The expression that the copy \p V reads, if it is one that has a site.
+const Site *siteOf(const Context &C, ValueId V);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_CHECKS_DETACHING_H

@@ -1,0 +1,348 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds assignments whose new value is allocated while the old one is held.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/Fixes.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+/// What the code between an allocation and its assignment does with the old
+/// value.
+enum class Dependence : uint8_t { None, Metadata, Data };
+
+class Replacement {
+public:
+  /// \p Allocation is a value that \p Assignment stores.
+  Replacement(const Context &C, StepId Assignment, ValueId Allocation);
+
+  bool isWellFormed() const { return bool(Boundary); }
+  bool showsLargeSize() const;
+  bool isBatch() const;
+
+  /// An earlier value that nothing but the target holds at the allocation.
+  ValueId heldValue() const;
+  Dependence dependence() const;
+
+  /// Whether releasing the target just before the assignment's statement is
+  /// the same as releasing it before the allocation.
+  bool isOneStatement() const;
+
+  const Context &C;
+  const StepId Assignment;
+  const ValueId Allocation;
+  const CellId Target;
+  StepId Boundary; ///< Of the statement that allocates.
+
+private:
+  bool survives(ValueId Old) const;
+  bool isRelease(StepId S) const;
+  bool isInWindow(ValueId V) const { return Window.contains(C.G[V].Step); }
+  ValueSet aliasesOfOld() const;
+
+  /// The steps from Boundary up to the assignment or a release.
+  DenseSet<StepId> Window;
+};
+
+} // namespace
+
+Replacement::Replacement(const Context &C, StepId Assignment,
+                         ValueId Allocation)
+    : C(C), Assignment(Assignment), Allocation(Allocation),
+      Target(C.mentions(Assignment).Written[0]) {
+  const StepId Allocates = C.G[Allocation].Step;
+  StepId Here = Assignment;
+  while (!C.E.liftTo(Allocates, C.E[Here].Frame))
+    Here = C.E.Frames[C.E[Here].Frame].Caller;
+  const StepId There = C.E.liftTo(Allocates, C.E[Here].Frame);
+  if (!C.precedes(Allocates, Assignment) || !C.statementOf(There) ||
+      C.statementOf(There)->In != C.E.instruction(Here).In)
+    return;
+  Boundary = C.boundaryOf(There);
+  for (const StepId S : C.stepsAfter(
+           Boundary, [&](StepId S) { return S == Assignment || isRelease(S); }))
+    Window.insert(S);
+}
+
+bool Replacement::isRelease(StepId S) const {
+  const Instruction &I = C.E.instruction(S);
+  const Mentions &Named = C.mentions(S);
+  auto Covers = [&](CellId Other) {
+    return C.M.isPartOf(Target, Other) &&
+           (C.M[Other].Kind != Cell::Temporary || I.Kind == Opcode::Clear);
+  };
+  // Any handle of a tensor leads to its gradient.
+  if (C.M[Target].From == Gradient &&
+      (I.isUse(UseKind::ZeroGrad) ||
+       (I.Kind == Opcode::Clear && is_contained(I.Dest.Path, Gradient))))
+    return true;
+  return (I.Kind != Opcode::Call && any_of(Named.Written, Covers)) ||
+         (I.Moves && any_of(Named.Read, Covers));
+}
+
+bool Replacement::showsLargeSize() const {
+  auto IsWeight = [&](ValueId V) {
+    return C.G.instruction(V).computes(Origin::Gradient) ||
+           C.G.instruction(V).computes(Origin::Parameter);
+  };
+  auto KeepsSize = [&](ValueId V) {
+    return isInWindow(V) &&
+           (C.Bytes.sharesStorage(V) ||
+            C.G.instruction(V).Op.Shape == ResultShape::Pointwise);
+  };
+  const Size Extent = C.Bytes.size(Allocation);
+  const bool OnHost = C.Bytes.device(Allocation) == Device::Host;
+  if (Extent == Size::Small || (OnHost && Extent != Size::Large))
+    return false;
+  return any_of(C.G.upstream(Allocation, KeepsSize), [&](ValueId V) {
+    const Instruction &I = C.G.instruction(V);
+    if (!isInWindow(V) || I.Kind != Opcode::Compute)
+      return false;
+    if (I.Op.ChangesType || I.Op.Clones)
+      return C.M[Target].From == Gradient ||
+             (I.Op.ChangesType && Extent == Size::Large &&
+              C.Bytes.device(
+                  C.G[V].Operands[0].empty() ? V : C.G[V].Operands[0][0]) ==
+                  C.Bytes.device(V)) ||
+             any_of(C.Bytes.owners(C.G[V].Operands[0]), IsWeight);
+    // A helper that makes a tensor of moderate size is how batches are made.
+    const bool InHelper = C.E[C.G[V].Step].Frame != C.E[Boundary].Frame &&
+                          C.G.instruction(V).Op.From == Origin::Operator &&
+                          C.M.isLeaf(Target) && !C.M[Target].IsPointer;
+    return I.Args.empty() &&
+           C.Bytes.size(V) >= (InHelper ? Size::Dynamic : Size::Moderate) &&
+           !I.computes(Origin::Settings);
+  });
+}
+
+bool Replacement::isBatch() const {
+  if (C.M[Target].Parent || C.M[Target].Kind != Cell::Named)
+    return false;
+  return any_of(C.Bytes.aliases(Allocation), [&](ValueId V) {
+    return any_of(C.G[V].Users, [&](ValueId User) {
+      return C.G.instruction(User).computes(Origin::Model) ||
+             C.Grad.carriesGraph(User);
+    });
+  });
+}
+
+/// Whether \p Old is still in the target at the allocation, on a path that the
+/// program can be expected to take.
+bool Replacement::survives(ValueId Old) const {
+  const StepId Stored = C.G[Old].Step;
+  const Condition Runs = C.statementOf(Assignment)
+                             ? C.statementOf(Assignment)->Runs
+                             : Condition::Always;
+  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(Assignment);
+  if (Stored == Assignment)
+    for (StepId S = Assignment; C.statementOf(S);
+         S = C.E.Frames[C.E[S].Frame].Caller)
+      if (C.statementOf(S)->Runs == Condition::Once)
+        return false;
+  // A condition on one of many entries is how a cache is filled.
+  const bool IsOneOfMany = !C.M[Target].Singular;
+  if (IsOneOfMany && (Runs != Condition::Always || !C.M.containerOf(Target) ||
+                      C.M[Target].From == MapValue))
+    return false;
+
+  DenseSet<StepId> Barriers;
+  for (const StepId S : C.Order) {
+    if (S != Assignment && S != Stored && isRelease(S)) {
+      Barriers.insert(S);
+      if (IsOneOfMany || C.M[Target].From == Gradient)
+        for (const StepId Loop : C.loopsWithout(S, Assignment))
+          Barriers.insert(Loop);
+    }
+    // Only a test before the assignment shows that callers come back. The
+    // next iteration over many entries is at the next entry.
+    if (C.E.instruction(S).Kind == Opcode::NextIteration &&
+        (C.isReentry(S) ? Runs != Condition::Sometimes
+                        : IsOneOfMany && Stored == Assignment &&
+                              C.E[S].Region == Loops[0]))
+      Barriers.insert(S);
+  }
+  return bool(C.findAfter(
+      Stored, [&](StepId S) { return S == C.G[Allocation].Step; },
+      [&](StepId S) { return Barriers.contains(S); }));
+}
+
+ValueSet Replacement::aliasesOfOld() const {
+  Values Held;
+  for (const CellId Part : C.M.owned(Target))
+    append_range(Held, C.G.storedIn(Part));
+  return C.Bytes.aliases(C.Bytes.owners(Held));
+}
+
+ValueId Replacement::heldValue() const {
+  const Values Held = C.G.heldBefore(C.G[Allocation].Step);
+  const CellSet Owned = C.M.owned(Target);
+  for (const ValueId Old : C.M[Target].Kind == Cell::Temporary
+                               ? Values(C.G.storedIn(Target))
+                               : Held) {
+    if (!C.M.isPartOf(C.G[Old].Cell, Target) || !C.G[Old].Step)
+      continue;
+    const Values Owners = C.Bytes.owners(C.withPointees(Old).getArrayRef());
+    const ValueSet Aliases = C.Bytes.aliases(Owners);
+    const bool IsHeavy = any_of(Owners, [&](ValueId V) {
+      return C.Bytes.allocates(V) && C.Bytes.size(V) != Size::Small;
+    });
+    const bool IsShared = any_of(Held, [&](ValueId V) {
+      return Aliases.contains(V) && !Owned.contains(C.G[V].Cell) &&
+             !isInWindow(V) && C.M[C.G[V].Cell].Kind != Cell::Heap &&
+             !C.Bytes.isBorrowed(V) &&
+             C.G.instruction(V).Kind != Opcode::Clear &&
+             !C.G.instruction(V).computes(Origin::Settings);
+    });
+    if (IsHeavy && !IsShared && survives(Old))
+      return Old;
+  }
+  return {};
+}
+
+Dependence Replacement::dependence() const {
+  const ValueSet Aliases = aliasesOfOld();
+  const CellSet Owned = C.M.owned(Target);
+  auto IsOld = [&](ValueId V) {
+    return !isInWindow(V) &&
+           (Aliases.contains(V) || C.M.isPartOf(C.G[V].Cell, Target));
+  };
+  auto LeadsToOld = [&](CellId Pointer) {
+    return any_of(C.M[Pointer].Targets,
+                  [&](CellId To) {
+                    return Owned.contains(To) && !C.M.isPartOf(To, Target);
+                  }) &&
+           !all_of(C.G.storedIn(Pointer),
+                   [&](ValueId V) { return isInWindow(V); });
+  };
+  Dependence Most = Dependence::None;
+  for (const StepId S : Window) {
+    const Instruction &I = C.E.instruction(S);
+    const Mentions &Named = C.mentions(S);
+    const bool NamesTarget =
+        I.Kind != Opcode::Bind && any_of(Named.Read, [&](CellId Read) {
+          return C.M.isPartOf(Read, Target) ||
+                 (C.M[Read].From == Gradient && C.M[Target].From == Gradient &&
+                  C.Bytes.mayShareStorage(C.G.storedIn(C.M[Read].Parent),
+                                          C.G.storedIn(C.M[Target].Parent)));
+        });
+    if (!NamesTarget && none_of(C.G.readBy(S), IsOld) &&
+        none_of(Named.Through, LeadsToOld))
+      continue;
+    const bool OnlyMetadata = I.isUse(UseKind::Metadata) ||
+                              I.isUse(UseKind::Count) ||
+                              I.computes(Origin::Settings);
+    Most =
+        std::max(Most, OnlyMetadata ? Dependence::Metadata : Dependence::Data);
+  }
+  return Most;
+}
+
+bool Replacement::isOneStatement() const {
+  return Boundary == C.boundaryOf(Assignment) && all_of(Window, [&](StepId S) {
+           return C.precedes(Boundary, S) && C.precedes(S, Assignment);
+         });
+}
+
+static std::vector<Replacement> replacementsAt(const Context &C, StepId S) {
+  std::vector<Replacement> Found;
+  if (C.E.instruction(S).Target && C.mentions(S).Written.size() == 1)
+    for (const ValueId V :
+         C.Bytes.owners(C.withPointees(C.G.definedBy(S)).getArrayRef()))
+      if (C.Bytes.allocates(V) && C.Bytes.size(V) != Size::Small &&
+          !C.G.instruction(V).computes(Origin::Model) &&
+          C.M[C.G[V].Cell].Root != C.M[C.mentions(S).Written[0]].Root)
+        if (Replacement R(C, S, V); R.isWellFormed())
+          Found.push_back(std::move(R));
+  return Found;
+}
+
+/// The release runs in every context of the assignment.
+static StringRef hazardOf(const Contexts &All, const Replacement &Found,
+                          const Name &Spelled) {
+  for (const Context &C : make_pointee_range(All))
+    for (const StepId S : C.Order) {
+      if (C.locationOf(S) != Found.C.locationOf(Found.Assignment) ||
+          !C.E.instruction(S).Target)
+        continue;
+      for (const CellId Target : C.mentions(S).Written) {
+        if (C.M[Target].Escaped)
+          return "code that was not analysed may see the emptied value";
+        if (C.isVisibleToHandler(Target, S))
+          return "an exception handler may see the emptied value";
+      }
+      for (const Replacement &R : replacementsAt(C, S))
+        if (R.dependence() != Dependence::None)
+          return "the new value may read the old one";
+    }
+  const Context &C = Found.C;
+  return hazardOfRelease(C.E.P, C.E.function(Found.Assignment), Spelled,
+                         C.M.nameOf(Found.Target));
+}
+
+static Finding describe(const Contexts &All, const Replacement &R,
+                        ValueId Old) {
+  const Context &C = R.C;
+  const Name &Spelled =
+      C.E.function(R.Assignment).Names[C.E.instruction(R.Assignment).Target];
+  const std::string Holder = quoted(
+      Spelled.Text.empty() ? C.M.nameOf(R.Target) : StringRef(Spelled.Text),
+      "the target");
+  Finding F;
+  F.At = C.locationOf(R.Assignment);
+  F.Message = Holder +
+              " holds its old value until this assignment, so the old and "
+              "the new one are both allocated at the peak";
+  F.Stores = {F.At};
+  F.Allocations = {C.locationOf(R.Allocation)};
+  F.note(C.locationOf(Old),
+         C.G[Old].Step == R.Assignment
+             ? "the old value is the one that was stored here before"
+             : "the old value is stored here");
+  F.note(F.Allocations[0],
+         "the new value is allocated here, and needs none of the old "
+         "one's data");
+  const Location Start = C.locationOf(R.Boundary);
+  if (R.dependence() == Dependence::Metadata)
+    F.note(Start,
+           "read what is needed of the old value's shape first, then release " +
+               Holder);
+  else if (R.isOneStatement())
+    F.repair(Start, "release " + Holder + " first",
+             insertBefore(C.E.P, *C.statementOf(R.Boundary), Spelled.Release),
+             hazardOf(All, R, Spelled));
+  else
+    F.note(Start, "release " + Holder + " before this statement");
+  return F;
+}
+
+void findEarlyAllocations(const Contexts &All, Findings &Found) {
+  for (const Context &C : make_pointee_range(All))
+    for (const StepId S : C.Order)
+      for (const Replacement &R : replacementsAt(C, S)) {
+        // Assigning a raw pointer frees nothing; findLateFrees() looks at
+        // those.
+        const bool IsRaw =
+            C.G.instruction(R.Allocation).computes(Origin::DeviceMalloc) &&
+            !C.M[R.Target].IsPointer;
+        if (IsRaw || !R.showsLargeSize() || R.isBatch() ||
+            R.dependence() == Dependence::Data ||
+            (C.M[R.Target].Escaped && !R.isOneStatement()))
+          continue;
+        if (const ValueId Old = R.heldValue()) {
+          Found.push_back(describe(All, R, Old));
+          break;
+        }
+      }
+}
+
+} // namespace tensorlife

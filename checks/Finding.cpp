@@ -1,0 +1,61 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Builds and merges findings.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Finding.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+template <typename T>
+static void appendMissing(std::vector<T> &To, const std::vector<T> &From) {
+  for (const T &Item : From)
+    if (!is_contained(To, Item))
+      To.push_back(Item);
+}
+
+void Finding::note(Location Where, const Twine &Text, Edits Suggestion) {
+  Note New{Where, Text.str(), std::move(Suggestion)};
+  if (Where && none_of(Notes, [&](const Note &Old) {
+        return Old.At == New.At && Old.Text == New.Text;
+      }))
+    Notes.push_back(std::move(New));
+}
+
+void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
+                     StringRef Hazard) {
+  if (Repair.empty()) {
+    note(Where, Advice);
+  } else if (!Hazard.empty()) {
+    note(Where, Advice + " (not applied: " + Hazard + ")", std::move(Repair));
+  } else {
+    note(Where, Advice);
+    appendMissing(Fix, Repair);
+  }
+}
+
+void Finding::absorb(const Finding &Other) {
+  if (Other.At != At && Other.Check == Check)
+    note(Other.At, "the same happens here");
+  else if (Other.Check != Check)
+    note(Other.At, Other.Message);
+  for (const Note &N : Other.Notes)
+    note(N.At, N.Text, N.Suggestion);
+  appendMissing(Fix, Other.Fix);
+  appendMissing(Stores, Other.Stores);
+  appendMissing(Allocations, Other.Allocations);
+}
+
+std::string quoted(StringRef Name, StringRef Otherwise) {
+  return Name.empty() ? Otherwise.str() : ("'" + Name + "'").str();
+}
+
+} // namespace tensorlife

@@ -1,0 +1,57 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// What a check reports.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_CHECKS_FINDING_H
+#define TENSORLIFE_CHECKS_FINDING_H
+
+#include "analysis/Source.h"
+#include "llvm/ADT/Twine.h"
+
+namespace tensorlife {
+
+using Edits = std::vector<Edit>;
+
+struct Note {
+  Location At;
+  std::string Text;
+  Edits Suggestion; ///< A repair that is offered, and never applied unasked.
+};
+
+struct Finding {
+  llvm::StringRef Check;
+  Location At;
+  std::string Message;
+  std::vector<Note> Notes;
+  Edits Fix; ///< Keeps every result.
+
+  /// The stores that keep the memory. Findings that share one share a cause.
+  std::vector<Location> Stores;
+  /// Where the memory was allocated.
+  std::vector<Location> Allocations;
+
+  void note(Location Where, const llvm::Twine &Text, Edits Suggestion = {});
+
+  /// Adds \p Repair as the fix, or as a suggestion if there is a \p Hazard.
+  void repair(Location Where, const llvm::Twine &Advice, Edits Repair,
+              llvm::StringRef Hazard);
+
+  /// Takes over the notes and the fix of a finding with the same cause.
+  void absorb(const Finding &Other);
+};
+
+using Findings = std::vector<Finding>;
+
+/// \p Name in quotes, or \p Otherwise if there is no name.
+std::string quoted(llvm::StringRef Name, llvm::StringRef Otherwise);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_CHECKS_FINDING_H

@@ -1,0 +1,108 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds a cudaFree() that comes only after the cudaMalloc() that replaces its
+/// block.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/Fixes.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+static bool isBetween(const Context &C, StepId S, StepId First, StepId Last) {
+  return S && C.precedes(First, S) && C.precedes(S, Last);
+}
+
+/// Whether the block \p New takes the place of the one that \p Free frees, and
+/// nothing in between needs that one.
+static bool replaces(const Context &C, ValueId New, StepId Free) {
+  const StepId Malloc = C.G[New].Step;
+  auto IsCopy = [&](ValueId V) { return C.G.isCopy(V); };
+  // In a loop both blocks come from one call; only the order tells them apart.
+  const ValueSet Fresh = C.G.downstream(New, [&](ValueId V) {
+    return IsCopy(V) && isBetween(C, C.G[V].Step, Malloc, Free);
+  });
+  const ArrayRef<ValueId> Freed = C.G.readBy(Free);
+  if (any_of(Freed, [&](ValueId V) { return Fresh.contains(V); }) ||
+      all_of(Freed, [&](ValueId V) { return C.Bytes.size(V) <= Size::Small; }))
+    return false;
+
+  CellSet OldHomes;
+  for (const ValueId V : C.G.upstream(Freed, [&](ValueId V) {
+         return IsCopy(V) && (C.M[C.G[V].Cell].Kind == Cell::Temporary ||
+                              C.precedes(C.G[V].Step, Free));
+       }))
+    if (C.M[C.G[V].Cell].Kind != Cell::Temporary && C.M[C.G[V].Cell].Singular)
+      OldHomes.insert(C.G[V].Cell);
+  if (none_of(C.G.downstream(New, IsCopy),
+              [&](ValueId V) { return OldHomes.contains(C.G[V].Cell); }))
+    return false;
+
+  for (const ValueId V : C.Bytes.aliases(C.Bytes.owners(Freed)))
+    if (!Fresh.contains(V))
+      for (const StepId Reader : C.G[V].Readers)
+        if (C.E.instruction(Reader).Kind != Opcode::Copy &&
+            isBetween(C, Reader, Malloc, Free))
+          return false;
+  return true;
+}
+
+static Edits freeFirst(const Context &C, StepId Malloc, StepId Free) {
+  const Statement *First = C.statementOf(Malloc), *Second = C.statementOf(Free);
+  if (!First || !Second || C.E[Malloc].Frame != C.E[Free].Frame ||
+      !Second->Editable || Second->NeedsBraces || Second->Runs != First->Runs)
+    return {};
+  const Range Text = Second->Text;
+  Edits Changes = insertBefore(
+      C.E.P, *First,
+      C.E.P.Files[Text.Begin.File].Text.slice(Text.Begin.Offset, Text.End));
+  if (!Changes.empty())
+    Changes.push_back(removeStatement(C.E.P, *Second));
+  return Changes;
+}
+
+static Finding describe(const Context &C, StepId Malloc, StepId Free) {
+  Finding F;
+  F.At = C.locationOf(Malloc);
+  F.Message =
+      "this block is allocated while the one that it replaces is held until "
+      "a later cudaFree(), so both are allocated at the peak";
+  F.Stores = F.Allocations = {F.At};
+  F.note(C.locationOf(Free),
+         "the old block is freed here, and not read in between");
+  F.repair(F.At, "free the old block first", freeFirst(C, Malloc, Free),
+           "a failed allocation would leave no block");
+  return F;
+}
+
+void findLateFrees(const Contexts &All, Findings &Found) {
+  for (const Context &C : make_pointee_range(All))
+    for (const ValueId New : C.G.ids()) {
+      if (!C.G.instruction(New).computes(Origin::DeviceMalloc) ||
+          C.Bytes.size(New) == Size::Small)
+        continue;
+      const StepId Malloc = C.G[New].Step;
+      const StepId Free = C.findAfter(
+          Malloc,
+          [&](StepId S) {
+            return C.E.instruction(S).isUse(UseKind::Free) &&
+                   replaces(C, New, S);
+          },
+          [&](StepId S) {
+            return C.E.instruction(S).Kind == Opcode::NextIteration ||
+                   !C.E[S].Frame.index();
+          });
+      if (Free)
+        Found.push_back(describe(C, Malloc, Free));
+    }
+}
+
+} // namespace tensorlife

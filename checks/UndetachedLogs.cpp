@@ -1,0 +1,201 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds tensors that are kept past their step with a graph that nobody needs.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/Detaching.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+struct Keep {
+  ValueId Kept; ///< The copy that carries the graph.
+  StepId Store;
+  CellId Holder;
+  RegionId Loop;
+};
+
+} // namespace
+
+/// Whether \p From is computed, within the loop, from the holder's last value.
+static bool dependsOnHolder(const Context &C, ValueId From, const Keep &K) {
+  ValueSet Seen;
+  Seen.insert(From);
+  for (unsigned Index = 0; Index != Seen.size(); ++Index)
+    for (const Values &Operand : C.G[Seen[Index]].Operands)
+      for (const ValueId Input : Operand) {
+        if (Input == K.Kept)
+          return true;
+        if (C.G[Input].Step && C.E.isWithin(C.G[Input].Step, K.Loop) &&
+            C.Grad.passesGradient(Input))
+          Seen.insert(Input);
+      }
+  return false;
+}
+
+/// A variable that is declared above its loop is often just that: reused. It
+/// is a log only if it accumulates, or if it is read after the training.
+static bool isOnlyRebound(const Context &C, const Keep &K) {
+  const Cell &Holder = C.M[K.Holder];
+  if (Holder.Kind != Cell::Named || C.M.containerOf(K.Holder) ||
+      (Holder.Parent && Holder.Frame != C.E[K.Store].Frame))
+    return false;
+  if (!dependsOnHolder(C, K.Kept, K))
+    return !C.contains(K.Loop, [&](StepId S) {
+      return C.E.instruction(S).isBackward();
+    }) || all_of(C.G[K.Kept].Readers, [&](StepId S) {
+      return C.E.isWithin(S, K.Loop);
+    });
+  // A loop that feeds a model its own output, and reads no result, is one
+  // forward pass through several layers.
+  return dependsOnHolder(C, C.Grad.startOfGraph(K.Kept), K) &&
+         !C.contains(K.Loop, [&](StepId S) {
+           const Instruction &I = C.E.instruction(S);
+           return I.isBackward() || I.isUse(UseKind::Scalar) ||
+                  I.isUse(UseKind::Export);
+         });
+}
+
+/// Whether each iteration of the loop builds a graph and is done with it.
+static bool outlastsItsStep(const Context &C, const Keep &K) {
+  if (!C.Grad.carriesGraph(K.Kept) || C.Grad.isNeeded(K.Kept))
+    return false;
+  const ValueId Start = C.Grad.startOfGraph(K.Kept);
+  return C.E.isWithin(C.G[Start].Step, K.Loop) &&
+         all_of(C.Grad.neededBy(Start),
+                [&](StepId S) { return C.E.isWithin(S, K.Loop); });
+}
+
+static void findKeeps(const Context &C, StepId BackEdge,
+                      std::vector<Keep> &Keeps) {
+  const RegionId Loop = C.E[BackEdge].Region;
+  auto IsInLoop = [&](ValueId V) {
+    return C.G[V].Step && C.E.isWithin(C.G[V].Step, Loop);
+  };
+  for (const ValueId Held : C.G.heldBefore(BackEdge)) {
+    const CellId Holder = C.G[Held].Cell;
+    if (!C.M.outlives(Holder, Loop))
+      continue;
+    if (IsInLoop(Held)) {
+      for (const ValueId Kept : C.withPointees(Held)) {
+        const Keep K{Kept, C.G[Held].Step, Holder, Loop};
+        if (C.G.isCopy(Kept) && IsInLoop(Kept) && outlastsItsStep(C, K) &&
+            is_contained(C.G.heldBefore(C.G[C.Grad.startOfGraph(Kept)].Step),
+                         Held) &&
+            !isOnlyRebound(C, K))
+          Keeps.push_back(K);
+      }
+      continue;
+    }
+    // An in-place change ties its operands to a tensor from before the loop.
+    for (const ValueId Change : C.G[Held].Changes)
+      if (IsInLoop(Change) && C.Grad.carriesGraph(Change))
+        for (const Values &Operand : drop_begin(C.G[Change].Operands))
+          for (const ValueId Kept : Operand)
+            if (const Keep K{Kept, C.G[Change].Step, Holder, Loop};
+                C.G.isCopy(Kept) && outlastsItsStep(C, K))
+              Keeps.push_back(K);
+  }
+}
+
+/// Whether backward() has freed all the activations that \p Kept could hold.
+static bool holdsOnlyNodes(const Context &C, ValueId Kept) {
+  ValueSet Seen;
+  Seen.insert(Kept);
+  for (unsigned Index = 0; Index != Seen.size(); ++Index) {
+    const ValueId V = Seen[Index];
+    if (!C.Grad.carriesGraph(V) || C.Grad.isConsumed(V))
+      continue;
+    const Operation &Op = C.G.instruction(V).Op;
+    if (!C.G.sharesGraph(V) && !Op.Clones &&
+        !(Op.Shape == ResultShape::Pointwise && C.Bytes.size(V) == Size::Small))
+      return false;
+    for (const Values &Operand : C.G[V].Operands)
+      Seen.insert(Operand.begin(), Operand.end());
+  }
+  return true;
+}
+
+/// The last step that reads the kept value, through any copy of it.
+static StepId lastReader(const Context &C, const Keep &K) {
+  Values Stored(C.G.storedIn(K.Holder));
+  Stored.push_back(K.Kept);
+  StepId Last;
+  for (const ValueId V : Stored)
+    for (const StepId Reader : C.G[V].Readers)
+      if (C.precedes(Last ? Last : K.Store, Reader) && C.locationOf(Reader))
+        Last = Reader;
+  return Last;
+}
+
+static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
+                        const Detaching &Sites) {
+  const std::string Holder = quoted(C.M.nameOf(K.Holder), "the holder");
+  const Instruction &Store = C.E.instruction(K.Store);
+  const bool PilesUp = Store.Appends || Store.Kind == Opcode::Mutate ||
+                       dependsOnHolder(C, K.Kept, K);
+  Finding F;
+  F.At = Blamed == K.Kept ? Store.At : C.locationOf(Blamed);
+  F.Message = Holder + " keeps " + (PilesUp ? "each" : "the last") +
+              " step's autograd graph until it is " +
+              (PilesUp ? "released" : "overwritten") +
+              ", but is never differentiated; " +
+              (holdsOnlyNodes(C, K.Kept)
+                   ? "backward() frees the activations, so only the graph's "
+                     "nodes stay, in host memory"
+                   : "the activations that the graph saved stay allocated");
+  F.Stores = {F.At};
+  F.Allocations = {C.locationOf(C.Grad.startOfGraph(K.Kept))};
+  F.note(F.Allocations[0], "the graph starts here");
+  if (Blamed != K.Kept)
+    F.note(Store.At, "the tensor is stored here");
+  if (const StepId Reader = lastReader(C, K))
+    F.note(C.locationOf(Reader),
+           "last read here, where only its value is needed");
+  const Detaching::Repair Repair = Sites.repair(C, Blamed, K.Holder);
+  F.repair(Repair.At ? Repair.At : F.At, "detach the stored copy",
+           Repair.Changes, Repair.Hazard);
+  return F;
+}
+
+void findUndetachedLogs(const Contexts &All, Findings &Found) {
+  std::optional<Detaching> Sites;
+  for (const Context &C : make_pointee_range(All)) {
+    std::vector<Keep> Keeps;
+    for (const StepId S : C.Order)
+      if (C.E.instruction(S).Kind == Opcode::NextIteration)
+        findKeeps(C, S, Keeps);
+    // Values are numbered in the order of their steps.
+    sort(Keeps, [](const Keep &A, const Keep &B) {
+      return std::tie(A.Kept, A.Holder, A.Loop) <
+             std::tie(B.Kept, B.Holder, B.Loop);
+    });
+
+    // All the stores into one container are one cause.
+    DenseMap<CellId, Location> FirstStores;
+    for (const Keep &K : Keeps) {
+      if (!Sites)
+        Sites.emplace(All);
+      const ValueId Blamed = Sites->blame(C, K.Kept);
+      if (!Blamed)
+        continue;
+      Finding F = describe(C, K, Blamed, *Sites);
+      const CellId Container = C.M.containerOf(K.Holder);
+      F.Stores.push_back(
+          FirstStores.try_emplace(Container ? Container : K.Holder, F.At)
+              .first->second);
+      Found.push_back(std::move(F));
+    }
+  }
+}
+
+} // namespace tensorlife
