@@ -1,0 +1,152 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The analyses must agree with every run of a random program.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Context.h"
+#include "analysis/GradModes.h"
+#include "test/unit/RandomProgram.h"
+#include "gtest/gtest.h"
+#include <map>
+
+using namespace llvm;
+using namespace tensorlife;
+
+using TraceCheck = function_ref<void(const Context &, ArrayRef<StepId>)>;
+
+static void forRandomRuns(TraceCheck Check) {
+  for (unsigned Seed = 0; Seed != 300; ++Seed) {
+    SCOPED_TRACE("seed " + std::to_string(Seed));
+    RandomProgram Generated(Seed);
+    const Context C(Generated.P, Generated.Driver);
+    for (unsigned Run = 0; Run != 10; ++Run)
+      Check(C, Generated.run(C.E));
+  }
+}
+
+static void applyGuard(const Instruction &I, std::vector<GradMode> &Modes) {
+  if (I.Kind == Opcode::EnterGuard)
+    Modes.push_back(I.Mode);
+  else if (I.Kind == Opcode::LeaveGuard)
+    Modes.pop_back();
+}
+
+TEST(ValueGraph, EachReadSeesTheLatestStore) {
+  forRandomRuns([](const Context &C, ArrayRef<StepId> Trace) {
+    std::map<VariableId, ValueId> Latest;
+    for (const StepId S : Trace) {
+      const Instruction &I = C.E.instruction(S);
+      for (const Place &Arg : I.Args)
+        ASSERT_TRUE(is_contained(C.G.readBy(S), Latest[Arg.Root]));
+      if (I.Dest)
+        Latest[I.Dest.Root] = C.G.definedBy(S)[0];
+    }
+  });
+}
+
+TEST(GradModes, FollowNestedGuards) {
+  forRandomRuns([](const Context &C, ArrayRef<StepId> Trace) {
+    const std::vector<GradMode> Computed = computeGradModes(C.E, C.Order);
+    std::vector<GradMode> Modes{GradMode::On};
+    for (const StepId S : Trace) {
+      ASSERT_EQ(Computed[S.index()], Modes.back());
+      applyGuard(C.E.instruction(S), Modes);
+    }
+  });
+}
+
+// This is what makes it safe to detach a value that is not needed.
+TEST(Autograd, WhatARunDifferentiatesIsNeeded) {
+  unsigned Differentiated = 0;
+  forRandomRuns([&](const Context &C, ArrayRef<StepId> Trace) {
+    std::map<VariableId, std::set<ValueId>> Graphs;
+    std::vector<GradMode> Modes{GradMode::On};
+    for (const StepId S : Trace) {
+      const Instruction &I = C.E.instruction(S);
+      applyGuard(I, Modes);
+      if (I.isBackward())
+        for (const ValueId V : Graphs[I.Args[0].Root]) {
+          ASSERT_TRUE(C.Grad.isNeeded(V));
+          ++Differentiated;
+        }
+      if (!I.Dest)
+        continue;
+      std::set<ValueId> Graph;
+      if (I.Kind == Opcode::Copy ||
+          (!I.Args.empty() && !I.Op.CutsGraph && Modes.back() == GradMode::On))
+        Graph = Graphs[I.Args[0].Root];
+      Graph.insert(C.G.definedBy(S)[0]);
+      Graphs[I.Dest.Root] = Graph;
+    }
+  });
+  EXPECT_GT(Differentiated, 1000U);
+}
+
+namespace {
+
+struct ReachesBackward {
+  using State = bool;
+  static bool join(bool &Into, bool From) {
+    return From && !std::exchange(Into, true);
+  }
+  void transfer(StepId S, bool &Reaches) const {
+    const Instruction &I = E.instruction(S);
+    Reaches = I.isBackward() || (Reaches && I.Kind != Opcode::Copy);
+  }
+  const Expansion &E;
+};
+
+} // namespace
+
+TEST(Dataflow, SolvesBackwardsWhatAPathSearchFinds) {
+  for (unsigned Seed = 0; Seed != 300; ++Seed) {
+    const RandomProgram Generated(Seed);
+    const Context C(Generated.P, Generated.Driver);
+    const Dataflow<ReachesBackward, Direction::Backward> Solution(C.E, C.Order,
+                                                                  {C.E}, false);
+    for (const StepId From : C.Order) {
+      const StepId Found = C.findAfter(
+          From, [&](StepId S) { return C.E.instruction(S).isBackward(); },
+          [&](StepId S) { return C.E.instruction(S).Kind == Opcode::Copy; });
+      ASSERT_EQ(Solution.before(From), bool(Found)) << "seed " << Seed;
+    }
+  }
+}
+
+/// Functions that each call the one before, \p Calls times.
+static Program callChain(unsigned Depth, unsigned Calls) {
+  Program P;
+  for (unsigned Level = 0; Level != Depth; ++Level) {
+    Function F;
+    Builder B(F);
+    F.Parameters = {B.temporary().Root};
+    for (unsigned Call = 0; Level != 0 && Call != Calls; ++Call) {
+      const Place Receiver = B.value(Origin::Unknown);
+      B.emit(Opcode::Call, B.temporary(), Receiver).Callee = FunctionId(Level - 1);
+    }
+    B.link(B.Current, Function::Exit);
+    P.Functions.add(std::move(F));
+  }
+  return P;
+}
+
+TEST(Expansion, FollowsADeepChainWhole) {
+  const Program P = callChain(1000, 1);
+  const Contexts All = analyse(P);
+  ASSERT_EQ(All.size(), 1U);
+  EXPECT_EQ(All[0]->E.Frames.size(), 1001U);
+  EXPECT_EQ(All[0]->E.OverLimit, nullptr);
+}
+
+TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
+  const Program P = callChain(40, 2);
+  const Contexts All = analyse(P);
+  EXPECT_NE(All[0]->E.OverLimit, nullptr);
+  EXPECT_LT(All[0]->E.Steps.size(), 2 * Expansion::StepLimit);
+}
