@@ -20,7 +20,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                    ArrayRef<StepId> Order)
     : E(E), M(M), G(G), Modes(computeGradModes(E, Order)), Levels(G.size()),
       Starts(G.size()), Needed(G.size()), Consumed(G.size()), Cut(G.size()),
-      Detached(G.size()), Required(G.size()) {
+      GraphFree(G.size()), Detached(G.size()), Required(G.size()) {
   applyInPlaceSwitches(Order);
   findCuts();
   propagateLevels();
@@ -31,7 +31,10 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                           return needsGraph(S);
                         });
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
-      return E.instruction(S).isUse(UseKind::Backward);
+      const Instruction &I = E.instruction(S);
+      return I.isUse(UseKind::Backward) &&
+             (!I.Of ||
+              E.function(S).Statements[I.Of].Runs == Condition::Always);
     });
   }
   spreadBackwards(Needed);
@@ -60,30 +63,42 @@ void Autograd::applyInPlaceSwitches(ArrayRef<StepId> Order) {
 
 /// Marks the values whose graph the program removes on purpose.
 void Autograd::findCuts() {
-  Values Cuts;
+  auto IsCopy = [&](ValueId V) { return G.isCopy(V); };
   for (const ValueId V : G.ids()) {
     const Instruction &I = G.instruction(V);
-    if ((I.computes(Origin::Operator) || I.computes(Origin::Model)) &&
-        !I.Args.empty() && G[V].Changes.empty() &&
-        ((I.Op.CutsGraph && I.Op.Alias == Aliasing::View) ||
-         modeOf(V) == GradMode::Off))
-      Cuts.push_back(V);
+    if (!(I.computes(Origin::Operator) || I.computes(Origin::Model)) ||
+        I.Args.empty() || !G[V].Changes.empty())
+      continue;
+    const bool Detaches = I.Op.CutsGraph && I.Op.Alias == Aliasing::View;
+    const bool OnPurpose = Detaches || modeOf(V) == GradMode::Off;
+    if (!OnPurpose && !I.Op.CutsGraph)
+      continue;
+    for (const ValueId Copy : G.downstream(V, IsCopy)) {
+      const CellId Home = G[Copy].Cell;
+      GraphFree.set(Copy.index());
+      if (OnPurpose && M[Home].Singular)
+        Cut.set(Copy.index());
+      // `entry = entry.detach()` can't kill the store that it replaces.
+      if (Detaches && !M[Home].Singular && !G.instruction(Copy).Appends)
+        for (const ValueId Replaced : G[V].Operands[0])
+          if (G[Replaced].Cell == Home)
+            Detached.set(Replaced.index());
+    }
   }
-  for (const ValueId V :
-       G.downstream(Cuts, [&](ValueId V) { return G.isCopy(V); }))
-    Cut[V.index()] = M[G[V].Cell].Singular;
 }
 
 std::pair<Autograd::Level, ValueId>
-Autograd::levelOfOperand(ArrayRef<ValueId> Of) const {
+Autograd::levelOfOperand(ArrayRef<ValueId> Of, bool PicksOne) const {
   // Where one path detaches a variable and another doesn't, the branch is the
-  // author's own switch, and we can't tell which way it goes.
+  // author's own switch, and we can't tell which way it goes. Nor can we tell
+  // which entry of a mixed container is picked.
   std::pair<Level, ValueId> Best{None, {}};
   for (const ValueId V : Of) {
     if (Levels[V.index()] <= Best.first)
       continue;
     if (none_of(Of, [&](ValueId Other) {
-          return Cut.test(Other.index()) && G[Other].Cell == G[V].Cell;
+          return (PicksOne ? GraphFree : Cut).test(Other.index()) &&
+                 G[Other].Cell == G[V].Cell;
         }))
       Best = {Levels[V.index()], Starts[V.index()]};
   }
@@ -108,8 +123,10 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
       return {Recorded, startOfGraph(Change)};
 
   std::pair<Level, ValueId> Input{None, {}};
-  for (const Values &Operand : Here.Operands)
-    Input = std::max(Input, levelOfOperand(Operand), less_first());
+  for (auto [Operand, Arg] : zip(Here.Operands, I.Args))
+    Input = std::max(Input,
+                     levelOfOperand(Operand, is_contained(Arg.Path, Element)),
+                     less_first());
   const Level Own = Required.test(V.index()) ? Leaf : None;
   if (I.Kind == Opcode::Copy)
     return {std::max(Input.first, Own), Input.second};

@@ -50,7 +50,8 @@ private:
   void findCuts();
   void propagateLevels();
   std::pair<Level, ValueId> levelOf(ValueId V) const;
-  std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of) const;
+  std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
+                                           bool PicksOne) const;
   bool hasTrainableModule(ValueId V) const;
   bool needsGraph(StepId S) const;
   bool isExposed(ValueId V) const;
@@ -63,7 +64,7 @@ private:
   std::vector<GradMode> Modes;
   std::vector<Level> Levels;
   std::vector<ValueId> Starts;
-  llvm::BitVector Needed, Consumed, Cut, Detached, Required;
+  llvm::BitVector Needed, Consumed, Cut, GraphFree, Detached, Required;
   CellSet Frozen;
 };
 

@@ -22,7 +22,7 @@ Builder::Builder(Function &F) : F(F), In(F.Scopes.add({})) {
 }
 
 Place Builder::variable(Storage Kind, StringRef Name) {
-  return {F.Variables.add({Kind, Name.str(), In, {}}), {}};
+  return {F.Variables.add({Kind, Name.str(), In, {}, {}}), {}};
 }
 
 bool Builder::isTemporary(const Place &P) const {
@@ -86,7 +86,7 @@ Instruction &Builder::use(UseKind Kind, ArrayRef<Place> Args) {
 
 Instruction &Builder::compute(Place Dest, Operation Op, ArrayRef<Place> Args) {
   Instruction &I = emit(Opcode::Compute, std::move(Dest), Args);
-  I.Op = Op;
+  I.Op = std::move(Op);
   return I;
 }
 

@@ -99,21 +99,14 @@ bool Context::isReentry(StepId S) const {
 ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
   ValueSet Found(From.begin(), From.end());
   for (const ValueId V : From)
-    if (G[V].Cell && M[G[V].Cell].IsPointer)
+    if (G[V].Cell && M[G[V].Cell].IsPointer &&
+        any_of(Bytes.owners(V), [&](ValueId Owner) {
+          return G.instruction(Owner).Kind != Opcode::Clear;
+        }))
       for (const CellId C : M.owned(G[V].Cell))
         if (C != G[V].Cell)
           Found.insert(G.storedIn(C).begin(), G.storedIn(C).end());
   return Found;
-}
-
-bool Context::isVisibleToHandler(CellId C, StepId S) const {
-  for (RegionId R = E[S].Region; R; R = E.Regions[R].Parent) {
-    // Callers that we can't see may have handlers too.
-    const Scope::KindType Kind = E.Regions[R].S->Kind;
-    if ((Kind == Scope::Try || Kind == Scope::Reentry) && M.outlives(C, R))
-      return true;
-  }
-  return false;
 }
 
 Contexts analyse(const Program &P) {

@@ -87,9 +87,6 @@ public:
   /// \p From, and the values in the heap objects that they point to.
   ValueSet withPointees(llvm::ArrayRef<ValueId> From) const;
 
-  /// Whether a handler around \p S can still see \p C after an exception.
-  bool isVisibleToHandler(CellId C, StepId S) const;
-
 private:
   std::vector<Mentions> Mentioned;
   std::vector<unsigned> Ranks;

@@ -51,7 +51,7 @@ Function makeDriver(const Program &P, FunctionId Callee) {
 
 static Function classDriver(const Program &P, const Class &C,
                             ArrayRef<FunctionId> Members,
-                            const DenseSet<FunctionId> &Called) {
+                            const DenseSet<FunctionId> &Called, bool IsOpen) {
   SmallVector<FunctionId> Constructors, Methods;
   for (const FunctionId Member : Members) {
     const Function &F = P.Functions[Member];
@@ -68,7 +68,7 @@ static Function classDriver(const Program &P, const Class &C,
   auto CallOneOf = [&](ArrayRef<FunctionId> Callees) {
     B.choose(Callees.size(), [&](unsigned Index) {
       callFromOutside(B, P, Callees[Index], Object,
-                      !C.HoldsGuard && !Called.contains(Callees[Index]));
+                      !Called.contains(Callees[Index]));
     });
   };
   if (Constructors.empty())
@@ -76,7 +76,7 @@ static Function classDriver(const Program &P, const Class &C,
   CallOneOf(Constructors);
   B.loop(Scope::Reentry, [&] {
     CallOneOf(Methods);
-    if (!C.InHeader)
+    if (!IsOpen)
       return;
     if (C.HasUnseenMethods)
       B.use(UseKind::EscapeMutable, Object);
@@ -101,7 +101,9 @@ std::vector<Function> makeDrivers(const Program &P) {
   const DenseSet<FunctionId> Called = calledFunctions(P);
   auto IsOpen = [&](FunctionId Id) {
     const Function &F = P.Functions[Id];
-    return F.InHeader || F.HasHiddenCallers || !Called.contains(Id);
+    // A library may construct and destroy what the file uses.
+    return F.InHeader || F.HasHiddenCallers ||
+           (!Called.contains(Id) && !F.IsConstructor && !F.IsDestructor);
   };
 
   std::vector<Function> Drivers;
@@ -117,10 +119,12 @@ std::vector<Function> makeDrivers(const Program &P) {
   }
   // A module's results are meant to be differentiated, even if no code here
   // does so yet.
-  for (const ClassId Id : P.Classes.ids())
-    if (P.Classes[Id].IsModule || any_of(Members[Id.index()], IsOpen))
-      Drivers.push_back(
-          classDriver(P, P.Classes[Id], Members[Id.index()], Called));
+  for (const ClassId Id : P.Classes.ids()) {
+    const Class &C = P.Classes[Id];
+    const bool Open = C.InHeader || any_of(Members[Id.index()], IsOpen);
+    if (Open || C.IsModule)
+      Drivers.push_back(classDriver(P, C, Members[Id.index()], Called, Open));
+  }
   return Drivers;
 }
 

@@ -61,8 +61,6 @@ std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
   return {First[Function::Entry.index()], Last[Function::Exit.index()]};
 }
 
-static StepId returnPoint(StepId Call) { return StepId(Call.index() + 1); }
-
 void Expansion::makeOpaque(StepId Call) {
   if (!std::exchange(Steps[Call].Opaque, true))
     link(Call, returnPoint(Call));
@@ -127,6 +125,16 @@ StepId Expansion::liftTo(StepId S, FrameId F) const {
   while (S && Steps[S].Frame != F)
     S = Frames[Steps[S].Frame].Caller;
   return S;
+}
+
+const Variable &Expansion::sourceOfKey(FrameId F, VariableId Key) const {
+  const Frame &Here = Frames[F];
+  if (Here.Caller && !Here.F->Variables[Key].Counts)
+    for (auto [Parameter, Argument] :
+         zip(Here.F->KeyParameters, instruction(Here.Caller).KeyArgs))
+      if (Parameter == Key && Argument)
+        return sourceOfKey(Steps[Here.Caller].Frame, Argument);
+  return Here.F->Variables[Key];
 }
 
 std::vector<StepId> Expansion::order() const {

@@ -72,6 +72,8 @@ public:
     return RegionId(Frames[F].FirstRegion + S.index());
   }
 
+  static StepId returnPoint(StepId Call) { return StepId(Call.index() + 1); }
+
   bool isWithin(RegionId Inner, RegionId Outer) const;
   bool isWithin(StepId S, RegionId Outer) const {
     return isWithin(Steps[S].Region, Outer);
@@ -82,6 +84,10 @@ public:
 
   /// \p S itself or the call in \p F that leads to it; none if \p S is outside.
   StepId liftTo(StepId S, FrameId F) const;
+
+  /// The integer that \p Key stands for in \p F, followed up through the calls
+  /// that pass it.
+  const Variable &sourceOfKey(FrameId F, VariableId Key) const;
 
   /// The steps that the entry reaches, in reverse post-order.
   std::vector<StepId> order() const;

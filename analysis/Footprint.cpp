@@ -24,7 +24,7 @@ static T greatest(const std::vector<T> &Table, ArrayRef<ValueId> Of) {
 }
 
 Footprint::Footprint(const Expansion &E, const ValueGraph &G)
-    : G(G), Devices(G.size()), Sizes(G.size()) {
+    : E(E), G(G), Devices(G.size()), Sizes(G.size()) {
   // Any model that is moved stands for all: that is the run-time device.
   for (const Function &F : E.P.Functions)
     for (const Block &B : F.Blocks)
@@ -86,6 +86,20 @@ Device Footprint::deviceOf(ValueId V) const {
   }
 }
 
+Size Footprint::requestedSize(ValueId V) const {
+  const Operation &Op = G.instruction(V).Op;
+  uint64_t Elements = Op.Elements;
+  for (const VariableId Factor : Op.Factors) {
+    const std::optional<int64_t> Known =
+        Factor ? E.sourceOfKey(E[G[V].Step].Frame, Factor).Constant
+               : std::nullopt;
+    if (!Known)
+      return Op.Extent;
+    Elements = SaturatingMultiply<uint64_t>(Elements, *Known);
+  }
+  return Op.Factors.empty() ? Op.Extent : sizeOfElements(Elements);
+}
+
 Size Footprint::sizeOf(ValueId V) const {
   const Instruction &I = G.instruction(V);
   if (I.Kind == Opcode::Call || I.isEscape())
@@ -93,7 +107,7 @@ Size Footprint::sizeOf(ValueId V) const {
   if (I.Kind != Opcode::Copy && I.Kind != Opcode::Compute)
     return Size::Unset;
   if (I.Op.Extent != Size::Unset)
-    return I.Op.Extent;
+    return requestedSize(V);
   if (I.Op.Shape == ResultShape::Like)
     return greatest(Sizes, G[V].Settings);
 

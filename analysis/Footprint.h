@@ -44,9 +44,11 @@ public:
 private:
   Device deviceOf(ValueId V) const;
   Size sizeOf(ValueId V) const;
+  Size requestedSize(ValueId V) const;
   Device requestedDevice(ValueId V) const;
   Device operandDevice(ValueId V) const;
 
+  const Expansion &E;
   const ValueGraph &G;
   std::vector<Device> Devices;
   std::vector<Size> Sizes;

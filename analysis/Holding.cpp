@@ -15,31 +15,40 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// Whether \p Key takes a new value in each iteration of some loop.
-static bool counts(const Context &C, FrameId In, VariableId Key) {
-  const Frame &Here = C.E.Frames[In];
-  if (Here.F->Variables[Key].Counts)
-    return true;
-  if (Here.Caller)
-    for (auto [Parameter, Argument] :
-         zip(Here.F->KeyParameters, C.E.instruction(Here.Caller).KeyArgs))
-      if (Parameter == Key && Argument)
-        return counts(C, C.E[Here.Caller].Frame, Argument);
-  return false;
+/// Whether the store runs once, or only after a test of the container's size.
+static bool isCapped(const Context &C, const Fill &F) {
+  const Statement *Stores = C.statementOf(F.Store);
+  if (!Stores || Stores->Runs == Condition::Once)
+    return bool(Stores);
+  return C.contains(F.Loop, [&](StepId S) {
+    const Statement *Tests = C.statementOf(S);
+    return C.E.instruction(S).isUse(UseKind::Count) && Tests &&
+           Tests != Stores && C.precedes(S, F.Store) &&
+           is_contained(C.mentions(S).Read, F.Container) &&
+           C.findAfter(
+               S,
+               [&](StepId Next) {
+                 return C.E.instruction(Next).Kind != Opcode::Label &&
+                        (C.E.instruction(Next).Kind == Opcode::NextIteration ||
+                         !C.E.isWithin(Next, F.Loop));
+               },
+               [&](StepId Next) { return Next == F.Store; });
+  });
 }
 
 static std::optional<Fill> asFill(const Context &C, StepId S) {
   const Instruction &I = C.E.instruction(S);
   const Cells &Written = C.mentions(S).Written;
-  if (I.Kind != Opcode::Copy || Written.size() != 1 ||
-      !is_contained(I.Dest.Path, Element))
+  if (I.Kind != Opcode::Copy || Written.size() != 1)
     return std::nullopt;
   Fill F{S, C.M.containerOf(Written[0]), {}, {}};
   const SmallVector<RegionId, 4> Loops = C.E.loopsAround(S);
   if (!F.Container || Loops.empty() || !C.M.outlives(F.Container, Loops[0]))
     return std::nullopt;
   F.Loop = Loops[0];
-  F.Grows = I.Appends && (!I.Key || counts(C, C.E[S].Frame, I.Key));
+  F.Grows = I.Appends &&
+            (!I.Key || C.E.sourceOfKey(C.E[S].Frame, I.Key).Counts) &&
+            !isCapped(C, F);
 
   auto IsOwnEntry = [&](ValueId V) {
     return C.M.isPartOf(C.G[V].Cell, F.Container);
@@ -94,7 +103,7 @@ Holding::Holding(const Context &C, CellId Container)
 void Holding::followAliases() {
   Values Entries;
   for (const CellId Part : Owned) {
-    Shared |= C.M[Part].Escaped;
+    Shared |= C.M[Part].Escaped || (C.M[Part].Pinned && Part != Container);
     append_range(Entries, C.G.storedIn(Part));
   }
   Values Owners = C.Bytes.owners(Entries);
@@ -171,6 +180,9 @@ bool Holding::isDrain(StepId S) const {
     return any_of(Named.Read, Overlaps);
   if (I.Kind == Opcode::Clear && !I.Assumed && any_of(Named.Written, Overlaps))
     return !isRelease(S) && C.M[Named.Written[0]].Kind != Cell::Heap;
+  if (I.Kind == Opcode::Copy && !I.Appends && isInside(Named.Written))
+    return all_of(C.G.definedBy(S),
+                  [&](ValueId V) { return C.Bytes.device(V) == Device::Host; });
   // A container on the heap may go with any pointer to it.
   return C.M[Container].Kind == Cell::Heap &&
          (I.Kind == Opcode::End || I.Kind == Opcode::Clear) && !I.Assumed &&

@@ -57,6 +57,13 @@ enum class Size : uint8_t {
   Dynamic,  ///< From a factory, with sizes chosen at run time.
   Large
 };
+/// In floats: under 64 KiB is small, and from 4 MiB on is large.
+constexpr Size sizeOfElements(uint64_t Count) {
+  return Count < 1U << 14   ? Size::Small
+         : Count < 1U << 20 ? Size::Moderate
+                            : Size::Large;
+}
+
 enum class GradMode : uint8_t { On, Off, Unknown };
 
 enum class Origin : uint8_t {
@@ -78,6 +85,10 @@ struct Operation {
   ResultShape Shape = ResultShape::Other;
   Device Target = Device::Unset;
   Size Extent = Size::Unset;
+  /// For a Dynamic extent: Elements times these integers, where a caller may
+  /// know them.
+  llvm::SmallVector<VariableId, 0> Factors = {};
+  uint64_t Elements = 0;
   bool CutsGraph = false;
   bool RequiresGrad = false;
   bool ChangesType = false;
@@ -100,9 +111,12 @@ enum class UseKind : uint8_t {
   Free,
   Escape,        ///< Unknown code gets the value.
   EscapeMutable, ///< Unknown code gets the place.
-  // Of a container.
+  // Of a place, or of a container.
+  Pin,  ///< A view of plain data in it, such as sizes(), is kept.
+  Lend, ///< Such a view was an argument of the call before.
   Count,
-  Newest,
+  Front,
+  Back,
   Keyed, ///< The entry at the instruction's key.
   Entries,
   Remove,
@@ -150,6 +164,7 @@ struct Instruction {
 
   bool Moves = false;   ///< A Copy that empties its source.
   bool Appends = false; ///< A Copy that adds an entry to a container.
+  bool AtFront = false; ///< An append that makes the first entry.
   bool Assumed = false; ///< A Clear that a branch's condition implies.
   VariableId Key;       ///< The integer that a Keyed use or an append is at.
   /// For a Call: the integer variable that each argument is, if it is one.

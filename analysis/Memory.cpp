@@ -291,13 +291,20 @@ void Memory::markEscapes() {
   auto IsSeenWhole = [&](FunctionId User) {
     return Expanded.contains(User) && !E.Unfollowed.contains(User);
   };
+  const bool HasOutsideCallers =
+      any_of(E.Frames[FrameId(0)].F->Scopes,
+             [](const Scope &S) { return S.Kind == Scope::Reentry; });
   for (auto [Id, C] : Globals) {
     const Global &G = E.P.Globals[Id];
-    All[C].Escaped |= G.InHeader || !all_of(G.Users, IsSeenWhole);
+    All[C].Escaped |= G.InHeader || (G.IsExternal && HasOutsideCallers) ||
+                      !all_of(G.Users, IsSeenWhole);
   }
 
   for (const StepId S : E.Steps.ids()) {
     const Instruction &I = E.instruction(S);
+    if (I.isUse(UseKind::Pin))
+      for (const CellId C : find(E[S].Frame, I.Args[0]))
+        All[C].Pinned = true;
     if (I.isEscape() || E[S].Opaque)
       for (const Place &Arg : I.Args)
         escape(find(E[S].Frame, Arg), I.isUse(UseKind::EscapeMutable));

@@ -46,6 +46,7 @@ struct Cell {
   bool IsPointer = false;
   bool Singular = true; ///< Stands for one object, so a store replaces it.
   bool Unknown = false; ///< May hold what unknown code put there.
+  bool Pinned = false;  ///< Emptying it may leave a view dangling.
   bool Escaped = false; ///< Unknown code may read it at any time.
 };
 

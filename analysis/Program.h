@@ -14,12 +14,14 @@
 
 #include "analysis/Instruction.h"
 #include "llvm/ADT/StringMap.h"
+#include <optional>
 
 namespace tensorlife {
 
 struct Global {
   std::string Name;
   bool InHeader = false;
+  bool IsExternal = false; ///< Another file could declare it.
   llvm::SmallVector<FunctionId, 2> Users;
 };
 using GlobalId = Id<Global>;
@@ -31,7 +33,8 @@ struct Variable {
   std::string Name;
   ScopeId In;
   GlobalId Shared;
-  bool Counts = false; ///< An integer that only ever goes up.
+  std::optional<int64_t> Constant; ///< An integer argument's known value.
+  bool Counts = false;             ///< An integer that only ever goes up.
 };
 
 struct Scope {
@@ -47,7 +50,12 @@ struct Scope {
 };
 
 /// Under what condition a statement runs.
-enum class Condition : uint8_t { Always, Once, Sometimes };
+enum class Condition : uint8_t {
+  Always,
+  Once,
+  IfMissing, ///< After a negated query, which is how lazy set-up looks.
+  Sometimes
+};
 
 struct Statement {
   Range Text;
@@ -72,6 +80,7 @@ struct Name {
   Place Where;
   std::string Text;
   std::string Release; ///< The statement that empties it, if there is one.
+  bool Owns = true;    ///< False for a raw pointer or a view.
   Range Visible;       ///< Where Text has this meaning.
   /// Why an early release could be observed; empty if its type rules it out.
   std::string Hazard;
@@ -107,6 +116,7 @@ struct Function {
   unsigned Instantiations = 1;
   bool IsTemplate = false;
   bool IsConstructor = false;
+  bool IsDestructor = false;
   bool IsLambda = false;
   bool IsPrivate = false;
   bool InHeader = false;
@@ -118,7 +128,7 @@ struct Function {
 struct Class {
   bool InHeader = false;
   bool IsModule = false;
-  bool HoldsGuard = false;
+
   bool HasUnseenMethods = false;
   llvm::SmallVector<Selector, 4> ExposedFields;
 };

@@ -137,7 +137,7 @@ void ValueGraph::connect(StepId S, const Bits &Now) {
     return connectCopy(S, Now);
   const bool ReadsContents = I.Kind == Opcode::Compute ||
                              I.Kind == Opcode::Mutate || E[S].Opaque ||
-                             (I.Kind == Opcode::Use && I.Use < UseKind::Count);
+                             (I.Kind == Opcode::Use && I.Use < UseKind::Pin);
   if (!ReadsContents)
     return;
 

@@ -4,6 +4,7 @@ tensorlife_add_library(tensorlife-checks
   EarlyAllocations.cpp
   Finding.cpp
   Fixes.cpp
+  Hazards.cpp
   IdleContainers.cpp
   LateFrees.cpp
   ListConversions.cpp

@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Detaching.h"
-#include "checks/Fixes.h"
+#include "checks/Hazards.h"
 
 using namespace llvm;
 
@@ -40,12 +40,46 @@ static bool mayBeUndefined(const Context &C, ValueId V) {
          I.computes(Origin::Gradient);
 }
 
+/// The member of its object that \p Part is in, if it is in one.
+static Selector fieldOf(const Context &C, CellId Part) {
+  while (C.M[Part].Parent && C.M[Part].Parent != C.M[Part].Root)
+    Part = C.M[Part].Parent;
+  return C.M[Part].From;
+}
+
+static bool isDifferentiated(const Context &C, ValueId V) {
+  return C.M[C.G[V].Cell].Parent && any_of(C.Grad.neededBy(V), [&](StepId S) {
+           return C.E.instruction(S).isBackward();
+         });
+}
+
+/// detach() makes a second handle, which a later change to the first can miss.
+static StringRef hazardOfNewHandle(const Context &C, ValueId Copy) {
+  const StepId S = C.G[Copy].Step;
+  for (const ValueId V :
+       C.G.upstream(Copy, [&](ValueId V) { return C.G.isCopy(V); }))
+    for (const ValueId Change : C.G[V].Changes)
+      if (C.G.instruction(Change).Op.Shape != ResultShape::Pointwise &&
+          C.precedes(S, C.G[Change].Step))
+        return "the original is later reshaped in place";
+  const Cells &Source = C.mentions(S).Read;
+  if (C.E.instruction(S).Moves &&
+      C.findAfter(
+          S, [&](StepId Next) { return C.mentions(Next).Read == Source; },
+          [&](StepId Next) { return C.mentions(Next).Written == Source; }))
+    return "the original is read after the move";
+  return {};
+}
+
 Detaching::Detaching(const Contexts &All) {
   for (const Context &C : make_pointee_range(All)) {
     Values Undefined;
     for (const ValueId V : C.G.ids()) {
       if (C.G.isCopy(V) && C.Grad.isNeeded(V))
         Needed.insert(keyOf(C, V));
+      if (!C.G[V].Step && C.M[C.G[V].Cell].Kind == Cell::Foreign &&
+          isDifferentiated(C, V))
+        NeededFields.insert(fieldOf(C, C.G[V].Cell));
       if (mayBeUndefined(C, V))
         Undefined.push_back(V);
     }
@@ -60,6 +94,11 @@ ValueId Detaching::blame(const Context &C, ValueId Kept) const {
   auto IsCandidate = [&](ValueId V) {
     return C.G.isCopy(V) && C.Grad.carriesGraph(V) && !C.Grad.isNeeded(V);
   };
+  const Selector Field = fieldOf(C, C.G[Kept].Cell);
+  if (C.M[C.G[Kept].Cell].Kind == Cell::Heap &&
+      !C.E.P.spelling(Field ? Field : Pointee).empty() &&
+      NeededFields.contains(Field))
+    return {};
   const FrameId Store = C.E[C.G[Kept].Step].Frame;
   for (const ValueId V : C.G.upstream(Kept, IsCandidate))
     if (IsCandidate(V) && !Needed.count(keyOf(C, V)) &&
@@ -81,11 +120,10 @@ Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
   else if (!Read->IsTensor || MaybeUndefined.count(keyOf(C, Copy)))
     Result.Hazard = "detach() throws on an undefined tensor";
   else
+    Result.Hazard = hazardOfNewHandle(C, Copy);
+  if (Result.Hazard.empty())
     Result.Hazard = hazardInUnseenCode(
-        C.E.P, C.E.function(S), C.M.nameOf(Holder),
-        !C.M[C.M[Holder].Root].Declared ? false
-                                        : C.M[Holder].Frame == C.E[S].Frame,
-        [&](const Function &Other) {
+        C, C.E.function(S), Holder, [&](const Function &Other) {
           return any_of(Other.Sites, [&](const Site &Same) {
             return Same.Detach == Read->Detach;
           });

@@ -45,6 +45,8 @@ private:
                         ValueSet &Seen) const;
 
   std::set<Key> Needed, MaybeUndefined;
+  /// Fields that are differentiated on an object that could be any object.
+  llvm::DenseSet<Selector> NeededFields;
 };
 
 /// The expression that the copy \p V reads, if it is one that has a site.

@@ -11,6 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
+#include "checks/Hazards.h"
 
 using namespace llvm;
 
@@ -120,7 +121,9 @@ bool Replacement::showsLargeSize() const {
                           C.G.instruction(V).Op.From == Origin::Operator &&
                           C.M.isLeaf(Target) && !C.M[Target].IsPointer;
     return I.Args.empty() &&
-           C.Bytes.size(V) >= (InHelper ? Size::Dynamic : Size::Moderate) &&
+           C.Bytes.size(V) >= (InHelper && I.Op.Factors.empty()
+                                   ? Size::Dynamic
+                                   : Size::Moderate) &&
            !I.computes(Origin::Settings);
   });
 }
@@ -144,10 +147,12 @@ bool Replacement::survives(ValueId Old) const {
                              ? C.statementOf(Assignment)->Runs
                              : Condition::Always;
   const SmallVector<RegionId, 4> Loops = C.E.loopsAround(Assignment);
-  if (Stored == Assignment)
+  const bool Repeats = C.locationOf(Stored) == C.locationOf(Assignment);
+  if (Repeats)
     for (StepId S = Assignment; C.statementOf(S);
          S = C.E.Frames[C.E[S].Frame].Caller)
-      if (C.statementOf(S)->Runs == Condition::Once)
+      if (is_contained({Condition::Once, Condition::IfMissing},
+                       C.statementOf(S)->Runs))
         return false;
   // A condition on one of many entries is how a cache is filled.
   const bool IsOneOfMany = !C.M[Target].Singular;
@@ -163,6 +168,8 @@ bool Replacement::survives(ValueId Old) const {
         for (const StepId Loop : C.loopsWithout(S, Assignment))
           Barriers.insert(Loop);
     }
+    if (Repeats && Runs != Condition::Sometimes && C.E[S].Frame == FrameId(0))
+      Barriers.insert(S);
     // Only a test before the assignment shows that callers come back. The
     // next iteration over many entries is at the next entry.
     if (C.E.instruction(S).Kind == Opcode::NextIteration &&
@@ -198,8 +205,9 @@ ValueId Replacement::heldValue() const {
     });
     const bool IsShared = any_of(Held, [&](ValueId V) {
       return Aliases.contains(V) && !Owned.contains(C.G[V].Cell) &&
-             !isInWindow(V) && C.M[C.G[V].Cell].Kind != Cell::Heap &&
-             !C.Bytes.isBorrowed(V) &&
+             !(isInWindow(V) &&
+               C.precedes(C.G[V].Step, C.G[Allocation].Step)) &&
+             C.M[C.G[V].Cell].Kind != Cell::Heap && !C.Bytes.isBorrowed(V) &&
              C.G.instruction(V).Kind != Opcode::Clear &&
              !C.G.instruction(V).computes(Origin::Settings);
     });
@@ -224,7 +232,9 @@ Dependence Replacement::dependence() const {
            !all_of(C.G.storedIn(Pointer),
                    [&](ValueId V) { return isInWindow(V); });
   };
-  Dependence Most = Dependence::None;
+  Dependence Most = any_of(Owned, [&](CellId Part) { return C.M[Part].Pinned; })
+                        ? Dependence::Metadata
+                        : Dependence::None;
   for (const StepId S : Window) {
     const Instruction &I = C.E.instruction(S);
     const Mentions &Named = C.mentions(S);
@@ -255,7 +265,10 @@ bool Replacement::isOneStatement() const {
 
 static std::vector<Replacement> replacementsAt(const Context &C, StepId S) {
   std::vector<Replacement> Found;
-  if (C.E.instruction(S).Target && C.mentions(S).Written.size() == 1)
+  // Assigning a raw pointer frees nothing; findLateFrees() looks at those.
+  if (const NameId Target = C.E.instruction(S).Target;
+      Target && C.E.function(S).Names[Target].Owns &&
+      C.mentions(S).Written.size() == 1)
     for (const ValueId V :
          C.Bytes.owners(C.withPointees(C.G.definedBy(S)).getArrayRef()))
       if (C.Bytes.allocates(V) && C.Bytes.size(V) != Size::Small &&
@@ -267,26 +280,22 @@ static std::vector<Replacement> replacementsAt(const Context &C, StepId S) {
 }
 
 /// The release runs in every context of the assignment.
-static StringRef hazardOf(const Contexts &All, const Replacement &Found,
-                          const Name &Spelled) {
+static StringRef hazardOf(const Contexts &All, const Replacement &Found) {
   for (const Context &C : make_pointee_range(All))
     for (const StepId S : C.Order) {
       if (C.locationOf(S) != Found.C.locationOf(Found.Assignment) ||
           !C.E.instruction(S).Target)
         continue;
-      for (const CellId Target : C.mentions(S).Written) {
-        if (C.M[Target].Escaped)
-          return "code that was not analysed may see the emptied value";
-        if (C.isVisibleToHandler(Target, S))
-          return "an exception handler may see the emptied value";
-      }
+      const Name &Spelled = C.E.function(S).Names[C.E.instruction(S).Target];
+      for (const CellId Target : C.mentions(S).Written)
+        if (const StringRef Hazard = hazardOfRelease(C, S, Spelled, Target);
+            !Hazard.empty())
+          return Hazard;
       for (const Replacement &R : replacementsAt(C, S))
         if (R.dependence() != Dependence::None)
           return "the new value may read the old one";
     }
-  const Context &C = Found.C;
-  return hazardOfRelease(C.E.P, C.E.function(Found.Assignment), Spelled,
-                         C.M.nameOf(Found.Target));
+  return {};
 }
 
 static Finding describe(const Contexts &All, const Replacement &R,
@@ -305,8 +314,8 @@ static Finding describe(const Contexts &All, const Replacement &R,
   F.Stores = {F.At};
   F.Allocations = {C.locationOf(R.Allocation)};
   F.note(C.locationOf(Old),
-         C.G[Old].Step == R.Assignment
-             ? "the old value is the one that was stored here before"
+         C.locationOf(Old) == F.At
+             ? "the old value is from the last time that this line ran"
              : "the old value is stored here");
   F.note(F.Allocations[0],
          "the new value is allocated here, and needs none of the old "
@@ -319,7 +328,7 @@ static Finding describe(const Contexts &All, const Replacement &R,
   else if (R.isOneStatement())
     F.repair(Start, "release " + Holder + " first",
              insertBefore(C.E.P, *C.statementOf(R.Boundary), Spelled.Release),
-             hazardOf(All, R, Spelled));
+             hazardOf(All, R));
   else
     F.note(Start, "release " + Holder + " before this statement");
   return F;
@@ -329,12 +338,7 @@ void findEarlyAllocations(const Contexts &All, Findings &Found) {
   for (const Context &C : make_pointee_range(All))
     for (const StepId S : C.Order)
       for (const Replacement &R : replacementsAt(C, S)) {
-        // Assigning a raw pointer frees nothing; findLateFrees() looks at
-        // those.
-        const bool IsRaw =
-            C.G.instruction(R.Allocation).computes(Origin::DeviceMalloc) &&
-            !C.M[R.Target].IsPointer;
-        if (IsRaw || !R.showsLargeSize() || R.isBatch() ||
+        if (!R.showsLargeSize() || R.isBatch() ||
             R.dependence() == Dependence::Data ||
             (C.M[R.Target].Escaped && !R.isOneStatement()))
           continue;

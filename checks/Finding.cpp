@@ -33,7 +33,7 @@ void Finding::note(Location Where, const Twine &Text, Edits Suggestion) {
 void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
                      StringRef Hazard) {
   if (Repair.empty()) {
-    note(Where, Advice);
+    note(Where, Advice + " (by hand: no edit fits here)");
   } else if (!Hazard.empty()) {
     note(Where, Advice + " (not applied: " + Hazard + ")", std::move(Repair));
   } else {

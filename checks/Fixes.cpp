@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Writes edits in the file's own style, and says when one is unsafe.
+/// Writes edits in the file's own style.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -100,39 +100,6 @@ Edit removeStatement(const Program &P, const Statement &Old) {
   return {{Old.Text.Begin.File, static_cast<unsigned>(Begin)},
           static_cast<unsigned>(End - Begin),
           ""};
-}
-
-StringRef
-hazardInUnseenCode(const Program &P, const Function &F, StringRef Subject,
-                   bool IsLocal,
-                   function_ref<bool(const Function &)> FitsInstantiation) {
-  for (const UnseenCode &Code : P.Unseen) {
-    const bool InFunction = F.Text.contains(Code.At);
-    if (((InFunction || !IsLocal) && Code.Identifiers.contains(Subject)) ||
-        (InFunction && Code.Identifiers.contains("backward")))
-      return "code that this build leaves out may need it";
-  }
-  if (!F.IsTemplate)
-    return {};
-  const size_t Fitting = count_if(P.Functions, [&](const Function &Other) {
-    return Other.Text.Begin == F.Text.Begin && FitsInstantiation(Other);
-  });
-  if (F.InHeader || Fitting < F.Instantiations)
-    return "it may not suit every instantiation of this template";
-  return {};
-}
-
-StringRef hazardOfRelease(const Program &P, const Function &F, const Name &N,
-                          StringRef Subject) {
-  if (!N.Hazard.empty())
-    return N.Hazard;
-  return hazardInUnseenCode(
-      P, F, Subject, F.Variables[N.Where.Root].Kind == Storage::Local,
-      [&](const Function &Other) {
-        return any_of(Other.Names, [&](const Name &Same) {
-          return Same.Release == N.Release && Same.Hazard.empty();
-        });
-      });
 }
 
 } // namespace tensorlife

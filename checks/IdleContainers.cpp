@@ -12,6 +12,7 @@
 #include "analysis/Holding.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
+#include "checks/Hazards.h"
 #include "llvm/ADT/MapVector.h"
 #include <map>
 
@@ -185,10 +186,8 @@ Finding IdleContainers::describe(const Context &C, const Fill &F,
     const StepId Work = C.E.liftTo(P.Work, C.E[P.Boundary].Frame);
     Result.note(C.locationOf(Work ? Work : P.Work),
                 "this allocates while they are still held");
-    StringRef Hazard = hazardOfRelease(C.E.P, C.E.function(P.Boundary),
-                                       *P.Spelled, C.M.nameOf(Container));
-    if (Hazard.empty() && C.isVisibleToHandler(Container, P.Boundary))
-      Hazard = "an exception handler may see the emptied container";
+    const StringRef Hazard =
+        hazardOfRelease(C, P.Boundary, *P.Spelled, Container);
     Result.repair(
         C.locationOf(P.Boundary),
         "release " + Holder + " before this statement",
@@ -199,6 +198,12 @@ Finding IdleContainers::describe(const Context &C, const Fill &F,
 }
 
 void IdleContainers::examine(const Context &C, const Fill &F, Findings &Found) {
+  const Holding &Filled = holding(C, F.Container);
+  if (!C.findAfter(
+          F.Store, [&](StepId S) { return S == F.Store; },
+          [&](StepId S) { return Filled.isRelease(S); }))
+    return; // Each entry goes before the next one comes.
+
   // The entries may move on to another container, as when one is returned.
   MapVector<CellId, SmallVector<StepId, 2>> Arrivals;
   for (const ValueId V : C.G.downstream(

@@ -31,7 +31,11 @@ static bool replaces(const Context &C, ValueId New, StepId Free) {
     return IsCopy(V) && isBetween(C, C.G[V].Step, Malloc, Free);
   });
   const ArrayRef<ValueId> Freed = C.G.readBy(Free);
+  auto IsNoOlder = [&](ValueId V) {
+    return isBetween(C, C.G[V].Step, Malloc, Free) && C.Bytes.allocates(V);
+  };
   if (any_of(Freed, [&](ValueId V) { return Fresh.contains(V); }) ||
+      any_of(C.Bytes.owners(Freed), IsNoOlder) ||
       all_of(Freed, [&](ValueId V) { return C.Bytes.size(V) <= Size::Small; }))
     return false;
 

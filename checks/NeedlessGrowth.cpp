@@ -50,17 +50,31 @@ static bool readsBack(const Context &C, StepId Read, StepId Store) {
       [&](StepId S) { return S == Store; }, Direction::Backward);
 }
 
+/// A reference that is taken before the loop goes to an entry that grows old.
+static bool isBeforeLoop(const Context &C, StepId Read, StepId Store) {
+  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(Store);
+  return !Loops.empty() && !C.E.isWithin(Read, Loops[0]) &&
+         C.precedes(Read, Store);
+}
+
 static void classifyAccesses(const Context &C, StepId Store, CellId Container,
                              Demand &D) {
+  const UseKind Newest =
+      C.E.instruction(Store).AtFront ? UseKind::Front : UseKind::Back;
   for (const StepId S : C.Order) {
     const Instruction &I = C.E.instruction(S);
     const Cells &Read = C.mentions(S).Read;
+    auto IsEntry = [&](CellId Part) {
+      return Part != Container && C.M.isPartOf(Part, Container);
+    };
     if (I.Kind == Opcode::Use && I.Use >= UseKind::Count) {
+      D.OlderEntries |= I.Use == UseKind::Entries &&
+                        is_contained(Read, C.M.findPart(Container, Element));
       if (!is_contained(Read, Container))
         continue;
       if (I.Use == UseKind::Count)
         D.Count = I.At;
-      else if (I.Use == UseKind::Newest ||
+      else if ((I.Use == Newest && !isBeforeLoop(C, S, Store)) ||
                (I.Use == UseKind::Keyed && readsBack(C, S, Store)))
         D.Newest = I.At;
       else
@@ -68,9 +82,6 @@ static void classifyAccesses(const Context &C, StepId Store, CellId Container,
       continue;
     }
     // Anything else that reads an entry without naming one takes them all.
-    auto IsEntry = [&](CellId Part) {
-      return Part != Container && C.M.isPartOf(Part, Container);
-    };
     D.OlderEntries |=
         none_of(Read, IsEntry) &&
         any_of(C.G.readBy(S), [&](ValueId V) { return IsEntry(C.G[V].Cell); });

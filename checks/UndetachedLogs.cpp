@@ -65,9 +65,25 @@ static bool isOnlyRebound(const Context &C, const Keep &K) {
          });
 }
 
+/// In-place changes count for the whole life of a tensor. One that comes after
+/// the store, as in `total = total.detach()`, says nothing of the stored value.
+static bool hasGraphWhenStored(const Context &C, ValueId Kept) {
+  return any_of(C.G.upstream(Kept, [&](ValueId V) { return C.G.isCopy(V); }),
+                [&](ValueId V) {
+                  return (!C.G.isCopy(V) && C.Grad.carriesGraph(V) &&
+                          !C.G.instruction(V).Op.CutsGraph) ||
+                         any_of(C.G[V].Changes, [&](ValueId Change) {
+                           return C.G[V].Step &&
+                                  C.precedes(C.G[V].Step, C.G[Change].Step) &&
+                                  C.precedes(C.G[Change].Step, C.G[Kept].Step);
+                         });
+                });
+}
+
 /// Whether each iteration of the loop builds a graph and is done with it.
 static bool outlastsItsStep(const Context &C, const Keep &K) {
-  if (!C.Grad.carriesGraph(K.Kept) || C.Grad.isNeeded(K.Kept))
+  if (!C.Grad.carriesGraph(K.Kept) || C.Grad.isNeeded(K.Kept) ||
+      !hasGraphWhenStored(C, K.Kept))
     return false;
   const ValueId Start = C.Grad.startOfGraph(K.Kept);
   return C.E.isWithin(C.G[Start].Step, K.Loop) &&
@@ -98,7 +114,8 @@ static void findKeeps(const Context &C, StepId BackEdge,
     }
     // An in-place change ties its operands to a tensor from before the loop.
     for (const ValueId Change : C.G[Held].Changes)
-      if (IsInLoop(Change) && C.Grad.carriesGraph(Change))
+      if (IsInLoop(Change) && C.Grad.carriesGraph(Change) &&
+          C.Grad.carriesGraph(Held))
         for (const Values &Operand : drop_begin(C.G[Change].Operands))
           for (const ValueId Kept : Operand)
             if (const Keep K{Kept, C.G[Change].Step, Holder, Loop};
@@ -141,13 +158,16 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
                         const Detaching &Sites) {
   const std::string Holder = quoted(C.M.nameOf(K.Holder), "the holder");
   const Instruction &Store = C.E.instruction(K.Store);
-  const bool PilesUp = Store.Appends || Store.Kind == Opcode::Mutate ||
-                       dependsOnHolder(C, K.Kept, K);
+  const bool PilesUp =
+      (Store.Appends &&
+       any_of(C.G.heldBefore(K.Store),
+              [&](ValueId V) { return C.G[V].Step == K.Store; })) ||
+      Store.Kind == Opcode::Mutate || dependsOnHolder(C, K.Kept, K);
   Finding F;
   F.At = Blamed == K.Kept ? Store.At : C.locationOf(Blamed);
   F.Message = Holder + " keeps " + (PilesUp ? "each" : "the last") +
               " step's autograd graph until it is " +
-              (PilesUp ? "released" : "overwritten") +
+              (PilesUp ? "released" : "replaced") +
               ", but is never differentiated; " +
               (holdsOnlyNodes(C, K.Kept)
                    ? "backward() frees the activations, so only the graph's "

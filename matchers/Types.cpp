@@ -153,6 +153,16 @@ static bool onlyFrees(const Stmt *S) {
   });
 }
 
+static bool deleterOnlyFrees(QualType Deleter) {
+  const CXXRecordDecl *Class = classOf(Deleter);
+  return Class &&
+         (isLibrary(Class) ||
+          llvm::all_of(Class->methods(), [](const CXXMethodDecl *Method) {
+            return Method->getOverloadedOperator() != OO_Call ||
+                   (Method->hasBody() && onlyFrees(Method->getBody()));
+          }));
+}
+
 static bool
 onlyFreesOnDestruction(QualType T,
                        llvm::SmallPtrSetImpl<const CXXRecordDecl *> &Seen) {
@@ -170,9 +180,14 @@ onlyFreesOnDestruction(QualType T,
     if (Name.ends_with("stream") || Name.contains("lock") ||
         isOneOf(Name, {"thread", "jthread", "future", "function", "any"}))
       return false;
-    return llvm::all_of(typeArguments(Class), Recurse);
+    const SmallVector<QualType, 4> Arguments = typeArguments(Class);
+    return llvm::all_of(Arguments, Recurse) &&
+           (Name != "unique_ptr" || deleterOnlyFrees(Arguments[1]));
   }
-  if (!(Class = Class->getDefinition()))
+  Class = Class->getDefinition();
+  // Behind a pointer to a base there may be any destructor.
+  if (!Class || (Class->isPolymorphic() && !Class->isEffectivelyFinal() &&
+                 !isModuleClass(Class)))
     return false;
   if (const CXXDestructorDecl *Destructor = Class->getDestructor();
       Destructor && Destructor->isUserProvided() &&

@@ -53,6 +53,8 @@ static CallSite describe(Emitter &Out, const CallExpr *E) {
     C.Object = Out.place(Object);
   else if (Out.kindOf(Object) == TypeKind::Pointer)
     C.Object = Out.pointee(Object);
+  else
+    Out.read(UseKind::Data, Out.place(Object));
   return C;
 }
 
@@ -105,6 +107,10 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   SmallVector<VariableId, 0> Keys(1);
   for (auto [Index, Arg] : enumerate(Args)) {
     Keys.push_back(Out.keyOf(Arg));
+    if (const std::optional<int64_t> Known = constantOf(Out, Arg)) {
+      Keys.back() = Out.temporary().Root;
+      Out.F.Variables[Keys.back()].Constant = Known;
+    }
     const QualType Parameter =
         Declaration && Index < Declaration->getNumParams()
             ? Declaration->getParamDecl(Index)->getType()
@@ -128,6 +134,13 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   Out.F.Blocks[Out.Current].Instructions.back().KeyArgs = std::move(Keys);
   for (const Place &Original : Lent)
     Out.read(UseKind::Count, Original);
+  if (Declaration)
+    for (auto [Parameter, Arg] : zip(Declaration->parameters(), Args))
+      Out.pinIfView(Parameter->getType(), Arg,
+                    isa<CXXConstructorDecl>(Declaration) &&
+                            !Parameter->getType()->isReferenceType()
+                        ? UseKind::Pin
+                        : UseKind::Lend);
   return Result;
 }
 
@@ -157,6 +170,20 @@ Place callFunction(Emitter &Out, const FunctionDecl *Callee,
     Out.store(Result, CallOne(Targets[Index]));
   });
   return Result;
+}
+
+void startThread(Emitter &Out, Exprs Args) {
+  const auto *Body = find_if(Args, [&](const Expr *Arg) {
+    return Out.kindOf(Arg) == TypeKind::Callable && Out.place(Arg);
+  });
+  if (Body == Args.end())
+    return;
+  // The grad mode is per thread. The arguments are unknown, because the thread
+  // may read them at any time.
+  const SmallVector<Place> Unknown(Args.end() - Body - 1);
+  Out.emit(Opcode::EnterGuard).Mode = GradMode::On;
+  Out.read(UseKind::Escape, callWith(Out, {}, Out.place(*Body), Unknown));
+  Out.emit(Opcode::LeaveGuard);
 }
 
 const FunctionDecl *pickOverload(Emitter &Out,
@@ -217,13 +244,12 @@ static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
     if (const Modelled Result = Model(Out, C))
       return *Result;
 
-  // A plain member is only read, unless the result may point into it.
-  const bool ResultMayPoint = C.E->getType()->isPointerType() ||
-                              className(C.E->getType()) == "basic_string_view";
-  const bool ObjectEscapes =
-      Out.U.Types.isTracked(C.ObjectType) ||
-      (ResultMayPoint && is_contained(C.Object.Path, Element));
-  callUnknown(Out, C.Callee, ObjectEscapes ? C.Object : Place(), C.Args);
+  // A plain object may keep a view that it is given, as `views.push_back` does.
+  const bool IsPlain = !Out.U.Types.isTracked(C.ObjectType);
+  if (IsPlain && C.Receiver && C.Operator != OO_LessLess)
+    for (const Expr *Arg : C.Args)
+      Out.pinIfView(Arg->getType(), Arg);
+  callUnknown(Out, C.Callee, IsPlain ? Place() : C.Object, C.Args);
   return Out.unknownResult(C.E);
 }
 

@@ -74,14 +74,6 @@ Device constantDevice(Emitter &Out, const Expr *E) {
   return Result;
 }
 
-Size sizeOfElements(int64_t Count) {
-  // In floats: under 64 KiB is small, and from 4 MiB on is large.
-  constexpr int64_t LeastModerate = 1 << 14, LeastLarge = 1 << 20;
-  return Count < LeastModerate ? Size::Small
-         : Count < LeastLarge  ? Size::Moderate
-                               : Size::Large;
-}
-
 static bool isTensorDimension(Emitter &Out, const Expr *E) {
   E = E->IgnoreParenCasts();
   if (const auto *Var = dyn_cast_or_null<VarDecl>(namedValue(E));
@@ -92,36 +84,52 @@ static bool isTensorDimension(Emitter &Out, const Expr *E) {
          Out.kindOf(Call->getImplicitObjectArgument()) == TypeKind::Tensor;
 }
 
-Size sizeOfShape(Emitter &Out, const Expr *Sizes) {
-  while (true) {
-    Sizes = ignoreTemporaries(Sizes)->IgnoreParenImpCasts();
-    if (const auto *Construct = dyn_cast<CXXConstructExpr>(Sizes)) {
-      if (Construct->getNumArgs() == 0)
-        return Size::Small;
-      Sizes = Construct->getArg(0);
-    } else if (const auto *List = dyn_cast<CXXStdInitializerListExpr>(Sizes)) {
-      Sizes = List->getSubExpr();
-    } else if (Sizes == ignoreTemporaries(Sizes)) {
-      break;
-    }
+/// Splits a shape or a product into its factors.
+static void collectFactors(Emitter &Out, const Expr *E,
+                           SmallVectorImpl<const Expr *> &Factors) {
+  E = ignoreTemporaries(E->IgnoreParenImpCasts());
+  const auto *Var = dyn_cast_or_null<VarDecl>(namedValue(E));
+  const auto *Product = dyn_cast<BinaryOperator>(E);
+  const auto *Construct = dyn_cast<CXXConstructExpr>(E);
+  if (Var && Var->getType()->isRecordType() && Var->getInit() &&
+      Out.Shape.Locals.contains(Var) && !Out.Shape.isModified(Var) &&
+      Var->getInit()->getEndLoc() < E->getBeginLoc()) {
+    collectFactors(Out, Var->getInit(), Factors);
+  } else if (Construct) {
+    if (Construct->getNumArgs() != 0)
+      collectFactors(Out, Construct->getArg(0), Factors);
+  } else if (isa<CXXStdInitializerListExpr, InitListExpr, ImplicitCastExpr>(
+                 E) ||
+             (Product && Product->getOpcode() == BO_Mul)) {
+    for (const Stmt *Child : E->children())
+      collectFactors(Out, cast<Expr>(Child), Factors);
+  } else {
+    Factors.push_back(E);
   }
-  SmallVector<const Expr *> Dimensions{Sizes};
-  if (const auto *List = dyn_cast<InitListExpr>(Sizes))
-    Dimensions.assign(List->inits().begin(), List->inits().end());
+}
 
-  uint64_t Elements = 1;
-  bool IsDynamic = false, FollowsATensor = false;
-  for (const Expr *Dimension : Dimensions) {
-    if (const std::optional<int64_t> Length = constantOf(Out, Dimension))
-      Elements = llvm::SaturatingMultiply<uint64_t>(Elements, *Length);
-    else
-      (isTensorDimension(Out, Dimension) ? FollowsATensor : IsDynamic) = true;
+void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
+                  unsigned PerElement) {
+  SmallVector<const Expr *> Factors;
+  collectFactors(Out, Sizes, Factors);
+  Op.Elements = 1;
+  Op.Factors.clear();
+  bool IsDynamic = false;
+  for (const Expr *Factor : Factors) {
+    if (const std::optional<int64_t> Length = constantOf(Out, Factor)) {
+      Op.Elements = llvm::SaturatingMultiply<uint64_t>(Op.Elements, *Length);
+      continue;
+    }
+    IsDynamic |= !isTensorDimension(Out, Factor);
+    Op.Factors.push_back(Out.Shape.isModified(namedValue(Factor))
+                             ? VariableId()
+                             : Out.keyOf(Factor));
   }
-  const Size Least = sizeOfElements(std::min<uint64_t>(Elements, INT64_MAX));
-  if (Least == Size::Large || (!IsDynamic && !FollowsATensor))
-    return Least;
+  Op.Elements = llvm::divideCeil(Op.Elements, PerElement);
+  Op.Extent = sizeOfElements(Op.Elements);
   // A shape that is taken from another tensor is as unknown as that one's.
-  return IsDynamic ? Size::Dynamic : std::max(Least, Size::Unknown);
+  if (Op.Extent != Size::Large && !Op.Factors.empty())
+    Op.Extent = IsDynamic ? Size::Dynamic : std::max(Op.Extent, Size::Unknown);
 }
 
 } // namespace tensorlife

@@ -71,7 +71,7 @@ Operand ContainerCall::subscript() {
     return access(UseKind::Count, Held);
   }
   if (isLastIndex(C.Args[0]))
-    return access(UseKind::Newest, Held);
+    return access(UseKind::Back, Held);
   return access(Key ? UseKind::Keyed : UseKind::Entries, Held, Key);
 }
 
@@ -80,6 +80,7 @@ void ContainerCall::append(const Place &Dest, const Place &Built,
   // A map only grows if its keys do.
   Instruction &Copy = Out.emit(Opcode::Copy, Dest, Built);
   Copy.Appends = !isMap(Kind) || Key;
+  Copy.AtFront = C.Name.ends_with("_front");
   Copy.Key = Key;
 }
 
@@ -115,6 +116,10 @@ Operand ContainerCall::add() {
     append(Entry, Built, {});
   }
 
+  if (Out.Shape.isDiscarded(C.E))
+    return {};
+  if (isMap(Kind))
+    Out.use(UseKind::Entries, Container);
   if (C.E->isGLValue())
     return Held;
   if (Out.kindOf(C.E) == TypeKind::Pointer)
@@ -134,12 +139,16 @@ Modelled ContainerCall::lower() {
     return add();
   if (C.Operator == OO_Subscript || isOneOf(Name, {"at", "get"}))
     return subscript();
-  if (Name == "back" || (Name == "top" && className(C.ObjectType) == "stack"))
-    return access(UseKind::Newest, Entry);
-  if (isOneOf(Name, {"front", "top", "begin", "cbegin", "rbegin", "crbegin",
-                     "data", "find", "lower_bound", "upper_bound"}))
+  // An iterator that moves on from the last entry reports that itself.
+  if (isOneOf(Name, {"back", "rbegin", "crbegin"}) ||
+      (Name == "top" && className(C.ObjectType) == "stack"))
+    return access(UseKind::Back, Entry);
+  if (Name == "front")
+    return access(UseKind::Front, Entry);
+  if (isOneOf(Name, {"top", "begin", "cbegin", "rend", "crend", "data", "find",
+                     "lower_bound", "upper_bound"}))
     return access(UseKind::Entries, Entry);
-  if (isOneOf(Name, {"end", "cend", "rend", "crend", "size", "empty"}))
+  if (isOneOf(Name, {"end", "cend", "size", "empty"}))
     return access(UseKind::Count, Entry);
   if (isOneOf(Name, {"count", "contains"}))
     return access(UseKind::Entries, Entry);

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Emitter.h"
+#include "analysis/lowering/UnseenCode.h"
 #include "matchers/Library.h"
 #include "clang/Analysis/Analyses/PostOrderCFGView.h"
 #include "clang/Analysis/CFG.h"
@@ -154,6 +155,18 @@ static Place emptyWhen(Emitter &Out, const Expr *Test, bool Outcome) {
                                                       : Place();
 }
 
+/// The CFG leaves out a branch that a constant rules out; another build won't.
+static void recordDeadBranch(Emitter &Out, const IfStmt *If) {
+  bool Taken = false;
+  if (!If->getCond() ||
+      !If->getCond()->EvaluateAsBooleanCondition(Taken, Out.U.AST))
+    return;
+  if (const Stmt *Dead = Taken ? If->getElse() : If->getThen())
+    if (const Range Text = Out.U.Sources.cover(Dead->getSourceRange());
+        Text.Begin)
+      recordUnseenCode(Out.U.P, Out.U.Sources, Text);
+}
+
 void ControlFlow::linkSuccessors(const CFGBlock &Block) {
   const Stmt *Loop = Block.getLoopTarget();
   if (const ScopeId Repeated = Out.Shape.ScopeOf.lookup(Loop)) {
@@ -174,6 +187,8 @@ void ControlFlow::linkSuccessors(const CFGBlock &Block) {
                              !isa<SwitchStmt, CXXTryStmt>(Terminator)
                          ? Block.getLastCondition()
                          : nullptr;
+  if (const auto *If = dyn_cast_or_null<IfStmt>(Terminator))
+    recordDeadBranch(Out, If);
   const BlockId Tail = Out.Current;
   for (auto [Index, Adjacent] : llvm::enumerate(Block.succs())) {
     const CFGBlock *Successor = Adjacent.getReachableBlock();
@@ -206,6 +221,13 @@ void ControlFlow::linkHandlers() {
 }
 
 void ControlFlow::lower() {
+  // A member guard may or may not have been made on this thread.
+  const auto *Method = dyn_cast<CXXMethodDecl>(Out.Definition);
+  const bool HasGuard =
+      Method && Method->isInstance() &&
+      Out.U.Types.holdsGuard(Method->getFunctionObjectParameterType());
+  if (HasGuard)
+    Out.emit(Opcode::EnterGuard);
   Out.link(Out.Current, head(Graph.getEntry()));
 
   // Reverse post-order meets each operand before its user. Clang's CFG has no
@@ -234,6 +256,8 @@ void ControlFlow::lower() {
   Out.Of = {};
   for (const ParmVarDecl *Parameter : Out.Definition->parameters())
     lowerEndOfLife(Out, Parameter);
+  if (HasGuard)
+    Out.emit(Opcode::LeaveGuard);
 }
 
 void lowerFunction(Unit &U, const FunctionDecl *Definition, FunctionId Self,

@@ -29,10 +29,10 @@ static Modelled allocate(Emitter &Out, const CallSite &C) {
     return std::nullopt;
   Operation Op{Origin::DeviceMalloc};
   Op.Target = Device::Accelerator;
-  const std::optional<int64_t> Bytes = constantOf(Out, C.Args[1]);
-  Op.Extent = Bytes
-                  ? sizeOfElements(*Bytes / static_cast<int64_t>(sizeof(float)))
-                  : Size::Dynamic;
+  if (C.Name == "cudaMallocPitch")
+    Op.Extent = Size::Dynamic;
+  else
+    describeSize(Out, C.Args[1], Op, sizeof(float));
   Out.compute(Pointer, Op);
   return Operand();
 }

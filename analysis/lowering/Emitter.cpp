@@ -24,7 +24,7 @@ Emitter::Emitter(Unit &U, const FunctionDecl *Definition, FunctionId Self,
   F.Parameters.push_back(temporary().Root);
   F.KeyParameters.emplace_back();
   for (const ParmVarDecl *Parameter : Definition->parameters()) {
-    const Place Argument = temporary();
+    const Place Argument = variable(Storage::Temporary, nameOf(Parameter));
     F.Parameters.push_back(Argument.Root);
     F.KeyParameters.push_back(keyOf(Parameter));
     if (!U.Types.isTracked(Parameter->getType()))
@@ -186,6 +186,7 @@ bool Emitter::convertTuple(const Place &Dest, QualType Type,
 }
 
 void Emitter::initialise(const Place &Dest, QualType Type, const Expr *Source) {
+  pinIfView(Type, Source);
   if (Type->isReferenceType()) {
     if (const Place Target = place(Source))
       emit(Opcode::Bind, Dest, Target);
@@ -221,6 +222,27 @@ void Emitter::read(UseKind Kind, const Place &P) {
 void Emitter::escape(const Expr *E, bool Mutable) {
   if (isTracked(E))
     read(Mutable ? UseKind::EscapeMutable : UseKind::Escape, place(E));
+}
+
+void Emitter::pinIfView(QualType Type, const Expr *Value, UseKind How) {
+  const StringRef Class = className(Type);
+  const bool IsView =
+      Type->isPointerType() ||
+      (Type->isReferenceType() && (How == UseKind::Lend || !place(Value))) ||
+      Class.contains("ArrayRef") || Class.contains("iterator") ||
+      isOneOf(Class, {"basic_string_view", "span"});
+  if (!IsView || U.Types.involvesTorch(Type))
+    return;
+  for (SmallVector<const Stmt *> Pending{Value}; !Pending.empty();) {
+    const auto *E = dyn_cast_or_null<Expr>(Pending.pop_back_val());
+    const auto *Call = dyn_cast_or_null<CXXMemberCallExpr>(E);
+    // The address of a tensor's data is followed as a value.
+    if (!E || (Call && nameOf(Call->getMethodDecl()).ends_with("data_ptr")))
+      continue;
+    if (E->isGLValue() && kindOf(E) != TypeKind::Address)
+      read(How, place(E));
+    append_range(Pending, E->children());
+  }
 }
 
 Operand Emitter::empty() {

@@ -90,6 +90,11 @@ public:
   void escape(const clang::Expr *E, bool Mutable = false);
   Operand empty();
 
+  /// Notes what \p Value may point into, if it is kept as a \p Type that is a
+  /// view of plain data.
+  void pinIfView(clang::QualType Type, const clang::Expr *Value,
+                 UseKind How = UseKind::Pin);
+
   /// A result of code that we can't see.
   Operand unknownResult(const clang::Expr *E);
 
@@ -139,6 +144,9 @@ Place callFunction(Emitter &Out, const clang::FunctionDecl *Callee,
 Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
                llvm::ArrayRef<Place> Args);
 
+/// Starts a thread that runs the first callable among \p Args.
+void startThread(Emitter &Out, Exprs Args);
+
 /// The overload among \p Candidates that takes \p Args, if just one does.
 const clang::FunctionDecl *
 pickOverload(Emitter &Out,
@@ -169,9 +177,10 @@ std::optional<int64_t> constantOf(Emitter &Out, const clang::Expr *E);
 /// The device of a constant such as kCPU; Unknown for any other expression.
 Device constantDevice(Emitter &Out, const clang::Expr *E);
 
-/// How large a tensor of the shape \p Sizes is known to be.
-Size sizeOfShape(Emitter &Out, const clang::Expr *Sizes);
-Size sizeOfElements(int64_t Count);
+/// Records in \p Op what is known of the product of \p Sizes, a list or a
+/// single integer, which counts \p PerElement for each element.
+void describeSize(Emitter &Out, const clang::Expr *Sizes, Operation &Op,
+                  unsigned PerElement = 1);
 
 // Spellings.cpp
 SiteId siteOf(Emitter &Out, const clang::Expr *E);

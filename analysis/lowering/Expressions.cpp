@@ -149,6 +149,10 @@ public:
   }
 
   Operand VisitArraySubscriptExpr(const ArraySubscriptExpr *E) {
+    const Expr *Array = E->getBase()->IgnoreParenImpCasts();
+    if (Array->getType()->isArrayType() && Out.isTracked(Array) &&
+        Out.place(Array))
+      return Out.place(Array) / Element;
     return readThrough(E->getBase());
   }
 
@@ -158,6 +162,8 @@ public:
       return Out.operand(Right);
     if (E->isPtrMemOp())
       return VisitExpr(E);
+    if (E->getOpcode() == BO_Assign)
+      Out.pinIfView(E->getType(), Right);
     if (!Out.isTracked(E))
       return {};
     if (E->getOpcode() == BO_Assign)

@@ -116,10 +116,18 @@ static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
                             : Method->getFunctionObjectParameterType(),
                         C.Args);
   }
+  if (C.Name == "register_buffer") {
+    // The module's own handle keeps the tensor alive.
+    const Place Buffer = Out.temporary();
+    Out.store(Buffer, C.Args[1]);
+    if (C.Object)
+      Out.store(C.Object / Out.U.P.field("#buffers") / Element, Buffer);
+    return Operand(Buffer);
+  }
   if (C.Name == "register_module" || C.Name == "replace_module")
     return Out.operand(C.Args[1]);
   if (isOneOf(C.Name, {"parameters", "named_parameters", "register_parameter",
-                       "buffers", "named_buffers", "register_buffer"})) {
+                       "buffers", "named_buffers"})) {
     for (const Expr *Arg : C.Args)
       Out.escape(Arg);
     const bool Frozen = C.Args.size() == 3 && constantOf(Out, C.Args[2]) != 1;

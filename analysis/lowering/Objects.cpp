@@ -88,6 +88,10 @@ static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
 
 static void constructOwner(Emitter &Out, const Place &Dest, QualType Type,
                            Exprs Args) {
+  // A shared pointer's deleter is not part of its type, and may do anything.
+  if (className(Type) == "shared_ptr" && Args.size() > 1)
+    for (const Expr *Arg : Args)
+      Out.escape(Arg);
   if (!Args.empty() &&
       (Out.operand(Args[0]).Empty || Out.kindOf(Args[0]) == TypeKind::Pointer ||
        Out.kindOf(Args[0]) == TypeKind::Owner)) {
@@ -131,9 +135,14 @@ static void constructTuple(Emitter &Out, const Place &Dest, QualType Type,
 
 static void box(Emitter &Out, const Place &Dest, Exprs Args) {
   SmallVector<Place, 2> Contents;
-  for (const Expr *Arg : Args)
+  for (const Expr *Arg : Args) {
     if (Out.isTracked(Arg) && Out.place(Arg))
       Contents.push_back(Out.place(Arg));
+    // The box and the list share their entries from now on.
+    if (const TypeKind Kind = Out.kindOf(Arg);
+        Kind == TypeKind::SharedSequence || Kind == TypeKind::SharedMap)
+      Out.escape(Arg);
+  }
   if (Contents.empty())
     Out.emit(Opcode::Clear, Dest);
   else if (Args.size() == 1 && Out.kindOf(Args[0]) == TypeKind::Tensor)
@@ -204,8 +213,7 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
     [[fallthrough]];
   default:
     for (const Expr *Arg : Args)
-      if (Kind != TypeKind::Module || Out.kindOf(Arg) != TypeKind::Owner)
-        Out.escape(Arg);
+      Out.escape(Arg);
     Out.compute(Dest,
                 {Kind == TypeKind::Module ? Origin::Initial : Origin::Unknown});
   }
@@ -247,6 +255,8 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   if (isTorch(Constructor) && (className(Type).contains("StreamGuard") ||
                                className(Type) == "CUDAGraph"))
     Out.use(UseKind::SideStream);
+  if (isStd(Constructor) && isOneOf(className(Type), {"thread", "jthread"}))
+    startThread(Out, Args);
   if (Kind == TypeKind::Guard || Type->isArrayType())
     return {};
 
@@ -321,8 +331,11 @@ void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
   if (Var->isImplicit() && !Out.Shape.Locals.contains(Var))
     return;
   Place Dest = Out.placeOf(Var);
-  if (!Dest)
+  if (!Dest) {
+    if (Var->getInit())
+      Out.pinIfView(Var->getType(), Var->getInit());
     return;
+  }
   noteContainers(Out, Var);
   const Expr *Init = Var->getInit();
   if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType())

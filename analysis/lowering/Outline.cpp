@@ -11,6 +11,7 @@
 
 #include "analysis/lowering/Outline.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/Builtins.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -46,26 +47,42 @@ Outline::Outline(const FunctionDecl *Definition, SourceMap &Sources,
     : Sources(Sources), F(F) {
   visit(Definition->getBody(), {});
   // Whether a flag is ever set is known only now.
-  for (auto [Id, Test] : Guarded)
-    if (F.Statements[Id].Runs != Condition::Once)
-      F.Statements[Id].Runs = classify(Test);
+  for (auto [Id, Test] : Guarded) {
+    Condition &Runs = F.Statements[Id].Runs;
+    Runs = std::min(Runs == Condition::Always ? Condition::Sometimes : Runs,
+                    classify(Test));
+  }
 }
 
 /// A flag that the function sets, or a test for one value, is how
 /// code makes something happen once.
 Condition Outline::classify(const Expr *Test) const {
-  Test = Test->IgnoreParenImpCasts();
+  Test = ignoreTemporaries(Test)->IgnoreParenCasts();
+  if (const auto *Hint = dyn_cast<CallExpr>(Test);
+      Hint && Hint->getBuiltinCallee() == Builtin::BI__builtin_expect)
+    return classify(Hint->getArg(0));
   if (const auto *Not = dyn_cast<UnaryOperator>(Test))
-    return classify(Not->getSubExpr());
+    return isa<CallExpr>(Not->getSubExpr()->IgnoreParenCasts())
+               ? Condition::IfMissing
+               : classify(Not->getSubExpr());
   if (const auto *Binary = dyn_cast<BinaryOperator>(Test)) {
     if (Binary->getOpcode() == BO_LAnd)
       return std::min(classify(Binary->getLHS()), classify(Binary->getRHS()));
-    const bool IsPeriodic =
-        isa<BinaryOperator>(Binary->getLHS()->IgnoreParenImpCasts());
-    return Binary->getOpcode() == BO_EQ && !IsPeriodic ? Condition::Once
-                                                       : Condition::Sometimes;
+    const Expr *Tested = Binary->getLHS()->IgnoreParenImpCasts();
+    const ValueDecl *Named = namedValue(Tested);
+    const bool Advances = Named ? Incremented.contains(Named) ||
+                                      Assigned.contains(Named) ||
+                                      isa<ParmVarDecl>(Named)
+                                : !isa<BinaryOperator>(Tested);
+    return Binary->getOpcode() == BO_EQ && Advances ? Condition::Once
+                                                    : Condition::Sometimes;
   }
   const ValueDecl *Flag = namedValue(Test);
+  if (const auto *Var = dyn_cast_or_null<VarDecl>(Flag);
+      Var && Locals.contains(Var) && Var->getInit() &&
+      !Assigned.contains(Var) &&
+      Var->getInit()->getEndLoc() < Test->getBeginLoc())
+    return classify(Var->getInit());
   return Flag && Assigned.contains(Flag) ? Condition::Once
                                          : Condition::Sometimes;
 }
@@ -105,6 +122,8 @@ void Outline::visitStatement(const Stmt *S, Position Outer,
   New.NeedsBraces = NeedsBraces;
   const StatementId Id = F.Statements.add(New);
   Statements[Id] = {Outer.Of, S};
+  if (const auto *E = dyn_cast<Expr>(S))
+    Discarded.insert(ignoreTemporaries(E));
   for (const Expr *Test : Tests)
     Guarded.emplace_back(Id, Test);
   visit(S, {Id, Outer.In});

@@ -45,6 +45,7 @@ public:
   llvm::DenseMap<const clang::Expr *, const clang::Expr *> AllocatedBy;
 
   bool isAssignedTo(const clang::Expr *E) const { return Targets.contains(E); }
+  bool isDiscarded(const clang::Expr *E) const { return Discarded.contains(E); }
   bool onlyCountsUp(const clang::ValueDecl *D) const {
     return Incremented.contains(D) && !Assigned.contains(D);
   }
@@ -69,7 +70,7 @@ private:
   SourceMap &Sources;
   Function &F;
   unsigned BlockEnd = 0;
-  llvm::DenseSet<const clang::Expr *> Targets, Loaded;
+  llvm::DenseSet<const clang::Expr *> Targets, Loaded, Discarded;
   llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced;
   llvm::SmallVector<const clang::Expr *> Tests; ///< Those in force.
   llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Guarded;

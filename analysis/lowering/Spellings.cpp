@@ -20,6 +20,17 @@ static const Expr *asWritten(const Expr *E) {
   return E->IgnoreUnlessSpelledInSource();
 }
 
+/// Like asWritten(), but keeps parentheses that a fix can reuse.
+static const Expr *withParentheses(const Expr *E) {
+  const Expr *Written = asWritten(E);
+  for (const Stmt *S = E; S != Written && !S->children().empty();
+       S = *S->child_begin())
+    if (const auto *Parens = dyn_cast<ParenExpr>(S);
+        Parens && Parens->getLParen().isFileID())
+      return Parens;
+  return Written;
+}
+
 static bool isPostfix(const Expr *E) {
   if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E))
     return Operator->getOperator() == OO_Call ||
@@ -50,7 +61,7 @@ static std::string detachedAggregate(Emitter &Out, const Expr *E,
 }
 
 SiteId siteOf(Emitter &Out, const Expr *E) {
-  E = asWritten(E);
+  E = withParentheses(E);
   const TypeKind Kind = Out.kindOf(E);
   if (Kind != TypeKind::Tensor && Kind != TypeKind::Record)
     return {};
@@ -104,17 +115,18 @@ SiteId siteOf(Emitter &Out, const LambdaExpr *Lambda,
 
 static std::string releaseOf(Emitter &Out, QualType Type, StringRef Text) {
   Type = Type.getNonReferenceType();
-  if (Type.isConstQualified() || Type->isArrayType() || Text.empty())
+  const CXXRecordDecl *Record = Type->getAsCXXRecordDecl();
+  if (Type.isConstQualified() || !Record || !isLibrary(Record) || Text.empty())
     return {};
   const StringRef Class = className(Type);
   const TypeKind Kind = Out.kindOf(Type);
   if (Kind == TypeKind::Tensor || Kind == TypeKind::Optional ||
       isOneOf(Class, {"unique_ptr", "shared_ptr"}))
     return (Text + ".reset();").str();
-  if (isOneOf(Class, {"queue", "stack", "priority_queue"}))
+  if (isOneOf(Class, {"queue", "stack", "array"}))
     return (Text + " = {};").str();
   if (isContainer(Kind) && Kind != TypeKind::Span &&
-      !isOneOf(Class, {"array", "initializer_list"}))
+      !isOneOf(Class, {"priority_queue", "initializer_list"}))
     return (Text + ".clear();").str();
   return {};
 }
@@ -132,9 +144,12 @@ static const Expr *rootOf(const Expr *E, bool &IsPlain) {
     return rootOf(Member->getBase(), IsPlain);
   }
   IsPlain = false;
+  if (const auto *Unary = dyn_cast<UnaryOperator>(E))
+    return Unary->getOpcode() == UO_Deref ? rootOf(Unary->getSubExpr(), IsPlain)
+                                          : nullptr;
   if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E))
     return namedValue(Subscript->getIdx()) ||
-                   isa<IntegerLiteral>(Subscript->getIdx())
+                   isa<IntegerLiteral>(Subscript->getIdx()->IgnoreImpCasts())
                ? rootOf(Subscript->getBase(), IsPlain)
                : nullptr;
   const auto *Call = dyn_cast<CallExpr>(E);
@@ -143,9 +158,10 @@ static const Expr *rootOf(const Expr *E, bool &IsPlain) {
   const auto *Method = dyn_cast<CXXMemberCallExpr>(Call);
   const auto *Operator = dyn_cast<CXXOperatorCallExpr>(Call);
   if (Method ? !isOneOf(nameOf(Method->getMethodDecl()),
-                        {"mutable_grad", "at", "back", "front"})
+                        {"mutable_grad", "at", "back", "front", "value"})
              : !Operator || (Operator->getOperator() != OO_Subscript &&
-                             Operator->getOperator() != OO_Arrow))
+                             Operator->getOperator() != OO_Arrow &&
+                             Operator->getOperator() != OO_Star))
     return nullptr;
   for (const Expr *Index : drop_begin(Call->arguments(), Method ? 0 : 1))
     if (Index = asWritten(Index);
@@ -157,7 +173,10 @@ static const Expr *rootOf(const Expr *E, bool &IsPlain) {
 
 static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
                      QualType Type, const Place &Where) {
-  Name New{Where, Text.str(), releaseOf(Out, Type, Text), Out.F.Text, {}};
+  const TypeKind Kind = Out.kindOf(Type);
+  const bool Owns = Kind != TypeKind::Pointer && Kind != TypeKind::Address &&
+                    Kind != TypeKind::Span;
+  Name New{Where, Text.str(), releaseOf(Out, Type, Text), Owns, Out.F.Text, {}};
   if (auto Local = Out.Shape.Locals.find(dyn_cast_or_null<VarDecl>(Root));
       Local != Out.Shape.Locals.end())
     New.Visible = Local->second.second;
@@ -176,10 +195,14 @@ NameId nameOf(Emitter &Out, const Expr *E, const Place &Where) {
   bool IsPlain = true;
   const Expr *Root = rootOf(E, IsPlain);
   const std::optional<Range> Text = Out.U.Sources.editable(E->getSourceRange());
-  return Out.F.Names.add(
-      makeName(Out, Root ? namedValue(Root) : nullptr,
-               Root && Text ? Out.U.Sources.text(*Text) : StringRef(),
-               E->IgnoreParenImpCasts()->getType(), Where));
+  std::string Spelled = Text ? Out.U.Sources.text(*Text).str() : "";
+  if (Text && !isPostfix(withParentheses(E)))
+    Spelled = "(" + Spelled + ")";
+  Name New = makeName(Out, Root ? namedValue(Root) : nullptr, Spelled,
+                      E->IgnoreParenImpCasts()->getType(), Where);
+  if (!Root)
+    New.Release.clear();
+  return Out.F.Names.add(std::move(New));
 }
 
 static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
@@ -188,12 +211,21 @@ static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
   const TypeKind Kind = Out.kindOf(Type);
   if (Text.empty() || Root->isImplicit() || !Out.U.Types.involvesTorch(Type))
     return;
-  if (Kind == TypeKind::Record && Where.Path.size() < 2 &&
-      !Type.isConstQualified())
-    for (const FieldDecl *Field : Type->getAsCXXRecordDecl()->fields())
-      if (Field->getAccess() == AS_public && !nameOf(Field).empty())
+  if (Kind == TypeKind::Record && Where.Path.size() < 2)
+    for (const FieldDecl *Field : Type->getAsCXXRecordDecl()->fields()) {
+      // What can't be changed from here is named, but gets no release.
+      const bool IsLocked =
+          Type.isConstQualified() || Field->getAccess() != AS_public;
+      if (!nameOf(Field).empty())
         noteContainers(Out, Root, (Text + "." + nameOf(Field)).str(),
-                       Field->getType(), Out.placeOf(Where, Field), IsPlain);
+                       IsLocked ? Field->getType().withConst()
+                                : Field->getType(),
+                       Out.placeOf(Where, Field), IsPlain);
+    }
+  if (Kind == TypeKind::Owner && Where.Path.empty() &&
+      isContainer(Out.kindOf(heldType(Type))))
+    noteContainers(Out, Root, ("(*" + Text + ")").str(), heldType(Type),
+                   Where / Pointee, /*IsPlain=*/false);
   if (!isContainer(Kind) || Kind == TypeKind::Span)
     return;
 

@@ -54,6 +54,8 @@ static Modelled pointerCall(Emitter &Out, const CallSite &C, const Expr *Self,
       (className(Self->getType()).contains_insensitive("reference") &&
        Out.kindOf(C.E) != TypeKind::Pointer))
     return Operand(Target);
+  if (C.Operator != OO_None && C.Operator != OO_Arrow)
+    Out.use(UseKind::Entries, Target);
   if (C.Operator != OO_None || isOneOf(C.Name, {"get", "ptr", "lock", "base"}))
     return Operand(Pointer);
   return std::nullopt;
@@ -167,13 +169,15 @@ static Modelled algorithm(Emitter &Out, const CallSite &C) {
   }
   const bool Transforms =
       C.Name == "transform" && C.Args.size() == 4 && Callable;
-  if (!Transforms && !(C.Name == "copy" && C.Args.size() == 3 && Entry))
+  const bool Generates =
+      C.Name.starts_with("generate") && C.Args.size() == 3 && Callable;
+  if (!Transforms && !Generates &&
+      !(isOneOf(C.Name, {"copy", "move"}) && C.Args.size() == 3 && Entry))
     return std::nullopt;
-  const Expr *Output = C.Args[2];
+  const Expr *Output = C.Args[Generates ? 0 : 2];
   const Place Growing = appendedTo(Out, Output);
   Out.loop(Scope::Loop, [&] {
-    const Place Result =
-        Transforms ? callWith(Out, {}, Callable, Entry) : Entry;
+    const Place Result = Callable ? callWith(Out, {}, Callable, Entry) : Entry;
     if (!Out.isTracked(Output))
       return;
     if (Instruction *Copy = Out.store(
@@ -210,6 +214,8 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
     return Operand(Out.addressOf(First.Where));
   if (C.Name == "back_inserter")
     return Operand(Out.addressOf(First.Where / Element));
+  if (C.Name == "next" || C.Name == "prev")
+    Out.use(UseKind::Entries, First.Where / Pointee);
   if (isOneOf(C.Name, {"next", "prev", "static_pointer_cast",
                        "dynamic_pointer_cast", "make_move_iterator"}))
     return First;

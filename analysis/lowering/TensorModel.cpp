@@ -37,9 +37,9 @@ Place modelSettings(Emitter &Out, Exprs Parts, bool RequiresGrad) {
 static bool mentions(const Stmt *S, ArrayRef<StringRef> Names) {
   const auto *Ref = dyn_cast_or_null<DeclRefExpr>(S);
   return (Ref && isOneOf(nameOf(Ref->getDecl()), Names)) ||
-         (S && any_of(S->children(), [&](const Stmt *Child) {
-            return mentions(Child, Names);
-          }));
+         (S && !isa<ConditionalOperator>(S) &&
+          any_of(S->children(),
+                 [&](const Stmt *Child) { return mentions(Child, Names); }));
 }
 
 static bool isElementType(const Expr *E) {
@@ -73,7 +73,8 @@ private:
   Operand settings();
   Operand unbox();
   Operand convert();
-  Operand mutate(const Place &Target, bool CutsGraph);
+  Operand mutate(const Place &Target, bool CutsGraph,
+                 ResultShape Shape = ResultShape::Pointwise);
   Operand apply(StringRef Name);
   void describeShape(Operation &Op);
 
@@ -146,6 +147,8 @@ Operand TensorCall::unbox() {
     return useAll(UseKind::Metadata);
   const Place Contents = compute({Origin::Operator, Aliasing::View});
   const TypeKind Kind = Out.kindOf(C.E);
+  if (Kind == TypeKind::SharedSequence || Kind == TypeKind::SharedMap)
+    Out.use(UseKind::Pin, Contents / Element);
   return Kind == TypeKind::Pointer || isContainerHandle(Kind)
              ? Out.addressOf(Contents)
              : Contents;
@@ -160,7 +163,7 @@ Operand TensorCall::convert() {
     Op.CutsGraph |=
         mentions(Arg, {"kLong", "kInt", "kShort", "kChar", "kByte", "kBool",
                        "kInt64", "kInt32", "kInt16", "kInt8", "kUInt8"}) &&
-        constantOf(Out, Arg);
+        Out.kindOf(Arg) != TypeKind::Tensor;
   }
   if (Tensors.size() > 1)
     Settings.push_back(settingsOf(Tensors.pop_back_val()));
@@ -169,7 +172,8 @@ Operand TensorCall::convert() {
   return compute(Op);
 }
 
-Operand TensorCall::mutate(const Place &Target, bool CutsGraph) {
+Operand TensorCall::mutate(const Place &Target, bool CutsGraph,
+                           ResultShape Shape) {
   if (isSet("non_blocking"))
     useAll(UseKind::InFlight);
   SmallVector<Place, 2> Operands{Target};
@@ -181,7 +185,9 @@ Operand TensorCall::mutate(const Place &Target, bool CutsGraph) {
     Operands.push_back(Out.temporary());
     Out.store(Operands.back(), Arg);
   }
-  Out.emit(Opcode::Mutate, {}, Operands).Op.CutsGraph = CutsGraph;
+  Operation &Op = Out.emit(Opcode::Mutate, {}, Operands).Op;
+  Op.CutsGraph = CutsGraph;
+  Op.Shape = Shape;
   return Target;
 }
 
@@ -196,7 +202,7 @@ void TensorCall::describeShape(Operation &Op) {
       Tensors.clear();
     }
     if (const Expr *Sizes = argument("size"))
-      Op.Extent = sizeOfShape(Out, Sizes);
+      describeSize(Out, Sizes, Op);
     else if (Op.Shape == ResultShape::Factory)
       Op.Extent = all_of(C.Args,
                          [&](const Expr *Arg) {
@@ -230,7 +236,8 @@ Operand TensorCall::apply(StringRef Name) {
   if (!Tensors.empty() &&
       (Info ? Info->Alias == Aliasing::InPlace
             : Name.ends_with("_") || Name.ends_with("_out")))
-    return mutate(Tensors[0], Info && !Info->carriesGraph(0));
+    return mutate(Tensors[0], Info && !Info->carriesGraph(0),
+                  Info ? Info->Shape : ResultShape::Other);
 
   // An operator that we don't know passes gradients, and may be a view.
   Operation Op{Origin::Operator, Aliasing::MayAlias};
@@ -246,6 +253,10 @@ Operand TensorCall::apply(StringRef Name) {
     Op.Extent = Name == "tensor" ? Size::Small : Size::Unknown;
   }
   Op.Clones = Name == "clone";
+  // view_as() and its kin take only a shape from their argument.
+  if (Name.ends_with("_as") && Op.Alias != Aliasing::Copy &&
+      Tensors.size() == 2)
+    Out.use(UseKind::Metadata, Tensors.pop_back_val());
 
   const Place Result = Out.temporary();
   for (unsigned Index = 0; Index != Results; ++Index) {
@@ -313,7 +324,9 @@ Modelled TensorCall::tensorMethod() {
   if (Name == "index" &&
       className(heldType(C.Args[0]->getType())) == "TensorIndex")
     return Operand(compute({Origin::Operator, Aliasing::MayAlias}));
-  if (C.Operator == OO_Equal || isOneOf(Name, {"set_data", "index_put_"}) ||
+  if (Name == "set_data")
+    return mutate(Self, /*CutsGraph=*/true, ResultShape::Other);
+  if (C.Operator == OO_Equal || Name == "index_put_" ||
       (isa<CXXOperatorCallExpr>(C.E) &&
        cast<CXXOperatorCallExpr>(C.E)->isAssignmentOp()))
     return mutate(Self, /*CutsGraph=*/false);

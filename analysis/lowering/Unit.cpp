@@ -38,8 +38,12 @@ void Unit::collect(const DeclContext *DC) {
 }
 
 void Unit::collect(const Decl *D) {
-  if (const auto *Function = dyn_cast<FunctionDecl>(D))
+  if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
+    LinksWithoutHeaders |= !Function->isDefined() &&
+                           !isa<CXXMethodDecl>(Function) &&
+                           !isDeclaredInHeader(Function);
     D = userDefinition(Function);
+  }
   if (!D || !Collected.insert(D).second)
     return;
   if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
@@ -178,10 +182,13 @@ SmallVector<FunctionId> Unit::overridersOf(const CXXMethodDecl *Method) {
 GlobalId Unit::globalFor(const VarDecl *Var, FunctionId User) {
   GlobalId &Id = Globals[Var->getCanonicalDecl()];
   if (!Id)
-    Id = P.Globals.add({nameOf(Var).str(),
-                        !Var->isStaticLocal() &&
-                            (isDeclaredInHeader(Var) || !Var->getDefinition()),
-                        {}});
+    Id = P.Globals.add(
+        {nameOf(Var).str(),
+         !Var->isStaticLocal() &&
+             (isDeclaredInHeader(Var) || !Var->getDefinition() ||
+              (LinksWithoutHeaders && Var->isExternallyVisible())),
+         !Var->isStaticLocal() && Var->isExternallyVisible(),
+         {}});
   P.Globals[Id].Users.push_back(User);
   return Id;
 }
@@ -190,7 +197,7 @@ void Unit::describe(const CXXRecordDecl *Record, Class &C) {
   C.HasUnseenMethods |= Record->hasFriends();
   for (const Decl *Member : Record->decls()) {
     if (const auto *Field = dyn_cast<FieldDecl>(Member)) {
-      C.HoldsGuard |= Types.holdsGuard(Field->getType());
+
       if (Field->getAccess() != AS_private && Types.isTracked(Field->getType()))
         C.ExposedFields.push_back(P.field(nameOf(Field)));
     } else if (const auto *Method = dyn_cast<CXXMethodDecl>(Member)) {
@@ -228,6 +235,7 @@ void Unit::describe(const FunctionDecl *Definition, Function &F) {
     if (const auto *Enclosing = dyn_cast<FunctionDecl>(DC))
       F.IsTemplate |= Enclosing->isTemplateInstantiation();
   F.IsConstructor = isa<CXXConstructorDecl>(Definition);
+  F.IsDestructor = isa<CXXDestructorDecl>(Definition);
   F.IsLambda = Method && Method->getParent()->isLambda();
   F.IsPrivate = Definition->getAccess() == AS_private;
   F.InHeader = isDeclaredInHeader(Definition);

@@ -63,6 +63,10 @@ private:
   llvm::DenseMap<const clang::CXXRecordDecl *, ClassId> Classes;
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;
   std::vector<const clang::FunctionDecl *> Scheduled;
+
+  /// Whether the file declares another file's function by hand. That file may
+  /// then declare our globals in the same way.
+  bool LinksWithoutHeaders = false;
 };
 
 } // namespace tensorlife

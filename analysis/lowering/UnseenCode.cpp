@@ -19,6 +19,19 @@ using namespace clang;
 
 namespace tensorlife {
 
+void recordUnseenCode(Program &P, SourceMap &Sources, Range Text) {
+  const StringRef File = P.Files[Text.Begin.File].Text;
+  Lexer Raw(Sources.toClang({Text.Begin.File, 0}), Sources.Language,
+            File.begin(), File.begin() + Text.Begin.Offset, File.end());
+  UnseenCode &Code = P.Unseen.emplace_back();
+  Code.At = Text.Begin;
+  for (Token T; Raw.getBufferLocation() < File.begin() + Text.End;) {
+    Raw.LexFromRawLexer(T);
+    if (T.is(tok::raw_identifier))
+      Code.Identifiers.insert(T.getRawIdentifier());
+  }
+}
+
 static bool dropsAnArgument(const MacroInfo &Macro) {
   return llvm::any_of(Macro.params(), [&](const IdentifierInfo *Parameter) {
     return llvm::none_of(Macro.tokens(), [&](const Token &T) {
@@ -48,18 +61,9 @@ private:
   void record(SourceRange Tokens) {
     if (Sources.SM.isInSystemHeader(Tokens.getBegin()))
       return;
-    const Location Begin = Sources.locate(Tokens.getBegin());
-    const unsigned End = Sources.locate(Tokens.getEnd()).Offset;
-    const StringRef File = P.Files[Begin.File].Text;
-    Lexer Raw(Sources.toClang({Begin.File, 0}), Sources.Language, File.begin(),
-              File.begin() + Begin.Offset, File.end());
-    UnseenCode &Code = P.Unseen.emplace_back();
-    Code.At = Begin;
-    for (Token T; Raw.getBufferLocation() < File.begin() + End;) {
-      Raw.LexFromRawLexer(T);
-      if (T.is(tok::raw_identifier))
-        Code.Identifiers.insert(T.getRawIdentifier());
-    }
+    recordUnseenCode(P, Sources,
+                     {Sources.locate(Tokens.getBegin()),
+                      Sources.locate(Tokens.getEnd()).Offset});
   }
 
   Program &P;

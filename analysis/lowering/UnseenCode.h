@@ -21,6 +21,9 @@ class PPCallbacks;
 
 namespace tensorlife {
 
+/// Adds the identifiers in \p Text to \p P as unseen code.
+void recordUnseenCode(Program &P, SourceMap &Sources, Range Text);
+
 /// Adds to \p P each inactive branch and dropped macro argument in user code.
 std::unique_ptr<clang::PPCallbacks> recordUnseenCode(Program &P,
                                                      SourceMap &Sources);

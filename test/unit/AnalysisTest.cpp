@@ -128,7 +128,8 @@ static Program callChain(unsigned Depth, unsigned Calls) {
     F.Parameters = {B.temporary().Root};
     for (unsigned Call = 0; Level != 0 && Call != Calls; ++Call) {
       const Place Receiver = B.value(Origin::Unknown);
-      B.emit(Opcode::Call, B.temporary(), Receiver).Callee = FunctionId(Level - 1);
+      B.emit(Opcode::Call, B.temporary(), Receiver).Callee =
+          FunctionId(Level - 1);
     }
     B.link(B.Current, Function::Exit);
     P.Functions.add(std::move(F));

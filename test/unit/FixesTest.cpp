@@ -49,9 +49,10 @@ TEST(InsertBefore, KeepsLineEndingsIndentationAndComments) {
     };
     std::string Preamble;
     for (unsigned Left = Random() % 3; Left != 0; --Left)
-      Preamble += Random() % 4 == 0
-                      ? Line(Inner, "/* one") + Line(Inner, "   two */")
-                      : Line(Inner, Pick({"// NOLINTNEXTLINE", "/* caf\xe9 */"}));
+      Preamble +=
+          Random() % 4 == 0
+              ? Line(Inner, "/* one") + Line(Inner, "   two */")
+              : Line(Inner, Pick({"// NOLINTNEXTLINE", "/* caf\xe9 */"}));
     const std::string Remark = Pick({"", " // why", "  "});
     const std::string Body = Preamble + Line(Inner, "x = f();" + Remark);
     const std::string Inserted = Line(Inner, "x.reset();");
@@ -60,7 +61,9 @@ TEST(InsertBefore, KeepsLineEndingsIndentationAndComments) {
     ASSERT_EQ(insertInto(Before + Body, "g();", false),
               (Before + Twine(Inserted) + Body).str());
     ASSERT_EQ(insertInto(Line(Outer, "if (c)" + Remark) + Body, "if (c)", true),
-              (Line(Outer, "if (c) {" + Remark) + Twine(Inserted) + Body + Line(Outer, "}")).str());
+              (Line(Outer, "if (c) {" + Remark) + Twine(Inserted) + Body +
+               Line(Outer, "}"))
+                  .str());
   }
 }
 

@@ -65,7 +65,8 @@ private:
       B.use(UseKind::Backward, Source);
       return;
     case 3:
-      B.compute(Dest, {Origin::Operator, Aliasing::View}, Source).Op.CutsGraph = true;
+      B.compute(Dest, {Origin::Operator, Aliasing::View}, Source).Op.CutsGraph =
+          true;
       return;
     case 4:
       B.compute(Dest, {Origin::Model}, Source).Op.RequiresGrad = true;
