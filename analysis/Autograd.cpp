@@ -71,7 +71,14 @@ void Autograd::findCuts() {
       continue;
     const bool Detaches = I.Op.CutsGraph && I.Op.Alias == Aliasing::View;
     const bool OnPurpose = Detaches || modeOf(V) == GradMode::Off;
-    if (!OnPurpose && !I.Op.CutsGraph)
+    const bool FromGraphFree =
+        I.computes(Origin::Operator) &&
+        all_of(G[V].Operands, [&](const Values &Operand) {
+          return all_of(Operand, [&](ValueId Input) {
+            return GraphFree.test(Input.index());
+          });
+        });
+    if (!OnPurpose && !I.Op.CutsGraph && !FromGraphFree)
       continue;
     for (const ValueId Copy : G.downstream(V, IsCopy)) {
       const CellId Home = G[Copy].Cell;

@@ -64,6 +64,18 @@ StepId Context::findAfter(ArrayRef<StepId> From, StepPredicate Matches,
   return Found;
 }
 
+SmallVector<StepId> Context::exitsOf(RegionId Loop, StepId From) const {
+  SmallVector<StepId> Exits;
+  stepsAfter(From, [&](StepId S) {
+    // The label of an empty block does not know its scope.
+    if (E.instruction(S).Kind == Opcode::Label || E.isWithin(S, Loop))
+      return false;
+    Exits.push_back(S);
+    return true;
+  });
+  return Exits;
+}
+
 bool Context::contains(RegionId Region, StepPredicate Matches) const {
   return any_of(Order,
                 [&](StepId S) { return Matches(S) && E.isWithin(S, Region); });

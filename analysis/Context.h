@@ -64,6 +64,9 @@ public:
                    StepPredicate Stops,
                    Direction Dir = Direction::Forward) const;
 
+  /// The first steps outside \p Loop on the paths that leave \p From.
+  llvm::SmallVector<StepId> exitsOf(RegionId Loop, StepId From) const;
+
   /// Whether some step within \p Region \p Matches.
   bool contains(RegionId Region, StepPredicate Matches) const;
 

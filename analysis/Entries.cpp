@@ -121,7 +121,8 @@ std::vector<Function> makeDrivers(const Program &P) {
   // does so yet.
   for (const ClassId Id : P.Classes.ids()) {
     const Class &C = P.Classes[Id];
-    const bool Open = C.InHeader || any_of(Members[Id.index()], IsOpen);
+    const bool Open =
+        C.InHeader || C.HasUnseenMethods || any_of(Members[Id.index()], IsOpen);
     if (Open || C.IsModule)
       Drivers.push_back(classDriver(P, C, Members[Id.index()], Called, Open));
   }

@@ -100,21 +100,24 @@ Holding::Holding(const Context &C, CellId Container)
       .forEach([&](StepId S, bool LiveAfter) { Live[S.index()] = LiveAfter; });
 }
 
+static Values storageOwners(const Context &C, ArrayRef<ValueId> Entries) {
+  Values Owners = C.Bytes.owners(Entries);
+  erase_if(Owners, [&](ValueId V) {
+    return C.G.instruction(V).Kind == Opcode::Clear ||
+           C.G.instruction(V).computes(Origin::Settings);
+  });
+  return Owners;
+}
+
 void Holding::followAliases() {
   Values Entries;
   for (const CellId Part : Owned) {
     Shared |= C.M[Part].Escaped || (C.M[Part].Pinned && Part != Container);
     append_range(Entries, C.G.storedIn(Part));
   }
-  Values Owners = C.Bytes.owners(Entries);
-  erase_if(Owners, [&](ValueId V) {
-    return C.G.instruction(V).Kind == Opcode::Clear ||
-           C.G.instruction(V).computes(Origin::Settings);
-  });
-  Aliases = C.Bytes.aliases(Owners);
 
   Values Borrows;
-  for (const ValueId V : Aliases) {
+  for (const ValueId V : C.Bytes.aliases(storageOwners(C, Entries))) {
     Shared |= C.M[C.G[V].Cell].Escaped &&
               C.M[C.G[V].Cell].Kind != Cell::Temporary && C.G[V].Step;
     if (C.G.instruction(V).computes(Origin::Borrow))
@@ -194,8 +197,13 @@ bool Holding::isDrain(StepId S) const {
 }
 
 bool Holding::hasTwinAt(StepId S) const {
-  return any_of(C.G.heldBefore(S), [&](ValueId V) {
-    return Aliases.contains(V) && !holds(V) && C.M.containerOf(C.G[V].Cell) &&
+  const Values Held = C.G.heldBefore(S);
+  Values Entries;
+  copy_if(Held, std::back_inserter(Entries),
+          [&](ValueId V) { return holds(V); });
+  const ValueSet Sharing = C.Bytes.aliases(storageOwners(C, Entries));
+  return any_of(Held, [&](ValueId V) {
+    return Sharing.contains(V) && !holds(V) && C.M.containerOf(C.G[V].Cell) &&
            !C.Bytes.isBorrowed(V);
   });
 }

@@ -62,7 +62,7 @@ private:
   const Context &C;
   const CellId Container;
   const CellSet Owned;
-  ValueSet Aliases;
+
   llvm::DenseSet<StepId> Indirect;
   llvm::BitVector Live;
   bool Shared = false, InFlight = false;

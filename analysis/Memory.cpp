@@ -285,21 +285,6 @@ void Memory::escape(ArrayRef<CellId> From, bool Mutable) {
 }
 
 void Memory::markEscapes() {
-  DenseSet<FunctionId> Expanded;
-  for (const Frame &F : E.Frames)
-    Expanded.insert(F.Callee);
-  auto IsSeenWhole = [&](FunctionId User) {
-    return Expanded.contains(User) && !E.Unfollowed.contains(User);
-  };
-  const bool HasOutsideCallers =
-      any_of(E.Frames[FrameId(0)].F->Scopes,
-             [](const Scope &S) { return S.Kind == Scope::Reentry; });
-  for (auto [Id, C] : Globals) {
-    const Global &G = E.P.Globals[Id];
-    All[C].Escaped |= G.InHeader || (G.IsExternal && HasOutsideCallers) ||
-                      !all_of(G.Users, IsSeenWhole);
-  }
-
   for (const StepId S : E.Steps.ids()) {
     const Instruction &I = E.instruction(S);
     if (I.isUse(UseKind::Pin))
@@ -309,15 +294,33 @@ void Memory::markEscapes() {
       for (const Place &Arg : I.Args)
         escape(find(E[S].Frame, Arg), I.isUse(UseKind::EscapeMutable));
   }
-  Cells Escaped;
-  copy_if(All.ids(), std::back_inserter(Escaped),
-          [&](CellId C) { return All[C].Escaped; });
-  escape(Escaped, /*Mutable=*/true);
+  DenseSet<FunctionId> Expanded;
+  for (const Frame &F : E.Frames)
+    Expanded.insert(F.Callee);
+  const bool HasOutsideCallers =
+      any_of(E.Frames[FrameId(0)].F->Scopes,
+             [](const Scope &S) { return S.Kind == Scope::Reentry; });
+  auto IsSeenWhole = [&](FunctionId User) {
+    return Expanded.contains(User) && !E.Unfollowed.contains(User);
+  };
 
-  // Unknown code can run a closure that has escaped to it.
-  for (const Cell &C : All)
-    if (C.Runs && (C.Escaped || !Expanded.contains(C.Runs)))
-      E.Unfollowed.insert(C.Runs);
+  // Unknown code can run a closure that has escaped to it, and so reach the
+  // globals that the closure uses, which may hold further closures.
+  for (bool Grew = true; Grew;) {
+    for (auto [Id, C] : Globals) {
+      const Global &G = E.P.Globals[Id];
+      All[C].Escaped |= G.InHeader || (G.IsExternal && HasOutsideCallers) ||
+                        !all_of(G.Users, IsSeenWhole);
+    }
+    Cells Escaped;
+    copy_if(All.ids(), std::back_inserter(Escaped),
+            [&](CellId C) { return All[C].Escaped; });
+    escape(Escaped, /*Mutable=*/true);
+    Grew = false;
+    for (const Cell &C : All)
+      if (C.Runs && (C.Escaped || !Expanded.contains(C.Runs)))
+        Grew |= E.Unfollowed.insert(C.Runs);
+  }
 }
 
 bool Memory::isPartOf(CellId Inner, CellId Outer) const {

@@ -80,10 +80,18 @@ struct Name {
   Place Where;
   std::string Text;
   std::string Release; ///< The statement that empties it, if there is one.
-  bool Owns = true;    ///< False for a raw pointer or a view.
-  Range Visible;       ///< Where Text has this meaning.
-  /// Why an early release could be observed; empty if its type rules it out.
+  /// Why an early release could be observed; empty if its type rules that out.
   std::string Hazard;
+  bool Owns = true;    ///< False for a raw pointer or a view.
+  bool IsFixed = true; ///< No variable picks an entry on the way.
+
+  Range Visible;                      ///< The scope of its variable.
+  llvm::SmallVector<Range, 0> Hidden; ///< Where another variable has that name.
+
+  bool isVisibleAt(Location L) const {
+    return Visible.contains(L) &&
+           llvm::none_of(Hidden, [&](Range R) { return R.contains(L); });
+  }
 };
 
 using BlockId = Id<struct Block>;

@@ -46,6 +46,11 @@ public:
   StepId Boundary; ///< Of the statement that allocates.
 
 private:
+  Condition runs() const {
+    return C.statementOf(Assignment) ? C.statementOf(Assignment)->Runs
+                                     : Condition::Always;
+  }
+  bool isSameEntry(StepId Stored) const;
   bool survives(ValueId Old) const;
   bool isRelease(StepId S) const;
   bool isInWindow(ValueId V) const { return Window.contains(C.G[V].Step); }
@@ -56,6 +61,10 @@ private:
 };
 
 } // namespace
+
+static const Name &spellingOf(const Context &C, StepId Assignment) {
+  return C.E.function(Assignment).Names[C.E.instruction(Assignment).Target];
+}
 
 Replacement::Replacement(const Context &C, StepId Assignment,
                          ValueId Allocation)
@@ -120,6 +129,9 @@ bool Replacement::showsLargeSize() const {
     const bool InHelper = C.E[C.G[V].Step].Frame != C.E[Boundary].Frame &&
                           C.G.instruction(V).Op.From == Origin::Operator &&
                           C.M.isLeaf(Target) && !C.M[Target].IsPointer;
+    // So is filling a tensor on the host and moving it.
+    if (C.Bytes.device(V) == Device::Host && C.Bytes.size(V) != Size::Large)
+      return false;
     return I.Args.empty() &&
            C.Bytes.size(V) >= (InHelper && I.Op.Factors.empty()
                                    ? Size::Dynamic
@@ -139,48 +151,57 @@ bool Replacement::isBatch() const {
   });
 }
 
+/// Whether the step \p Stored may have filled the very entry that is assigned.
+bool Replacement::isSameEntry(StepId Stored) const {
+  const Instruction &Store = C.E.instruction(Stored);
+  const Name &Spelled = spellingOf(C, Assignment);
+  // A condition on one of many entries is how a cache is filled.
+  if (!C.M.containerOf(Target) || Spelled.Release.empty() ||
+      runs() != Condition::Always ||
+      (C.M[Target].From == MapValue && !Spelled.IsFixed))
+    return false;
+  return !Store.Target || spellingOf(C, Stored).Text == Spelled.Text;
+}
+
 /// Whether \p Old is still in the target at the allocation, on a path that the
 /// program can be expected to take.
 bool Replacement::survives(ValueId Old) const {
   const StepId Stored = C.G[Old].Step;
-  const Condition Runs = C.statementOf(Assignment)
-                             ? C.statementOf(Assignment)->Runs
-                             : Condition::Always;
-  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(Assignment);
   const bool Repeats = C.locationOf(Stored) == C.locationOf(Assignment);
-  if (Repeats)
-    for (StepId S = Assignment; C.statementOf(S);
-         S = C.E.Frames[C.E[S].Frame].Caller)
-      if (is_contained({Condition::Once, Condition::IfMissing},
-                       C.statementOf(S)->Runs))
-        return false;
-  // A condition on one of many entries is how a cache is filled.
   const bool IsOneOfMany = !C.M[Target].Singular;
-  if (IsOneOfMany && (Runs != Condition::Always || !C.M.containerOf(Target) ||
-                      C.M[Target].From == MapValue))
+  if (IsOneOfMany && !isSameEntry(Stored))
     return false;
+  for (StepId S = Assignment; Repeats && C.statementOf(S);
+       S = C.E.Frames[C.E[S].Frame].Caller)
+    if (is_contained({Condition::Once, Condition::IfMissing},
+                     C.statementOf(S)->Runs))
+      return false;
 
-  DenseSet<StepId> Barriers;
-  for (const StepId S : C.Order) {
-    if (S != Assignment && S != Stored && isRelease(S)) {
-      Barriers.insert(S);
-      if (IsOneOfMany || C.M[Target].From == Gradient)
+  DenseSet<StepId> Emptying;
+  if (IsOneOfMany || C.M[Target].From == Gradient)
+    for (const StepId S : C.Order)
+      if (S != Stored && isRelease(S))
         for (const StepId Loop : C.loopsWithout(S, Assignment))
-          Barriers.insert(Loop);
-    }
-    if (Repeats && Runs != Condition::Sometimes && C.E[S].Frame == FrameId(0))
-      Barriers.insert(S);
-    // Only a test before the assignment shows that callers come back. The
-    // next iteration over many entries is at the next entry.
-    if (C.E.instruction(S).Kind == Opcode::NextIteration &&
-        (C.isReentry(S) ? Runs != Condition::Sometimes
-                        : IsOneOfMany && Stored == Assignment &&
-                              C.E[S].Region == Loops[0]))
-      Barriers.insert(S);
+          Emptying.insert(Loop);
+  auto Stops = [&](StepId S) {
+    // Only a test before the assignment shows that unknown callers come back.
+    const bool IsAssumed =
+        Repeats ? C.E[S].Frame == FrameId(0) : C.isReentry(S);
+    return (IsAssumed && runs() != Condition::Sometimes) ||
+           Emptying.contains(S) ||
+           (S != Assignment && S != Stored && isRelease(S));
+  };
+
+  // The next iteration of a loop over entries is at the next entry.
+  SmallVector<StepId> From{Stored};
+  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(Stored);
+  if (IsOneOfMany && Stored == Assignment && !Loops.empty() &&
+      !spellingOf(C, Assignment).IsFixed) {
+    From = C.exitsOf(Loops[0], Stored);
+    erase_if(From, Stops);
   }
   return bool(C.findAfter(
-      Stored, [&](StepId S) { return S == C.G[Allocation].Step; },
-      [&](StepId S) { return Barriers.contains(S); }));
+      From, [&](StepId S) { return S == C.G[Allocation].Step; }, Stops));
 }
 
 ValueSet Replacement::aliasesOfOld() const {
@@ -266,8 +287,7 @@ bool Replacement::isOneStatement() const {
 static std::vector<Replacement> replacementsAt(const Context &C, StepId S) {
   std::vector<Replacement> Found;
   // Assigning a raw pointer frees nothing; findLateFrees() looks at those.
-  if (const NameId Target = C.E.instruction(S).Target;
-      Target && C.E.function(S).Names[Target].Owns &&
+  if (C.E.instruction(S).Target && spellingOf(C, S).Owns &&
       C.mentions(S).Written.size() == 1)
     for (const ValueId V :
          C.Bytes.owners(C.withPointees(C.G.definedBy(S)).getArrayRef()))
@@ -286,7 +306,7 @@ static StringRef hazardOf(const Contexts &All, const Replacement &Found) {
       if (C.locationOf(S) != Found.C.locationOf(Found.Assignment) ||
           !C.E.instruction(S).Target)
         continue;
-      const Name &Spelled = C.E.function(S).Names[C.E.instruction(S).Target];
+      const Name &Spelled = spellingOf(C, S);
       for (const CellId Target : C.mentions(S).Written)
         if (const StringRef Hazard = hazardOfRelease(C, S, Spelled, Target);
             !Hazard.empty())
@@ -301,8 +321,7 @@ static StringRef hazardOf(const Contexts &All, const Replacement &Found) {
 static Finding describe(const Contexts &All, const Replacement &R,
                         ValueId Old) {
   const Context &C = R.C;
-  const Name &Spelled =
-      C.E.function(R.Assignment).Names[C.E.instruction(R.Assignment).Target];
+  const Name &Spelled = spellingOf(C, R.Assignment);
   const std::string Holder = quoted(
       Spelled.Text.empty() ? C.M.nameOf(R.Target) : StringRef(Spelled.Text),
       "the target");

@@ -67,7 +67,7 @@ static const Name *nameAt(const Context &C, StepId Boundary, CellId Container) {
   const Function &F = C.E.function(Boundary);
   for (const NameId Id : F.Containers) {
     const Name &N = F.Names[Id];
-    if (N.Visible.contains(C.locationOf(Boundary)) &&
+    if (N.isVisibleAt(C.locationOf(Boundary)) &&
         C.M.find(C.E[Boundary].Frame, N.Where) == Cells{Container})
       return &N;
   }
@@ -88,7 +88,7 @@ bool IdleContainers::isDeadEverywhere(const Function &In,
         continue;
       for (const NameId Other : Same.Containers)
         if (const Name &N = Same.Names[Other];
-            N.Text == Spelled.Text && N.Visible.contains(Boundary.At))
+            N.Text == Spelled.Text && N.isVisibleAt(Boundary.At))
           for (const CellId Container : C.M.find(Id, N.Where))
             if (C.M[Container].Escaped || holding(C, Container).isLive(S))
               return false;

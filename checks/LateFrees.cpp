@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Finds a cudaFree() that comes only after the cudaMalloc() that replaces its
-/// block.
+/// Finds a cudaFree() or a delete that comes only after its replacement.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +31,8 @@ static bool replaces(const Context &C, ValueId New, StepId Free) {
   });
   const ArrayRef<ValueId> Freed = C.G.readBy(Free);
   auto IsNoOlder = [&](ValueId V) {
-    return isBetween(C, C.G[V].Step, Malloc, Free) && C.Bytes.allocates(V);
+    return isBetween(C, C.G[V].Step, Malloc, Free) && C.Bytes.allocates(V) &&
+           C.G.instruction(New).Kind != Opcode::New;
   };
   if (any_of(Freed, [&](ValueId V) { return Fresh.contains(V); }) ||
       any_of(C.Bytes.owners(Freed), IsNoOlder) ||
@@ -50,6 +50,13 @@ static bool replaces(const Context &C, ValueId New, StepId Free) {
               [&](ValueId V) { return OldHomes.contains(C.G[V].Cell); }))
     return false;
 
+  if (any_of(C.Order, [&](StepId S) {
+        return isBetween(C, S, Malloc, Free) &&
+               any_of(C.mentions(S).Through, [&](CellId Pointer) {
+                 return OldHomes.contains(Pointer);
+               });
+      }))
+    return false;
   for (const ValueId V : C.Bytes.aliases(C.Bytes.owners(Freed)))
     if (!Fresh.contains(V))
       for (const StepId Reader : C.G[V].Readers)
@@ -57,6 +64,17 @@ static bool replaces(const Context &C, ValueId New, StepId Free) {
             isBetween(C, Reader, Malloc, Free))
           return false;
   return true;
+}
+
+/// A block from cudaMalloc(), or an object from `new` that holds device memory.
+static bool isLargeBlock(const Context &C, ValueId V) {
+  if (!C.G.instruction(V).computes(Origin::DeviceMalloc) &&
+      C.G.instruction(V).Kind != Opcode::New)
+    return false;
+  return any_of(C.withPointees(V), [&](ValueId Part) {
+    return C.Bytes.size(Part) >= Size::Moderate &&
+           C.Bytes.device(Part) == Device::Accelerator;
+  });
 }
 
 static Edits freeFirst(const Context &C, StepId Malloc, StepId Free) {
@@ -76,9 +94,8 @@ static Edits freeFirst(const Context &C, StepId Malloc, StepId Free) {
 static Finding describe(const Context &C, StepId Malloc, StepId Free) {
   Finding F;
   F.At = C.locationOf(Malloc);
-  F.Message =
-      "this block is allocated while the one that it replaces is held until "
-      "a later cudaFree(), so both are allocated at the peak";
+  F.Message = "this block is allocated before the one that it replaces is "
+              "freed, so both are allocated at the peak";
   F.Stores = F.Allocations = {F.At};
   F.note(C.locationOf(Free),
          "the old block is freed here, and not read in between");
@@ -90,8 +107,7 @@ static Finding describe(const Context &C, StepId Malloc, StepId Free) {
 void findLateFrees(const Contexts &All, Findings &Found) {
   for (const Context &C : make_pointee_range(All))
     for (const ValueId New : C.G.ids()) {
-      if (!C.G.instruction(New).computes(Origin::DeviceMalloc) ||
-          C.Bytes.size(New) == Size::Small)
+      if (!isLargeBlock(C, New))
         continue;
       const StepId Malloc = C.G[New].Step;
       const StepId Free = C.findAfter(

@@ -16,18 +16,6 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// The steps at which paths from the store have left its loop.
-static SmallVector<StepId> exitsOf(const Context &C, const Fill &F) {
-  SmallVector<StepId> Exits;
-  C.stepsAfter(F.Store, [&](StepId S) {
-    if (C.E.instruction(S).Kind == Opcode::Label || C.E.isWithin(S, F.Loop))
-      return false;
-    Exits.push_back(S);
-    return true;
-  });
-  return Exits;
-}
-
 /// Whether the loop is the last to read the entries that \p Source owns.
 static bool consumesList(const Context &C, const Fill &F, CellId Source,
                          ValueId Original) {
@@ -47,7 +35,7 @@ static bool consumesList(const Context &C, const Fill &F, CellId Source,
   if (H.isShared() || H.hasIndirectUses() || H.hasTwinAt(F.Store) ||
       C.contains(F.Loop, Changes))
     return false;
-  return none_of(exitsOf(C, F),
+  return none_of(C.exitsOf(F.Loop, F.Store),
                  [&](StepId S) { return H.isUse(S) || H.isLive(S); });
 }
 
@@ -64,7 +52,7 @@ static bool consumesGradients(const Context &C, const Fill &F) {
     return I.computes(Origin::Gradient) || I.isUse(UseKind::Train) ||
            I.isBackward() || I.isEscape() || C.E[S].Opaque;
   };
-  const SmallVector<StepId> Exits = exitsOf(C, F);
+  const SmallVector<StepId> Exits = C.exitsOf(F.Loop, F.Store);
   if (C.contains(F.Loop, Drops) || any_of(Exits, MayRead))
     return false;
   const StepId Next = C.findAfter(

@@ -151,6 +151,9 @@ Place callFunction(Emitter &Out, const FunctionDecl *Callee,
     Targets = Out.U.overridersOf(cast<CXXMethodDecl>(Callee));
   else if (const FunctionId Only = Out.U.functionFor(Callee))
     Targets.push_back(Only);
+  // What the compiler writes for a class with no tensors leaves ours alone.
+  if (Targets.empty() && Callee->isDefaulted() && Args.empty())
+    return Out.temporary();
   // Another file may hold another overrider.
   if (Targets.empty() ||
       (Virtual && isDeclaredInHeader(Callee) &&

@@ -76,11 +76,10 @@ Device constantDevice(Emitter &Out, const Expr *E) {
 
 static bool isTensorDimension(Emitter &Out, const Expr *E) {
   E = E->IgnoreParenCasts();
-  if (const auto *Var = dyn_cast_or_null<VarDecl>(namedValue(E));
-      Var && Var->getInit() && Out.Shape.Locals.contains(Var))
-    E = Var->getInit()->IgnoreParenCasts();
+  if (const Expr *Source = Out.Shape.sourceOf(namedValue(E)))
+    E = Source->IgnoreParenCasts();
   const auto *Call = dyn_cast<CXXMemberCallExpr>(E);
-  return Call &&
+  return Call && nameOf(Call->getMethodDecl()) == "size" &&
          Out.kindOf(Call->getImplicitObjectArgument()) == TypeKind::Tensor;
 }
 
@@ -114,22 +113,23 @@ void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
   collectFactors(Out, Sizes, Factors);
   Op.Elements = 1;
   Op.Factors.clear();
-  bool IsDynamic = false;
+  bool FollowsATensor = false;
   for (const Expr *Factor : Factors) {
     if (const std::optional<int64_t> Length = constantOf(Out, Factor)) {
       Op.Elements = llvm::SaturatingMultiply<uint64_t>(Op.Elements, *Length);
       continue;
     }
-    IsDynamic |= !isTensorDimension(Out, Factor);
+    FollowsATensor |= isTensorDimension(Out, Factor);
     Op.Factors.push_back(Out.Shape.isModified(namedValue(Factor))
                              ? VariableId()
                              : Out.keyOf(Factor));
   }
   Op.Elements = llvm::divideCeil(Op.Elements, PerElement);
   Op.Extent = sizeOfElements(Op.Elements);
-  // A shape that is taken from another tensor is as unknown as that one's.
+  // A shape with another tensor's dimension in it is that of a batch.
   if (Op.Extent != Size::Large && !Op.Factors.empty())
-    Op.Extent = IsDynamic ? Size::Dynamic : std::max(Op.Extent, Size::Unknown);
+    Op.Extent =
+        FollowsATensor ? std::max(Op.Extent, Size::Unknown) : Size::Dynamic;
 }
 
 } // namespace tensorlife

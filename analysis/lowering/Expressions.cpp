@@ -206,8 +206,10 @@ public:
   }
 
   Operand VisitCXXDeleteExpr(const CXXDeleteExpr *E) {
-    if (const Place Pointer = Out.place(E->getArgument()))
+    if (const Place Pointer = Out.place(E->getArgument())) {
+      Out.use(UseKind::Free, Pointer);
       Out.emit(Opcode::Clear, Pointer);
+    }
     return {};
   }
 

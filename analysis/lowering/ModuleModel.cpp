@@ -116,12 +116,13 @@ static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
                             : Method->getFunctionObjectParameterType(),
                         C.Args);
   }
+  auto Buffers = [&] { return C.Object / Out.U.P.field("#buffers") / Element; };
   if (C.Name == "register_buffer") {
     // The module's own handle keeps the tensor alive.
     const Place Buffer = Out.temporary();
     Out.store(Buffer, C.Args[1]);
     if (C.Object)
-      Out.store(C.Object / Out.U.P.field("#buffers") / Element, Buffer);
+      Out.store(Buffers(), Buffer);
     return Operand(Buffer);
   }
   if (C.Name == "register_module" || C.Name == "replace_module")
@@ -130,6 +131,8 @@ static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
                        "buffers", "named_buffers"})) {
     for (const Expr *Arg : C.Args)
       Out.escape(Arg);
+    if (C.Object && C.Name.ends_with("buffers"))
+      Out.use(UseKind::Escape, Buffers());
     const bool Frozen = C.Args.size() == 3 && constantOf(Out, C.Args[2]) != 1;
     return Operand(
         parameterOf(Out, C.Object, C.Name.contains("parameter") && !Frozen));

@@ -87,11 +87,14 @@ Condition Outline::classify(const Expr *Test) const {
                                          : Condition::Sometimes;
 }
 
-bool Outline::isShadowed(const NamedDecl *D, Range Where) const {
-  return llvm::any_of(Locals, [&](const auto &Local) {
-    return Local.first != D && Local.first->getDeclName() == D->getDeclName() &&
-           Where.contains(Local.second.second.Begin);
-  });
+SmallVector<Range, 0> Outline::shadowsOf(const NamedDecl *D,
+                                         Range Where) const {
+  SmallVector<Range, 0> Shadows;
+  for (const auto &[Other, Scope] : Locals)
+    if (Other != D && Other->getDeclName() == D->getDeclName() &&
+        Where.contains(Scope.second.Begin))
+      Shadows.push_back(Scope.second);
+  return Shadows;
 }
 
 void Outline::visitStatement(const Stmt *S, Position Outer,
@@ -178,6 +181,8 @@ void Outline::noteAccess(const Stmt *S) {
       (Unary->isIncrementOp() ? Incremented : Assigned)
           .insert(namedValue(Unary->getSubExpr()));
   } else if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
+    if (Binary->getOpcode() == BO_Assign)
+      Definitions[namedValue(Binary->getLHS())] = Binary->getRHS();
     if (Binary->isAssignmentOp())
       (Binary->getOpcode() == BO_AddAssign ? Incremented : Assigned)
           .insert(namedValue(Binary->getLHS()));
@@ -244,6 +249,7 @@ void Outline::visit(const Stmt *S, Position Here) {
       for (const Decl *D : Declarations->decls())
         if (const auto *Var = dyn_cast<VarDecl>(D)) {
           const Range Text = Sources.cover(Var->getEndLoc());
+          Definitions[Var] = Var->getInit();
           Locals[Var] = {Here.In, {Text.Begin, BlockEnd}};
           if (Var->getInit() && !Var->getType()->isReferenceType())
             Initialises[ignoreTemporaries(Var->getInit())] = Var;

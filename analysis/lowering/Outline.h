@@ -46,6 +46,10 @@ public:
 
   bool isAssignedTo(const clang::Expr *E) const { return Targets.contains(E); }
   bool isDiscarded(const clang::Expr *E) const { return Discarded.contains(E); }
+  /// An expression that the local \p D gets its value from, if there is one.
+  const clang::Expr *sourceOf(const clang::ValueDecl *D) const {
+    return D ? Definitions.lookup(D) : nullptr;
+  }
   bool onlyCountsUp(const clang::ValueDecl *D) const {
     return Incremented.contains(D) && !Assigned.contains(D);
   }
@@ -54,8 +58,9 @@ public:
            Referenced.contains(D);
   }
 
-  /// Whether a local within \p Where hides \p D.
-  bool isShadowed(const clang::NamedDecl *D, Range Where) const;
+  /// The scopes of the locals within \p Where that hide \p D.
+  llvm::SmallVector<Range, 0> shadowsOf(const clang::NamedDecl *D,
+                                        Range Where) const;
 
 private:
   void visit(const clang::Stmt *S, Position Here);
@@ -72,6 +77,7 @@ private:
   unsigned BlockEnd = 0;
   llvm::DenseSet<const clang::Expr *> Targets, Loaded, Discarded;
   llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced;
+  llvm::DenseMap<const clang::ValueDecl *, const clang::Expr *> Definitions;
   llvm::SmallVector<const clang::Expr *> Tests; ///< Those in force.
   llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Guarded;
 };

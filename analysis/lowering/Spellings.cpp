@@ -133,7 +133,7 @@ static std::string releaseOf(Emitter &Out, QualType Type, StringRef Text) {
 
 /// What a path such as `a.b[i].c` starts from, if it can be evaluated twice.
 /// \p IsPlain is cleared if it could be invalid in another statement.
-static const Expr *rootOf(const Expr *E, bool &IsPlain) {
+static const Expr *rootOf(const ASTContext &AST, const Expr *E, bool &IsPlain) {
   E = E->IgnoreParenImpCasts();
   if (isa<DeclRefExpr>(E))
     return E;
@@ -141,42 +141,65 @@ static const Expr *rootOf(const Expr *E, bool &IsPlain) {
     if (isa<CXXThisExpr>(Member->getBase()->IgnoreParenImpCasts()))
       return E;
     IsPlain &= !Member->isArrow();
-    return rootOf(Member->getBase(), IsPlain);
+    return rootOf(AST, Member->getBase(), IsPlain);
   }
+
   IsPlain = false;
-  if (const auto *Unary = dyn_cast<UnaryOperator>(E))
-    return Unary->getOpcode() == UO_Deref ? rootOf(Unary->getSubExpr(), IsPlain)
-                                          : nullptr;
-  if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E))
-    return namedValue(Subscript->getIdx()) ||
-                   isa<IntegerLiteral>(Subscript->getIdx()->IgnoreImpCasts())
-               ? rootOf(Subscript->getBase(), IsPlain)
-               : nullptr;
-  const auto *Call = dyn_cast<CallExpr>(E);
-  if (!Call || !Call->getDirectCallee() || !isLibrary(Call->getDirectCallee()))
-    return nullptr;
-  const auto *Method = dyn_cast<CXXMemberCallExpr>(Call);
-  const auto *Operator = dyn_cast<CXXOperatorCallExpr>(Call);
-  if (Method ? !isOneOf(nameOf(Method->getMethodDecl()),
-                        {"mutable_grad", "at", "back", "front", "value"})
-             : !Operator || (Operator->getOperator() != OO_Subscript &&
-                             Operator->getOperator() != OO_Arrow &&
-                             Operator->getOperator() != OO_Star))
-    return nullptr;
-  for (const Expr *Index : drop_begin(Call->arguments(), Method ? 0 : 1))
-    if (Index = asWritten(Index);
-        !namedValue(Index) && !isa<IntegerLiteral, StringLiteral>(Index))
-      return nullptr;
-  return rootOf(Method ? Method->getImplicitObjectArgument() : Call->getArg(0),
-                IsPlain);
+  const Expr *Base = nullptr;
+  SmallVector<const Expr *, 1> Indices;
+  if (const auto *Unary = dyn_cast<UnaryOperator>(E);
+      Unary && Unary->getOpcode() == UO_Deref) {
+    Base = Unary->getSubExpr();
+  } else if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E)) {
+    Base = Subscript->getBase();
+    Indices = {Subscript->getIdx()};
+  } else if (const auto *Method = dyn_cast<CXXMemberCallExpr>(E);
+             Method &&
+             isOneOf(nameOf(Method->getMethodDecl()),
+                     {"mutable_grad", "at", "back", "front", "value"}) &&
+             isLibrary(Method->getMethodDecl())) {
+    Base = Method->getImplicitObjectArgument();
+    append_range(Indices, Method->arguments());
+  } else if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
+             Operator &&
+             is_contained({OO_Subscript, OO_Arrow, OO_Star},
+                          Operator->getOperator()) &&
+             isLibrary(Operator->getCalleeDecl())) {
+    Base = Operator->getArg(0);
+    append_range(Indices, drop_begin(Operator->arguments()));
+  }
+  const bool HasEffects = any_of(Indices, [&](const Expr *Index) {
+    return asWritten(Index)->HasSideEffects(AST);
+  });
+  return Base && !HasEffects ? rootOf(AST, Base, IsPlain) : nullptr;
+}
+
+/// Whether a variable picks the entry that \p S denotes: an index, a key, an
+/// iterator, or a reference that a loop binds.
+static bool isIndexed(Emitter &Out, const Stmt *S) {
+  if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
+    return !isa<FunctionDecl>(Ref->getDecl()) &&
+           !isContainer(Out.kindOf(Ref)) && !constantOf(Out, Ref);
+  }
+  const auto *Member = dyn_cast<MemberExpr>(S);
+  return (Member &&
+          (Member->getType()->isIntegerType() ||
+           isOneOf(nameOf(Member->getMemberDecl()), {"back", "front"}))) ||
+         any_of(S->children(), [&](const Stmt *Child) {
+           return Child && isIndexed(Out, Child);
+         });
 }
 
 static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
                      QualType Type, const Place &Where) {
   const TypeKind Kind = Out.kindOf(Type);
-  const bool Owns = Kind != TypeKind::Pointer && Kind != TypeKind::Address &&
-                    Kind != TypeKind::Span;
-  Name New{Where, Text.str(), releaseOf(Out, Type, Text), Owns, Out.F.Text, {}};
+  Name New;
+  New.Where = Where;
+  New.Text = Text.str();
+  New.Release = releaseOf(Out, Type, Text);
+  New.Owns = Kind != TypeKind::Pointer && Kind != TypeKind::Address &&
+             Kind != TypeKind::Span;
+  New.Visible = Out.F.Text;
   if (auto Local = Out.Shape.Locals.find(dyn_cast_or_null<VarDecl>(Root));
       Local != Out.Shape.Locals.end())
     New.Visible = Local->second.second;
@@ -186,14 +209,13 @@ static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
   else if (Field &&
            isSharedBetweenThreads(cast<CXXRecordDecl>(Field->getParent())))
     New.Hazard = "another thread may see the emptied value";
-  else if (Root && Out.Shape.isShadowed(Root, New.Visible))
-    New.Hazard = "another variable has the same name";
+
   return New;
 }
 
 NameId nameOf(Emitter &Out, const Expr *E, const Place &Where) {
   bool IsPlain = true;
-  const Expr *Root = rootOf(E, IsPlain);
+  const Expr *Root = rootOf(Out.U.AST, E, IsPlain);
   const std::optional<Range> Text = Out.U.Sources.editable(E->getSourceRange());
   std::string Spelled = Text ? Out.U.Sources.text(*Text).str() : "";
   if (Text && !isPostfix(withParentheses(E)))
@@ -202,6 +224,7 @@ NameId nameOf(Emitter &Out, const Expr *E, const Place &Where) {
                       E->IgnoreParenImpCasts()->getType(), Where);
   if (!Root)
     New.Release.clear();
+  New.IsFixed = is_contained(Where.Path, Element) && !isIndexed(Out, E);
   return Out.F.Names.add(std::move(New));
 }
 
@@ -237,6 +260,7 @@ static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
       }))
     return;
   Name New = makeName(Out, Root, Text, Type, Container);
+  New.Hidden = Out.Shape.shadowsOf(Root, New.Visible);
   if (!IsPlain && New.Hazard.empty())
     New.Hazard = "the path to it may not be valid here";
   Out.F.Containers.push_back(Out.F.Names.add(std::move(New)));
@@ -246,7 +270,7 @@ void noteContainers(Emitter &Out, const Expr *E, const Place &Where) {
   if (!isContainer(Out.kindOf(E)) || is_contained(Where.Path, Element))
     return;
   bool IsPlain = true;
-  const Expr *Root = rootOf(E, IsPlain);
+  const Expr *Root = rootOf(Out.U.AST, E, IsPlain);
   const std::optional<Range> Text = Out.U.Sources.editable(E->getSourceRange());
   if (Root && Text)
     noteContainers(Out, namedValue(Root), Out.U.Sources.text(*Text),

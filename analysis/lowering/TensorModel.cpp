@@ -253,6 +253,8 @@ Operand TensorCall::apply(StringRef Name) {
     Op.Extent = Name == "tensor" ? Size::Small : Size::Unknown;
   }
   Op.Clones = Name == "clone";
+  if (Name == "multinomial")
+    Op.Extent = Size::Small;
   // view_as() and its kin take only a shape from their argument.
   if (Name.ends_with("_as") && Op.Alias != Aliasing::Copy &&
       Tensors.size() == 2)

@@ -92,6 +92,13 @@ void Unit::scan(const Stmt *S, const FunctionDecl *Within) {
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
       Mention(Call->getDirectCallee());
+      // make_unique() and its like construct out of our sight.
+      if (Types.kindOf(Call->getType()) == TypeKind::Owner)
+        if (const CXXRecordDecl *Made =
+                heldType(Call->getType())->getAsCXXRecordDecl();
+            Made && Made->hasDefinition())
+          for (const CXXConstructorDecl *Constructor : Made->ctors())
+            Mention(Constructor);
     } else if (const auto *Construct = dyn_cast<CXXConstructExpr>(S)) {
       Mention(Construct->getConstructor());
     } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
@@ -194,17 +201,20 @@ GlobalId Unit::globalFor(const VarDecl *Var, FunctionId User) {
 }
 
 void Unit::describe(const CXXRecordDecl *Record, Class &C) {
-  C.HasUnseenMethods |= Record->hasFriends();
+  // Other files can instantiate a header's templates, and define its friends.
+  C.HasUnseenMethods |= C.InHeader && Record->hasFriends();
   for (const Decl *Member : Record->decls()) {
     if (const auto *Field = dyn_cast<FieldDecl>(Member)) {
 
       if (Field->getAccess() != AS_private && Types.isTracked(Field->getType()))
         C.ExposedFields.push_back(P.field(nameOf(Field)));
     } else if (const auto *Method = dyn_cast<CXXMethodDecl>(Member)) {
-      C.HasUnseenMethods |= Method->isUserProvided() && !Method->hasBody() &&
-                            !Method->isPureVirtual() && !Method->isStatic();
+      C.HasUnseenMethods |=
+          Method->isUserProvided() && !Method->hasBody() &&
+          !Method->isPureVirtual() && !Method->isStatic() &&
+          (C.InHeader || !Method->getTemplateInstantiationPattern());
     } else {
-      C.HasUnseenMethods |= isa<FunctionTemplateDecl>(Member);
+      C.HasUnseenMethods |= C.InHeader && isa<FunctionTemplateDecl>(Member);
     }
   }
   // A base's own methods are not among those that the driver calls.
