@@ -162,8 +162,8 @@ static const Expr *rootOf(const ASTContext &AST, const Expr *E, bool &IsPlain) {
     append_range(Indices, Method->arguments());
   } else if (const auto *Operator = dyn_cast<CXXOperatorCallExpr>(E);
              Operator &&
-             is_contained({OO_Subscript, OO_Arrow, OO_Star},
-                          Operator->getOperator()) &&
+             llvm::is_contained({OO_Subscript, OO_Arrow, OO_Star},
+                                Operator->getOperator()) &&
              isLibrary(Operator->getCalleeDecl())) {
     Base = Operator->getArg(0);
     append_range(Indices, drop_begin(Operator->arguments()));
