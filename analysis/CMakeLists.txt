@@ -10,6 +10,7 @@ tensorlife_add_library(tensorlife-analysis
   Holding.cpp
   Memory.cpp
   Program.cpp
+  Replacement.cpp
   ValueGraph.cpp)
 
 add_subdirectory(lowering)

@@ -124,26 +124,27 @@ ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
 Contexts analyse(const Program &P) {
   Contexts All;
   SetVector<FunctionId> Unfollowed;
+  DenseSet<FunctionId> Expanded;
   auto Add = [&](Function Driver) {
     All.push_back(std::make_unique<Context>(P, std::move(Driver)));
     Unfollowed.set_union(All.back()->E.Unfollowed);
+    for (const Frame &F : All.back()->E.Frames)
+      Expanded.insert(F.Callee);
   };
   for (Function &Driver : makeDrivers(P))
     Add(std::move(Driver));
 
-  // Functions that only call each other have no entry; each gets its own.
-  DenseSet<FunctionId> Expanded;
-  for (const auto &C : All)
-    for (const Frame &F : C->E.Frames)
-      Expanded.insert(F.Callee);
-  if (Unfollowed.empty())
-    for (const FunctionId F : P.Functions.ids())
-      if (!Expanded.contains(F))
-        Unfollowed.insert(F);
-  for (size_t Done = 0; Done != Unfollowed.size();)
-    if (const FunctionId F = Unfollowed[Done++];
-        P.Functions[F].NotAnalysed.empty())
-      Add(makeDriver(P, F));
+  // A call that was not followed may need what the others don't. Functions
+  // that only call each other have had no entry at all.
+  size_t Done = 0;
+  for (const FunctionId F : P.Functions.ids()) {
+    if (!Expanded.contains(F))
+      Unfollowed.insert(F);
+    while (Done != Unfollowed.size())
+      if (const FunctionId Next = Unfollowed[Done++];
+          P.Functions[Next].NotAnalysed.empty())
+        Add(makeDriver(P, Next));
+  }
   return All;
 }
 

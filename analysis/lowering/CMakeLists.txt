@@ -1,20 +1,21 @@
 tensorlife_add_library(tensorlife-lowering
   Calls.cpp
   Constants.cpp
+  Construction.cpp
   ContainerModel.cpp
   ControlFlow.cpp
   CudaModel.cpp
   Emitter.cpp
   Expressions.cpp
   ModuleModel.cpp
-  Objects.cpp
   Outline.cpp
   SourceMap.cpp
   Spellings.cpp
   StdModel.cpp
   TensorModel.cpp
   Unit.cpp
-  UnseenCode.cpp)
+  UnseenCode.cpp
+  Variables.cpp)
 
 # Nearly all of the time to compile each of these goes into Clang's headers.
 target_precompile_headers(tensorlife-lowering PRIVATE

@@ -122,12 +122,14 @@ void lowerFunction(Unit &U, const clang::FunctionDecl *Definition,
 // Expressions.cpp
 Operand lowerExpression(Emitter &Out, const clang::Expr *E);
 
-// Objects.cpp
+// Construction.cpp
 Operand lowerConstruction(Emitter &Out, const clang::CXXConstructExpr *E);
 
 /// Builds a \p Type from \p Args, as emplace() and make_unique() do.
 void constructAt(Emitter &Out, const Place &Dest, clang::QualType Type,
                  Exprs Args);
+
+// Variables.cpp
 void lowerDeclaration(Emitter &Out, const clang::VarDecl *Var);
 void lowerInitializer(Emitter &Out, const clang::CXXCtorInitializer *Init);
 void lowerEndOfLife(Emitter &Out, const clang::VarDecl *Var);

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Lowers the birth and the death of objects.
+/// Lowers the construction of objects, by the kind of their type.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -92,20 +92,16 @@ static void constructOwner(Emitter &Out, const Place &Dest, QualType Type,
   if (className(Type) == "shared_ptr" && Args.size() > 1)
     for (const Expr *Arg : Args)
       Out.escape(Arg);
-  if (!Args.empty() &&
-      (Out.operand(Args[0]).Empty || Out.kindOf(Args[0]) == TypeKind::Pointer ||
-       Out.kindOf(Args[0]) == TypeKind::Owner)) {
-    // A module holder passes on all but a pointer to its own module.
-    const QualType Given = Args[0]->getType();
-    if (isLibrary(Type->getAsCXXRecordDecl()) || Given->isNullPtrType() ||
-        className(Given) == "shared_ptr") {
-      if (isStd(Type->getAsCXXRecordDecl()) || Args.size() == 1) {
-        Out.store(Dest, Out.operand(Args[0]));
-        return;
-      }
-    }
-  }
-  if (isOneOf(className(Type), {"unique_ptr", "shared_ptr", "intrusive_ptr"})) {
+
+  // A module holder passes on all but a pointer to its own module.
+  const bool IsHolder =
+      !isOneOf(className(Type), {"unique_ptr", "shared_ptr", "intrusive_ptr"});
+  const bool TakesPointer =
+      Args.size() == 1 &&
+      (Args[0]->getType()->isNullPtrType() ||
+       (className(Args[0]->getType()) == "shared_ptr" &&
+        Out.U.AST.hasSameType(heldType(Args[0]->getType()), heldType(Type))));
+  if (!IsHolder || TakesPointer) {
     Out.store(Dest, Args.empty() ? Out.empty() : Out.operand(Args[0]));
     return;
   }
@@ -296,104 +292,6 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   else
     constructAt(Out, Dest, Type, Args);
   return Dest;
-}
-
-static bool isAlreadyAt(Emitter &Out, const Expr *Init, const Place &Dest) {
-  const Place Built = Out.place(Init);
-  return Built.Root == Dest.Root && Built.Path == Dest.Path;
-}
-
-static GradMode modeSetBy(Emitter &Out, const VarDecl *Guard) {
-  const auto *Construct = dyn_cast_or_null<CXXConstructExpr>(
-      Guard->getInit() ? ignoreTemporaries(Guard->getInit()) : nullptr);
-  if (!Construct || Out.kindOf(Guard->getType()) != TypeKind::Guard)
-    return GradMode::Unknown;
-  const SmallVector<const Expr *, 4> Args = writtenArguments(Construct);
-  if (Args.empty())
-    return GradMode::Off;
-  const std::optional<int64_t> Flag = constantOf(Out, Args[0]);
-  if (!Flag)
-    return GradMode::Unknown;
-  const bool Enables = className(Guard->getType()) == "AutoGradMode";
-  return bool(*Flag) == Enables ? GradMode::On : GradMode::Off;
-}
-
-static bool isGuard(Emitter &Out, const VarDecl *Var) {
-  return !isa<ParmVarDecl>(Var) && Out.U.Types.holdsGuard(Var->getType());
-}
-
-void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
-  if (isGuard(Out, Var)) {
-    const GradMode Mode = modeSetBy(Out, Var);
-    Out.emit(Opcode::EnterGuard).Mode = Mode;
-  }
-  // A binding goes straight to its member, not through its hidden variable.
-  if (Var->isImplicit() && !Out.Shape.Locals.contains(Var))
-    return;
-  Place Dest = Out.placeOf(Var);
-  if (!Dest) {
-    if (Var->getInit())
-      Out.pinIfView(Var->getType(), Var->getInit());
-    return;
-  }
-  noteContainers(Out, Var);
-  const Expr *Init = Var->getInit();
-  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType())
-    return;
-  if (Var->getType()->isReferenceType())
-    Dest.Path.pop_back();
-  if (!Init)
-    Out.store(Dest, Var->isExceptionVariable() ? Operand() : Out.empty());
-  else if (!isAlreadyAt(Out, Init, Dest))
-    Out.initialise(Dest, Var->getType(), Init);
-}
-
-void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
-  const FieldDecl *Field = Init->getAnyMember();
-  Place Dest = Field ? Out.placeOf(Out.receiver(), Field) : Out.receiver();
-  if (Field && Field->getType()->isReferenceType())
-    Dest.Path.pop_back();
-  if (!isAlreadyAt(Out, Init->getInit(), Dest) &&
-      (Field || !Out.operand(Init->getInit()).Empty))
-    Out.initialise(Dest, Field ? Field->getType() : Init->getInit()->getType(),
-                   Init->getInit());
-}
-
-/// Runs the destructors that the user wrote: they may read what is held.
-static void destroy(Emitter &Out, const Place &Object, QualType Type) {
-  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-  constexpr unsigned DeepestPart = 6;
-  if (!Class || !Class->hasDefinition() || Object.Path.size() > DeepestPart)
-    return;
-  const TypeKind Kind = Out.kindOf(Type);
-  if (Kind == TypeKind::Owner && className(Type) == "unique_ptr")
-    return destroy(Out, Object / Pointee, heldType(Type));
-  if (Kind == TypeKind::Optional)
-    return destroy(Out, Object, heldType(Type));
-  if (Kind != TypeKind::Record || isLibrary(Class))
-    return;
-  if (const CXXDestructorDecl *Destructor = Class->getDestructor();
-      Destructor && Destructor->isUserProvided())
-    callFunction(Out, Destructor, Object, {});
-  for (const FieldDecl *Field : Class->fields())
-    destroy(Out, Out.placeOf(Object, Field), Field->getType());
-  for (const CXXBaseSpecifier &Base : Class->bases())
-    destroy(Out, Object, Base.getType());
-}
-
-void lowerEndOfLife(Emitter &Out, const VarDecl *Var) {
-  if (isGuard(Out, Var))
-    Out.emit(Opcode::LeaveGuard);
-  if (Var->getType()->isReferenceType())
-    return;
-  if (const Place Dying = Out.placeOf(Var)) {
-    destroy(Out, Dying, Var->getType());
-    Out.emit(Opcode::End, Dying);
-  } else if (const CXXRecordDecl *Class = Var->getType()->getAsCXXRecordDecl();
-             Class && Class->hasDefinition() && Class->getDestructor() &&
-             Out.U.functionFor(Class->getDestructor())) {
-    callFunction(Out, Class->getDestructor(), {}, {});
-  }
 }
 
 } // namespace tensorlife

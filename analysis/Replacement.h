@@ -1,0 +1,70 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// An assignment, the allocation that it stores, and the value that it
+/// replaces.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_REPLACEMENT_H
+#define TENSORLIFE_ANALYSIS_REPLACEMENT_H
+
+#include "analysis/Context.h"
+
+namespace tensorlife {
+
+/// What the code between an allocation and its assignment does with the old
+/// value.
+enum class Dependence : uint8_t { None, Metadata, Data };
+
+class Replacement {
+public:
+  /// \p Allocation is a value that \p Assignment stores.
+  Replacement(const Context &C, StepId Assignment, ValueId Allocation);
+
+  bool isWellFormed() const { return bool(Boundary); }
+  bool showsLargeSize() const;
+  bool isBatch() const;
+
+  /// An earlier value that nothing but the target holds at the allocation.
+  ValueId heldValue() const;
+  Dependence dependence() const;
+
+  /// Whether releasing the target just before the assignment's statement is
+  /// the same as releasing it before the allocation.
+  bool isOneStatement() const;
+
+  const Context &C;
+  const StepId Assignment;
+  const ValueId Allocation;
+  const CellId Target;
+  StepId Boundary; ///< Of the statement that allocates.
+
+private:
+  Condition runs() const {
+    return C.statementOf(Assignment) ? C.statementOf(Assignment)->Runs
+                                     : Condition::Always;
+  }
+  bool isSameEntry(StepId Stored) const;
+  bool survives(ValueId Old) const;
+  bool isRelease(StepId S) const;
+  bool isInWindow(ValueId V) const { return Window.contains(C.G[V].Step); }
+  ValueSet aliasesOfOld() const;
+
+  /// The steps from Boundary up to the assignment or a release.
+  llvm::DenseSet<StepId> Window;
+};
+
+/// One for each allocation that the step \p S assigns.
+std::vector<Replacement> replacementsAt(const Context &C, StepId S);
+
+/// How \p Assignment spells its target.
+const Name &spellingOf(const Context &C, StepId Assignment);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_REPLACEMENT_H

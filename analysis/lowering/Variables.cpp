@@ -1,0 +1,117 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers the start and the end of the life of variables and members.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static bool isAlreadyAt(Emitter &Out, const Expr *Init, const Place &Dest) {
+  const Place Built = Out.place(Init);
+  return Built.Root == Dest.Root && Built.Path == Dest.Path;
+}
+
+static GradMode modeSetBy(Emitter &Out, const VarDecl *Guard) {
+  const auto *Construct = dyn_cast_or_null<CXXConstructExpr>(
+      Guard->getInit() ? ignoreTemporaries(Guard->getInit()) : nullptr);
+  if (!Construct || Out.kindOf(Guard->getType()) != TypeKind::Guard)
+    return GradMode::Unknown;
+  if (Construct->getNumArgs() == 0 ||
+      isa<CXXDefaultArgExpr>(Construct->getArg(0)))
+    return GradMode::Off;
+  const std::optional<int64_t> Flag = constantOf(Out, Construct->getArg(0));
+  if (!Flag)
+    return GradMode::Unknown;
+  const bool Enables = className(Guard->getType()) == "AutoGradMode";
+  return bool(*Flag) == Enables ? GradMode::On : GradMode::Off;
+}
+
+static bool isGuard(Emitter &Out, const VarDecl *Var) {
+  return !isa<ParmVarDecl>(Var) && Out.U.Types.holdsGuard(Var->getType());
+}
+
+void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
+  if (isGuard(Out, Var)) {
+    const GradMode Mode = modeSetBy(Out, Var);
+    Out.emit(Opcode::EnterGuard).Mode = Mode;
+  }
+  // A binding goes straight to its member, not through its hidden variable.
+  if (Var->isImplicit() && !Out.Shape.Locals.contains(Var))
+    return;
+  Place Dest = Out.placeOf(Var);
+  if (!Dest) {
+    if (Var->getInit())
+      Out.pinIfView(Var->getType(), Var->getInit());
+    return;
+  }
+  noteContainers(Out, Var);
+  const Expr *Init = Var->getInit();
+  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType())
+    return;
+  if (Var->getType()->isReferenceType())
+    Dest.Path.pop_back();
+  if (!Init)
+    Out.store(Dest, Var->isExceptionVariable() ? Operand() : Out.empty());
+  else if (!isAlreadyAt(Out, Init, Dest))
+    Out.initialise(Dest, Var->getType(), Init);
+}
+
+void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
+  const FieldDecl *Field = Init->getAnyMember();
+  Place Dest = Field ? Out.placeOf(Out.receiver(), Field) : Out.receiver();
+  if (Field && Field->getType()->isReferenceType())
+    Dest.Path.pop_back();
+  if (!isAlreadyAt(Out, Init->getInit(), Dest) &&
+      (Field || !Out.operand(Init->getInit()).Empty))
+    Out.initialise(Dest, Field ? Field->getType() : Init->getInit()->getType(),
+                   Init->getInit());
+}
+
+/// Runs the destructors that the user wrote: they may read what is held.
+static void destroy(Emitter &Out, const Place &Object, QualType Type) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  constexpr unsigned DeepestPart = 6;
+  if (!Class || !Class->hasDefinition() || Object.Path.size() > DeepestPart)
+    return;
+  const TypeKind Kind = Out.kindOf(Type);
+  if (Kind == TypeKind::Owner && className(Type) == "unique_ptr")
+    return destroy(Out, Object / Pointee, heldType(Type));
+  if (Kind == TypeKind::Optional)
+    return destroy(Out, Object, heldType(Type));
+  if (Kind != TypeKind::Record || isLibrary(Class))
+    return;
+  if (const CXXDestructorDecl *Destructor = Class->getDestructor();
+      Destructor && Destructor->isUserProvided())
+    callFunction(Out, Destructor, Object, {});
+  for (const FieldDecl *Field : Class->fields())
+    destroy(Out, Out.placeOf(Object, Field), Field->getType());
+  for (const CXXBaseSpecifier &Base : Class->bases())
+    destroy(Out, Object, Base.getType());
+}
+
+void lowerEndOfLife(Emitter &Out, const VarDecl *Var) {
+  if (isGuard(Out, Var))
+    Out.emit(Opcode::LeaveGuard);
+  if (Var->getType()->isReferenceType())
+    return;
+  if (const Place Dying = Out.placeOf(Var)) {
+    destroy(Out, Dying, Var->getType());
+    Out.emit(Opcode::End, Dying);
+  } else if (const CXXRecordDecl *Class = Var->getType()->getAsCXXRecordDecl();
+             Class && Class->hasDefinition() && Class->getDestructor() &&
+             Out.U.functionFor(Class->getDestructor())) {
+    callFunction(Out, Class->getDestructor(), {}, {});
+  }
+}
+
+} // namespace tensorlife
