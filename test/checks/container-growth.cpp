@@ -1,0 +1,118 @@
+// RUN: %check_tensorlife %s
+// A container that grows for nothing. These repairs are only ever suggested.
+#include "Training.h"
+
+void onlyNewestIsRead() {
+  std::vector<Tensor> states;
+  for (int step = 0; step < stepCount(); ++step) {
+    states.push_back(nextBatch()); // warning: tensor-container-outlives-loop: only its newest entry is read // note: keep only the newest entry
+    total(states.back()); // note: it is read here
+  }
+}
+
+void newestIsAtTheFront() {
+  std::deque<Tensor> states;
+  for (int step = 0; step < stepCount(); ++step) {
+    states.push_front(nextBatch()); // warning: tensor-container-outlives-loop: only its newest entry is read
+    total(states.front());
+  }
+}
+
+void newestHasTheLastKey() {
+  std::map<int, Tensor> states;
+  for (int step = 0; step < stepCount(); ++step) {
+    states.emplace(step, nextBatch()); // warning: tensor-container-outlives-loop: only its newest entry is read
+    total(states.rbegin()->second);
+  }
+}
+
+size_t onlySizeIsRead() {
+  std::vector<Tensor> seen;
+  for (int step = 0; step < stepCount(); ++step)
+    seen.push_back(nextBatch()); // warning: tensor-container-outlives-loop: only its size is read // note: drop the entries
+  return seen.size(); // note: it is read here
+}
+
+void neverRead() {
+  std::list<Tensor> seen;
+  for (int step = 0; step < stepCount(); ++step)
+    seen.push_back(nextBatch()); // warning: tensor-container-outlives-loop: it is never read
+}
+
+void onlyReadOnTheHost() {
+  std::vector<Tensor> outputs;
+  for (int step = 0; step < stepCount(); ++step)
+    outputs.push_back(nextBatch()); // warning: tensor-container-outlives-loop: they are only read on the host // note: each step would wait for its copy
+  for (const Tensor &output : outputs)
+    total(output.cpu()); // note: they are copied to the host here
+}
+
+// A test of the size or of the step bounds the growth.
+void cappedBySize() {
+  std::vector<Tensor> examples;
+  for (int step = 0; step < stepCount(); ++step) {
+    if (examples.size() < 3)
+      examples.push_back(nextBatch());
+    total(examples.back());
+  }
+}
+
+void filledWhileEmpty() {
+  std::vector<Tensor> examples;
+  for (int step = 0; step < stepCount(); ++step) {
+    if (examples.empty())
+      examples.push_back(nextBatch());
+    total(examples.back());
+  }
+}
+
+void filledInTheFirstStep() {
+  std::vector<Tensor> examples;
+  for (int step = 0; step < stepCount(); ++step) {
+    if (step == 0)
+      examples.push_back(nextBatch());
+    total(examples.back());
+  }
+}
+
+void slidingWindow() {
+  std::deque<Tensor> window;
+  for (int step = 0; step < stepCount(); ++step) {
+    window.push_back(nextBatch());
+    if (window.size() > 4)
+      window.pop_front();
+    total(window.back());
+  }
+}
+
+// What back() returned is no longer the newest entry when it is read.
+void referenceToAnOlderEntry() {
+  std::deque<Tensor> states;
+  states.push_back(nextBatch());
+  const Tensor &initial = states.back();
+  for (int step = 0; step < stepCount(); ++step) {
+    states.push_back(nextBatch());
+    total(states.back() - initial);
+  }
+}
+
+// The list is cleared before each push, so it never has two entries.
+class LatestFrame {
+public:
+  void capture() {
+    frames.clear();
+    frames.push_back(nextBatch());
+  }
+  double brightness() const { return total(frames.back()); }
+
+private:
+  std::vector<Tensor> frames;
+};
+
+void clearedBeforeEachPush() {
+  LatestFrame camera;
+  for (int step = 0; step < stepCount(); ++step) {
+    camera.capture();
+    camera.brightness();
+  }
+}

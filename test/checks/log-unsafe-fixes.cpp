@@ -1,0 +1,58 @@
+// RUN: %check_tensorlife %s
+// The graph is kept for nothing, but detach() could change the result.
+#include "Training.h"
+
+// A detached copy has a shape of its own.
+double reshapedAfterTheStore(Encoder &model) {
+  std::vector<Tensor> means;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor mean = model(nextBatch()).mean();
+    means.push_back(mean); // warning: tensor-undetached-log // note: the original is later reshaped in place
+    mean.unsqueeze_(0);
+  }
+  return total(torch::cat(means));
+}
+
+double dataReplacedAfterTheStore(Encoder &model) {
+  std::vector<Tensor> means;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor mean = model(nextBatch()).mean();
+    means.push_back(mean); // warning: tensor-undetached-log // note: not applied
+    mean.set_data(torch::ones({}));
+  }
+  return total(torch::stack(means));
+}
+
+// detach() would leave the original defined.
+double testedAfterTheMove(Encoder &model) {
+  std::vector<Tensor> means;
+  int skipped = 0;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor mean = model(nextBatch()).mean();
+    if (coinFlip())
+      means.push_back(std::move(mean)); // warning: tensor-undetached-log // note: the original is read after the move
+    skipped += mean.defined();
+  }
+  return total(torch::stack(means)) / skipped;
+}
+
+double mayBeUndefined(Encoder &model) {
+  std::vector<Tensor> scores;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor score;
+    if (coinFlip())
+      score = model(nextBatch()).mean();
+    scores.push_back(score); // warning: tensor-undetached-log // note: detach() throws on an undefined tensor
+  }
+  return scores.front().defined() ? total(scores.front()) : 0;
+}
+
+double inactiveBranchDifferentiates(Encoder &model) {
+  std::vector<Tensor> losses;
+  for (int step = 0; step < stepCount(); ++step)
+    losses.push_back(model(nextBatch()).mean()); // warning: tensor-undetached-log // note: code that this build leaves out may need it
+#ifdef FINE_TUNE
+  torch::stack(losses).sum().backward();
+#endif
+  return total(torch::stack(losses));
+}
