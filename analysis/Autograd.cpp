@@ -19,8 +19,11 @@ namespace tensorlife {
 Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                    ArrayRef<StepId> Order)
     : E(E), M(M), G(G), Modes(computeGradModes(E, Order)), Levels(G.size()),
-      Starts(G.size()), Needed(G.size()), Consumed(G.size()), Cut(G.size()),
+      Starts(G.size()), Needed(G.size()), Differentiated(G.size()),
+      Escaping(G.size()), Consumed(G.size()), Cut(G.size()),
       GraphFree(G.size()), Detached(G.size()), Required(G.size()) {
+  HasBackward =
+      any_of(Order, [&](StepId S) { return E.instruction(S).isBackward(); });
   applyInPlaceSwitches(Order);
   findCuts();
   propagateLevels();
@@ -30,6 +33,11 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
     Needed[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
                           return needsGraph(S);
                         });
+    Differentiated[V.index()] =
+        any_of(Readers, [&](StepId S) { return differentiates(S); });
+    Escaping[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
+                            return letsEscape(S);
+                          });
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
       const Instruction &I = E.instruction(S);
       return I.isUse(UseKind::Backward) &&
@@ -37,8 +45,8 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
               E.function(S).Statements[I.Of].Runs == Condition::Always);
     });
   }
-  spreadBackwards(Needed);
-  spreadBackwards(Consumed);
+  for (BitVector *Marked : {&Needed, &Differentiated, &Escaping, &Consumed})
+    spreadBackwards(*Marked);
 }
 
 /// detach_() and requires_grad_() act on every handle of their tensor.
@@ -54,7 +62,7 @@ void Autograd::applyInPlaceSwitches(ArrayRef<StepId> Order) {
       (Requires ? Required : Detached).set(V.index());
       if (Freezes && G.instruction(V).computes(Origin::Parameter)) {
         const CellSet Parts =
-            M.reachable(M.find(E[G[V].Step].Frame, G.instruction(V).Module));
+            M.reachable(M.find(E[G[V].Step].Frame, G.instruction(V).Subject));
         Frozen.insert(Parts.begin(), Parts.end());
       }
     }
@@ -70,7 +78,7 @@ void Autograd::findCuts() {
         I.Args.empty() || !G[V].Changes.empty())
       continue;
     const bool Detaches = I.Op.CutsGraph && I.Op.Alias == Aliasing::View;
-    const bool OnPurpose = Detaches || modeOf(V) == GradMode::Off;
+    const bool OnPurpose = Detaches || modeOf(V) == Mode::Off;
     const bool FromGraphFree =
         I.computes(Origin::Operator) &&
         all_of(G[V].Operands, [&](const Values &Operand) {
@@ -116,7 +124,7 @@ bool Autograd::hasTrainableModule(ValueId V) const {
   const Instruction &I = G.instruction(V);
   return (I.computes(Origin::Model) || I.computes(Origin::Parameter)) &&
          I.Op.RequiresGrad &&
-         none_of(M.find(E[G[V].Step].Frame, I.Module),
+         none_of(M.find(E[G[V].Step].Frame, I.Subject),
                  [&](CellId C) { return Frozen.contains(C); });
 }
 
@@ -148,7 +156,7 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
                                                                        : Own,
             {}};
   }
-  if (!passesGradient(V) || modeOf(V) != GradMode::On)
+  if (!passesGradient(V) || modeOf(V) != Mode::On)
     return {Own, {}};
   // to(device) may hand back the leaf itself.
   if (Input.first == Leaf && I.Op.Alias == Aliasing::MayAlias &&
@@ -179,20 +187,31 @@ bool Autograd::passesGradient(ValueId V) const {
   const Instruction &I = G.instruction(V);
   if (G[V].Operands.empty())
     return false;
-  return G.sharesGraph(V) || (!I.Op.CutsGraph && modeOf(V) != GradMode::Off);
+  return G.sharesGraph(V) || (!I.Op.CutsGraph && modeOf(V) != Mode::Off);
+}
+
+bool Autograd::differentiates(StepId S) const {
+  const Instruction &I = E.instruction(S);
+  return I.isBackward() || I.isUse(UseKind::InspectGraph) ||
+         I.isUse(UseKind::RequireGrad);
+}
+
+bool Autograd::letsEscape(StepId S) const {
+  return E.instruction(S).isEscape() || E[S].Opaque;
 }
 
 bool Autograd::needsGraph(StepId S) const {
-  const Instruction &I = E.instruction(S);
-  return I.isBackward() || I.isEscape() || I.isUse(UseKind::InspectGraph) ||
-         I.isUse(UseKind::RequireGrad) || E[S].Opaque;
+  return differentiates(S) || letsEscape(S) ||
+         E.instruction(S).isUse(UseKind::OpaqueInput);
 }
 
 bool Autograd::isExposed(ValueId V) const {
   const CellId C = G[V].Cell;
   const Instruction &I = G.instruction(V);
   // Unknown code has other handles to what it returned.
-  return (C && (M[C].Escaped || M[C].From == Gradient)) ||
+  // Another thread's backward pass may come at any time.
+  return (C && (M[C].Exposed || (M[C].Escaped && HasBackward) ||
+                M[C].From == Gradient)) ||
          I.Kind == Opcode::Call || I.computes(Origin::Unknown) ||
          I.computes(Origin::Parameter) || I.computes(Origin::Gradient);
 }

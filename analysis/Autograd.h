@@ -30,6 +30,12 @@ public:
   /// Whether a gradient may flow through \p V, or its graph be looked at.
   bool isNeeded(ValueId V) const { return Needed.test(V.index()); }
 
+  /// Two of the reasons for that. The third is an opaque model that reads it.
+  bool isDifferentiated(ValueId V) const {
+    return Differentiated.test(V.index());
+  }
+  bool escapes(ValueId V) const { return Escaping.test(V.index()); }
+
   /// Whether a backward pass that frees the saved tensors goes through \p V.
   bool isConsumed(ValueId V) const { return Consumed.test(V.index()); }
 
@@ -43,6 +49,11 @@ public:
   /// code can read counts as needed by the step that stores it.
   llvm::SmallVector<StepId> neededBy(ValueId V) const;
 
+  Mode modeAt(StepId S) const { return Modes[S.index()]; }
+
+  /// Whether the program removes the graph of \p V in place.
+  bool isDetached(ValueId V) const { return Detached.test(V.index()); }
+
 private:
   enum Level : uint8_t { None, Leaf, Recorded };
 
@@ -53,18 +64,22 @@ private:
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
                                            bool PicksOne) const;
   bool hasTrainableModule(ValueId V) const;
+  bool differentiates(StepId S) const;
+  bool letsEscape(StepId S) const;
   bool needsGraph(StepId S) const;
   bool isExposed(ValueId V) const;
   void spreadBackwards(llvm::BitVector &Marked) const;
-  GradMode modeOf(ValueId V) const { return Modes[G[V].Step.index()]; }
+  Mode modeOf(ValueId V) const { return Modes[G[V].Step.index()]; }
 
   const Expansion &E;
   const Memory &M;
   const ValueGraph &G;
-  std::vector<GradMode> Modes;
+  std::vector<Mode> Modes;
   std::vector<Level> Levels;
   std::vector<ValueId> Starts;
-  llvm::BitVector Needed, Consumed, Cut, GraphFree, Detached, Required;
+  bool HasBackward = false;
+  llvm::BitVector Needed, Differentiated, Escaping, Consumed, Cut, GraphFree,
+      Detached, Required;
   CellSet Frozen;
 };
 

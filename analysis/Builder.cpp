@@ -75,6 +75,8 @@ Instruction &Builder::emit(Opcode Kind, Place Dest, ArrayRef<Place> Args) {
   I.At = At;
   I.In = In;
   I.Of = Of;
+  I.Assumes = Assumes;
+  I.IfDefined = IfDefined;
   return I;
 }
 

@@ -29,6 +29,8 @@ public:
   ScopeId In;
   StatementId Of;
   Location At;
+  FunctionId Assumes;
+  bool IfDefined = false;
 
   Place variable(Storage Kind, llvm::StringRef Name = "");
   Place temporary() { return variable(Storage::Temporary); }

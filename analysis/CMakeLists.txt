@@ -8,9 +8,11 @@ tensorlife_add_library(tensorlife-analysis
   Footprint.cpp
   GradModes.cpp
   Holding.cpp
+  Linker.cpp
   Memory.cpp
   Program.cpp
   Replacement.cpp
+  Serialization.cpp
   ValueGraph.cpp)
 
 add_subdirectory(lowering)

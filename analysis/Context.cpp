@@ -29,7 +29,7 @@ Context::Context(const Program &P, Function TheDriver)
     Named.Written = M.find(E[S].Frame, I.Dest, &Named.Through);
     for (const Place &Read : concat<const Place>(I.Args, I.Settings))
       append_range(Named.Read, M.find(E[S].Frame, Read, &Named.Through));
-    append_range(Named.Read, M.find(E[S].Frame, I.Module, &Named.Through));
+    append_range(Named.Read, M.find(E[S].Frame, I.Subject, &Named.Through));
   }
 }
 
@@ -138,7 +138,8 @@ Contexts analyse(const Program &P) {
   // that only call each other have had no entry at all.
   size_t Done = 0;
   for (const FunctionId F : P.Functions.ids()) {
-    if (!Expanded.contains(F))
+    if (P.Functions[F].IsDefined && P.Functions[F].IsRelevant &&
+        !Expanded.contains(F))
       Unfollowed.insert(F);
     while (Done != Unfollowed.size())
       if (const FunctionId Next = Unfollowed[Done++];

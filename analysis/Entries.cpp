@@ -26,8 +26,7 @@ static void callFromOutside(Builder &B, const Program &P, FunctionId Callee,
   while (Args.size() < P.Functions[Callee].Parameters.size())
     Args.push_back(B.value(Origin::Unknown));
   const Place Result = B.temporary();
-  B.emit(Opcode::SetGradMode).Mode =
-      ModeIsKnown ? GradMode::On : GradMode::Unknown;
+  B.emit(Opcode::SetMode).To = ModeIsKnown ? Mode::On : Mode::Unknown;
   B.emit(Opcode::Call, Result, Args).Callee = Callee;
   B.use(UseKind::Escape, Result);
 }
@@ -37,7 +36,7 @@ static Function functionDriver(const Program &P, FunctionId Callee,
   Function Driver;
   Builder B(Driver);
   auto Call = [&] { callFromOutside(B, P, Callee, {}, ModeIsKnown); };
-  if (P.Functions[Callee].RunsOnce)
+  if (P.Functions[Callee].runsOnce())
     Call();
   else
     B.loop(Scope::Reentry, Call);
@@ -92,8 +91,9 @@ static DenseSet<FunctionId> calledFunctions(const Program &P) {
   for (const FunctionId Caller : P.Functions.ids())
     for (const Block &B : P.Functions[Caller].Blocks)
       for (const Instruction &I : B.Instructions)
-        if (I.Callee && I.Callee != Caller)
-          Called.insert(I.Callee);
+        for (const FunctionId Callee : P.calleesOf(I))
+          if (Callee != Caller)
+            Called.insert(Callee);
   return Called;
 }
 
@@ -103,18 +103,19 @@ std::vector<Function> makeDrivers(const Program &P) {
     const Function &F = P.Functions[Id];
     // A library may construct and destroy what the file uses.
     return F.InHeader || F.HasHiddenCallers ||
-           (!Called.contains(Id) && !F.IsConstructor && !F.IsDestructor);
+           (F.IsRelevant && !Called.contains(Id) && !F.IsConstructor &&
+            !F.IsDestructor);
   };
 
   std::vector<Function> Drivers;
   std::vector<SmallVector<FunctionId>> Members(P.Classes.size());
   for (const FunctionId Id : P.Functions.ids()) {
     const Function &F = P.Functions[Id];
-    if (!F.NotAnalysed.empty() || F.IsLambda)
+    if (!F.IsDefined || !F.NotAnalysed.empty() || F.IsLambda)
       continue;
     if (F.Owner)
       Members[F.Owner.index()].push_back(Id);
-    else if (IsOpen(Id))
+    else if (F.IsRelevant && IsOpen(Id))
       Drivers.push_back(functionDriver(P, Id, !Called.contains(Id)));
   }
   // A module's results are meant to be differentiated, even if no code here
@@ -123,7 +124,7 @@ std::vector<Function> makeDrivers(const Program &P) {
     const Class &C = P.Classes[Id];
     const bool Open =
         C.InHeader || C.HasUnseenMethods || any_of(Members[Id.index()], IsOpen);
-    if (Open || C.IsModule)
+    if ((Open || C.IsModule) && !Members[Id.index()].empty())
       Drivers.push_back(classDriver(P, C, Members[Id.index()], Called, Open));
   }
   return Drivers;

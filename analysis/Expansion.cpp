@@ -74,12 +74,15 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
     makeOpaque(Call);
     return true;
   }
-  bool Recursive = false;
-  for (StepId S = Call; S && !Recursive; S = Frames[Steps[S].Frame].Caller)
-    Recursive = Frames[Steps[S].Frame].Callee == Callee;
-  if (Recursive || Steps.size() > StepLimit) {
+  unsigned Activations = 0;
+  for (StepId S = Call; S; S = Frames[Steps[S].Frame].Caller)
+    Activations += Frames[Steps[S].Frame].Callee == Callee;
+  // Deeper activations do only what these two do, and return as they do.
+  if (Activations == 2)
+    return true;
+  if (Steps.size() > (Activations ? RecursionLimit : StepLimit)) {
     Unfollowed.insert(Callee);
-    if (!Recursive && !OverLimit)
+    if (!Activations && !OverLimit)
       OverLimit = &F;
     makeOpaque(Call);
     return true;
@@ -95,8 +98,12 @@ void Expansion::followDirectCalls() {
   for (; NextToScan != Steps.size(); ++NextToScan) {
     const StepId S(NextToScan);
     const Instruction &I = instruction(S);
-    if (I.Kind == Opcode::Call && I.Callee)
-      enter(S, I.Callee);
+    if (I.Kind != Opcode::Call)
+      continue;
+    if (I.IsOptional)
+      link(S, returnPoint(S));
+    for (const FunctionId Callee : P.calleesOf(I))
+      enter(S, Callee);
   }
 }
 

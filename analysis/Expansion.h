@@ -56,6 +56,8 @@ class Expansion {
 public:
   /// Past this many steps, calls are no longer followed.
   static constexpr unsigned StepLimit = 200000;
+  /// Past this many, a recursive call is unknown code.
+  static constexpr unsigned RecursionLimit = StepLimit / 10;
 
   Expansion(const Program &P, const Function &Driver);
 
@@ -98,7 +100,7 @@ public:
   IdVector<Step> Steps;
   static constexpr StepId Entry{0};
 
-  /// Functions with a call that was not followed, for recursion or for size.
+  /// Functions with a call that was not followed, for size.
   llvm::SetVector<FunctionId> Unfollowed;
   const Function *OverLimit = nullptr; ///< The first one cut off for size.
 

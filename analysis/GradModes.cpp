@@ -17,15 +17,15 @@ namespace {
 
 struct GuardStack {
   /// The mode outside every guard, and then under each one.
-  using State = llvm::SmallVector<GradMode, 4>;
+  using State = llvm::SmallVector<Mode, 4>;
 
   static bool join(State &Into, const State &From) {
     // Depths differ only on the way to a handler, where the guards unwind.
     bool Changed = From.size() < Into.size();
     Into.truncate(std::min(Into.size(), From.size()));
     for (auto [Mine, Theirs] : llvm::zip(Into, From))
-      if (Mine != Theirs && Mine != GradMode::Unknown) {
-        Mine = GradMode::Unknown;
+      if (Mine != Theirs && Mine != Mode::Unknown) {
+        Mine = Mode::Unknown;
         Changed = true;
       }
     return Changed;
@@ -34,11 +34,11 @@ struct GuardStack {
   void transfer(StepId S, State &Now) const {
     const Instruction &I = E.instruction(S);
     if (I.Kind == Opcode::EnterGuard)
-      Now.push_back(I.Mode);
+      Now.push_back(I.To);
     else if (I.Kind == Opcode::LeaveGuard && Now.size() > 1)
       Now.pop_back();
-    else if (I.Kind == Opcode::SetGradMode)
-      Now.back() = I.Mode;
+    else if (I.Kind == Opcode::SetMode && I.Sets == Switch::Autograd)
+      Now.back() = I.To;
   }
 
   const Expansion &E;
@@ -46,10 +46,10 @@ struct GuardStack {
 
 } // namespace
 
-std::vector<GradMode> computeGradModes(const Expansion &E,
-                                       llvm::ArrayRef<StepId> Order) {
-  std::vector<GradMode> Modes(E.Steps.size(), GradMode::Unknown);
-  Dataflow<GuardStack>(E, Order, {E}, {GradMode::On})
+std::vector<Mode> computeGradModes(const Expansion &E,
+                                   llvm::ArrayRef<StepId> Order) {
+  std::vector<Mode> Modes(E.Steps.size(), Mode::Unknown);
+  Dataflow<GuardStack>(E, Order, {E}, {Mode::On})
       .forEach([&](StepId S, const GuardStack::State &Now) {
         Modes[S.index()] = Now.back();
       });

@@ -17,8 +17,8 @@
 namespace tensorlife {
 
 /// The grad mode under which each step runs, by the step's index.
-std::vector<GradMode> computeGradModes(const Expansion &E,
-                                       llvm::ArrayRef<StepId> Order);
+std::vector<Mode> computeGradModes(const Expansion &E,
+                                   llvm::ArrayRef<StepId> Order);
 
 } // namespace tensorlife
 

@@ -49,6 +49,9 @@ public:
   const T &operator[](Id<T> I) const { return Items[I.index()]; }
 
   unsigned size() const { return Items.size(); }
+  void resize(unsigned Size) { Items.resize(Size); }
+  auto begin() { return Items.begin(); }
+  auto end() { return Items.end(); }
   auto begin() const { return Items.begin(); }
   auto end() const { return Items.end(); }
 

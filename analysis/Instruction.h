@@ -64,7 +64,9 @@ constexpr Size sizeOfElements(uint64_t Count) {
                             : Size::Large;
 }
 
-enum class GradMode : uint8_t { On, Off, Unknown };
+/// A global switch.
+enum class Switch : uint8_t { Autograd, Autocast, Collector };
+enum class Mode : uint8_t { On, Off, Unknown };
 
 enum class Origin : uint8_t {
   Initial,  ///< What a variable holds before the code that we see runs.
@@ -74,7 +76,7 @@ enum class Origin : uint8_t {
   Model,
   Parameter,
   Gradient,
-  DeviceMalloc,
+  DeviceMalloc, ///< Raw device or pinned memory.
   Borrow, ///< The address of a tensor's data, or a tensor over an address.
 };
 
@@ -93,6 +95,10 @@ struct Operation {
   bool RequiresGrad = false;
   bool ChangesType = false;
   bool Clones = false;
+  bool Narrows = false;    ///< A view of a small part of its operand.
+  bool TakesFirst = false; ///< That part is entry 0 of the first axis.
+  bool AddsAxis = false;
+  bool IsOpaque = false; ///< A model that may take gradients of its own.
 };
 
 enum class UseKind : uint8_t {
@@ -104,16 +110,20 @@ enum class UseKind : uint8_t {
   Backward,
   BackwardRetained,
   InspectGraph,
+  OpaqueInput, ///< Given to a model that may take gradients of its own.
   DetachInPlace,
   RequireGrad,
   Freeze,
   InFlight, ///< Read by asynchronous work, until the next synchronisation.
   Free,
-  Escape,        ///< Unknown code gets the value.
+  Adopt,  ///< A deleter will free this address.
+  Pass,   ///< A library or a kernel gets this address, but never owns it.
+  Escape, ///< Unknown code gets the value.
   EscapeMutable, ///< Unknown code gets the place.
   // Of a place, or of a container.
-  Pin,  ///< A view of plain data in it, such as sizes(), is kept.
-  Lend, ///< Such a view was an argument of the call before.
+  Pin,   ///< A view of plain data in it, such as sizes(), is kept.
+  Lend,  ///< Such a view was an argument of the call before.
+  Share, ///< Another thread can reach it.
   Count,
   Front,
   Back,
@@ -125,6 +135,10 @@ enum class UseKind : uint8_t {
   SideStream,
   ZeroGrad,
   MoveModel,
+  Evaluate,  ///< A model is put into evaluation mode.
+  IdleGuard, ///< A grad-mode guard that dies at once, for want of a name.
+  CallOut, ///< The project's own code that we can't see, called for its effect.
+  Throw,
   Train, ///< Unknown code that is given a model, or an optimizer's step.
 };
 
@@ -145,8 +159,9 @@ enum class Opcode : uint8_t {
   Call,
   EnterGuard,
   LeaveGuard,
-  SetGradMode,
-  Boundary,      ///< A statement starts: a fix may insert code here.
+  SetMode,
+  Catch,    ///< An exception from the try that is this one's scope arrives.
+  Boundary, ///< A statement starts: a fix may insert code here.
   NextIteration, ///< The back edge of the loop that is this one's scope.
 };
 
@@ -155,12 +170,21 @@ struct Instruction {
   Place Dest;
   llvm::SmallVector<Place, 2> Args;
   llvm::SmallVector<Place, 0> Settings;
-  Place Module; ///< Whose forward() or parameters a Compute stands for.
+  /// Whose forward() or parameters a Compute stands for. For a Call, the
+  /// pointer whose allocation's status is an argument.
+  Place Subject;
 
   Operation Op;
   UseKind Use = UseKind::Data;
-  GradMode Mode = GradMode::Unknown;
+  Switch Sets = Switch::Autograd;
+  Mode To = Mode::Unknown;
   FunctionId Callee;
+  /// Stands for this function as unknown code, so the linker drops it if the
+  /// function's body turns up. With IfDefined, it is the other way round.
+  FunctionId Assumes;
+  bool IfDefined = false;
+  bool IsVirtual = false;
+  bool IsOptional = false; ///< A Call that does nothing if it has no target.
 
   bool Moves = false;   ///< A Copy that empties its source.
   bool Appends = false; ///< A Copy that adds an entry to a container.
@@ -173,7 +197,7 @@ struct Instruction {
   Location At;
   ScopeId In;
   StatementId Of;
-  SiteId Source; ///< The expression that a Copy reads.
+  SiteId Source; ///< The expression that a Copy reads, or that makes a view.
   NameId Target; ///< How an assignment spells its Dest.
 
   bool isUse(UseKind K) const { return Kind == Opcode::Use && Use == K; }
@@ -181,7 +205,8 @@ struct Instruction {
     return isUse(UseKind::Backward) || isUse(UseKind::BackwardRetained);
   }
   bool isEscape() const {
-    return isUse(UseKind::Escape) || isUse(UseKind::EscapeMutable);
+    return isUse(UseKind::Escape) || isUse(UseKind::EscapeMutable) ||
+           isUse(UseKind::Pass);
   }
   bool computes(Origin O) const {
     return Kind == Opcode::Compute && Op.From == O;

@@ -23,6 +23,8 @@ Memory::Memory(Expansion &E) : E(E) {
     solve();
   while (followCallables());
   markEscapes();
+  markShared();
+  markShortLived();
 }
 
 CellId Memory::object(Cell::KindType Kind, RegionId Region) {
@@ -203,7 +205,7 @@ void Memory::apply(StepId S) {
     append_range(Sources, resolve(F, Arg));
   for (const Place &Setting : I.Settings)
     resolve(F, Setting);
-  resolve(F, I.Module);
+  resolve(F, I.Subject);
 
   if (I.Kind == Opcode::New || I.Kind == Opcode::Closure) {
     if (!Created.contains(S)) {
@@ -259,9 +261,9 @@ bool Memory::followCallables() {
     for (const CellId Target : Targets)
       if (All[Target].Runs)
         Grew |= E.follow(S, All[Target].Runs);
-    if (!E[S].Opaque && (Targets.empty() || any_of(Targets, [&](CellId C) {
-                           return !All[C].Runs;
-                         })))
+    if (!E[S].Opaque && !I.IsOptional &&
+        (Targets.empty() ||
+         any_of(Targets, [&](CellId C) { return !All[C].Runs; })))
       Unresolved.push_back(S);
   }
   if (Grew)
@@ -320,6 +322,49 @@ void Memory::markEscapes() {
     for (const Cell &C : All)
       if (C.Runs && (C.Escaped || !Expanded.contains(C.Runs)))
         Grew |= E.Unfollowed.insert(C.Runs);
+  }
+}
+
+void Memory::markShared() {
+  for (Cell &C : All)
+    C.Exposed = C.Escaped;
+  for (const StepId S : E.Steps.ids())
+    if (const Instruction &I = E.instruction(S); I.isUse(UseKind::Share))
+      escape(find(E[S].Frame, I.Args[0]), /*Mutable=*/false);
+
+  // A thread may run while any other function uses a global.
+  if (any_of(E.Steps, [](const Step &S) { return S.I->isUse(UseKind::Share); }))
+    for (auto [Id, C] : Globals)
+      if (!all_equal(E.P.Globals[Id].Users))
+        escape(C, /*Mutable=*/true);
+}
+
+/// An object that is made in a loop is the only one of its kind at any time, if
+/// no pointer to it lasts into the next iteration.
+void Memory::markShortLived() {
+  DenseMap<CellId, Cells> Pointers;
+  for (const CellId C : All.ids())
+    for (const CellId Target : All[C].Targets)
+      if (All[Target].Kind == Cell::Heap)
+        Pointers[All[Target].Root].push_back(C);
+
+  for (const StepId S : E.Steps.ids()) {
+    const CellId Object = Created.lookup(S);
+    if (!Object || All[Object].Kind != Cell::Heap || All[Object].Singular ||
+        All[Object].Escaped)
+      continue;
+    const RegionId Loop = E.loopsAround(S)[0];
+    if (any_of(Pointers[Object], [&](CellId Pointer) {
+          return outlives(Pointer, Loop) || !All[All[Pointer].Root].Singular;
+        }))
+      continue;
+    for (Cells Pending{Object}; !Pending.empty();) {
+      Cell &Part = All[Pending.pop_back_val()];
+      Part.Singular = !Part.Escaped;
+      for (auto [From, Inner] : Part.Parts)
+        if (From != Element)
+          Pending.push_back(Inner);
+    }
   }
 }
 

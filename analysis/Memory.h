@@ -47,7 +47,9 @@ struct Cell {
   bool Singular = true; ///< Stands for one object, so a store replaces it.
   bool Unknown = false; ///< May hold what unknown code put there.
   bool Pinned = false;  ///< Emptying it may leave a view dangling.
-  bool Escaped = false; ///< Unknown code may read it at any time.
+  bool Escaped =
+      false; ///< Unknown code or another thread may read it at any time.
+  bool Exposed = false; ///< Of the two, unknown code may.
 };
 
 /// Solves a field-sensitive points-to problem, and on the way lets \p E follow
@@ -93,6 +95,8 @@ private:
   void apply(StepId S);
   bool followCallables();
   void markEscapes();
+  void markShared();
+  void markShortLived();
   void escape(llvm::ArrayRef<CellId> From, bool Mutable);
 
   Cells resolve(FrameId F, const Place &P);

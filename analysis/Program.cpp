@@ -35,4 +35,17 @@ llvm::StringRef Program::spelling(Selector S) const {
   return Text;
 }
 
+llvm::SmallVector<FunctionId, 1>
+Program::calleesOf(const Instruction &Call) const {
+  llvm::SmallVector<FunctionId, 1> Callees;
+  if (!Call.Callee)
+    return Callees;
+  const Function &Named = Functions[Call.Callee];
+  if (Named.IsDefined)
+    Callees.push_back(Call.Callee);
+  if (Call.IsVirtual || !Named.IsDefined)
+    llvm::append_range(Callees, Named.Alternatives);
+  return Callees;
+}
+
 } // namespace tensorlife

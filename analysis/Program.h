@@ -18,7 +18,15 @@
 
 namespace tensorlife {
 
+/// How the linker knows an entity again in another translation unit.
+struct Linkage {
+  std::string Symbol; ///< Empty if no other unit can have it.
+  Location Declared;  ///< The first declaration.
+  Location Defined;   ///< None if this unit has no definition.
+};
+
 struct Global {
+  Linkage Link;
   std::string Name;
   bool InHeader = false;
   bool IsExternal = false; ///< Another file could declare it.
@@ -35,6 +43,8 @@ struct Variable {
   GlobalId Shared;
   std::optional<int64_t> Constant; ///< An integer argument's known value.
   bool Counts = false;             ///< An integer that only ever goes up.
+  /// For a reference that could as well be a shallow copy: its `&`.
+  Location Ampersand = {};
 };
 
 struct Scope {
@@ -47,6 +57,8 @@ struct Scope {
   KindType Kind = Body;
   ScopeId Parent;
   Location At;
+  VariableId Counter = {}; ///< What only a for loop's header counts up.
+  StatementId Last = {};   ///< Of a loop's braced body.
 };
 
 /// Under what condition a statement runs.
@@ -58,13 +70,36 @@ enum class Condition : uint8_t {
 };
 
 struct Statement {
+  enum KindType : uint8_t {
+    Other,
+    Expression,
+    Declaration,
+    Branch,
+    Return,
+    Break,
+    Continue
+  };
+
+  KindType Kind = Other;
   Range Text;
-  unsigned PreviousEnd = 0; ///< Where the token before it ends.
+  StatementId Parent;
+  /// The braces that it stands in. None if a label there rules out adding a
+  /// declaration.
+  Range Block;
+  /// Where the last use ends of what it declares.
+  unsigned DeclaresUntil = 0;
+  Range Initializer; ///< Of its one variable, if a lambda could return that.
+  std::vector<std::string> Tested; ///< The names in a branch's condition.
+  bool TestsFlag = false;          ///< That condition is a plain variable.
+  bool TestsStatus = false;        ///< It looks at the status of a CUDA call.
+  unsigned PreviousEnd = 0;        ///< Where the token before it ends.
   unsigned HeaderStart = 0; ///< Where the branch or loop around it starts.
   ScopeId In;
   bool Editable = false;    ///< False inside a macro.
   bool NeedsBraces = false; ///< The unbraced body of a branch or a loop.
   Condition Runs = Condition::Always;
+
+  bool isJump() const { return Kind >= Return; }
 };
 
 /// An expression whose value is copied, and the edit that would detach it.
@@ -103,6 +138,7 @@ struct Block {
 struct Function {
   static constexpr BlockId Entry{0}, Exit{1};
 
+  Linkage Link;
   std::string Spelling;
   Range Text;
   IdVector<Block> Blocks;
@@ -120,24 +156,40 @@ struct Function {
   VariableId Result;
 
   Id<struct Class> Owner;
+  llvm::SmallVector<FunctionId, 0> Overrides; ///< Directly or not.
+  /// Set by the linker: its overriders, or the definitions that it may have.
+  llvm::SmallVector<FunctionId, 0> Alternatives;
   /// How many functions share this text, as instantiations of a template.
   unsigned Instantiations = 1;
+  bool IsRelevant = true; ///< It, or a callee, touches libtorch or CUDA.
+  bool MayMatter = true;  ///< It is given something that does.
+  bool IsDefined = true;
+  bool IsMain = false;
   bool IsTemplate = false;
   bool IsConstructor = false;
   bool IsDestructor = false;
   bool IsLambda = false;
   bool IsPrivate = false;
   bool InHeader = false;
-  bool HasHiddenCallers = false; ///< Virtual, extern "C" or address taken.
-  bool RunsOnce = false;         ///< main(), or an entry point like it.
-  std::string NotAnalysed;       ///< Why the body is missing, if it is.
+  /// A library's virtual method, extern "C", or with its address taken.
+  bool HasHiddenCallers = false;
+  std::string NotAnalysed; ///< Why the body is missing, if it is.
+
+  /// Whether it is main(), or an entry point like it.
+  bool runsOnce() const {
+    return IsMain || (!Owner && !IsLambda && Parameters.size() == 1 &&
+                      !InHeader && !HasHiddenCallers);
+  }
 };
 
 struct Class {
+  Linkage Link;
   bool InHeader = false;
   bool IsModule = false;
 
   bool HasUnseenMethods = false;
+  bool IsExtensible = false; ///< It has friends or member templates.
+  llvm::SmallVector<FunctionId, 0> DeclaredMethods; ///< Those with no body.
   llvm::SmallVector<Selector, 4> ExposedFields;
 };
 using ClassId = Id<Class>;
@@ -146,6 +198,8 @@ struct SelectorName {
   std::string Text;
 };
 
+/// The facts of one translation unit or, once linked, of many. Only a linked
+/// program can be analysed.
 class Program {
 public:
   Program();
@@ -156,11 +210,24 @@ public:
   /// The field's name, or nothing for a selector that the user never wrote.
   llvm::StringRef spelling(Selector S) const;
 
+  /// The functions with a body that \p Call may run, unless through a callable.
+  llvm::SmallVector<FunctionId, 1> calleesOf(const Instruction &Call) const;
+
+  llvm::StringRef text(Range R) const {
+    return Files[R.Begin.File].Text.slice(R.Begin.Offset, R.End);
+  }
+
+  const IdVector<SelectorName> &selectors() const { return SelectorNames; }
+
+  /// Whether the project has no other file, which could hold another caller.
+  bool IsWhole = false;
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   IdVector<Class> Classes;
   IdVector<Global> Globals;
   std::vector<UnseenCode> Unseen;
+  /// Each instantiation of a header's template, lowered or not.
+  std::vector<Linkage> Instances;
 
 private:
   IdVector<SelectorName> SelectorNames;

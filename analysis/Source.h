@@ -14,7 +14,7 @@
 
 #include "analysis/Id.h"
 #include "llvm/ADT/StringRef.h"
-#include "llvm/ADT/StringSet.h"
+
 #include <string>
 #include <tuple>
 
@@ -45,6 +45,8 @@ struct Range {
   Location Begin;
   unsigned End = 0;
 
+  Location end() const { return {Begin.File, End}; }
+  unsigned size() const { return End - Begin.Offset; }
   bool contains(Location L) const {
     return L.File == Begin.File && Begin.Offset <= L.Offset && L.Offset < End;
   }
@@ -64,7 +66,11 @@ struct Edit {
 /// arguments of an assert() or of a macro that drops them.
 struct UnseenCode {
   Location At;
-  llvm::StringSet<> Identifiers;
+  std::vector<std::string> Identifiers; ///< Sorted.
+
+  bool names(llvm::StringRef Name) const {
+    return llvm::binary_search(Identifiers, Name);
+  }
 };
 
 } // namespace tensorlife

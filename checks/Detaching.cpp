@@ -147,7 +147,7 @@ static bool isAlsoReturned(const Context &C, ValueId V, ValueId Except) {
 Detaching::Repair Detaching::repairUpstream(const Context &C, ValueId Copy,
                                             CellId Holder,
                                             ValueSet &Seen) const {
-  const Repair Here = repairAt(C, Copy, Holder);
+  Repair Here = repairAt(C, Copy, Holder);
   if (!Here.Changes.empty() && Here.Hazard.empty())
     return Here;
 

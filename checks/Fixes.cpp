@@ -25,6 +25,15 @@ static StringRef indentationAt(StringRef File, size_t Offset) {
   });
 }
 
+/// A loop's pragma is part of the statement, but is not indented with it.
+static StringRef indentationOf(StringRef File, const Statement &S) {
+  size_t Offset = S.Text.Begin.Offset;
+  while (File.substr(Offset).ltrim().starts_with("#") &&
+         File.find('\n', Offset) < S.Text.End)
+    Offset = File.find('\n', Offset) + 1;
+  return indentationAt(File, Offset);
+}
+
 static bool startsItsLine(StringRef File, size_t Offset) {
   return startOfLine(File, Offset) + indentationAt(File, Offset).size() ==
          Offset;
@@ -70,7 +79,7 @@ Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
   const StringRef Newline = lineEndingBefore(File, Begin);
   Edits Result{{{Id, static_cast<unsigned>(startOfPreamble(File, Next))},
                 0,
-                (indentationAt(File, Begin) + Code + Newline).str()}};
+                (indentationOf(File, Next) + Code + Newline).str()}};
   if (!Next.NeedsBraces)
     return Result;
   // The two braces could end up on different sides of a directive.

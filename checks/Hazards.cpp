@@ -25,8 +25,7 @@ static bool mayNeed(const Context &C, const UnseenCode &Code, CellId Holder) {
   // A member or a global can be named from anywhere.
   const StringRef Name = C.M.nameOf(Holder);
   const Variable *Root = C.M[C.M[Holder].Root].Declared;
-  if (Code.Identifiers.contains(Name) &&
-      (!Root || Root->Name != Name || Root->Shared) &&
+  if (Code.names(Name) && (!Root || Root->Name != Name || Root->Shared) &&
       none_of(C.E.P.Functions, [&](const Function &F) {
         return F.Text.contains(Code.At) && declares(F, Name);
       }))
@@ -36,10 +35,10 @@ static bool mayNeed(const Context &C, const UnseenCode &Code, CellId Holder) {
     const Function &F = *C.E.Frames[Id].F;
     if (!F.Text.contains(Code.At))
       continue;
-    if (Code.Identifiers.contains("backward"))
+    if (Code.names("backward"))
       return true;
     for (const VariableId V : F.Variables.ids())
-      if (Code.Identifiers.contains(F.Variables[V].Name) &&
+      if (Code.names(F.Variables[V].Name) &&
           C.M.reachable(C.M.find(Id, {V, {}})).contains(Holder))
         return true;
   }

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/Linker.h"
 #include "analysis/lowering/Lower.h"
 #include "analysis/lowering/UnseenCode.h"
 #include "checks/Checks.h"
@@ -42,8 +43,8 @@ public:
     // What Clang could not parse may hold the read that makes code correct.
     if (!std::exchange(HasRun, true) && Sources &&
         !AST.getDiagnostics().hasUncompilableErrorOccurred()) {
-      lowerTranslationUnit(AST, *Sources, Facts);
-      Found = runChecks(Facts,
+      lowerTranslationUnit(AST, *Sources, Facts, {});
+      Found = runChecks(link({Facts}, /*IsWhole=*/false),
                         [&](StringRef Name) { return Enabled.contains(Name); });
     }
     return Found;

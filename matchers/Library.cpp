@@ -62,4 +62,23 @@ bool isDeclaredInHeader(const Decl *D) {
   return !llvm::all_of(D->redecls(), isInMainFile);
 }
 
+bool isListed(const NamedDecl *D, ArrayRef<std::string> Names) {
+  return llvm::any_of(Names, [&](StringRef Name) {
+    Name.consume_front("::");
+    for (const NamedDecl *Part = D; Part;
+         Part =
+             dyn_cast<NamedDecl>(Part->getDeclContext()->getRedeclContext())) {
+      if (!nameOf(Part).empty() && Name.consume_back(nameOf(Part))) {
+        if (!Name.empty() && !Name.consume_back("::"))
+          return false;
+      } else if (const auto *Space = dyn_cast<NamespaceDecl>(Part);
+                 !Space ||
+                 !(Space->isInline() || Space->isAnonymousNamespace())) {
+        return false;
+      }
+    }
+    return Name.empty();
+  });
+}
+
 } // namespace tensorlife

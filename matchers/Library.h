@@ -39,6 +39,9 @@ bool isLibrary(const clang::Decl *D);
 /// Whether another translation unit can see a declaration of \p D.
 bool isDeclaredInHeader(const clang::Decl *D);
 
+/// Whether the qualified name of \p D is among \p Names.
+bool isListed(const clang::NamedDecl *D, llvm::ArrayRef<std::string> Names);
+
 inline bool isOneOf(llvm::StringRef Name,
                     llvm::ArrayRef<llvm::StringRef> Names) {
   return llvm::is_contained(Names, Name);

@@ -125,6 +125,16 @@ bool isModuleClass(const CXXRecordDecl *Class) {
   return Class && (IsModule(Class) || anyBase(Class, IsModule));
 }
 
+bool isCudaStatus(QualType T) {
+  const auto *Enum =
+      T.isNull() ? nullptr : T.getNonReferenceType()->getAs<EnumType>();
+  return Enum && nameOf(Enum->getDecl()) == "cudaError";
+}
+
+bool isThread(QualType T) {
+  return isOneOf(className(T), {"thread", "jthread"}) && isStd(classOf(T));
+}
+
 bool isSharedBetweenThreads(const CXXRecordDecl *Class) {
   return llvm::any_of(Class->fields(), [](const FieldDecl *Field) {
     const StringRef Name = className(Field->getType());
@@ -153,8 +163,14 @@ static bool onlyFrees(const Stmt *S) {
   });
 }
 
-static bool deleterOnlyFrees(QualType Deleter) {
+bool deleterOnlyFrees(QualType Deleter) {
   const CXXRecordDecl *Class = classOf(Deleter);
+  // A pointer to a function of this type can hardly be other than cudaFree.
+  if (const auto *Function =
+          Deleter->isPointerType()
+              ? Deleter->getPointeeType()->getAs<FunctionType>()
+              : nullptr)
+    return isCudaStatus(Function->getReturnType());
   return Class &&
          (isLibrary(Class) ||
           llvm::all_of(Class->methods(), [](const CXXMethodDecl *Method) {
@@ -217,6 +233,19 @@ TypeClassifier::Info TypeClassifier::combine(TypeKind Kind,
   return Whole;
 }
 
+/// A smart pointer to numbers holds device memory if its deleter frees that.
+static bool isBuffer(const CXXRecordDecl *Class) {
+  if (nameOf(Class) == "device_vector")
+    return isInNamespace(Class, "thrust");
+  if (!isStd(Class) || !isOneOf(nameOf(Class), {"unique_ptr", "shared_ptr"}))
+    return false;
+  const SmallVector<QualType, 4> Arguments = typeArguments(Class);
+  const Type *Held = Arguments[0]->getBaseElementTypeUnsafe();
+  return (Held->isArithmeticType() || Held->isVoidType() ||
+          className(QualType(Held, 0)) == "__half") &&
+         className(Arguments.back()) != "default_delete";
+}
+
 TypeClassifier::Info TypeClassifier::classify(QualType T) {
   if (T.isNull())
     return {};
@@ -248,6 +277,10 @@ TypeClassifier::Info TypeClassifier::classify(QualType T) {
   auto [Known, IsNew] = Classes.try_emplace(Class, Info{TypeKind::Record});
   if (!IsNew)
     return Known->second;
+  if (isListed(Class, Words.GuardTypes))
+    return Classes[Class] = {TypeKind::Guard, true, true};
+  if (isListed(Class, Words.DeviceOwningTypes) || isBuffer(Class))
+    return Classes[Class] = {TypeKind::Buffer, true};
   const CXXRecordDecl *Wrapped = wrappedLibraryClass(Class);
   const Info Result = isLibrary(Wrapped) ? classifyLibraryClass(Wrapped)
                                          : classifyUserClass(Class);
@@ -282,6 +315,8 @@ TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
       return {Kind, true, Kind == TypeKind::Guard};
   if (!isTorch(Class) && !isStd(Class) && Name != "flat_hash_map")
     return combine(TypeKind::Opaque, Arguments);
+  if (isOneOf(Name, {"future", "shared_future"}))
+    return combine(TypeKind::Optional, Arguments);
   if (Name == "function")
     return {TypeKind::Callable};
 

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_MATCHERS_TYPES_H
 #define TENSORLIFE_MATCHERS_TYPES_H
 
+#include "matchers/Vocabulary.h"
 #include "clang/AST/Type.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -23,6 +24,8 @@ enum class TypeKind : uint8_t {
   Boxed,    ///< IValue and its kin: tensors in a shape that is not static.
   Settings, ///< A device or tensor options.
   Address,  ///< A pointer to plain data, which may be device memory.
+  Buffer,   ///< Owns plain data: a device vector, or a smart pointer to such
+            ///< data.
   Pointer,  ///< A raw pointer, an iterator or a reference wrapper.
   Owner,    ///< A smart pointer or a module holder.
   Sequence,
@@ -57,15 +60,20 @@ llvm::StringRef className(clang::QualType T);
 /// Whether \p Class is, or derives from, torch::nn::Module.
 bool isModuleClass(const clang::CXXRecordDecl *Class);
 
+bool isCudaStatus(clang::QualType T);
+bool isThread(clang::QualType T);
+
 /// Whether \p Class has a member for threads, such as a mutex.
 bool isSharedBetweenThreads(const clang::CXXRecordDecl *Class);
 
 /// Whether destroying a \p T has no effect but to free memory.
 bool onlyFreesOnDestruction(clang::QualType T);
+bool deleterOnlyFrees(clang::QualType Deleter);
 
 /// Classifies types, and remembers the answers. It looks through references.
 class TypeClassifier {
 public:
+  explicit TypeClassifier(const Vocabulary &Words) : Words(Words) {}
   TypeKind kindOf(clang::QualType T) { return classify(T).Kind; }
   bool isTracked(clang::QualType T) { return kindOf(T) != TypeKind::Untracked; }
 
@@ -87,6 +95,7 @@ private:
   Info classifyUserClass(const clang::CXXRecordDecl *Class);
   Info combine(TypeKind Kind, llvm::ArrayRef<clang::QualType> Parts);
 
+  const Vocabulary &Words;
   llvm::DenseMap<const clang::CXXRecordDecl *, Info> Classes;
 };
 

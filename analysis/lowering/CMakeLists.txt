@@ -1,10 +1,12 @@
 tensorlife_add_library(tensorlife-lowering
+  BufferModel.cpp
   Calls.cpp
   Constants.cpp
   Construction.cpp
   ContainerModel.cpp
   ControlFlow.cpp
   CudaModel.cpp
+  DeclaredModel.cpp
   Emitter.cpp
   Expressions.cpp
   ModuleModel.cpp
@@ -12,7 +14,10 @@ tensorlife_add_library(tensorlife-lowering
   SourceMap.cpp
   Spellings.cpp
   StdModel.cpp
+  Survey.cpp
+  SwitchModel.cpp
   TensorModel.cpp
+  ThreadModel.cpp
   Unit.cpp
   UnseenCode.cpp
   Variables.cpp)

@@ -11,6 +11,8 @@
 
 #include "analysis/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "clang/AST/Attr.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -63,6 +65,16 @@ static bool isMutableReference(QualType T) {
          !T.getNonReferenceType().isConstQualified();
 }
 
+/// Kernels and the functions of C libraries use memory that their caller owns.
+static bool onlyBorrows(const FunctionDecl *Callee) {
+  const StringRef Name = nameOf(Callee);
+  return Callee &&
+         (Callee->hasAttr<CUDAGlobalAttr>() ||
+          (isLibrary(Callee) && Callee->isExternC() &&
+           !Name.starts_with("Py") && !Name.contains_insensitive("free") &&
+           !Name.contains_insensitive("destroy")));
+}
+
 static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
                         const Place &Object, Exprs Args) {
   const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
@@ -75,14 +87,25 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
     const bool Mutable =
         Callee && Index < Callee->getNumParams() &&
         isMutableReference(Callee->getParamDecl(Index)->getType());
-    Out.escape(Arg, Mutable);
+    if (!Mutable && Out.kindOf(Arg) == TypeKind::Address && onlyBorrows(Callee))
+      Out.read(UseKind::Pass, Out.place(Arg));
+    else
+      Out.escape(Arg, Mutable);
     const QualType Type = Out.kindOf(Arg) == TypeKind::Owner
                               ? heldType(Arg->getType())
                               : Arg->getType();
     GetsModel |= isModuleClass(Type->getAsCXXRecordDecl());
   }
-  if (GetsModel && Callee && !isLibrary(Callee))
+  if (Callee && isLibrary(Callee))
+    return;
+  if (GetsModel && Callee)
     Out.use(UseKind::Train);
+  // A plain query, such as a count of steps, is taken not to train.
+  if (!Callee || Object || Callee->getReturnType()->isVoidType() ||
+      any_of(Args, [&](const Expr *Arg) {
+        return Out.U.Types.involvesTorch(Arg->getType());
+      }))
+    Out.use(UseKind::CallOut);
 }
 
 Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
@@ -97,7 +120,8 @@ Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
 
 /// Passes \p Args to \p Callee, or to the callable \p Object.
 static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
-                  Exprs Args, const FunctionDecl *Declaration) {
+                  Exprs Args, const FunctionDecl *Declaration,
+                  bool Virtual = false) {
   // A callee that may keep a reference must get the original.
   const bool MayKeepReferences =
       !Declaration || isa<CXXConstructorDecl>(Declaration) ||
@@ -131,7 +155,12 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
     Passed.push_back(Value);
   }
   const Place Result = callWith(Out, Callee, Object, Passed);
-  Out.F.Blocks[Out.Current].Instructions.back().KeyArgs = std::move(Keys);
+  Instruction &Call = Out.F.Blocks[Out.Current].Instructions.back();
+  Call.KeyArgs = std::move(Keys);
+  Call.IsVirtual = Virtual;
+  for (const Expr *Arg : Args)
+    if (const Place Pointer = allocationBehind(Out, Arg))
+      Call.Subject = Pointer;
   for (const Place &Original : Lent)
     Out.read(UseKind::Count, Original);
   if (Declaration)
@@ -146,47 +175,36 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
 
 Place callFunction(Emitter &Out, const FunctionDecl *Callee,
                    const Place &Object, Exprs Args, bool Virtual) {
-  SmallVector<FunctionId> Targets;
-  if (Virtual)
-    Targets = Out.U.overridersOf(cast<CXXMethodDecl>(Callee));
-  else if (const FunctionId Only = Out.U.functionFor(Callee))
-    Targets.push_back(Only);
-  // What the compiler writes for a class with no tensors leaves ours alone.
-  if (Targets.empty() && Callee->isDefaulted() && Args.empty())
-    return Out.temporary();
-  // Another file may hold another overrider.
-  if (Targets.empty() ||
-      (Virtual && isDeclaredInHeader(Callee) &&
-       !isModuleClass(cast<CXXMethodDecl>(Callee)->getParent())))
-    Targets.emplace_back();
-
-  auto CallOne = [&](FunctionId Target) {
-    if (Target)
-      return call(Out, Target, Object, Args, Callee);
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  const bool IsOfModule = Method && isModuleClass(Method->getParent());
+  auto CallUnknown = [&] {
+    if (IsOfModule && nameOf(Callee) == "forward")
+      return modelForward(Out, Object, Method->getFunctionObjectParameterType(),
+                          Args)
+          .Where;
     callUnknown(Out, Callee, Object, Args);
     return Out.value(Origin::Unknown);
   };
-  if (Targets.size() == 1)
-    return CallOne(Targets[0]);
-  const Place Result = Out.temporary();
-  Out.choose(Targets.size(), [&](unsigned Index) {
-    Out.store(Result, CallOne(Targets[Index]));
-  });
-  return Result;
-}
 
-void startThread(Emitter &Out, Exprs Args) {
-  const auto *Body = find_if(Args, [&](const Expr *Arg) {
-    return Out.kindOf(Arg) == TypeKind::Callable && Out.place(Arg);
-  });
-  if (Body == Args.end())
-    return;
-  // The grad mode is per thread. The arguments are unknown, because the thread
-  // may read them at any time.
-  const SmallVector<Place> Unknown(Args.end() - Body - 1);
-  Out.emit(Opcode::EnterGuard).Mode = GradMode::On;
-  Out.read(UseKind::Escape, callWith(Out, {}, Out.place(*Body), Unknown));
-  Out.emit(Opcode::LeaveGuard);
+  const FunctionId Target = Out.U.functionFor(Callee);
+  // What the compiler writes for a class with no tensors leaves ours alone.
+  if (!Target)
+    return Callee->isDefaulted() && Args.empty() ? Out.temporary()
+                                                 : CallUnknown();
+  if (!Virtual && !Out.U.awaitsLinker(Target))
+    return call(Out, Target, Object, Args, Callee);
+
+  // Both forms are written, and the linker drops the one that doesn't apply.
+  const llvm::SaveAndRestore Either(Out.Assumes, Target);
+  Out.IfDefined = true;
+  const Place Result = call(Out, Target, Object, Args, Callee, Virtual);
+  Out.IfDefined = false;
+  const size_t First = Out.F.Blocks[Out.Current].Instructions.size();
+  Out.store(Result, CallUnknown());
+  for (Instruction &I :
+       llvm::drop_begin(Out.F.Blocks[Out.Current].Instructions, First))
+    I.IsVirtual = Virtual && !IsOfModule;
+  return Result;
 }
 
 const FunctionDecl *pickOverload(Emitter &Out,
@@ -217,12 +235,10 @@ static bool isVirtualCall(const CallSite &C) {
 
 static Operand lowerUserCall(Emitter &Out, const CallSite &C) {
   const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
-  if (Method && isa<CXXConversionDecl>(Method) &&
+  if (isa_and_nonnull<CXXConversionDecl>(Method) &&
       Method->getParent()->isLambda())
     return C.Object;
-  if (Method && C.Name == "forward" && !Method->hasBody() &&
-      isModuleClass(Method->getParent()))
-    return modelForward(Out, C.Object, C.ObjectType, C.Args);
+
   return Out.resultOf(
       C.E, callFunction(Out, C.Callee, C.Object, C.Args, isVirtualCall(C)));
 }
@@ -242,8 +258,8 @@ static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
 static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
   if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable)
     return Out.resultOf(C.E, call(Out, {}, C.Object, C.Args, nullptr));
-  for (const auto Model : {modelModuleCall, modelContainerCall, modelStdCall,
-                           modelCudaCall, modelTensorCall})
+  for (const auto Model : {modelThreadCall, modelModuleCall, modelContainerCall,
+                           modelStdCall, modelCudaCall, modelTensorCall})
     if (const Modelled Result = Model(Out, C))
       return *Result;
 
@@ -265,6 +281,11 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
     callUnknown(Out, nullptr, C.Object, C.Args);
     return Out.unknownResult(E);
   }
+  if (C.Callee->isNoReturn() && (isTorch(C.Callee) || !isLibrary(C.Callee)))
+    Out.use(UseKind::Throw);
+  for (const auto Model : {modelSwitchCall, modelBufferCall, modelDeclaredCall})
+    if (const Modelled Result = Model(Out, C))
+      return *Result;
   if (isMemberwiseAssignment(Out, C)) {
     Out.assign(C.Receiver, C.Object, C.Args[0]);
     return C.Object;

@@ -132,4 +132,70 @@ void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
         FollowsATensor ? std::max(Op.Extent, Size::Unknown) : Size::Dynamic;
 }
 
+/// Whether the range from \p Start up to \p End is known to be short.
+static bool isShort(Emitter &Out, const Expr *Start, const Expr *End) {
+  constexpr int64_t Longest = 16;
+  auto IsOpen = [&](const Expr *Bound) {
+    return !Bound || Out.operand(Bound).Empty ||
+           className(Bound->IgnoreUnlessSpelledInSource()->getType()) ==
+               "nullopt_t";
+  };
+  const std::optional<int64_t> From =
+      IsOpen(Start) ? 0 : constantOf(Out, Start);
+  if (IsOpen(End))
+    return From && -Longest <= *From && *From < 0;
+  const std::optional<int64_t> To = constantOf(Out, End);
+  return From && To && (*From < 0) == (*To < 0) && *To - *From <= Longest;
+}
+
+/// Looks at the entries of `index({...})`. A tensor among them makes a copy.
+static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
+
+  while (List && !isa<InitListExpr>(List))
+    List = List->children().empty() ? nullptr
+                                    : dyn_cast<Expr>(*List->child_begin());
+  if (!List)
+    return;
+  unsigned Narrowed = 0;
+  for (auto [Axis, Entry] : enumerate(cast<InitListExpr>(List)->inits())) {
+    const Expr *Index = Entry->IgnoreUnlessSpelledInSource();
+    if (Out.kindOf(Index) == TypeKind::Tensor)
+      return;
+    const auto *Slice = dyn_cast<CXXConstructExpr>(ignoreTemporaries(Index));
+    if (Slice && className(Slice->getType()) == "Slice" &&
+        Slice->getNumArgs() > 1) {
+      auto Bound = [&](unsigned Which) {
+        return isa<CXXDefaultArgExpr>(Slice->getArg(Which))
+                   ? nullptr
+                   : Slice->getArg(Which);
+      };
+      Narrowed += isShort(Out, Bound(0), Bound(1));
+    } else if (Index->getType()->isIntegerType() &&
+               !Index->getType()->isBooleanType()) {
+      ++Narrowed;
+      Op.TakesFirst |= Axis == 0 && constantOf(Out, Index) == 0;
+    }
+  }
+  Op.Narrows = Narrowed != 0;
+  Op.TakesFirst &= Narrowed == 1;
+}
+
+void describeView(Emitter &Out, const CallSite &C, Operation &Op) {
+  const Exprs Args = Exprs(C.Args).drop_front(C.Receiver ? 0 : 1);
+  auto Arg = [&](size_t Index) {
+    return Index < Args.size() ? Args[Index] : nullptr;
+  };
+  if (C.Name == "index")
+    return describeIndices(Out, Args[0], Op);
+  if (C.Name == "slice")
+    Op.Narrows = isShort(Out, Arg(1), Arg(2));
+  else if (C.Name == "narrow")
+    Op.Narrows = isShort(Out, nullptr, Arg(2));
+  else
+    Op.Narrows = true;
+  Op.TakesFirst =
+      (C.Operator == OO_Subscript || C.Name == "select") &&
+      all_of(Args, [&](const Expr *E) { return constantOf(Out, E) == 0; });
+}
+
 } // namespace tensorlife

@@ -154,6 +154,8 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
       Out.escape(Arg);
     return;
   }
+  if (Kind == TypeKind::Buffer)
+    return constructBuffer(Out, Dest, Type, Args);
   if (Args.size() == 1 &&
       (Out.U.AST.hasSameUnqualifiedType(Type, Args[0]->getType()) ||
        Type->isPointerType())) {
@@ -208,10 +210,12 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
     }
     [[fallthrough]];
   default:
-    for (const Expr *Arg : Args)
-      Out.escape(Arg);
     Out.compute(Dest,
                 {Kind == TypeKind::Module ? Origin::Initial : Origin::Unknown});
+    if (Kind == TypeKind::Module)
+      return adoptModules(Out, Dest, Args);
+    for (const Expr *Arg : Args)
+      Out.escape(Arg);
   }
 }
 
@@ -251,10 +255,20 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   if (isTorch(Constructor) && (className(Type).contains("StreamGuard") ||
                                className(Type) == "CUDAGraph"))
     Out.use(UseKind::SideStream);
-  if (isStd(Constructor) && isOneOf(className(Type), {"thread", "jthread"}))
-    startThread(Out, Args);
+  if (isThread(Type) && startThread(Out, Args))
+    return {};
   if (Kind == TypeKind::Guard || Type->isArrayType())
     return {};
+
+  if (Kind == TypeKind::Buffer && Constructor->isMoveConstructor())
+    return Out.operand(Args[0]);
+  if (Kind == TypeKind::Buffer && Args.empty())
+    return Out.empty();
+  if (Kind == TypeKind::Buffer) {
+    const Place Made = Out.temporary();
+    constructBuffer(Out, Made, Type, Args);
+    return Made;
+  }
 
   const bool Copies = Constructor->isCopyOrMoveConstructor();
   const bool IsUsers =

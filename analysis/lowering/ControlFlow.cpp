@@ -14,6 +14,7 @@
 #include "matchers/Library.h"
 #include "clang/Analysis/Analyses/PostOrderCFGView.h"
 #include "clang/Analysis/CFG.h"
+#include "clang/Basic/Builtins.h"
 
 using namespace clang;
 
@@ -63,18 +64,33 @@ static bool startsAtItsHead(const Stmt *S) {
   return isa<WhileStmt, DoStmt>(S) || (For && !For->getInit());
 }
 
+/// `NoGradGuard{};` dies at once, and `NoGradGuard guard();` is a function.
+static bool isIdleGuard(Emitter &Out, const Stmt *S) {
+  QualType Type;
+  if (const auto *Declaration = dyn_cast<DeclStmt>(S)) {
+    if (const auto *Function =
+            dyn_cast<FunctionDecl>(*Declaration->decl_begin()))
+      Type = Function->getReturnType();
+  } else if (const auto *E = dyn_cast<Expr>(S); E && E->isPRValue()) {
+    Type = E->getType();
+  }
+  return Out.kindOf(Type) == TypeKind::Guard;
+}
+
 void ControlFlow::start(StatementId Id) {
   if (!Id || Started.test(Id.index()))
     return;
   Started.set(Id.index());
-  const Outline::Nesting Nesting = Out.Shape.Statements.lookup(Id);
-  start(Nesting.Parent);
+  const Stmt *Node = Out.Shape.Nodes.lookup(Id);
+  start(Out.F.Statements[Id].Parent);
   Out.Of = Id;
   Out.In = Out.F.Statements[Id].In;
   Out.At = Out.F.Statements[Id].Text.Begin;
   Out.emit(Opcode::Boundary);
-  if (startsAtItsHead(Nesting.Node))
-    LoopHeads[Nesting.Node] = Out.fallThrough();
+  if (isIdleGuard(Out, Node))
+    Out.use(UseKind::IdleGuard);
+  if (startsAtItsHead(Node))
+    LoopHeads[Node] = Out.fallThrough();
 }
 
 void ControlFlow::lowerStatement(const Stmt *S) {
@@ -117,7 +133,12 @@ void ControlFlow::lowerElement(const CFGElement &Element) {
 
 /// The place that is empty when \p Test evaluates to \p Outcome, if any.
 static Place emptyWhen(Emitter &Out, const Expr *Test, bool Outcome) {
-  Test = ignoreTemporaries(Test)->IgnoreParenImpCasts();
+  Test = ignoreTemporaries(Test)->IgnoreParenCasts();
+  if (const auto *Hint = dyn_cast<CallExpr>(Test);
+      Hint && Hint->getBuiltinCallee() == Builtin::BI__builtin_expect)
+    return emptyWhen(Out, Hint->getArg(0), Outcome);
+  if (const Place Pointer = allocationBehind(Out, Test))
+    return Outcome ? Pointer : Place();
   if (const auto *Rewritten = dyn_cast<CXXRewrittenBinaryOperator>(Test))
     return emptyWhen(Out, Rewritten->getSemanticForm(), Outcome);
   if (const auto *Not = dyn_cast<UnaryOperator>(Test);
@@ -130,7 +151,7 @@ static Place emptyWhen(Emitter &Out, const Expr *Test, bool Outcome) {
       return {};
     const bool TestsPresence =
         isa<CXXConversionDecl>(Method) ||
-        isOneOf(nameOf(Method), {"defined", "has_value"});
+        isOneOf(nameOf(Method), {"defined", "has_value", "get"});
     const bool TestsAbsence =
         nameOf(Method) == "empty" && !isContainerHandle(Out.kindOf(Object));
     return (Outcome ? TestsAbsence : TestsPresence) ? Out.place(Object)
@@ -148,9 +169,16 @@ static Place emptyWhen(Emitter &Out, const Expr *Test, bool Outcome) {
                     Call->getOperator() == OO_ExclaimEqual))
     std::tie(Left, Right, Equal) = std::tuple(
         Call->getArg(0), Call->getArg(1), Call->getOperator() == OO_EqualEqual);
-  if (Left)
+  if (Left) {
+    if (Out.operand(Left).Empty || constantOf(Out, Left))
+      std::swap(Left, Right);
+    // Success is the status 0.
+    if (const Place Pointer = allocationBehind(Out, Left))
+      return (Equal == Outcome) != (constantOf(Out, Right) == 0) ? Pointer
+                                                                 : Place();
     return Equal == Outcome && Out.operand(Right).Empty ? Out.place(Left)
                                                         : Place();
+  }
   return !Outcome && Test->getType()->isPointerType() ? Out.place(Test)
                                                       : Place();
 }
@@ -217,6 +245,12 @@ void ControlFlow::linkHandlers() {
     for (const BlockId B : Out.F.Blocks.ids())
       if (llvm::any_of(Out.F.Blocks[B].Instructions, IsInTry))
         Out.link(B, head(*Dispatch));
+
+    std::vector<Instruction> &Arrival =
+        Out.F.Blocks[head(*Dispatch)].Instructions;
+    Instruction &Catch = *Arrival.emplace(Arrival.begin());
+    Catch.Kind = Opcode::Catch;
+    Catch.In = Try;
   }
 }
 

@@ -23,17 +23,34 @@ static Operand readAll(Emitter &Out, UseKind How, const CallSite &C) {
   return {};
 }
 
-static Modelled allocate(Emitter &Out, const CallSite &C) {
+void modelMalloc(Emitter &Out, const Expr *Call, const Place &Pointer,
+                 const Expr *Bytes, Device On) {
+  Operation Op{Origin::DeviceMalloc};
+  Op.Target = On;
+  Op.Extent = Size::Dynamic;
+  if (Bytes)
+    describeSize(Out, Bytes, Op, sizeof(float));
+  Out.compute(Pointer, Op);
+  if (isCudaStatus(Call->getType()))
+    Out.Statuses[Call] = Pointer;
+}
+
+Place allocationBehind(Emitter &Out, const Expr *Status) {
+  Status = Status->IgnoreParenCasts();
+  if (const auto *Assignment = dyn_cast<BinaryOperator>(Status);
+      Assignment && Assignment->getOpcode() == BO_Assign)
+    return allocationBehind(Out, Assignment->getRHS());
+  if (const ValueDecl *Named = namedValue(Status))
+    return Out.Statuses.lookup(Named);
+  return Out.Statuses.lookup(Status);
+}
+
+static Modelled allocate(Emitter &Out, const CallSite &C, Device On) {
   const Place Pointer = C.Args.size() >= 2 ? Out.pointee(C.Args[0]) : Place();
   if (!Pointer)
     return std::nullopt;
-  Operation Op{Origin::DeviceMalloc};
-  Op.Target = Device::Accelerator;
-  if (C.Name == "cudaMallocPitch")
-    Op.Extent = Size::Dynamic;
-  else
-    describeSize(Out, C.Args[1], Op, sizeof(float));
-  Out.compute(Pointer, Op);
+  modelMalloc(Out, C.E, Pointer,
+              C.Name == "cudaMallocPitch" ? nullptr : C.Args[1], On);
   return Operand();
 }
 
@@ -53,8 +70,11 @@ Modelled modelCudaCall(Emitter &Out, const CallSite &C) {
 
   if (isOneOf(Name, {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync",
                      "cudaMallocPitch"}))
-    return allocate(Out, C);
-  if (isOneOf(Name, {"cudaFree", "cudaFreeAsync"}) && !C.Args.empty()) {
+    return allocate(Out, C, Device::Accelerator);
+  if (isOneOf(Name, {"cudaMallocHost", "cudaHostAlloc"}))
+    return allocate(Out, C, Device::Host);
+  if (isOneOf(Name, {"cudaFree", "cudaFreeAsync", "cudaFreeHost"}) &&
+      !C.Args.empty()) {
     Out.read(UseKind::Free, Out.place(C.Args[0]));
     return Operand();
   }

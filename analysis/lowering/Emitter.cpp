@@ -35,6 +35,8 @@ Emitter::Emitter(Unit &U, const FunctionDecl *Definition, FunctionId Self,
       store(placeOf(Parameter), Argument / Pointee);
   }
 
+  for (auto [Loop, Counter] : Shape.counters())
+    F.Scopes[Loop].Counter = keyOf(Counter);
   if (!F.IsLambda)
     return;
   const CXXRecordDecl *Closure = cast<CXXMethodDecl>(Definition)->getParent();
@@ -91,6 +93,7 @@ Place Emitter::placeOf(const ValueDecl *D) {
   auto Local = Shape.Locals.find(Var);
   F.Variables[Root.Root].In =
       Local == Shape.Locals.end() ? ScopeId(0) : Local->second.first;
+  F.Variables[Root.Root].Ampersand = ampersandOf(*this, Var);
   if (!IsLocal)
     F.Variables[Root.Root].Shared = U.globalFor(Var, Self);
   return Places[D] = IsReference ? Root / Pointee : Root;

@@ -62,7 +62,9 @@ public:
   /// The value of \p E, which the walk of the CFG has already passed.
   Operand operand(const clang::Expr *E);
   Place place(const clang::Expr *E) { return operand(E).Where; }
-  void setOperand(const clang::Expr *E, Operand Value) { Operands[E] = Value; }
+  void setOperand(const clang::Expr *E, Operand Value) {
+    Operands[E] = std::move(Value);
+  }
 
   /// What the pointer \p E points to.
   Place pointee(const clang::Expr *E);
@@ -103,12 +105,17 @@ public:
 
   /// Keys of the subscripts that are about to be assigned to.
   llvm::DenseMap<const clang::Expr *, VariableId> AssignedKeys;
+  /// The pointer that each allocating call fills, and the same by the variable
+  /// that last got the call's status.
+  llvm::DenseMap<
+      llvm::PointerUnion<const clang::Expr *, const clang::ValueDecl *>, Place>
+      Statuses;
+  const FunctionId Self;
 
 private:
   bool convertTuple(const Place &Dest, clang::QualType Type,
                     const clang::Expr *Source);
 
-  const FunctionId Self;
   llvm::DenseMap<const clang::Expr *, Operand> Operands;
   llvm::DenseMap<const clang::ValueDecl *, Place> Places;
   llvm::DenseMap<const clang::ValueDecl *, VariableId> Keys;
@@ -146,9 +153,6 @@ Place callFunction(Emitter &Out, const clang::FunctionDecl *Callee,
 Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
                llvm::ArrayRef<Place> Args);
 
-/// Starts a thread that runs the first callable among \p Args.
-void startThread(Emitter &Out, Exprs Args);
-
 /// The overload among \p Candidates that takes \p Args, if just one does.
 const clang::FunctionDecl *
 pickOverload(Emitter &Out,
@@ -163,6 +167,24 @@ Modelled modelStdCall(Emitter &Out, const CallSite &C);
 Modelled modelTensorCall(Emitter &Out, const CallSite &C);
 Modelled modelModuleCall(Emitter &Out, const CallSite &C);
 Modelled modelCudaCall(Emitter &Out, const CallSite &C);
+Modelled modelThreadCall(Emitter &Out, const CallSite &C);
+Modelled modelSwitchCall(Emitter &Out, const CallSite &C);
+Modelled modelBufferCall(Emitter &Out, const CallSite &C);
+Modelled modelDeclaredCall(Emitter &Out, const CallSite &C);
+
+/// Runs the callable among \p Args on a new thread, and returns its result.
+Place startThread(Emitter &Out, Exprs Args);
+/// Builds a device buffer or a smart pointer to plain data.
+void constructBuffer(Emitter &Out, const Place &Dest, clang::QualType Type,
+                     Exprs Args);
+/// Lets the Sequential or AnyModule \p Holder run the user's modules in \p
+/// Args.
+void adoptModules(Emitter &Out, const Place &Holder, Exprs Args);
+/// Raw device memory of \p Bytes, which \p Call stores in \p Pointer.
+void modelMalloc(Emitter &Out, const clang::Expr *Call, const Place &Pointer,
+                 const clang::Expr *Bytes, Device On);
+/// The pointer that a call has filled, if \p Status is the status of that call.
+Place allocationBehind(Emitter &Out, const clang::Expr *Status);
 
 /// Runs a forward pass of \p Module, whose code we don't see.
 Operand modelForward(Emitter &Out, const Place &Module, clang::QualType Type,
@@ -184,7 +206,12 @@ Device constantDevice(Emitter &Out, const clang::Expr *E);
 void describeSize(Emitter &Out, const clang::Expr *Sizes, Operation &Op,
                   unsigned PerElement = 1);
 
+/// Records in \p Op whether the view \p C takes a small part of its tensor.
+void describeView(Emitter &Out, const CallSite &C, Operation &Op);
+
 // Spellings.cpp
+/// The `&` of a reference that could be a shallow copy without it.
+Location ampersandOf(Emitter &Out, const clang::VarDecl *Var);
 SiteId siteOf(Emitter &Out, const clang::Expr *E);
 SiteId siteOf(Emitter &Out, const clang::LambdaExpr *Lambda,
               const clang::LambdaCapture &Capture);

@@ -24,7 +24,8 @@ class Expressions : public ConstStmtVisitor<Expressions, Operand> {
 public:
   explicit Expressions(Emitter &Out) : Out(Out) {}
 
-  // NOLINTBEGIN(readability-identifier-naming): the visitor dictates the names.
+  // The visitor dictates these names, and finds them without virtual calls.
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-*)
 
   /// Whatever has no model is unknown code.
   Operand VisitExpr(const Expr *E) {
@@ -39,6 +40,11 @@ public:
   Operand VisitCallExpr(const CallExpr *E) { return lowerCall(Out, E); }
   Operand VisitCXXConstructExpr(const CXXConstructExpr *E) {
     return lowerConstruction(Out, E);
+  }
+  Operand VisitCXXThrowExpr(const CXXThrowExpr *E) {
+    VisitExpr(E);
+    Out.use(UseKind::Throw);
+    return {};
   }
   Operand VisitCXXThisExpr(const CXXThisExpr *) { return Out.thisPointer(); }
   Operand VisitCXXNullPtrLiteralExpr(const Expr *) { return Out.empty(); }
@@ -164,6 +170,9 @@ public:
       return VisitExpr(E);
     if (E->getOpcode() == BO_Assign)
       Out.pinIfView(E->getType(), Right);
+    if (E->getOpcode() == BO_Assign && isCudaStatus(E->getType()) &&
+        namedValue(Left))
+      Out.Statuses[namedValue(Left)] = allocationBehind(Out, Right);
     if (!Out.isTracked(E))
       return {};
     if (E->getOpcode() == BO_Assign)
@@ -239,7 +248,7 @@ public:
     return Object;
   }
 
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-*)
 
 private:
   Place constant(const Expr *E) {

@@ -13,6 +13,7 @@
 #define TENSORLIFE_ANALYSIS_LOWERING_LOWER_H
 
 #include "analysis/lowering/SourceMap.h"
+#include "matchers/Vocabulary.h"
 
 namespace clang {
 class ASTContext;
@@ -21,9 +22,10 @@ class ASTContext;
 namespace tensorlife {
 
 /// Adds to \p P every function of the user's that touches libtorch or CUDA,
-/// directly or through a callee.
+/// directly or through a callee, and every one that may do so through another
+/// file. \p P then has to be linked.
 void lowerTranslationUnit(clang::ASTContext &AST, SourceMap &Sources,
-                          Program &P);
+                          Program &P, const Vocabulary &Words);
 
 } // namespace tensorlife
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Modules, their holders, optimizers and the grad mode.
+/// Modules, their holders, and optimizers.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +18,8 @@ namespace tensorlife {
 
 /// Whether a module of this class has weights. An activation has none.
 static bool hasParameters(Emitter &Out, const CXXRecordDecl *Class) {
-  if (!Class || !(Class = Class->getDefinition()))
+  Class = Class ? Class->getDefinition() : nullptr;
+  if (!Class)
     return false;
   if (!isLibrary(Class) || isInNamespace(Class, "jit") ||
       isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"}))
@@ -34,6 +35,30 @@ static bool hasParameters(Emitter &Out, const CXXRecordDecl *Class) {
          });
 }
 
+static bool runsOtherModules(const CXXRecordDecl *Class) {
+  return isLibrary(Class) &&
+         isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"});
+}
+
+/// Pointers to the user's modules that \p Holder runs. Each is also a callable.
+static Place layersOf(Emitter &Out, const Place &Holder) {
+  return Holder / Out.U.P.field("#layers") / Element;
+}
+
+static SmallVector<const FunctionDecl *>
+forwardsOf(const CXXRecordDecl *Class) {
+  SmallVector<const FunctionDecl *> Found;
+  auto Collect = [&](const CXXRecordDecl *Declaring) {
+    for (const CXXMethodDecl *Method : Declaring->methods())
+      if (nameOf(Method) == "forward")
+        Found.push_back(Method);
+    return Found.empty();
+  };
+  if (Collect(Class))
+    Class->forallBases(Collect);
+  return Found;
+}
+
 Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
                      Exprs Args) {
   const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
@@ -45,13 +70,14 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
       continue;
     Inputs.push_back(Out.place(Arg));
     if (IsOpaque)
-      Out.use(UseKind::InspectGraph, Inputs.back());
+      Out.use(UseKind::OpaqueInput, Inputs.back());
   }
   if (!isLibrary(Class))
     Out.read(UseKind::EscapeMutable, Module);
 
   Operation Op{Origin::Model};
   Op.RequiresGrad = hasParameters(Out, Class);
+  Op.IsOpaque = IsOpaque;
   if (isLibrary(Class) && !Op.RequiresGrad) {
     // Dropout, Identity and Flatten may return their input.
     const StringRef Name = nameOf(Class);
@@ -65,15 +91,52 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
     }
   }
   Instruction &Forward = Out.compute(Out.temporary(), Op, Inputs);
-  Forward.Module = Module;
-  return Forward.Dest;
+  Forward.Subject = Module;
+  const Place Result = Forward.Dest;
+  if (Module && runsOtherModules(Class)) {
+    // Which layer comes first is not known, so each gets both.
+    const Place Input = Out.temporary();
+    for (const Place &Either :
+         llvm::concat<const Place>(Inputs, ArrayRef(Result)))
+      Out.store(Input, Either);
+    const Place Output =
+        callWith(Out, {}, layersOf(Out, Module) / Pointee, Input);
+    Out.F.Blocks[Out.Current].Instructions.back().IsOptional = true;
+    Out.store(Output, Result);
+    return Output;
+  }
+  return Result;
+}
+
+void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
+  for (const Expr *Arg : Args) {
+    const bool IsHeld = Out.kindOf(Arg) == TypeKind::Owner;
+    const CXXRecordDecl *Class =
+        (IsHeld ? heldType(Arg->getType()) : Arg->getType())
+            ->getAsCXXRecordDecl();
+    const Place Layer = IsHeld ? Out.pointee(Arg) : Out.place(Arg);
+    if (!Holder || !Layer || !isModuleClass(Class)) {
+      Out.escape(Arg);
+    } else if (runsOtherModules(Class)) {
+      Out.store(layersOf(Out, Holder), layersOf(Out, Layer));
+    } else if (!isLibrary(Class)) {
+      const SmallVector<const FunctionDecl *> Forwards = forwardsOf(Class);
+      if (Forwards.size() != 1) {
+        Out.escape(Arg);
+        continue;
+      }
+      const FunctionId Forward = Out.U.functionFor(Forwards[0]);
+      Out.emit(Opcode::Closure, Layer / Code).Callee = Forward;
+      Out.emit(Opcode::Bind, layersOf(Out, Holder), Layer);
+    }
+  }
 }
 
 static Place parameterOf(Emitter &Out, const Place &Module, bool Trainable) {
   Operation Op{Origin::Parameter};
   Op.RequiresGrad = Trainable;
   Instruction &Parameter = Out.compute(Out.temporary(), Op);
-  Parameter.Module = Module;
+  Parameter.Subject = Module;
   return Parameter.Dest;
 }
 
@@ -89,16 +152,8 @@ Operand modelModuleField(Emitter &Out, const Place &Module,
 static Operand callHolder(Emitter &Out, const CallSite &C) {
   const QualType Type = heldType(C.ObjectType);
   const Place Module = C.Object ? C.Object / Pointee : Place();
-  SmallVector<const FunctionDecl *> Candidates;
-  auto Collect = [&](const CXXRecordDecl *Class) {
-    for (const CXXMethodDecl *Method : Class->methods())
-      if (nameOf(Method) == "forward")
-        Candidates.push_back(Method);
-    return Candidates.empty();
-  };
-  if (const CXXRecordDecl *Class = Type->getAsCXXRecordDecl(); Collect(Class))
-    Class->forallBases(Collect);
-  const FunctionDecl *Forward = pickOverload(Out, Candidates, C.Args);
+  const FunctionDecl *Forward =
+      pickOverload(Out, forwardsOf(Type->getAsCXXRecordDecl()), C.Args);
   if (!Forward || !Out.U.functionFor(Forward))
     return modelForward(Out, Module, Type, C.Args);
   return Out.resultOf(C.E,
@@ -137,6 +192,17 @@ static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
     return Operand(
         parameterOf(Out, C.Object, C.Name.contains("parameter") && !Frozen));
   }
+  if (C.Name == "push_back") {
+    adoptModules(Out, C.Object, C.Args);
+    return Operand();
+  }
+  if (C.Name == "eval" || (C.Name == "train" && C.Args.size() == 1 &&
+                           constantOf(Out, C.Args[0]) == 0))
+    Out.use(UseKind::Evaluate);
+  // These hand out the layers, for code that we may not see.
+  if (C.Object && Out.U.Types.involvesTorch(C.E->getType()) &&
+      runsOtherModules(C.ObjectType->getAsCXXRecordDecl()))
+    Out.use(UseKind::Escape, layersOf(Out, C.Object));
   if (C.Name == "zero_grad")
     Out.use(UseKind::ZeroGrad);
   for (const Expr *Arg : C.Args) {
@@ -158,13 +224,6 @@ Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
     return std::nullopt;
   const CXXRecordDecl *Class = Method->getParent();
 
-  if (nameOf(Class) == "GradMode" && C.Name == "set_enabled") {
-    const std::optional<int64_t> Enabled = constantOf(Out, C.Args[0]);
-    Out.emit(Opcode::SetGradMode).Mode = !Enabled   ? GradMode::Unknown
-                                         : *Enabled ? GradMode::On
-                                                    : GradMode::Off;
-    return Operand();
-  }
   if (!C.Receiver)
     return std::nullopt;
   if (isInNamespace(Class, "optim") && C.Args.size() <= 1 &&

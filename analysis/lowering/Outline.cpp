@@ -10,6 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Outline.h"
+#include "matchers/Library.h"
+#include "matchers/Types.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -51,6 +53,89 @@ Outline::Outline(const FunctionDecl *Definition, SourceMap &Sources,
     Condition &Runs = F.Statements[Id].Runs;
     Runs = std::min(Runs == Condition::Always ? Condition::Sometimes : Runs,
                     classify(Test));
+  }
+  for (auto [Id, Node] : Nodes) {
+    if (const auto *Declaration = dyn_cast<DeclStmt>(Node))
+      describeDeclaration(Declaration, F.Statements[Id]);
+    if (HasLabels)
+      F.Statements[Id].Block = {};
+  }
+}
+
+SmallVector<std::pair<ScopeId, const ValueDecl *>> Outline::counters() const {
+  return to_vector(make_filter_range(Counters, [&](auto Counter) {
+    return onlyCountsUp(Counter.second) &&
+           Increments.lookup(Counter.second) == 1;
+  }));
+}
+
+static bool anyWithin(const Stmt *S,
+                      llvm::function_ref<bool(const Stmt *)> Matches) {
+  return S && (Matches(S) || any_of(S->children(), [&](const Stmt *Child) {
+                 return anyWithin(Child, Matches);
+               }));
+}
+
+void Outline::describeDeclaration(const DeclStmt *Declaration,
+                                  Statement &S) const {
+  for (const Decl *D : Declaration->decls()) {
+    const auto *Var = dyn_cast<VarDecl>(D);
+    if (!Var || isa<DecompositionDecl>(Var) ||
+        !onlyFreesOnDestruction(Var->getType()) ||
+        Var->getType()->isReferenceType() ||
+        className(Var->getType()).contains("Guard") ||
+        className(Var->getType()).ends_with("Mode"))
+      S.DeclaresUntil = S.Block.End;
+    else if (const SourceLocation Last = LastUses.lookup(Var); Last.isValid())
+      S.DeclaresUntil = std::max(S.DeclaresUntil, Sources.cover(Last).End);
+  }
+
+  const auto *Var = Declaration->isSingleDecl()
+                        ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
+                        : nullptr;
+  if (!Var || !Var->getInit() || Var->getInitStyle() != VarDecl::CInit)
+    return;
+  // C++17 can't capture a structured binding.
+  const Expr *Init = Var->getInit()->IgnoreUnlessSpelledInSource();
+  if (Init->isPRValue() && isa<CallExpr>(Init) &&
+      !anyWithin(Init, [](const Stmt *Part) {
+        const auto *Ref = dyn_cast<DeclRefExpr>(Part);
+        return Ref && isa<BindingDecl>(Ref->getDecl());
+      }))
+    S.Initializer =
+        Sources.editable(Var->getInit()->getSourceRange()).value_or(Range());
+}
+
+static void describeBranch(const Expr *Test, Statement &S) {
+  anyWithin(Test, [&](const Stmt *Part) {
+    const auto *E = dyn_cast<Expr>(Part);
+    S.TestsStatus |= E && isCudaStatus(E->getType());
+    if (const ValueDecl *Named =
+            isa<DeclRefExpr, MemberExpr>(Part) ? namedValue(E) : nullptr;
+        Named && !isLibrary(Named) && !nameOf(Named).empty() &&
+        !isCudaStatus(Named->getType()))
+      S.Tested.emplace_back(nameOf(Named));
+    return false;
+  });
+  if (const auto *Not = dyn_cast<UnaryOperator>(Test->IgnoreParenImpCasts()))
+    Test = Not->getSubExpr();
+  S.TestsFlag = namedValue(Test);
+}
+
+static Statement::KindType kindOf(const Stmt *S) {
+  switch (S->getStmtClass()) {
+  case Stmt::DeclStmtClass:
+    return Statement::Declaration;
+  case Stmt::IfStmtClass:
+    return Statement::Branch;
+  case Stmt::ReturnStmtClass:
+    return Statement::Return;
+  case Stmt::BreakStmtClass:
+    return Statement::Break;
+  case Stmt::ContinueStmtClass:
+    return Statement::Continue;
+  default:
+    return isa<Expr>(S) ? Statement::Expression : Statement::Other;
   }
 }
 
@@ -97,20 +182,25 @@ SmallVector<Range, 0> Outline::shadowsOf(const NamedDecl *D,
   return Shadows;
 }
 
-void Outline::visitStatement(const Stmt *S, Position Outer,
-                             SourceLocation Previous, bool NeedsBraces) {
+StatementId Outline::visitStatement(const Stmt *S, Position Outer,
+                                    SourceLocation Previous, bool NeedsBraces) {
   if (!S)
-    return;
+    return {};
   if (const auto *Case = dyn_cast<SwitchCase>(S))
     return visitStatement(Case->getSubStmt(), Outer, Case->getColonLoc(),
                           NeedsBraces);
-  if (isa<CompoundStmt, LabelStmt>(S))
-    return visit(S, Outer);
+  HasLabels |= isa<LabelStmt>(S);
 
   Statement New;
   New.Text = Sources.cover(S->getSourceRange());
-  if (!New.Text.Begin || New.Text.End == 0)
-    return visit(S, Outer);
+  if (isa<CompoundStmt, LabelStmt>(S) || !New.Text.Begin || New.Text.End == 0) {
+    visit(S, Outer);
+    return {};
+  }
+  New.Kind = kindOf(S);
+  New.Parent = Outer.Of;
+  if (const auto *If = dyn_cast<IfStmt>(S); If && If->getCond())
+    describeBranch(If->getCond(), New);
   if (!isa<DeclStmt>(S))
     New.Text = Sources.withSemicolon(New.Text);
   const Range Before = Sources.cover(Previous);
@@ -124,12 +214,13 @@ void Outline::visitStatement(const Stmt *S, Position Outer,
                  (!NeedsBraces || S->getBeginLoc().isFileID());
   New.NeedsBraces = NeedsBraces;
   const StatementId Id = F.Statements.add(New);
-  Statements[Id] = {Outer.Of, S};
+  Nodes[Id] = S;
   if (const auto *E = dyn_cast<Expr>(S))
     Discarded.insert(ignoreTemporaries(E));
   for (const Expr *Test : Tests)
     Guarded.emplace_back(Id, Test);
   visit(S, {Id, Outer.In});
+  return Id;
 }
 
 static SourceLocation endOfHeader(const Stmt *Loop) {
@@ -154,6 +245,15 @@ void Outline::visitLoop(const Stmt *Loop, const Stmt *Body,
     else
       visit(Child, {Here.Of, is_contained(Before, Child) ? Here.In : Inner});
   }
+  const auto *For = dyn_cast<ForStmt>(Loop);
+  if (const auto *Step =
+          For ? dyn_cast_or_null<UnaryOperator>(For->getInc()) : nullptr)
+    Counters.emplace_back(Inner, namedValue(Step->getSubExpr()));
+  if (const auto *Block = dyn_cast<CompoundStmt>(Body);
+      Block && !Block->body_empty())
+    if (const StatementId Last = Positions.lookup(Block->body_back()).Of;
+        Last != Here.Of)
+      F.Scopes[Inner].Last = Last;
 }
 
 void Outline::visitIf(const IfStmt *If, Position Here) {
@@ -180,12 +280,15 @@ void Outline::noteAccess(const Stmt *S) {
     if (Unary->isIncrementDecrementOp())
       (Unary->isIncrementOp() ? Incremented : Assigned)
           .insert(namedValue(Unary->getSubExpr()));
+    Increments[namedValue(Unary->getSubExpr())] += Unary->isIncrementOp();
   } else if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
     if (Binary->getOpcode() == BO_Assign)
       Definitions[namedValue(Binary->getLHS())] = Binary->getRHS();
     if (Binary->isAssignmentOp())
       (Binary->getOpcode() == BO_AddAssign ? Incremented : Assigned)
           .insert(namedValue(Binary->getLHS()));
+    if (Binary->getOpcode() == BO_AddAssign)
+      ++Increments[namedValue(Binary->getLHS())];
   } else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S)) {
     if (Call->getOperator() == OO_Equal)
       Targets.insert(Call->getArg(0)->IgnoreParenImpCasts());
@@ -194,7 +297,8 @@ void Outline::noteAccess(const Stmt *S) {
         Cast->getType().isConstQualified())
       Loaded.insert(Cast->getSubExpr()->IgnoreParens());
   } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
-    if (!Loaded.contains(Ref))
+    LastUses[Ref->getDecl()] = Ref->getLocation();
+    if (!Loaded.contains(Ref) && !Ref->getType().isConstQualified())
       Referenced.insert(Ref->getDecl());
   } else if (const auto *New = dyn_cast<CXXNewExpr>(S)) {
     if (New->getInitializer())
@@ -213,8 +317,13 @@ void Outline::visit(const Stmt *S, Position Here) {
                                       Sources.cover(Block->getRBracLoc()).End);
     const size_t Outer = Tests.size();
     SourceLocation Previous = Block->getLBracLoc();
+    const Range Braces =
+        any_of(Block->body(), llvm::IsaPred<SwitchCase>)
+            ? Range()
+            : Sources.editable(Block->getSourceRange()).value_or(Range());
     for (const Stmt *Child : Block->body()) {
-      visitStatement(Child, Here, Previous, false);
+      if (const StatementId Id = visitStatement(Child, Here, Previous, false))
+        F.Statements[Id].Block = Braces;
       Previous = Child->getEndLoc();
       if (const auto *If = dyn_cast<IfStmt>(Child); If && If->getCond() &&
                                                     namedValue(If->getCond()) &&
@@ -244,6 +353,12 @@ void Outline::visit(const Stmt *S, Position Here) {
   } else if (const auto *Lambda = dyn_cast<LambdaExpr>(S)) {
     for (const Expr *Captured : Lambda->capture_inits())
       visit(Captured, Here);
+    // A constant needs no capture.
+    anyWithin(Lambda->getBody(), [&](const Stmt *Part) {
+      if (const auto *Ref = dyn_cast<DeclRefExpr>(Part))
+        LastUses[Ref->getDecl()] = Lambda->getEndLoc();
+      return false;
+    });
   } else {
     if (const auto *Declarations = dyn_cast<DeclStmt>(S))
       for (const Decl *D : Declarations->decls())

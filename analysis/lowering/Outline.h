@@ -25,17 +25,13 @@ public:
     StatementId Of;
     ScopeId In{0};
   };
-  struct Nesting {
-    StatementId Parent;
-    const clang::Stmt *Node = nullptr;
-  };
 
   Outline(const clang::FunctionDecl *Definition, SourceMap &Sources,
           Function &F);
 
   llvm::DenseMap<const clang::Stmt *, Position> Positions;
   llvm::DenseMap<const clang::Stmt *, ScopeId> ScopeOf; ///< Loops and tries.
-  llvm::DenseMap<StatementId, Nesting> Statements;
+  llvm::DenseMap<StatementId, const clang::Stmt *> Nodes;
 
   /// Each local's scope, and the text in which its name can be used.
   llvm::DenseMap<const clang::VarDecl *, std::pair<ScopeId, Range>> Locals;
@@ -58,23 +54,33 @@ public:
            Referenced.contains(D);
   }
 
+  /// The for loops whose header counts up a variable that nothing else changes.
+  llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>>
+  counters() const;
+
   /// The scopes of the locals within \p Where that hide \p D.
   llvm::SmallVector<Range, 0> shadowsOf(const clang::NamedDecl *D,
                                         Range Where) const;
 
 private:
   void visit(const clang::Stmt *S, Position Here);
-  void visitStatement(const clang::Stmt *S, Position Outer,
-                      clang::SourceLocation Previous, bool NeedsBraces);
+  StatementId visitStatement(const clang::Stmt *S, Position Outer,
+                             clang::SourceLocation Previous, bool NeedsBraces);
   void visitLoop(const clang::Stmt *Loop, const clang::Stmt *Body,
                  llvm::ArrayRef<const clang::Stmt *> Before, Position Here);
   void visitIf(const clang::IfStmt *If, Position Here);
   void noteAccess(const clang::Stmt *S);
   Condition classify(const clang::Expr *Test) const;
+  void describeDeclaration(const clang::DeclStmt *Declaration,
+                           Statement &S) const;
 
   SourceMap &Sources;
   Function &F;
   unsigned BlockEnd = 0;
+  bool HasLabels = false;
+  llvm::DenseMap<const clang::ValueDecl *, unsigned> Increments;
+  llvm::DenseMap<const clang::ValueDecl *, clang::SourceLocation> LastUses;
+  llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>> Counters;
   llvm::DenseSet<const clang::Expr *> Targets, Loaded, Discarded;
   llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced;
   llvm::DenseMap<const clang::ValueDecl *, const clang::Expr *> Definitions;

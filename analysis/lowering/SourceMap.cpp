@@ -17,15 +17,28 @@ using namespace clang;
 
 namespace tensorlife {
 
+SourceMap::SourceMap(Program &P, const SourceManager &SM,
+                     const LangOptions &Language)
+    : SM(SM), Language(Language), P(P) {
+  // The linker expects the main file first.
+  if (SM.getMainFileID().isValid())
+    locate(SM.getLocForStartOfFile(SM.getMainFileID()));
+}
+
 Location SourceMap::locate(SourceLocation Loc) {
   if (Loc.isInvalid())
     return {};
   auto [File, Offset] = SM.getDecomposedLoc(SM.getFileLoc(Loc));
   FileId &Known = Ids[File];
   if (!Known) {
-    Known = P.Files.add({SM.getFilename(SM.getLocForStartOfFile(File)).str(),
-                         SM.getBufferData(File)});
-    ClangIds.push_back(File);
+    // A header that is included twice is still one file.
+    const StringRef Path = SM.getFilename(SM.getLocForStartOfFile(File));
+    FileId &Named = IdsByPath[Path];
+    if (!Named) {
+      Named = P.Files.add({Path.str(), SM.getBufferData(File)});
+      ClangIds.push_back(File);
+    }
+    Known = Named;
   }
   return {Known, Offset};
 }

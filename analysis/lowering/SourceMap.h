@@ -26,8 +26,7 @@ namespace tensorlife {
 class SourceMap {
 public:
   SourceMap(Program &P, const clang::SourceManager &SM,
-            const clang::LangOptions &Language)
-      : SM(SM), Language(Language), P(P) {}
+            const clang::LangOptions &Language);
 
   /// Where the user wrote \p Loc: a macro's argument, or else its use.
   Location locate(clang::SourceLocation Loc);
@@ -44,9 +43,7 @@ public:
   /// Extends a statement over the semicolon after it.
   Range withSemicolon(Range Statement) const;
 
-  llvm::StringRef text(Range R) const {
-    return P.Files[R.Begin.File].Text.slice(R.Begin.Offset, R.End);
-  }
+  llvm::StringRef text(Range R) const { return P.text(R); }
   clang::SourceLocation toClang(Location L) const;
 
   const clang::SourceManager &SM;
@@ -57,6 +54,7 @@ private:
 
   Program &P;
   llvm::DenseMap<clang::FileID, FileId> Ids;
+  llvm::StringMap<FileId> IdsByPath;
   std::vector<clang::FileID> ClangIds;
 };
 

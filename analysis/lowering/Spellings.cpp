@@ -11,6 +11,7 @@
 
 #include "analysis/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "clang/AST/TypeLoc.h"
 
 using namespace clang;
 
@@ -39,7 +40,33 @@ static bool isPostfix(const Expr *E) {
       E);
 }
 
-static Location endOf(Range R) { return {R.Begin.File, R.End}; }
+static bool copiesShallowly(Emitter &Out, QualType Type) {
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  const TypeKind Kind = Out.kindOf(Type);
+  auto Recurse = [&](QualType Part) { return copiesShallowly(Out, Part); };
+  if (Kind == TypeKind::Tuple)
+    return all_of(typeArguments(Type), Recurse);
+  if (Kind != TypeKind::Record)
+    return Kind == TypeKind::Tensor || Type->isScalarType() ||
+           className(Type) == "basic_string";
+  return (Class->isAggregate() || nameOf(Class) == "Example") &&
+         Class->getNumBases() == 0 && !Class->hasUserDeclaredDestructor() &&
+         !Class->hasUserDeclaredCopyConstructor() &&
+         all_of(Class->fields(), [&](const FieldDecl *Field) {
+           return Recurse(Field->getType());
+         });
+}
+
+Location ampersandOf(Emitter &Out, const VarDecl *Var) {
+  if (!Var->isLocalVarDecl() || !Var->getTypeSourceInfo() ||
+      !copiesShallowly(Out, Var->getType().getNonReferenceType()))
+    return {};
+  const auto Reference =
+      Var->getTypeSourceInfo()->getTypeLoc().getAs<LValueReferenceTypeLoc>();
+  return Reference && Reference.getAmpLoc().isFileID()
+             ? Out.U.Sources.locate(Reference.getAmpLoc())
+             : Location();
+}
 
 /// `{a.x.detach(), a.n}` for a named aggregate.
 static std::string detachedAggregate(Emitter &Out, const Expr *E,
@@ -71,8 +98,10 @@ SiteId siteOf(Emitter &Out, const Expr *E) {
   New.IsTensor = Kind == TypeKind::Tensor;
   std::optional<Range> Text = Sources.editable(E->getSourceRange());
   // A macro may use its argument twice, or print it.
-  if (!Text && (Text = Sources.macroArgument(E->getSourceRange())))
-    New.InMacro = true;
+  if (!Text) {
+    Text = Sources.macroArgument(E->getSourceRange());
+    New.InMacro = Text.has_value();
+  }
   if (!Text || isa<CXXDefaultArgExpr, CXXDefaultInitExpr, InitListExpr>(E))
     return Out.F.Sites.add(New);
 
@@ -91,9 +120,9 @@ SiteId siteOf(Emitter &Out, const Expr *E) {
     New.Detach = {
         {Text->Begin, Length, (Sources.text(*Inner) + ".detach()").str()}};
   } else if (isPostfix(E)) {
-    New.Detach = {{endOf(*Text), 0, ".detach()"}};
+    New.Detach = {{Text->end(), 0, ".detach()"}};
   } else {
-    New.Detach = {{Text->Begin, 0, "("}, {endOf(*Text), 0, ").detach()"}};
+    New.Detach = {{Text->Begin, 0, "("}, {Text->end(), 0, ").detach()"}};
   }
   return Out.F.Sites.add(New);
 }
@@ -107,7 +136,7 @@ SiteId siteOf(Emitter &Out, const LambdaExpr *Lambda,
   if (const std::optional<Range> Text = Out.U.Sources.editable(
           Capture.isExplicit() ? Capture.getLocation()
                                : Lambda->getCaptureDefaultLoc()))
-    New.Detach = {{endOf(*Text), 0,
+    New.Detach = {{Text->end(), 0,
                    Capture.isExplicit() ? Initializer
                                         : (", " + Name + Initializer).str()}};
   return Out.F.Sites.add(New);
@@ -116,6 +145,9 @@ SiteId siteOf(Emitter &Out, const LambdaExpr *Lambda,
 static std::string releaseOf(Emitter &Out, QualType Type, StringRef Text) {
   Type = Type.getNonReferenceType();
   const CXXRecordDecl *Record = Type->getAsCXXRecordDecl();
+  if (className(Type) == "device_vector" && !Type.isConstQualified() &&
+      !Text.empty())
+    return (Text + ".clear(); " + Text + ".shrink_to_fit();").str();
   if (Type.isConstQualified() || !Record || !isLibrary(Record) || Text.empty())
     return {};
   const StringRef Class = className(Type);
@@ -246,6 +278,7 @@ static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
                        Out.placeOf(Where, Field), IsPlain);
     }
   if (Kind == TypeKind::Owner && Where.Path.empty() &&
+      !isContainerHandle(Out.kindOf(heldType(Type))) &&
       isContainer(Out.kindOf(heldType(Type))))
     noteContainers(Out, Root, ("(*" + Text + ")").str(), heldType(Type),
                    Where / Pointee, /*IsPlain=*/false);

@@ -76,6 +76,7 @@ private:
   Operand mutate(const Place &Target, bool CutsGraph,
                  ResultShape Shape = ResultShape::Pointwise);
   Operand apply(StringRef Name);
+  Operand view(Operation Op);
   void describeShape(Operation &Op);
 
   Place compute(const Operation &Op, Place Dest = {});
@@ -229,6 +230,14 @@ void TensorCall::describeShape(Operation &Op) {
   }
 }
 
+Operand TensorCall::view(Operation Op) {
+  describeView(Out, C, Op);
+  const SiteId Site = Op.Narrows ? siteOf(Out, C.E) : SiteId();
+  const Place Result = compute(Op);
+  Out.F.Blocks[Out.Current].Instructions.back().Source = Site;
+  return Result;
+}
+
 Operand TensorCall::apply(StringRef Name) {
   const bool IsTuple = Out.kindOf(C.E) == TypeKind::Tuple;
   const unsigned Results = IsTuple ? typeArguments(C.E->getType()).size() : 1;
@@ -253,6 +262,10 @@ Operand TensorCall::apply(StringRef Name) {
     Op.Extent = Name == "tensor" ? Size::Small : Size::Unknown;
   }
   Op.Clones = Name == "clone";
+  Op.AddsAxis = Name == "unsqueeze";
+  if (Op.Alias == Aliasing::View && Results == 1 &&
+      isOneOf(Name, {"select", "slice", "narrow", "diagonal"}))
+    return view(Op);
   if (Name == "multinomial")
     Op.Extent = Size::Small;
   // view_as() and its kin take only a shape from their argument.
@@ -325,7 +338,7 @@ Modelled TensorCall::tensorMethod() {
     return apply("select");
   if (Name == "index" &&
       className(heldType(C.Args[0]->getType())) == "TensorIndex")
-    return Operand(compute({Origin::Operator, Aliasing::MayAlias}));
+    return view({Origin::Operator, Aliasing::MayAlias});
   if (Name == "set_data")
     return mutate(Self, /*CutsGraph=*/true, ResultShape::Other);
   if (C.Operator == OO_Equal || Name == "index_put_" ||
@@ -364,8 +377,13 @@ Modelled TensorCall::lower() {
   if ((C.Operator == OO_LessLess && Result == TypeKind::Untracked) ||
       isOneOf(C.Name, {"save", "pickle_save", "print"}))
     return useAll(UseKind::Export);
-  if (C.Name == "from_blob")
+  if (C.Name == "from_blob") {
+    if (argument("deleter") || any_of(C.Args, [&](const Expr *Arg) {
+          return Out.kindOf(Arg) == TypeKind::Callable;
+        }))
+      Out.read(UseKind::Adopt, Out.place(C.Args[0]));
     return Operand(compute({Origin::Borrow, Aliasing::View}));
+  }
   if (isOneOf(C.Name, {"equal", "allclose"}))
     return useAll(UseKind::Data);
   if (Result != TypeKind::Tensor && Result != TypeKind::Tuple &&

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Finds the functions that matter, and describes who can call them.
+/// Describes a unit's functions, classes and globals, and who else can see
+/// them.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -13,208 +14,119 @@
 #include "analysis/lowering/Emitter.h"
 #include "analysis/lowering/Lower.h"
 #include "matchers/Library.h"
-#include "clang/AST/Attr.h"
-#include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
-#include "llvm/ADT/SmallPtrSet.h"
+
+#include "clang/Index/USRGeneration.h"
 
 using namespace clang;
 
 namespace tensorlife {
 
-static const FunctionDecl *userDefinition(const FunctionDecl *Function) {
-  const FunctionDecl *Definition = nullptr;
-  if (!Function || isLibrary(Function) || !Function->hasBody(Definition) ||
-      !Definition->getBody() || Definition->isDependentContext() ||
-      Definition->isInvalidDecl() || Definition->hasAttr<CUDAGlobalAttr>())
-    return nullptr;
-  return Definition;
-}
-
-void Unit::collect(const DeclContext *DC) {
-  for (const Decl *D : DC->decls())
-    if (!D->isImplicit() && !isLibrary(D))
-      collect(D);
-}
-
-void Unit::collect(const Decl *D) {
-  if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
-    LinksWithoutHeaders |= !Function->isDefined() &&
-                           !isa<CXXMethodDecl>(Function) &&
-                           !isDeclaredInHeader(Function);
-    D = userDefinition(Function);
+static bool isInInstantiation(const Decl *D) {
+  const auto *DC = dyn_cast<DeclContext>(D);
+  for (DC = DC ? DC : D->getDeclContext(); DC; DC = DC->getParent()) {
+    const auto *Function = dyn_cast<FunctionDecl>(DC);
+    if ((Function && Function->isTemplateInstantiation()) ||
+        isa<ClassTemplateSpecializationDecl>(DC))
+      return true;
   }
-  if (!D || !Collected.insert(D).second)
-    return;
-  if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
-    Definitions[Function].IsRelevant |=
-        Types.involvesTorch(Function->getReturnType());
-    ++Instantiations[Function->getLocation()];
-    if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Function))
-      for (const CXXCtorInitializer *Initializer : Constructor->inits())
-        scan(Initializer->getInit(), Function);
-    scan(Function->getBody(), Function);
-  } else if (const auto *Template = dyn_cast<FunctionTemplateDecl>(D)) {
-    for (const FunctionDecl *Instance : Template->specializations())
-      collect(static_cast<const Decl *>(Instance));
-  } else if (const auto *Template = dyn_cast<ClassTemplateDecl>(D)) {
-    for (const CXXRecordDecl *Instance : Template->specializations())
-      collect(static_cast<const Decl *>(Instance));
-  } else if (const auto *Friend = dyn_cast<FriendDecl>(D)) {
-    if (const Decl *Befriended = Friend->getFriendDecl())
-      collect(Befriended);
-  } else if (const auto *Var = dyn_cast<VarDecl>(D)) {
-    if (!Var->getDeclContext()->isDependentContext() && !Var->isTemplated())
-      scan(Var->getInit(), nullptr);
-  } else if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(D)) {
-    collect(cast<DeclContext>(D));
-  }
+  return false;
 }
 
-/// Notes what \p Within mentions. It is null in a global's initializer.
-void Unit::scan(const Stmt *S, const FunctionDecl *Within) {
-  auto Mention = [&](const FunctionDecl *Callee) {
-    if (!Callee)
-      return;
-    if (Within && nameOf(Callee).starts_with("cuda"))
-      Definitions[Within].IsRelevant = true;
-    if (const FunctionDecl *Definition = userDefinition(Callee))
-      Definitions[Definition].Callers.push_back(Within);
-  };
-  llvm::SmallPtrSet<const Stmt *, 8> Callees;
-  for (SmallVector<const Stmt *> Pending{S}; !Pending.empty();) {
-    if (!(S = Pending.pop_back_val()))
-      continue;
-    if (const auto *E = dyn_cast<Expr>(S);
-        E && Within && Types.involvesTorch(E->getType()))
-      Definitions[Within].IsRelevant = true;
-
-    if (const auto *Call = dyn_cast<CallExpr>(S)) {
-      Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
-      Mention(Call->getDirectCallee());
-      // make_unique() and its like construct out of our sight.
-      if (Types.kindOf(Call->getType()) == TypeKind::Owner)
-        if (const CXXRecordDecl *Made =
-                heldType(Call->getType())->getAsCXXRecordDecl();
-            Made && Made->hasDefinition())
-          for (const CXXConstructorDecl *Constructor : Made->ctors())
-            Mention(Constructor);
-    } else if (const auto *Construct = dyn_cast<CXXConstructExpr>(S)) {
-      Mention(Construct->getConstructor());
-    } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
-      const auto *Function = dyn_cast<FunctionDecl>(Ref->getDecl());
-      if (Function && !Callees.contains(S)) {
-        AddressTaken.insert(Function->getCanonicalDecl());
-        Mention(Function);
-      }
-      if (Within && isTorch(Ref->getDecl()))
-        Definitions[Within].IsRelevant = true;
-    } else if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(S)) {
-      Pending.push_back(Default->getExpr());
-    } else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
-      for (const Decl *D : Declarations->decls())
-        if (isa<CXXRecordDecl>(D))
-          collect(D);
-    } else if (const auto *Lambda = dyn_cast<LambdaExpr>(S)) {
-      if (const Decl *Generic = Lambda->getDependentCallOperator())
-        collect(Generic);
-      else
-        collect(static_cast<const Decl *>(Lambda->getCallOperator()));
-      Mention(Lambda->getCallOperator());
-      append_range(Pending, Lambda->capture_inits());
-      continue;
-    }
-    append_range(Pending, S->children());
-  }
+static std::string symbolOf(const Decl *D) {
+  SmallString<128> Symbol;
+  return index::generateUSRForDecl(D, Symbol) ? "" : Symbol.str().str();
 }
 
-void Unit::spreadRelevance() {
-  SmallVector<const FunctionDecl *> Pending;
-  for (const auto &[Function, Info] : Definitions)
-    if (Info.IsRelevant)
-      Pending.push_back(Function);
-  while (!Pending.empty()) {
-    const FunctionDecl *Function = Pending.pop_back_val();
-    if (const auto *Method = dyn_cast<CXXMethodDecl>(Function))
-      RelevantClasses.insert(Method->getParent());
-    for (const FunctionDecl *Caller : Definitions[Function].Callers)
-      if (Caller && !std::exchange(Definitions[Caller].IsRelevant, true))
-        Pending.push_back(Caller);
-  }
+Linkage Unit::linkageOf(const NamedDecl *D, const Decl *Definition) {
+  Linkage Link;
+  // A header's static function is the same wherever it is included. An
+  // instantiation with a type that is local to one file is not.
+  if (D->isExternallyVisible() ||
+      (isDeclaredInHeader(D) && !isInInstantiation(D)))
+    Link.Symbol = symbolOf(D);
+  Link.Declared = Sources.locate(D->getCanonicalDecl()->getLocation());
+  if (Definition)
+    Link.Defined = Sources.locate(Definition->getLocation());
+  return Link;
 }
 
-FunctionId Unit::schedule(const FunctionDecl *Definition) {
-  FunctionId &Id = Definitions[Definition].Lowered;
+bool Unit::mayMatter(const FunctionDecl *Function) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+  return (Method &&
+          (Method->getParent()->isLambda() ||
+           Survey.RelevantClasses.contains(Method->getParent()) ||
+           Types.involvesTorch(Method->getFunctionObjectParameterType()))) ||
+         llvm::any_of(Function->parameters(),
+                      [&](const ParmVarDecl *Parameter) {
+                        return Types.involvesTorch(Parameter->getType()) ||
+                               Types.kindOf(Parameter->getType()) ==
+                                   TypeKind::Callable ||
+                               isCudaStatus(Parameter->getType());
+                      });
+}
+
+FunctionId Unit::schedule(const FunctionDecl *Declaration) {
+  FunctionId &Id = Functions[Declaration->getCanonicalDecl()];
   if (!Id) {
-    Id = P.Functions.add({});
-    Scheduled.push_back(Definition);
+    const FunctionDecl *Definition = userDefinition(Declaration);
+    Function F;
+    F.IsDefined = Definition;
+    F.IsRelevant = Survey.relevanceOf(Definition) == UnitSurvey::Relevant;
+    F.MayMatter = !Definition || mayMatter(Definition);
+    Id = P.Functions.add(std::move(F));
+    Scheduled.push_back(Definition ? Definition : Declaration);
   }
   return Id;
 }
 
 FunctionId Unit::functionFor(const FunctionDecl *Callee) {
-  const FunctionDecl *Definition = userDefinition(Callee);
-  if (!Definition)
+  if (!Callee || isLibrary(Callee))
     return {};
-  const auto *Method = dyn_cast<CXXMethodDecl>(Definition);
-  const bool MayMatter =
-      Definitions[Definition].IsRelevant ||
-      (Method &&
-       (Method->getParent()->isLambda() ||
-        RelevantClasses.contains(Method->getParent()) ||
-        Types.involvesTorch(Method->getFunctionObjectParameterType()))) ||
-      llvm::any_of(Definition->parameters(), [&](const ParmVarDecl *Parameter) {
-        return Types.involvesTorch(Parameter->getType()) ||
-               Types.kindOf(Parameter->getType()) == TypeKind::Callable;
-      });
-  return MayMatter ? schedule(Definition) : FunctionId();
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  const FunctionDecl *Definition = userDefinition(Callee);
+  if (isDefinedElsewhere(Callee) || (Method && Method->isVirtual()) ||
+      (Definition && (Survey.relevanceOf(Definition) || mayMatter(Definition))))
+    return schedule(Callee);
+  return {};
 }
 
-static bool overrides(const CXXMethodDecl *Method, const CXXMethodDecl *Base) {
-  return Method->getCanonicalDecl() == Base->getCanonicalDecl() ||
-         llvm::any_of(
-             Method->overridden_methods(),
-             [&](const CXXMethodDecl *M) { return overrides(M, Base); });
-}
-
-SmallVector<FunctionId> Unit::overridersOf(const CXXMethodDecl *Method) {
-  SmallVector<FunctionId> Found;
-  for (const auto &Entry : Definitions)
-    if (const auto *Candidate = dyn_cast<CXXMethodDecl>(Entry.first);
-        Candidate && Candidate->isVirtual() && overrides(Candidate, Method))
-      Found.push_back(schedule(Candidate));
-  return Found;
+bool Unit::awaitsLinker(FunctionId Callee) const {
+  const Function &F = P.Functions[Callee];
+  return !F.IsDefined || !(F.IsRelevant || F.MayMatter);
 }
 
 GlobalId Unit::globalFor(const VarDecl *Var, FunctionId User) {
   GlobalId &Id = Globals[Var->getCanonicalDecl()];
-  if (!Id)
-    Id = P.Globals.add(
-        {nameOf(Var).str(),
-         !Var->isStaticLocal() &&
-             (isDeclaredInHeader(Var) || !Var->getDefinition() ||
-              (LinksWithoutHeaders && Var->isExternallyVisible())),
-         !Var->isStaticLocal() && Var->isExternallyVisible(),
-         {}});
+  if (!Id) {
+    Global G;
+    G.Link = linkageOf(Var, Var->getDefinition());
+    G.Name = nameOf(Var);
+    G.IsExternal = !Var->isStaticLocal() && Var->isExternallyVisible();
+    G.InHeader = (!Var->isStaticLocal() && isDeclaredInHeader(Var)) ||
+                 (G.IsExternal && Survey.LinksWithoutHeaders);
+    Id = P.Globals.add(std::move(G));
+  }
   P.Globals[Id].Users.push_back(User);
   return Id;
 }
 
 void Unit::describe(const CXXRecordDecl *Record, Class &C) {
-  // Other files can instantiate a header's templates, and define its friends.
-  C.HasUnseenMethods |= C.InHeader && Record->hasFriends();
+  C.IsExtensible |= Record->hasFriends();
   for (const Decl *Member : Record->decls()) {
     if (const auto *Field = dyn_cast<FieldDecl>(Member)) {
-
       if (Field->getAccess() != AS_private && Types.isTracked(Field->getType()))
         C.ExposedFields.push_back(P.field(nameOf(Field)));
     } else if (const auto *Method = dyn_cast<CXXMethodDecl>(Member)) {
-      C.HasUnseenMethods |=
-          Method->isUserProvided() && !Method->hasBody() &&
-          !Method->isPureVirtual() && !Method->isStatic() &&
-          (C.InHeader || !Method->getTemplateInstantiationPattern());
+      if (!Method->isUserProvided() || Method->hasBody() ||
+          Method->isPureVirtual() || Method->isStatic())
+        continue;
+      if (isDefinedElsewhere(Method))
+        C.DeclaredMethods.push_back(schedule(Method));
+      else
+        C.IsExtensible = true;
     } else {
-      C.HasUnseenMethods |= C.InHeader && isa<FunctionTemplateDecl>(Member);
+      C.IsExtensible |= isa<FunctionTemplateDecl>(Member);
     }
   }
   // A base's own methods are not among those that the driver calls.
@@ -228,6 +140,7 @@ ClassId Unit::classFor(const CXXRecordDecl *Record) {
   ClassId &Id = Classes[Record];
   if (!Id) {
     Class C;
+    C.Link = linkageOf(Record, Record);
     C.InHeader = isDeclaredInHeader(Record);
     C.IsModule = isModuleClass(Record);
     describe(Record, C);
@@ -236,46 +149,76 @@ ClassId Unit::classFor(const CXXRecordDecl *Record) {
   return Id;
 }
 
-void Unit::describe(const FunctionDecl *Definition, Function &F) {
-  const auto *Method = dyn_cast<CXXMethodDecl>(Definition);
-  F.Spelling = Definition->getNameAsString();
-  F.Text = Sources.cover(Definition->getSourceRange());
-  F.Instantiations = Instantiations.lookup(Definition->getLocation());
-  for (const DeclContext *DC = Definition; DC; DC = DC->getParent())
-    if (const auto *Enclosing = dyn_cast<FunctionDecl>(DC))
-      F.IsTemplate |= Enclosing->isTemplateInstantiation();
-  F.IsConstructor = isa<CXXConstructorDecl>(Definition);
-  F.IsDestructor = isa<CXXDestructorDecl>(Definition);
+void Unit::describe(const FunctionDecl *Declaration, Function &F) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Declaration);
+  F.Link = linkageOf(Declaration, F.IsDefined ? Declaration : nullptr);
+  F.Spelling = Declaration->getNameAsString();
+  F.Text = Sources.cover(Declaration->getSourceRange());
+  F.Instantiations = Survey.Instantiations.lookup(Declaration->getLocation());
+  F.IsMain = Declaration->isMain();
+  F.IsTemplate = isInInstantiation(Declaration);
+  F.IsConstructor = isa<CXXConstructorDecl>(Declaration);
+  F.IsDestructor = isa<CXXDestructorDecl>(Declaration);
   F.IsLambda = Method && Method->getParent()->isLambda();
-  F.IsPrivate = Definition->getAccess() == AS_private;
-  F.InHeader = isDeclaredInHeader(Definition);
-  F.HasHiddenCallers = AddressTaken.contains(Definition->getCanonicalDecl()) ||
-                       (Definition->isExternC() && !Definition->isMain()) ||
-                       (Method && llvm::any_of(Method->overridden_methods(),
-                                               isDeclaredInHeader));
-  F.RunsOnce = Definition->isMain() || (!Method && Definition->param_empty() &&
-                                        !F.InHeader && !F.HasHiddenCallers);
-  if (Method && Method->isInstance() && !F.IsLambda)
+  F.IsPrivate = Declaration->getAccess() == AS_private;
+  F.InHeader = isDeclaredInHeader(Declaration);
+  F.HasHiddenCallers =
+      Survey.AddressTaken.contains(Declaration->getCanonicalDecl()) ||
+      (Declaration->isExternC() && !F.IsMain);
+  if (!Method || !F.IsDefined)
+    return;
+
+  SmallVector<const CXXMethodDecl *> Bases(Method->overridden_methods());
+  while (!Bases.empty()) {
+    const CXXMethodDecl *Base = Bases.pop_back_val();
+    append_range(Bases, Base->overridden_methods());
+    F.InHeader |= isDeclaredInHeader(Base);
+    if (isLibrary(Base))
+      F.HasHiddenCallers = true;
+    else
+      F.Overrides.push_back(schedule(Base));
+  }
+  if (Method->isInstance() && !F.IsLambda)
     F.Owner = classFor(Method->getParent());
 }
 
 void Unit::lower() {
-  collect(static_cast<const DeclContext *>(AST.getTranslationUnitDecl()));
-  spreadRelevance();
-  for (const auto &[Definition, Info] : Definitions)
-    if (Info.IsRelevant)
+  for (const auto &[Definition, Info] : Survey.Definitions) {
+    const auto *Method = dyn_cast<CXXMethodDecl>(Definition);
+    const bool IsExported =
+        (Definition->isExternallyVisible() && !Definition->isInlined() &&
+         !isInInstantiation(Definition)) ||
+        (Method && Method->isVirtual());
+    // The linker takes a method that no unit has lowered to be missing.
+    if (Info.Level ||
+        (IsExported &&
+         (mayMatter(Definition) ||
+          (Method &&
+           Types.isTracked(Method->getFunctionObjectParameterType())))))
       schedule(Definition);
+    if (isInInstantiation(Definition) && isDeclaredInHeader(Definition))
+      P.Instances.push_back({symbolOf(Definition),
+                             {},
+                             Sources.locate(Definition->getLocation())});
+  }
+  for (const FunctionDecl *Function : Survey.AddressTaken)
+    if (isDefinedElsewhere(Function))
+      schedule(Function);
+
   // Lowering a function schedules its callees.
   for (unsigned Index = 0; Index != Scheduled.size(); ++Index) {
-    Function F;
+    const FunctionId Id(Index);
+    Function F = P.Functions[Id];
     describe(Scheduled[Index], F);
-    lowerFunction(*this, Scheduled[Index], FunctionId(Index), F);
-    P.Functions[FunctionId(Index)] = std::move(F);
+    if (F.IsDefined)
+      lowerFunction(*this, Scheduled[Index], Id, F);
+    P.Functions[Id] = std::move(F);
   }
 }
 
-void lowerTranslationUnit(ASTContext &AST, SourceMap &Sources, Program &P) {
-  Unit(AST, Sources, P).lower();
+void lowerTranslationUnit(ASTContext &AST, SourceMap &Sources, Program &P,
+                          const Vocabulary &Words) {
+  Unit(AST, Sources, P, Words).lower();
 }
 
 } // namespace tensorlife

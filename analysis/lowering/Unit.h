@@ -13,60 +13,50 @@
 #define TENSORLIFE_ANALYSIS_LOWERING_UNIT_H
 
 #include "analysis/lowering/SourceMap.h"
-#include "matchers/Types.h"
+#include "analysis/lowering/Survey.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclCXX.h"
-#include "llvm/ADT/MapVector.h"
 
 namespace tensorlife {
 
 class Unit {
 public:
-  Unit(clang::ASTContext &AST, SourceMap &Sources, Program &P)
-      : AST(AST), Sources(Sources), P(P) {}
+  Unit(clang::ASTContext &AST, SourceMap &Sources, Program &P,
+       const Vocabulary &Words)
+      : AST(AST), Sources(Sources), P(P), Words(Words), Types(Words),
+        Survey(AST, Types, Words) {}
 
   void lower();
 
-  /// The lowered form of \p Callee, or none if its body isn't ours to read.
+  /// The lowered form of \p Callee, or its declaration if the body is in
+  /// another file. None for a library's function, and for one that can't
+  /// matter.
   FunctionId functionFor(const clang::FunctionDecl *Callee);
 
-  /// The methods with a body that a virtual call of \p Method may run.
-  llvm::SmallVector<FunctionId>
-  overridersOf(const clang::CXXMethodDecl *Method);
+  /// Whether only the linker can tell if a call of \p Callee is followed.
+  bool awaitsLinker(FunctionId Callee) const;
 
   GlobalId globalFor(const clang::VarDecl *Var, FunctionId User);
 
   clang::ASTContext &AST;
   SourceMap &Sources;
   Program &P;
+  const Vocabulary &Words;
   TypeClassifier Types;
 
 private:
-  struct Definition {
-    llvm::SmallVector<const clang::FunctionDecl *, 2> Callers;
-    bool IsRelevant = false;
-    FunctionId Lowered;
-  };
-
-  void collect(const clang::DeclContext *DC);
-  void collect(const clang::Decl *D);
-  void scan(const clang::Stmt *S, const clang::FunctionDecl *Within);
-  void spreadRelevance();
-  FunctionId schedule(const clang::FunctionDecl *Definition);
+  bool mayMatter(const clang::FunctionDecl *Function);
+  FunctionId schedule(const clang::FunctionDecl *Function);
+  Linkage linkageOf(const clang::NamedDecl *D, const clang::Decl *Definition);
   void describe(const clang::FunctionDecl *Definition, Function &F);
   ClassId classFor(const clang::CXXRecordDecl *Record);
   void describe(const clang::CXXRecordDecl *Record, Class &C);
 
-  llvm::MapVector<const clang::FunctionDecl *, Definition> Definitions;
-  llvm::DenseSet<const clang::Decl *> Collected, AddressTaken, RelevantClasses;
-  llvm::DenseMap<clang::SourceLocation, unsigned> Instantiations;
+  const UnitSurvey Survey;
+  llvm::DenseMap<const clang::FunctionDecl *, FunctionId> Functions;
   llvm::DenseMap<const clang::CXXRecordDecl *, ClassId> Classes;
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;
   std::vector<const clang::FunctionDecl *> Scheduled;
-
-  /// Whether the file declares another file's function by hand. That file may
-  /// then declare our globals in the same way.
-  bool LinksWithoutHeaders = false;
 };
 
 } // namespace tensorlife

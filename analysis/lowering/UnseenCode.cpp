@@ -28,8 +28,11 @@ void recordUnseenCode(Program &P, SourceMap &Sources, Range Text) {
   for (Token T; Raw.getBufferLocation() < File.begin() + Text.End;) {
     Raw.LexFromRawLexer(T);
     if (T.is(tok::raw_identifier))
-      Code.Identifiers.insert(T.getRawIdentifier());
+      Code.Identifiers.emplace_back(T.getRawIdentifier());
   }
+  llvm::sort(Code.Identifiers);
+  Code.Identifiers.erase(llvm::unique(Code.Identifiers),
+                         Code.Identifiers.end());
 }
 
 static bool dropsAnArgument(const MacroInfo &Macro) {

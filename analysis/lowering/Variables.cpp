@@ -21,19 +21,19 @@ static bool isAlreadyAt(Emitter &Out, const Expr *Init, const Place &Dest) {
   return Built.Root == Dest.Root && Built.Path == Dest.Path;
 }
 
-static GradMode modeSetBy(Emitter &Out, const VarDecl *Guard) {
+static Mode modeSetBy(Emitter &Out, const VarDecl *Guard) {
   const auto *Construct = dyn_cast_or_null<CXXConstructExpr>(
       Guard->getInit() ? ignoreTemporaries(Guard->getInit()) : nullptr);
   if (!Construct || Out.kindOf(Guard->getType()) != TypeKind::Guard)
-    return GradMode::Unknown;
-  if (Construct->getNumArgs() == 0 ||
+    return Mode::Unknown;
+  if (Construct->getNumArgs() == 0 || !isTorch(Construct->getConstructor()) ||
       isa<CXXDefaultArgExpr>(Construct->getArg(0)))
-    return GradMode::Off;
+    return Mode::Off;
   const std::optional<int64_t> Flag = constantOf(Out, Construct->getArg(0));
   if (!Flag)
-    return GradMode::Unknown;
+    return Mode::Unknown;
   const bool Enables = className(Guard->getType()) == "AutoGradMode";
-  return bool(*Flag) == Enables ? GradMode::On : GradMode::Off;
+  return bool(*Flag) == Enables ? Mode::On : Mode::Off;
 }
 
 static bool isGuard(Emitter &Out, const VarDecl *Var) {
@@ -42,9 +42,11 @@ static bool isGuard(Emitter &Out, const VarDecl *Var) {
 
 void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
   if (isGuard(Out, Var)) {
-    const GradMode Mode = modeSetBy(Out, Var);
-    Out.emit(Opcode::EnterGuard).Mode = Mode;
+    const Mode Inside = modeSetBy(Out, Var);
+    Out.emit(Opcode::EnterGuard).To = Inside;
   }
+  if (Var->getInit() && isCudaStatus(Var->getType()))
+    Out.Statuses[Var] = allocationBehind(Out, Var->getInit());
   // A binding goes straight to its member, not through its hidden variable.
   if (Var->isImplicit() && !Out.Shape.Locals.contains(Var))
     return;
@@ -100,6 +102,10 @@ static void destroy(Emitter &Out, const Place &Object, QualType Type) {
 }
 
 void lowerEndOfLife(Emitter &Out, const VarDecl *Var) {
+  // The last statement may have been in a loop that the variable is not in.
+  if (auto Local = Out.Shape.Locals.find(Var); Local != Out.Shape.Locals.end())
+    Out.In = Local->second.first;
+  Out.Of = {};
   if (isGuard(Out, Var))
     Out.emit(Opcode::LeaveGuard);
   if (Var->getType()->isReferenceType())

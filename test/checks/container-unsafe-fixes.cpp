@@ -10,8 +10,8 @@ static void fillAndRead(std::vector<Tensor> &samples) {
 
 void inactiveBranchReadsIt(Encoder &model) {
   std::vector<Tensor> samples;
-  fillAndRead(samples);
-  trainOnce(model); // warning: tensor-container-outlives-loop // note: code that this build leaves out may need it
+  fillAndRead(samples); // warning: tensor-container-outlives-loop
+  trainOnce(model); // note: code that this build leaves out may need it
 #ifdef VERBOSE
   std::cout << samples.size();
 #endif
@@ -20,8 +20,8 @@ void inactiveBranchReadsIt(Encoder &model) {
 void inactiveBranchReadsAnAlias(Encoder &model) {
   std::vector<Tensor> samples;
   const auto &shown = samples;
-  fillAndRead(samples);
-  trainOnce(model); // warning: tensor-container-outlives-loop // note: code that this build leaves out may need it
+  fillAndRead(samples); // warning: tensor-container-outlives-loop
+  trainOnce(model); // note: code that this build leaves out may need it
 #ifdef VERBOSE
   std::cout << shown.size();
 #endif
@@ -30,8 +30,8 @@ void inactiveBranchReadsAnAlias(Encoder &model) {
 void inactiveBranchCallsALambda(Encoder &model) {
   std::vector<Tensor> samples;
   const auto show = [&] { std::cout << samples.size(); };
-  fillAndRead(samples);
-  trainOnce(model); // warning: tensor-container-outlives-loop // note: code that this build leaves out may need it
+  fillAndRead(samples); // warning: tensor-container-outlives-loop
+  trainOnce(model); // note: code that this build leaves out may need it
 #ifdef VERBOSE
   show();
 #endif
@@ -45,8 +45,8 @@ static void describe(const std::vector<Tensor> &list) {
 
 void inactiveBranchInACallee(Encoder &model) {
   std::vector<Tensor> samples;
-  fillAndRead(samples);
-  trainOnce(model); // warning: tensor-container-outlives-loop // note: code that this build leaves out may need it
+  fillAndRead(samples); // warning: tensor-container-outlives-loop
+  trainOnce(model); // note: code that this build leaves out may need it
   describe(samples);
 }
 
@@ -54,8 +54,8 @@ constexpr bool Tracing = false;
 
 void constantSwitchesTheReadOff(Encoder &model) {
   std::vector<Tensor> samples;
-  fillAndRead(samples);
-  trainOnce(model); // warning: tensor-container-outlives-loop
+  fillAndRead(samples); // warning: tensor-container-outlives-loop
+  trainOnce(model);
   if (Tracing)
     std::cout << samples.size();
 }
@@ -67,9 +67,9 @@ struct AppendOnly : std::vector<Tensor> {
 void subclassHidesClear(Encoder &model) {
   AppendOnly samples;
   for (int step = 0; step < stepCount(); ++step)
-    samples.push_back(nextBatch());
+    samples.push_back(nextBatch()); // warning: tensor-container-outlives-loop
   total(torch::cat(samples));
-  trainOnce(model); // warning: tensor-container-outlives-loop
+  trainOnce(model);
 }
 
 // Assigning {} would not compile, or would lose the comparator's state.
@@ -77,26 +77,26 @@ void comparatorHasACapture(Encoder &model, int axis) {
   const auto shorter = [axis](const Tensor &left, const Tensor &right) { return left.size(axis) < right.size(axis); };
   std::priority_queue<Tensor, std::vector<Tensor>, decltype(shorter)> longest(shorter);
   for (int step = 0; step < stepCount(); ++step)
-    longest.push(nextBatch());
+    longest.push(nextBatch()); // warning: tensor-container-outlives-loop
   total(longest.top());
-  trainOnce(model); // warning: tensor-container-outlives-loop
+  trainOnce(model);
 }
 
 void builtInArray(Encoder &model) {
   Tensor shards[4];
   for (int shard = 0; shard < 4; ++shard)
-    shards[shard] = nextBatch();
+    shards[shard] = nextBatch(); // warning: tensor-container-outlives-loop
   for (const Tensor &shard : shards)
     total(shard);
-  trainOnce(model); // warning: tensor-container-outlives-loop
+  trainOnce(model);
 }
 
 void behindAPointer(Encoder &model) {
   const auto samples = std::make_unique<std::vector<Tensor>>();
   for (int step = 0; step < stepCount(); ++step)
-    samples->push_back(nextBatch());
+    samples->push_back(nextBatch()); // warning: tensor-container-outlives-loop
   total(torch::cat(*samples));
-  trainOnce(model); // warning: tensor-container-outlives-loop // note: the path to it may not be valid here
+  trainOnce(model); // note: the path to it may not be valid here
 }
 
 class Collector {
@@ -111,7 +111,7 @@ private:
 void privateMember(Encoder &model) {
   Collector collector;
   for (int step = 0; step < stepCount(); ++step)
-    collector.add(nextBatch());
+    collector.add(nextBatch()); // warning: tensor-container-outlives-loop
   collector.sum();
-  trainOnce(model); // warning: tensor-container-outlives-loop
+  trainOnce(model);
 }

@@ -30,11 +30,11 @@ void afterACaseLabel(int mode) {
 void beforeAPragma(Encoder &model) {
   std::vector<Tensor> samples;
   for (int step = 0; step < stepCount(); ++step)
-    samples.push_back(nextBatch());
+    samples.push_back(nextBatch()); // warning: tensor-container-outlives-loop
   total(torch::cat(samples));
   //=> samples.clear();
 #pragma unroll
-  for (int pass = 0; pass < 4; ++pass) // warning: tensor-container-outlives-loop
+  for (int pass = 0; pass < 4; ++pass)
     trainOnce(model);
 }
 

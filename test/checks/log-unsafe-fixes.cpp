@@ -1,5 +1,5 @@
 // RUN: %check_tensorlife %s
-// The graph is kept for nothing, but detach() could change the result.
+// The graph is kept for nothing, but detach() at the store could change the result.
 #include "Training.h"
 
 // A detached copy has a shape of its own.
@@ -23,26 +23,27 @@ double dataReplacedAfterTheStore(Encoder &model) {
   return total(torch::stack(means));
 }
 
-// detach() would leave the original defined.
+// detach() at the store would leave the original defined.
 double testedAfterTheMove(Encoder &model) {
   std::vector<Tensor> means;
   int skipped = 0;
   for (int step = 0; step < stepCount(); ++step) {
-    Tensor mean = model(nextBatch()).mean();
+    Tensor mean = model(nextBatch()).mean(); //=> Tensor mean = model(nextBatch()).mean().detach();
     if (coinFlip())
-      means.push_back(std::move(mean)); // warning: tensor-undetached-log // note: the original is read after the move
+      means.push_back(std::move(mean)); // warning: tensor-undetached-log
     skipped += mean.defined();
   }
   return total(torch::stack(means)) / skipped;
 }
 
+// detach() at the store would throw on an undefined tensor.
 double mayBeUndefined(Encoder &model) {
   std::vector<Tensor> scores;
   for (int step = 0; step < stepCount(); ++step) {
     Tensor score;
     if (coinFlip())
-      score = model(nextBatch()).mean();
-    scores.push_back(score); // warning: tensor-undetached-log // note: detach() throws on an undefined tensor
+      score = model(nextBatch()).mean(); //=> score = model(nextBatch()).mean().detach();
+    scores.push_back(score); // warning: tensor-undetached-log
   }
   return scores.front().defined() ? total(scores.front()) : 0;
 }

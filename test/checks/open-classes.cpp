@@ -53,7 +53,7 @@ struct LayerWithNoUser : torch::nn::Module {
   Tensor penalty;
 };
 
-std::vector<Tensor> exportedLosses;
+extern std::vector<Tensor> exportedLosses;
 
 void fillsAnExportedGlobal() {
   Encoder model;

@@ -6,11 +6,11 @@ template <class List>
 static void calibrate(Encoder &model) {
   List samples;
   for (int step = 0; step < stepCount(); ++step)
-    samples.push_back(nextBatch());
+    samples.push_back(nextBatch()); // warning: tensor-container-outlives-loop
   for (const Tensor &sample : samples)
     total(sample);
   //=> samples.clear();
-  trainOnce(model); // warning: tensor-container-outlives-loop
+  trainOnce(model);
 }
 
 void fixSuitsBothInstantiations(Encoder &model) {
@@ -22,9 +22,9 @@ template <bool Verbose>
 static void calibrateAndReport(Encoder &model) {
   std::vector<Tensor> samples;
   for (int step = 0; step < stepCount(); ++step)
-    samples.push_back(nextBatch());
+    samples.push_back(nextBatch()); // warning: tensor-container-outlives-loop
   total(torch::cat(samples));
-  trainOnce(model); // warning: tensor-container-outlives-loop // note: not applied
+  trainOnce(model); // note: not applied
   if constexpr (Verbose)
     std::cout << samples.size();
 }
@@ -34,7 +34,7 @@ void discardedBranchReadsIt(Encoder &model) { calibrateAndReport<false>(model); 
 template <class Value>
 struct History {
   void add(const Value &value) {
-    values.push_back(value); // warning: tensor-undetached-log // note: it may not suit every instantiation of this template
+    values.push_back(value); // warning: tensor-undetached-log
   }
 
   std::vector<Value> values;
@@ -44,7 +44,7 @@ double numbersCannotBeDetached(Encoder &model) {
   History<Tensor> scores;
   History<int> steps;
   for (int step = 0; step < stepCount(); ++step) {
-    scores.add(model(nextBatch()).mean());
+    scores.add(model(nextBatch()).mean()); //=> scores.add(model(nextBatch()).mean().detach());
     steps.add(step);
   }
   return total(torch::stack(scores.values)) / steps.values.size();

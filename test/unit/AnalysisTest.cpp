@@ -30,9 +30,9 @@ static void forRandomRuns(TraceCheck Check) {
   }
 }
 
-static void applyGuard(const Instruction &I, std::vector<GradMode> &Modes) {
+static void applyGuard(const Instruction &I, std::vector<Mode> &Modes) {
   if (I.Kind == Opcode::EnterGuard)
-    Modes.push_back(I.Mode);
+    Modes.push_back(I.To);
   else if (I.Kind == Opcode::LeaveGuard)
     Modes.pop_back();
 }
@@ -52,8 +52,8 @@ TEST(ValueGraph, EachReadSeesTheLatestStore) {
 
 TEST(GradModes, FollowNestedGuards) {
   forRandomRuns([](const Context &C, ArrayRef<StepId> Trace) {
-    const std::vector<GradMode> Computed = computeGradModes(C.E, C.Order);
-    std::vector<GradMode> Modes{GradMode::On};
+    const std::vector<Mode> Computed = computeGradModes(C.E, C.Order);
+    std::vector<Mode> Modes{Mode::On};
     for (const StepId S : Trace) {
       ASSERT_EQ(Computed[S.index()], Modes.back());
       applyGuard(C.E.instruction(S), Modes);
@@ -66,7 +66,7 @@ TEST(Autograd, WhatARunDifferentiatesIsNeeded) {
   unsigned Differentiated = 0;
   forRandomRuns([&](const Context &C, ArrayRef<StepId> Trace) {
     std::map<VariableId, std::set<ValueId>> Graphs;
-    std::vector<GradMode> Modes{GradMode::On};
+    std::vector<Mode> Modes{Mode::On};
     for (const StepId S : Trace) {
       const Instruction &I = C.E.instruction(S);
       applyGuard(I, Modes);
@@ -79,7 +79,7 @@ TEST(Autograd, WhatARunDifferentiatesIsNeeded) {
         continue;
       std::set<ValueId> Graph;
       if (I.Kind == Opcode::Copy ||
-          (!I.Args.empty() && !I.Op.CutsGraph && Modes.back() == GradMode::On))
+          (!I.Args.empty() && !I.Op.CutsGraph && Modes.back() == Mode::On))
         Graph = Graphs[I.Args[0].Root];
       Graph.insert(C.G.definedBy(S)[0]);
       Graphs[I.Dest.Root] = Graph;

@@ -54,16 +54,18 @@ TEST(InsertBefore, KeepsLineEndingsIndentationAndComments) {
               ? Line(Inner, "/* one") + Line(Inner, "   two */")
               : Line(Inner, Pick({"// NOLINTNEXTLINE", "/* caf\xe9 */"}));
     const std::string Remark = Pick({"", " // why", "  "});
-    const std::string Body = Preamble + Line(Inner, "x = f();" + Remark);
+    const std::string Body =
+        (Twine(Preamble) + Line(Inner, "x = f();" + Remark)).str();
     const std::string Inserted = Line(Inner, "x.reset();");
 
     const std::string Before = Line(Inner, "g();" + Remark);
     ASSERT_EQ(insertInto(Before + Body, "g();", false),
-              (Before + Twine(Inserted) + Body).str());
-    ASSERT_EQ(insertInto(Line(Outer, "if (c)" + Remark) + Body, "if (c)", true),
-              (Line(Outer, "if (c) {" + Remark) + Twine(Inserted) + Body +
-               Line(Outer, "}"))
-                  .str());
+              (Twine(Before) + Inserted + Body).str());
+    ASSERT_EQ(
+        insertInto(Line(Outer, "if (c)" + Remark).append(Body), "if (c)", true),
+        (Line(Outer, "if (c) {" + Remark) + Twine(Inserted) + Body +
+         Line(Outer, "}"))
+            .str());
   }
 }
 

@@ -79,7 +79,7 @@ private:
       B.choose(2, [&](unsigned) { block(Depth - 1); });
       return;
     default:
-      B.emit(Opcode::EnterGuard).Mode = below(3) ? GradMode::Off : GradMode::On;
+      B.emit(Opcode::EnterGuard).To = below(3) ? Mode::Off : Mode::On;
       block(Depth - 1);
       B.emit(Opcode::LeaveGuard);
     }

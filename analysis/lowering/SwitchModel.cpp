@@ -1,0 +1,42 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The global switches: autograd, autocast and Python's collector.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static Operand set(Emitter &Out, Switch Which, std::optional<int64_t> Enabled) {
+  Instruction &I = Out.emit(Opcode::SetMode);
+  I.Sets = Which;
+  if (Enabled)
+    I.To = *Enabled ? Mode::On : Mode::Off;
+  return {};
+}
+
+Modelled modelSwitchCall(Emitter &Out, const CallSite &C) {
+  if (isOneOf(C.Name, {"PyGC_Enable", "PyGC_Disable"}) && C.Callee->isExternC())
+    return set(Out, Switch::Collector, C.Name == "PyGC_Enable");
+  if (C.Args.empty() || !isTorch(C.Callee))
+    return std::nullopt;
+  if (C.Name == "set_enabled" &&
+      nameOf(dyn_cast<NamedDecl>(C.Callee->getDeclContext())) == "GradMode")
+    return set(Out, Switch::Autograd, constantOf(Out, C.Args[0]));
+  if (isInNamespace(C.Callee, "autocast") &&
+      isOneOf(C.Name,
+              {"set_enabled", "set_autocast_enabled", "set_cpu_enabled"}))
+    return set(Out, Switch::Autocast, constantOf(Out, C.Args.back()));
+  return std::nullopt;
+}
+
+} // namespace tensorlife
