@@ -27,6 +27,8 @@ public:
   /// Whether \p V has a grad_fn on some path. A parameter has none.
   bool carriesGraph(ValueId V) const { return Levels[V.index()] == Recorded; }
 
+  bool requiresGrad(ValueId V) const { return Levels[V.index()] != None; }
+
   /// Whether a gradient may flow through \p V, or its graph be looked at.
   bool isNeeded(ValueId V) const { return Needed.test(V.index()); }
 

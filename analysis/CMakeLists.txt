@@ -4,12 +4,15 @@ tensorlife_add_library(tensorlife-analysis
   Builder.cpp
   Context.cpp
   Entries.cpp
+  Exceptions.cpp
   Expansion.cpp
   Footprint.cpp
   GradModes.cpp
   Holding.cpp
   Linker.cpp
   Memory.cpp
+  Ownership.cpp
+  Pairing.cpp
   Program.cpp
   Replacement.cpp
   Serialization.cpp

@@ -25,6 +25,12 @@ Context::Context(const Program &P, Function TheDriver)
     const Instruction &I = E.instruction(S);
     if (I.Kind == Opcode::Boundary)
       Boundaries.try_emplace({E[S].Frame, I.At.Offset}, S);
+    if (I.Kind == Opcode::Catch)
+      Catches[E[S].Region] = S;
+    for (StepId Call = S;
+         I.isBackward() && Call && Training.insert(E[Call].Frame).second;)
+      Call = E.Frames[E[Call].Frame].Caller;
+
     Mentions &Named = Mentioned[S.index()];
     Named.Written = M.find(E[S].Frame, I.Dest, &Named.Through);
     for (const Place &Read : concat<const Place>(I.Args, I.Settings))
@@ -89,6 +95,22 @@ StepId Context::boundaryOf(StepId S) const {
 const Statement *Context::statementOf(StepId S) const {
   const StatementId Of = E.instruction(S).Of;
   return Of ? &E.function(S).Statements[Of] : nullptr;
+}
+
+void Context::forEachStatementAround(
+    StepId S, function_ref<void(FrameId, const Statement &)> Visit) const {
+  for (; S; S = E.Frames[E[S].Frame].Caller)
+    for (StatementId Of = E.instruction(S).Of; Of;
+         Of = E.function(S).Statements[Of].Parent)
+      Visit(E[S].Frame, E.function(S).Statements[Of]);
+}
+
+bool Context::runsOnlyAtFirst(StepId S) const {
+  for (; statementOf(S); S = E.Frames[E[S].Frame].Caller)
+    if (is_contained({Condition::Once, Condition::IfMissing},
+                     statementOf(S)->Runs))
+      return true;
+  return false;
 }
 
 SmallVector<StepId, 2> Context::loopsWithout(StepId S, StepId Other) const {

@@ -79,6 +79,18 @@ public:
   /// The statement that \p S is in, if any.
   const Statement *statementOf(StepId S) const;
 
+  /// Visits the statements that \p S is in, outwards and up through the calls.
+  void forEachStatementAround(
+      StepId S,
+      llvm::function_ref<void(FrameId, const Statement &)> Visit) const;
+  /// Whether a condition around \p S looks like that of a set-up.
+  bool runsOnlyAtFirst(StepId S) const;
+  /// Where an exception from \p R arrives, if that is a try.
+  StepId catchOf(RegionId R) const { return Catches.lookup(R); }
+  /// Whether the function in \p F calls backward(), itself or through a callee.
+  bool trains(FrameId F) const { return Training.contains(F); }
+  bool isInDriver(StepId S) const { return E[S].Frame.index() == 0; }
+
   /// The boundaries of the loops around \p S that \p Other is not in. A loop
   /// that empties entries one by one has emptied them all, even if the CFG
   /// lets it run no iteration.
@@ -93,6 +105,8 @@ public:
 private:
   std::vector<Mentions> Mentioned;
   std::vector<unsigned> Ranks;
+  llvm::DenseMap<RegionId, StepId> Catches;
+  llvm::DenseSet<FrameId> Training;
   llvm::DenseMap<std::pair<FrameId, unsigned>, StepId>
       Boundaries; ///< By offset.
 };

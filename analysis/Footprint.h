@@ -29,6 +29,11 @@ public:
   /// Whether the step of \p V is known to allocate its storage.
   bool allocates(ValueId V) const;
 
+  /// Whether \p V is asked for on a device, wherever its operand is.
+  bool movesToDevice(ValueId V) const {
+    return requestedDevice(V) == Device::Accelerator;
+  }
+
   /// The values that first own the storage behind \p From.
   Values owners(llvm::ArrayRef<ValueId> From) const;
 

@@ -59,6 +59,15 @@ static std::optional<Fill> asFill(const Context &C, StepId S) {
           C.Bytes.device(Owner) != Device::Accelerator ||
           C.Bytes.size(Owner) == Size::Small)
         continue;
+      // Dropping a bare pointer frees nothing.
+      if (C.G.instruction(Owner).computes(Origin::DeviceMalloc) &&
+          C.M[C.G[Entry].Cell].From == Element &&
+          none_of(C.Bytes.aliases(Owner), [&](ValueId V) {
+            return any_of(C.G[V].Readers, [&](StepId Reader) {
+              return C.E.instruction(Reader).isUse(UseKind::Adopt);
+            });
+          }))
+        continue;
       // Replacing an entry with its own device copy is a transfer, not a fill.
       const bool Replaces =
           C.G.instruction(Owner).Op.Alias == Aliasing::MayAlias &&

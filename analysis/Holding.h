@@ -37,6 +37,7 @@ public:
   /// Whether asynchronous work, a raw pointer or a graph needs the entries.
   bool hasIndirectUses() const { return !Indirect.empty() || InFlight; }
 
+  bool hasUsesInFlight() const { return InFlight; }
   bool isUse(StepId S) const;
 
   /// Whether \p S drops every entry.

@@ -125,11 +125,8 @@ bool Replacement::survives(ValueId Old) const {
   const bool IsOneOfMany = !C.M[Target].Singular;
   if (IsOneOfMany && !isSameEntry(Stored))
     return false;
-  for (StepId S = Assignment; Repeats && C.statementOf(S);
-       S = C.E.Frames[C.E[S].Frame].Caller)
-    if (is_contained({Condition::Once, Condition::IfMissing},
-                     C.statementOf(S)->Runs))
-      return false;
+  if (Repeats && C.runsOnlyAtFirst(Assignment))
+    return false;
 
   DenseSet<StepId> Emptying;
   if (IsOneOfMany || C.M[Target].From == Gradient)
@@ -139,8 +136,7 @@ bool Replacement::survives(ValueId Old) const {
           Emptying.insert(Loop);
   auto Stops = [&](StepId S) {
     // Only a test before the assignment shows that unknown callers come back.
-    const bool IsAssumed =
-        Repeats ? C.E[S].Frame == FrameId(0) : C.isReentry(S);
+    const bool IsAssumed = Repeats ? C.isInDriver(S) : C.isReentry(S);
     return (IsAssumed && runs() != Condition::Sometimes) ||
            Emptying.contains(S) ||
            (S != Assignment && S != Stored && isRelease(S));

@@ -1,13 +1,20 @@
 tensorlife_add_library(tensorlife-checks
+  CarriedGraphs.cpp
   Checks.cpp
+  CudaLeaks.cpp
   Detaching.cpp
   EarlyAllocations.cpp
   Finding.cpp
   Fixes.cpp
+  GuardPlaces.cpp
   Hazards.cpp
   IdleContainers.cpp
+  InPlaceTransfers.cpp
   LateFrees.cpp
   ListConversions.cpp
+  MissingGuards.cpp
   NeedlessGrowth.cpp
+  PinnedViews.cpp
   TidyModule.cpp
-  UndetachedLogs.cpp)
+  UndetachedLogs.cpp
+  UnrestoredModes.cpp)

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Checks.h"
+#include "checks/Fixes.h"
 #include "checks/NotAnalysed.h"
 #include <map>
 
@@ -19,13 +20,37 @@ namespace tensorlife {
 
 ArrayRef<CheckInfo> allChecks() {
   static const CheckInfo Checks[] = {
+      {"tensor-missing-no-grad", {findMissingGuards}},
       {"tensor-undetached-log", {findUndetachedLogs}},
+      {"tensor-carried-graph", {findCarriedGraphs}},
+      {"tensor-inplace-transfer", {findInPlaceTransfers}},
+      {"tensor-view-pins-storage", {findPinnedViews}},
+      {"tensor-cuda-leak", {findCudaLeaks}},
+      {"tensor-unrestored-mode", {findUnrestoredModes}},
       {"tensor-allocate-before-free",
        {findEarlyAllocations, findLateFrees, findListConversions}},
       {"tensor-container-outlives-loop",
        {findNeedlessGrowth, findIdleContainers}},
   };
   return Checks;
+}
+
+/// A guard leaves no graph to detach, so it answers for the findings about one.
+static void foldIntoGuards(Findings &Found) {
+  std::map<Finding::Run, const Finding *> Guards;
+  for (const Finding &F : Found)
+    for (const Finding::Run &Covered : F.Covers)
+      Guards.emplace(Covered, &F);
+  for (Finding &F : Found) {
+    const auto Guard = Guards.find(F.Graph);
+    if (Guard == Guards.end())
+      continue;
+    F.Stores.insert(F.Stores.begin(), Guard->second->Stores[0]);
+    if (!Guard->second->Fix.empty()) {
+      F.Fix.clear();
+      F.Notes.clear();
+    }
+  }
 }
 
 static Findings mergeByCause(Findings Found) {
@@ -43,6 +68,8 @@ static Findings mergeByCause(Findings Found) {
     else
       Merged[Index].absorb(F);
   }
+  for (Finding &F : Merged)
+    joinInsertions(F.Fix);
   return Merged;
 }
 
@@ -60,6 +87,7 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled) {
     for (Finding &F : drop_begin(Found, First))
       F.Check = Check.Name;
   }
+  foldIntoGuards(Found);
   Found = mergeByCause(std::move(Found));
 
   std::map<Location, std::string> Skipped;

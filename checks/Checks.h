@@ -20,7 +20,9 @@ namespace tensorlife {
 using Finder = void(const Contexts &All, Findings &Found);
 
 // Each is in the file of its name.
-Finder findUndetachedLogs;
+Finder findMissingGuards, findUndetachedLogs, findCarriedGraphs;
+Finder findPinnedViews, findInPlaceTransfers;
+Finder findCudaLeaks, findUnrestoredModes;
 Finder findEarlyAllocations, findLateFrees, findListConversions;
 Finder findIdleContainers, findNeedlessGrowth;
 

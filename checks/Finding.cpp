@@ -42,6 +42,14 @@ void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
   }
 }
 
+void Finding::withholdFix(StringRef Hazard) {
+  if (Fix.empty())
+    return;
+  const Note Advice = std::move(Notes.back());
+  Notes.pop_back();
+  repair(Advice.At, Advice.Text, std::exchange(Fix, {}), Hazard);
+}
+
 void Finding::absorb(const Finding &Other) {
   if (Other.At != At && Other.Check == Check)
     note(Other.At, "the same happens here");

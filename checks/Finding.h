@@ -37,11 +37,19 @@ struct Finding {
   /// Where the memory was allocated.
   std::vector<Location> Allocations;
 
+  /// A model's run in one context. Valid only while the checks run.
+  using Run = std::pair<const class Context *, Id<struct Step>>;
+  Run Graph;               ///< Where the graph that is held starts, if one is.
+  std::vector<Run> Covers; ///< The runs that the repair takes autograd from.
+
   void note(Location Where, const llvm::Twine &Text, Edits Suggestion = {});
 
   /// Adds \p Repair as the fix, or as a suggestion if there is a \p Hazard.
   void repair(Location Where, const llvm::Twine &Advice, Edits Repair,
               llvm::StringRef Hazard);
+
+  /// Turns the fix that the last note gave into a suggestion.
+  void withholdFix(llvm::StringRef Hazard);
 
   /// Takes over the notes and the fix of a finding with the same cause.
   void absorb(const Finding &Other);

@@ -10,6 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Fixes.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
@@ -64,6 +66,15 @@ static size_t startOfPreamble(StringRef File, const Statement &S) {
   return InComment ? InComment : Start;
 }
 
+/// \p End, or the end of its line if no more than a comment follows.
+static unsigned endWithComment(StringRef File, unsigned End) {
+  const StringRef Rest = File.substr(End).take_until(
+      [](char C) { return C == '\r' || C == '\n'; });
+  return End + (Rest.trim().empty() || Rest.ltrim().starts_with("//")
+                    ? Rest.size()
+                    : 0);
+}
+
 Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
   if (!Next.Editable || Code.empty())
     return {};
@@ -85,19 +96,135 @@ Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
   // The two braces could end up on different sides of a directive.
   if (File.slice(Next.PreviousEnd, End).contains('#'))
     return {};
-  const StringRef Rest = File.substr(End).take_until(
-      [](char C) { return C == '\r' || C == '\n'; });
-  const bool OnlyAComment =
-      Rest.trim().empty() || Rest.ltrim().starts_with("//");
   Result.push_back({{Id, Next.PreviousEnd}, 0, " {"});
   Result.push_back(
-      {{Id, End + static_cast<unsigned>(OnlyAComment ? Rest.size() : 0)},
+      {{Id, endWithComment(File, End)},
        0,
        (Newline + indentationAt(File, Next.HeaderStart) + "}").str()});
   return Result;
 }
 
+Edits insertAfter(const Program &P, const Statement &Previous, StringRef Code) {
+  if (!Previous.Editable || Code.empty())
+    return {};
+  const auto [Id, Begin] = Previous.Text.Begin;
+  const StringRef File = P.Files[Id].Text;
+  if (!startsItsLine(File, Begin))
+    return {{Previous.Text.end(), 0, (" " + Code).str()}};
+  return {
+      {{Id, endWithComment(File, Previous.Text.End)},
+       0,
+       (lineEndingBefore(File, Begin) + indentationOf(File, Previous) + Code)
+           .str()}};
+}
+
+Edits encloseInBlock(const Program &P, const Statement &First,
+                     const Statement &Last, StringRef Code) {
+  const auto [Id, Begin] = First.Text.Begin;
+  const StringRef File = P.Files[Id].Text;
+  const StringRef Text = File.slice(Begin, Last.Text.End);
+  // The two braces could end up on different sides of a directive.
+  if (!First.Editable || !Last.Editable ||
+      Text.count("#if") != Text.count("#endif") ||
+      Text.find("#e") < Text.find("#if"))
+    return {};
+  if (!startsItsLine(File, Begin))
+    return {{First.Text.Begin, 0, ("{ " + Code + " ").str()},
+            {Last.Text.end(), 0, " }"}};
+
+  const StringRef Newline = lineEndingBefore(File, Begin),
+                  Outer = indentationOf(File, First);
+  StringRef Step = Outer;
+  if (First.Block.Begin)
+    Step.consume_front(indentationAt(File, First.Block.End - 1));
+  if (Step.empty() || !First.Block.Begin)
+    Step = Outer.starts_with("\t") ? "\t" : "  ";
+
+  const unsigned Start = startOfPreamble(File, First),
+                 End = endWithComment(File, Last.Text.End);
+  Edits Changes{
+      {{Id, Start},
+       0,
+       (Outer + "{" + Newline + Outer + Step + Code + Newline).str()}};
+  // Indenting a raw string or a continued line would change it.
+  const bool MayIndent =
+      !Text.contains("R\"") && !Text.contains("\\\n") && !Text.contains("\\\r");
+  for (size_t Line = Start; MayIndent && Line < End;
+       Line = std::min(File.find('\n', Line), File.size()) + 1) {
+    const StringRef Content = File.substr(Line).split('\n').first.trim();
+    if (Content.empty() || Content.starts_with("#"))
+      continue;
+    if (Line == Start)
+      Changes[0].Text += Step;
+    else
+      Changes.push_back({{Id, static_cast<unsigned>(Line)}, 0, Step.str()});
+  }
+  Changes.push_back({{Id, End}, 0, (Newline + Outer + "}").str()});
+  return Changes;
+}
+
+Edits callOn(const Site &Read, StringRef Method) {
+  Edits Changes(Read.Detach.begin(), Read.Detach.end());
+  if (!Changes.empty()) {
+    std::string &Call = Changes.back().Text;
+    Call.replace(Call.rfind("detach"), std::string::npos,
+                 (Method + "()").str());
+  }
+  return Changes;
+}
+
+std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
+  StringSet<> Words;
+  for (const StringRef Line : split(P.text(F.Text), '\n'))
+    for (StringRef Code = Line.split("//").first; !Code.empty();) {
+      const StringRef Word =
+          Code.take_while([](char C) { return isAlnum(C) || C == '_'; });
+      Words.insert(Word);
+      Code = Code.substr(Word.size() + 1);
+    }
+  std::string Name = Wanted.str();
+  for (unsigned Number = 2; Words.contains(Name); ++Number)
+    Name = (Wanted + Twine(Number)).str();
+  return Name;
+}
+
+std::string noGradGuard(const Program &P, const Function &F) {
+  return "torch::NoGradGuard " + unusedName(P, F, "no_grad") + ";";
+}
+
+Edits nameTheGuard(const Program &P, const Function &F, const Statement &Idle) {
+  const StringRef Text = P.text(Idle.Text);
+  const size_t Open = Text.find_first_of("({");
+  if (Open == StringRef::npos)
+    return {};
+  const StringRef Arguments = Text.substr(Open);
+  const bool HasArguments = !Arguments.trim("(){}; ").empty();
+  const std::string Name = Idle.Kind == Statement::Declaration
+                               ? ""
+                               : " " + unusedName(P, F, "no_grad");
+  return {
+      {Idle.Text.Begin, Idle.Text.size(),
+       (Text.take_front(Open).rtrim() + Name + (HasArguments ? Arguments : ";"))
+           .str()}};
+}
+
+void joinInsertions(Edits &Changes) {
+  Edits Joined;
+  for (Edit &Change : Changes) {
+    const auto Earlier = find_if(Joined, [&](const Edit &Other) {
+      return Other.At == Change.At && !Other.Length && !Change.Length;
+    });
+    if (Earlier == Joined.end())
+      Joined.push_back(std::move(Change));
+    else
+      Earlier->Text.insert(0, Change.Text);
+  }
+  Changes = std::move(Joined);
+}
+
 Edit removeStatement(const Program &P, const Statement &Old) {
+  if (Old.NeedsBraces)
+    return {Old.Text.Begin, Old.Text.size(), "{}"};
   const StringRef File = P.Files[Old.Text.Begin.File].Text;
   size_t Begin = Old.Text.Begin.Offset, End = Old.Text.End;
   const size_t EndOfLine = File.find('\n', End);

@@ -118,7 +118,7 @@ void findLateFrees(const Contexts &All, Findings &Found) {
           },
           [&](StepId S) {
             return C.E.instruction(S).Kind == Opcode::NextIteration ||
-                   !C.E[S].Frame.index();
+                   C.isInDriver(S);
           });
       if (Free)
         Found.push_back(describe(C, Malloc, Free));

@@ -152,12 +152,8 @@ static Edits moveToHost(const Context &C, const Fill &F) {
   for (const ValueId V : C.G.upstream(C.G.definedBy(F.Store),
                                       [&](ValueId V) { return C.G.isCopy(V); }))
     if (const Site *Read = siteOf(C, V);
-        Read && Read->IsTensor && !Read->Detach.empty()) {
-      Edits Changes(Read->Detach.begin(), Read->Detach.end());
-      std::string &Call = Changes.back().Text;
-      Call.replace(Call.rfind("detach"), std::string::npos, "cpu()");
-      return Changes;
-    }
+        Read && Read->IsTensor && !Read->Detach.empty())
+      return callOn(*Read, "cpu");
   return {};
 }
 

@@ -175,6 +175,7 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
                    : "the activations that the graph saved stay allocated");
   F.Stores = {F.At};
   F.Allocations = {C.locationOf(C.Grad.startOfGraph(K.Kept))};
+  F.Graph = {&C, C.G[C.Grad.startOfGraph(K.Kept)].Step};
   F.note(F.Allocations[0], "the graph starts here");
   if (Blamed != K.Kept)
     F.note(Store.At, "the tensor is stored here");

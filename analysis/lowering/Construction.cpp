@@ -184,6 +184,9 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   case TypeKind::Sequence:
   case TypeKind::Map:
     return constructContainer(Out, Dest, Kind, Args);
+  case TypeKind::Module:
+    Out.emit(Opcode::Clear, Dest);
+    return adoptModules(Out, Dest, Args);
   case TypeKind::Span:
     return constructSpan(Out, Dest, Args);
   case TypeKind::Tuple:
@@ -210,10 +213,7 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
     }
     [[fallthrough]];
   default:
-    Out.compute(Dest,
-                {Kind == TypeKind::Module ? Origin::Initial : Origin::Unknown});
-    if (Kind == TypeKind::Module)
-      return adoptModules(Out, Dest, Args);
+    Out.compute(Dest, {Origin::Unknown});
     for (const Expr *Arg : Args)
       Out.escape(Arg);
   }

@@ -83,6 +83,11 @@ void ControlFlow::start(StatementId Id) {
   Started.set(Id.index());
   const Stmt *Node = Out.Shape.Nodes.lookup(Id);
   start(Out.F.Statements[Id].Parent);
+  // The CFG leaves out the declaration of a function.
+  if (const StatementId Previous(Id.index() - 1);
+      Id.index() != 0 && isa<DeclStmt>(Out.Shape.Nodes.lookup(Previous)) &&
+      isIdleGuard(Out, Out.Shape.Nodes.lookup(Previous)))
+    start(Previous);
   Out.Of = Id;
   Out.In = Out.F.Statements[Id].In;
   Out.At = Out.F.Statements[Id].Text.Begin;

@@ -113,10 +113,15 @@ static void describeBranch(const Expr *Test, Statement &S) {
     if (const ValueDecl *Named =
             isa<DeclRefExpr, MemberExpr>(Part) ? namedValue(E) : nullptr;
         Named && !isLibrary(Named) && !nameOf(Named).empty() &&
-        !isCudaStatus(Named->getType()))
+        !isa<EnumConstantDecl>(Named))
       S.Tested.emplace_back(nameOf(Named));
     return false;
   });
+  // Whether a call fails says nothing of its arguments.
+  if (S.TestsStatus) {
+    S.Tested.clear();
+    return;
+  }
   if (const auto *Not = dyn_cast<UnaryOperator>(Test->IgnoreParenImpCasts()))
     Test = Not->getSubExpr();
   S.TestsFlag = namedValue(Test);

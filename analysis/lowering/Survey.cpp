@@ -118,6 +118,19 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
 void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
   auto Mention = [&](const FunctionDecl *Callee) { mention(Callee, Within); };
   llvm::SmallPtrSet<const Stmt *, 8> Callees;
+  // What a thread is given to run is called in our sight.
+  auto StartThread = [&](auto Args) {
+    for (const Expr *Arg : Args) {
+      Arg = Arg->IgnoreUnlessSpelledInSource();
+      if (const auto *Address = dyn_cast<UnaryOperator>(Arg))
+        Arg = Address->getSubExpr();
+      if (const auto *Ref = dyn_cast<DeclRefExpr>(Arg);
+          Ref && Within && isa<FunctionDecl>(Ref->getDecl())) {
+        Callees.insert(Ref);
+        return Mention(cast<FunctionDecl>(Ref->getDecl()));
+      }
+    }
+  };
   for (SmallVector<const Stmt *> Pending{Root}; !Pending.empty();) {
     const Stmt *S = Pending.pop_back_val();
     if (!S)
@@ -128,6 +141,9 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
       Mention(Call->getDirectCallee());
+      if (nameOf(Call->getDirectCallee()) == "async" &&
+          isStd(Call->getDirectCallee()))
+        StartThread(Call->arguments());
       // make_unique() and its like construct out of our sight.
       if (Types.kindOf(Call->getType()) == TypeKind::Owner)
         if (const CXXRecordDecl *Made =
@@ -137,6 +153,8 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
             Mention(Constructor);
     } else if (const auto *Construct = dyn_cast<CXXConstructExpr>(S)) {
       Mention(Construct->getConstructor());
+      if (isThread(Construct->getType()))
+        StartThread(Construct->arguments());
     } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
       const auto *Function = dyn_cast<FunctionDecl>(Ref->getDecl());
       if (Function && !Callees.contains(S)) {

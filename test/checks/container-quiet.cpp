@@ -155,6 +155,7 @@ void listOfAScriptedModule(Encoder &model) {
   for (int step = 0; step < stepCount(); ++step)
     history.push_back(nextBatch());
   trainOnce(model);
+  torch::NoGradGuard guard;
   agent.forward({});
 }
 

@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // An inserted statement has to fit the code around it.
 #include "Training.h"
 

@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // A header's code is checked and fixed, and what it exposes may be needed elsewhere.
 #include "Trainer.h"
 

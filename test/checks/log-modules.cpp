@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // A layer keeps a penalty that is differentiated by way of the module system.
 // Each case has a layer type of its own, so that no case excuses another.
 #include "Training.h"

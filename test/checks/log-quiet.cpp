@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // Kept tensors that carry no graph, or whose graph is needed.
 #include "Training.h"
 

@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // Each way to keep a graph past its step, and where the detach() goes.
 #include "Training.h"
 

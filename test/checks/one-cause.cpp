@@ -12,8 +12,11 @@
 
 void attachedAndIdle(Encoder &model) {
   std::vector<Tensor> outputs;
-  for (int step = 0; step < stepCount(); ++step)
-    outputs.push_back(model(nextBatch())); // warning: tensor-undetached-log //=> outputs.push_back(model(nextBatch()).detach());
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    output.mean().backward();
+    outputs.push_back(output); // warning: tensor-undetached-log //=> outputs.push_back(output.detach());
+  }
   total(torch::cat(outputs));
   //=> outputs.clear();
   trainOnce(model);

@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // Code that the file does not show may differentiate what these keep.
 #include "Training.h"
 

@@ -1,4 +1,4 @@
-// RUN: %check_tensorlife %s
+// RUN: %check_tensorlife %s --checks=tensor-*,-tensor-missing-no-grad
 // A template is checked in each instantiation, and edited once.
 #include "Training.h"
 

@@ -59,7 +59,7 @@ def fixed_code_lines(source: str) -> list[str]:
     replacements: dict[int, list[str]] = {}
     for line, marker in markers(source):
         if marker.startswith(FIX):
-            replacements.setdefault(line, []).append(marker.removeprefix(FIX).strip())
+            replacements.setdefault(line, []).append(marker[len(FIX) + 1 :])
 
     result = []
     for line, (written, code) in enumerate(

@@ -1,0 +1,198 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// A search over paths, each with its own set of pointers to the block.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Ownership.h"
+#include "analysis/Exceptions.h"
+#include <deque>
+#include <set>
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// Past this many states, the block is given the benefit of the doubt.
+static constexpr size_t StateLimit = 2 * size_t{Expansion::StepLimit};
+
+Selector memberOf(const Context &C, CellId Part) {
+  for (; C.M[Part].Parent; Part = C.M[Part].Parent)
+    if (!C.E.P.spelling(C.M[Part].From).empty())
+      return C.M[Part].From;
+  return {};
+}
+
+Ownership::Ownership(const Context &C, ValueId Block)
+    : C(C), Block(Block), Malloc(C.G[Block].Step),
+      Aliases(C.Bytes.aliases(Block)), Frees(findFrees()),
+      Pair(C, Malloc, Frees) {
+  for (const StepId S : C.stepsAfter(
+           Frees, [&](StepId S) { return S == Malloc; }, Direction::Backward))
+    BeforeFree.insert(S);
+}
+
+SmallVector<StepId> Ownership::findFrees() {
+  SmallVector<StepId> Found;
+  for (const ValueId V : Aliases) {
+    if (!Borrower && C.G.instruction(V).computes(Origin::Borrow))
+      Borrower = C.G[V].Step;
+    for (const StepId Reader : C.G[V].Readers)
+      if (const Instruction &I = C.E.instruction(Reader);
+          I.isUse(UseKind::Free) || I.isUse(UseKind::Adopt)) {
+        Found.push_back(Reader);
+        IsFreedThroughView |= C.Bytes.isBorrowed(V);
+      }
+  }
+  return Found;
+}
+
+/// Unknown code may take the block over, unless we go on to free it ourselves.
+bool Ownership::mayHandOver(StepId S) const {
+  const Instruction &I = C.E.instruction(S);
+  return ((I.isEscape() && !I.isUse(UseKind::Pass)) || C.E[S].Opaque) &&
+         !BeforeFree.contains(S) && any_of(C.G.readBy(S), [&](ValueId V) {
+           return Aliases.contains(V) && !C.Bytes.isBorrowed(V);
+         });
+}
+
+/// Runs one step. Returns false if the path needs no further look.
+bool Ownership::advance(State &Now) const {
+  const StepId S = Now.At;
+  const Instruction &I = C.E.instruction(S);
+  if (Pair.isSettledAt(S) || mayHandOver(S))
+    return false;
+  if (I.Kind == Opcode::Boundary && C.statementOf(S)->isJump() &&
+      !BeforeFree.contains(S) && !Now.Last.Cause)
+    Now.Last.Cause = S;
+
+  Cells Gained;
+  for (const ValueId V : C.G.definedBy(S))
+    if (C.G.isCopy(V) && any_of(C.G[V].Operands[0], [&](ValueId Source) {
+          return is_contained(Now.Holders, C.G[Source].Cell);
+        }))
+      Gained.push_back(C.G[V].Cell);
+  if (any_of(Gained, [&](CellId To) {
+        return C.M[To].Escaped && C.M[To].Kind != Cell::Temporary;
+      }))
+    return false;
+
+  const Cells &Written = C.mentions(S).Written;
+  bool IsFine = false;
+  erase_if(Now.Holders, [&](CellId Holder) {
+    const Cell &Held = C.M[Holder];
+    // A temporary lasts until its function's next statement.
+    if (Held.Kind == Cell::Temporary && I.Kind == Opcode::Boundary)
+      return !C.E.liftTo(S, Held.Frame) || C.E[S].Frame == Held.Frame;
+    if (I.Kind == Opcode::Call || Written.size() != 1 ||
+        !C.M.isPartOf(Holder, Written[0]) || !C.M[Written[0]].Singular)
+      return false;
+    // The pointer is null on this path, or is set only the first time.
+    IsFine |= I.Assumed || (S == Malloc && C.runsOnlyAtFirst(S));
+    Now.Last.At = S;
+    Now.Last.Holder = Holder;
+    Now.Last.Overwritten = I.Kind != Opcode::End && Holder == Written[0];
+    return true;
+  });
+  append_range(Now.Holders, Gained);
+  sort(Now.Holders);
+  Now.Holders.erase(unique(Now.Holders), Now.Holders.end());
+  return !IsFine;
+}
+
+/// Where an exception from \p S leaves the block behind. That is \p S itself if
+/// only callers that we can't see could catch it.
+StepId Ownership::exceptionTarget(StepId S) const {
+  if (!mayThrow(C, S) || Frees.empty() || Pair.isUndoneByDestructor())
+    return {};
+
+  for (StepId Call = S; Call; Call = C.E.Frames[C.E[Call].Frame].Caller)
+    if (const Instruction &I = C.E.instruction(Call);
+        I.Kind == Opcode::Call &&
+        is_contained(C.M.find(C.E[Call].Frame, I.Subject), C.G[Block].Cell))
+      return {}; // It is this very allocation that has failed.
+  if (const StepId Handler = handlerOf(C, S))
+    return Handler;
+
+  // A program seldom survives an error of CUDA's, or of libtorch's own.
+  bool ReportsFailure = false;
+  C.forEachStatementAround(S, [&](FrameId, const Statement &Around) {
+    ReportsFailure |= Around.TestsStatus;
+  });
+  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(S);
+  const bool HasUnknownCallers =
+      !Loops.empty() && C.E.Regions[Loops.back()].S->Kind == Scope::Reentry;
+  return C.E.instruction(S).isUse(UseKind::Throw) && HasUnknownCallers &&
+                 !ReportsFailure
+             ? S
+             : StepId();
+}
+
+void Ownership::unwind(State &Now, StepId Handler) const {
+  const RegionId Left =
+      Handler == Now.At ? C.E.loopsAround(Now.At).back() : C.E[Handler].Region;
+  Now.Last = {Now.At, Now.Holders[0], false, Now.At};
+  erase_if(Now.Holders, [&](CellId Holder) {
+    return C.M[Holder].Kind == Cell::Temporary || !C.M.outlives(Holder, Left);
+  });
+  Now.At = Handler;
+}
+
+std::optional<Loss>
+Ownership::findLoss(function_ref<bool(Selector)> IsFreedElsewhere) const {
+  const CellId First = C.G[Block].Cell;
+  if (IsFreedThroughView ||
+      (C.M[First].Escaped && C.M[First].Kind != Cell::Temporary) ||
+      C.G.definedBy(Malloc).size() != 1)
+    return std::nullopt;
+  // A constructor runs once, so what it allocates is there for any method.
+  const bool FollowsMethods = C.E.function(Malloc).IsConstructor;
+
+  auto IsLost = [&](const State &Now) {
+    const Loss &L = Now.Last;
+    if (!L.At)
+      return false;
+    // The destructors of entries and of temporaries are not in the facts.
+    const Selector Member = memberOf(C, L.Holder);
+    if ((!L.Overwritten && Member && IsFreedElsewhere(Member)) ||
+        (!C.M[L.Holder].Singular && !Frees.empty()))
+      return false;
+    return L.Overwritten || L.Cause == Now.At || goesOnAfter(C, Now.At);
+  };
+
+  std::set<std::pair<StepId, Cells>> Seen;
+  std::deque<State> Pending;
+  auto Leave = [&](const State &Now) {
+    for (const StepId Next : normalSuccessors(C, Now.At))
+      if (Seen.emplace(Next, Now.Holders).second)
+        Pending.push_back({Next, Now.Holders, Now.Last});
+  };
+  Leave({Malloc, {First}, {}});
+  for (; !Pending.empty() && Seen.size() < StateLimit; Pending.pop_front()) {
+    State &Now = Pending.front();
+    if ((C.isReentry(Now.At) && !FollowsMethods) || !advance(Now))
+      continue;
+    if (Now.Holders.empty()) {
+      if (IsLost(Now))
+        return Now.Last;
+      continue;
+    }
+    Leave(Now);
+    if (const StepId Handler = exceptionTarget(Now.At)) {
+      State Thrown = Now;
+      unwind(Thrown, Handler);
+      if (Thrown.Holders.empty() && IsLost(Thrown))
+        return Thrown.Last;
+      if (!Thrown.Holders.empty() && Handler != Now.At)
+        Leave(Thrown);
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace tensorlife

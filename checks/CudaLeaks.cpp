@@ -1,0 +1,143 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds device or pinned memory that some path never frees.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Ownership.h"
+#include "checks/Checks.h"
+#include "checks/Fixes.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// The members whose block is freed, or given away, in some context.
+static DenseSet<Selector> freedMembers(const Contexts &All) {
+  DenseSet<Selector> Members;
+  for (const Context &C : make_pointee_range(All))
+    for (const StepId S : C.Order) {
+      const Instruction &I = C.E.instruction(S);
+      if (!I.isUse(UseKind::Free) && !I.isUse(UseKind::Adopt) &&
+          !(I.isUse(UseKind::Escape) && C.E.function(S).Owner))
+        continue;
+      for (const ValueId V : C.G.upstream(
+               C.G.readBy(S), [&](ValueId V) { return C.G.isCopy(V); }))
+        if (const Selector Member = memberOf(C, C.G[V].Cell))
+          Members.insert(Member);
+    }
+  return Members;
+}
+
+/// An object on the heap, or one that unknown code owns, never dies in our
+/// sight. Its member leaks if nothing anywhere frees it.
+static std::optional<Loss> findOrphan(const Context &C, ValueId Block,
+                                      const Ownership &Owners,
+                                      const DenseSet<Selector> &Freed) {
+  const StepId Malloc = C.G[Block].Step;
+  if (!Owners.frees().empty() || !C.E.function(Malloc).Owner ||
+      C.E.loopsAround(Malloc).empty())
+    return std::nullopt;
+  CellId Holder;
+  for (const ValueId V : C.Bytes.aliases(Block)) {
+    const CellId Home = C.G[V].Cell;
+    if (C.Bytes.isBorrowed(V))
+      continue;
+    if (C.M[Home].Escaped || C.M[Home].Kind == Cell::Global ||
+        any_of(C.G[V].Readers, [&](StepId S) {
+          return C.E.instruction(S).isUse(UseKind::Escape) || C.E[S].Opaque;
+        }))
+      return std::nullopt;
+    if (const Selector Member = memberOf(C, Home)) {
+      if (Freed.contains(Member))
+        return std::nullopt;
+      Holder = Home;
+    }
+  }
+  return Holder ? std::optional(Loss{{}, Holder, false, {}}) : std::nullopt;
+}
+
+/// The statement that frees the block, if it can be repeated before \p S.
+static Edits freeBefore(const Context &C, const Ownership &Owners, StepId S) {
+  for (const StepId Free : Owners.frees())
+    if (const Statement *Frees = C.statementOf(Free);
+        Frees && Frees->Editable && Frees->Kind == Statement::Expression &&
+        C.E[Free].Frame == C.E[S].Frame && C.statementOf(S) &&
+        C.E.instruction(Free).isUse(UseKind::Free))
+      return insertBefore(C.E.P, *C.statementOf(S), C.E.P.text(Frees->Text));
+  return {};
+}
+
+static Finding describe(const Context &C, ValueId Block,
+                        const Ownership &Owners, const Loss &L) {
+  const std::string Holder = quoted(C.M.nameOf(L.Holder), "its pointer");
+  const bool Throws =
+      L.Cause && C.E.instruction(L.Cause).Kind != Opcode::Boundary;
+  const bool IsMember = bool(memberOf(C, L.Holder));
+  const StepId Malloc = C.G[Block].Step;
+  // A helper that returns the block is not at fault.
+  const StepId Call =
+      L.At && !IsMember ? C.E.liftTo(Malloc, C.M[L.Holder].Frame) : StepId();
+
+  Finding F;
+  F.At = C.locationOf(Call && C.locationOf(Call) ? Call : Malloc);
+  F.Stores = {F.At};
+  F.Allocations = {C.locationOf(Malloc)};
+  F.Message = C.Bytes.device(Block) == Device::Host ? "this pinned memory "
+                                                    : "this device memory ";
+  if (F.At != F.Allocations[0])
+    F.note(F.Allocations[0], "it is allocated here");
+
+  if (L.Overwritten && (IsMember || Owners.frees().empty() || !L.Cause)) {
+    F.Message += "leaks when " + Holder + " is overwritten";
+    F.Stores.push_back(C.locationOf(L.At));
+    F.note(C.locationOf(L.At),
+           "the last pointer to it is overwritten here; free it first");
+  } else if (Owners.frees().empty()) {
+    F.Message += "is never freed";
+    if (IsMember)
+      F.note(F.At, "free " + Holder + " in its class's destructor");
+  } else if (Throws) {
+    F.Message += "leaks when an exception skips its free";
+    const StepId Thrower = C.E.liftTo(L.Cause, C.E[Call ? Call : Malloc].Frame);
+    F.note(C.locationOf(Thrower ? Thrower : L.Cause),
+           "this can throw; let a smart pointer own the memory");
+  } else {
+    F.Message += "is not freed on every path";
+    if (L.Cause)
+      F.repair(C.locationOf(L.Cause), "free it before this statement",
+               freeBefore(C, Owners, L.Cause),
+               "work that is in flight may still use it");
+  }
+  if (Owners.frees().empty() && Owners.borrower())
+    F.note(C.locationOf(Owners.borrower()),
+           "from_blob() only borrows it, unless it is given a deleter");
+  if (!Owners.frees().empty())
+    F.note(C.locationOf(Owners.frees().back()), "other paths free it here");
+  return F;
+}
+
+void findCudaLeaks(const Contexts &All, Findings &Found) {
+  std::optional<DenseSet<Selector>> Freed;
+  for (const Context &C : make_pointee_range(All))
+    for (const ValueId Block : C.G.ids()) {
+      if (!C.G.instruction(Block).computes(Origin::DeviceMalloc))
+        continue;
+      if (!Freed)
+        Freed = freedMembers(All);
+      const Ownership Owners(C, Block);
+      std::optional<Loss> Lost = Owners.findLoss(
+          [&](Selector Member) { return Freed->contains(Member); });
+      if (!Lost)
+        Lost = findOrphan(C, Block, Owners, *Freed);
+      if (Lost)
+        Found.push_back(describe(C, Block, Owners, *Lost));
+    }
+}
+
+} // namespace tensorlife

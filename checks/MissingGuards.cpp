@@ -1,0 +1,256 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds models that run with autograd on although nothing differentiates the
+/// result.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/Fixes.h"
+#include "checks/GuardPlaces.h"
+#include "checks/Hazards.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+class MissingGuards {
+public:
+  MissingGuards(const Context &C, const GuardPlaces &Places)
+      : C(C), Places(Places) {}
+
+  void find(Findings &Found) const;
+
+private:
+  /// A run of a model, and the statement that a guard for it has to cover.
+  struct Run {
+    StepId Model;
+    const Statement *Within;
+  };
+
+  const Function &function(FrameId F) const { return *C.E.Frames[F].F; }
+  FrameId callerOf(FrameId F) const { return C.E[C.E.Frames[F].Caller].Frame; }
+  bool isOfModule(FrameId F) const {
+    return function(F).Owner && C.E.P.Classes[function(F).Owner].IsModule;
+  }
+  bool startsThread(FrameId F) const;
+  bool runsModel(ValueId V) const;
+  SmallVector<StepId> findWastedRuns() const;
+  FrameId innermostPlace(StepId Run) const;
+  FrameId outermostPlace(FrameId Innermost) const;
+  const Statement *statementFor(StepId Run, FrameId F) const;
+  StepId idleGuardFor(StepId Run) const;
+  StringRef hazard(FrameId F, ArrayRef<const Statement *> Covered) const;
+  Finding describe(FrameId F, ArrayRef<Run> Runs) const;
+
+  const Context &C;
+  const GuardPlaces &Places;
+};
+
+} // namespace
+
+bool MissingGuards::startsThread(FrameId F) const {
+  // The guard that stands for the new thread ends as soon as the call returns.
+  const StepId After =
+      C.E[Expansion::returnPoint(C.E.Frames[F].Caller)].Successors[0];
+  return C.E.instruction(After).Kind == Opcode::LeaveGuard &&
+         C.E.instruction(After).Of;
+}
+
+/// A layer, or a module's own arithmetic on its weights and its input.
+bool MissingGuards::runsModel(ValueId V) const {
+  const Instruction &I = C.G.instruction(V);
+  if (I.Kind != Opcode::Compute || !C.Grad.carriesGraph(V) ||
+      C.Grad.startOfGraph(V) != V)
+    return false;
+  return I.computes(Origin::Model) ||
+         (isOfModule(C.E[C.G[V].Step].Frame) && I.Args.size() > 1 &&
+          !C.E.function(C.G[V].Step).IsConstructor);
+}
+
+SmallVector<StepId> MissingGuards::findWastedRuns() const {
+  // A branch off a graph that is needed holds next to nothing of its own.
+  Values Needed;
+  for (const ValueId V : C.G.ids())
+    if (runsModel(V) && !Places.isWasted(C, V))
+      Needed.push_back(V);
+  const ValueSet Branches = C.G.downstream(
+      Needed, [&](ValueId V) { return C.Grad.passesGradient(V); });
+
+  SmallVector<StepId> Runs;
+  for (const ValueId V : C.G.ids())
+    if (runsModel(V) && !Branches.contains(V))
+      Runs.push_back(C.G[V].Step);
+  return Runs;
+}
+
+/// The outermost statement of \p F around \p Run that needs no autograd.
+const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
+  const Statement *Best = nullptr;
+  for (StatementId Of = C.E.instruction(C.E.liftTo(Run, F)).Of;
+       Of && Places.isFree(function(F).Statements[Of]); Of = Best->Parent)
+    Best = &function(F).Statements[Of];
+  return Best;
+}
+
+/// None if the run is part of a larger one that is needed.
+FrameId MissingGuards::innermostPlace(StepId Run) const {
+  for (FrameId F = C.E[Run].Frame; F.index() != 0; F = callerOf(F)) {
+    // A module's forward pass is left to its caller, unless it is a loop of
+    // steps.
+    const bool IsLayer = isOfModule(F) && callerOf(F).index() != 0 &&
+                         !startsThread(F) && !C.trains(F);
+    if (!IsLayer && statementFor(Run, F))
+      return F;
+    if (startsThread(F))
+      break;
+  }
+  return {};
+}
+
+FrameId MissingGuards::outermostPlace(FrameId F) const {
+  while (Places.isFree(function(F)) && !startsThread(F) &&
+         callerOf(F).index() != 0 && Places.isFree(function(callerOf(F))))
+    F = callerOf(F);
+  return F;
+}
+
+/// A guard that was meant to cover \p Run, and could if it had a name.
+StepId MissingGuards::idleGuardFor(StepId Run) const {
+  for (const StepId S : C.Order) {
+    const StepId Here = C.E.instruction(S).isUse(UseKind::IdleGuard)
+                            ? C.E.liftTo(Run, C.E[S].Frame)
+                            : StepId();
+    if (Here && C.precedes(S, Here) &&
+        C.statementOf(S)->Block.contains(C.locationOf(Here)) &&
+        all_of(restOfBlock(C.E.function(S), *C.statementOf(S)),
+               [&](const Statement *Next) { return Places.isFree(*Next); }))
+      return S;
+  }
+  return {};
+}
+
+StringRef MissingGuards::hazard(FrameId F,
+                                ArrayRef<const Statement *> Covered) const {
+  for (const Statement *S : Covered)
+    if (!Places.hazard(*S).empty())
+      return Places.hazard(*S);
+  for (const UnseenCode &Code : C.E.P.Unseen)
+    if ((Code.names("backward") || Code.names("grad")) &&
+        any_of(C.E.Frames, [&](const Frame &Other) {
+          return Other.F->Text.contains(Code.At);
+        }))
+      return "code that this build leaves out may need a gradient";
+  if (function(F).IsTemplate && function(F).InHeader)
+    return "it may not suit every instantiation of this template";
+  return {};
+}
+
+Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs) const {
+  Finding Result;
+  Result.At = C.locationOf(C.E.liftTo(Runs[0].Model, F));
+  Result.Message =
+      "a model runs here with autograd on, but nothing differentiates the "
+      "result, so its activations are saved for nothing";
+  SmallSetVector<const Statement *, 4> Statements;
+  for (const Run &R : Runs) {
+    Statements.insert(R.Within);
+    Result.Stores.push_back(R.Within->Text.Begin);
+    Result.Covers.emplace_back(&C, R.Model);
+    Result.Allocations.push_back(C.locationOf(R.Model));
+    if (const Location At = C.locationOf(C.E.liftTo(R.Model, F));
+        At != Result.At)
+      Result.note(At, "a model also runs here");
+  }
+  // The calls on the way to the first layer, up to the module that it is in.
+  SmallVector<StepId> Way;
+  for (StepId S = Runs[0].Model; C.E[S].Frame != F;
+       S = C.E.Frames[C.E[S].Frame].Caller)
+    Way.push_back(S);
+  for (const StepId S : reverse(Way))
+    if (S == Runs[0].Model || !isOfModule(C.E[S].Frame))
+      Result.note(C.locationOf(S), S == Runs[0].Model ? "the graph starts here"
+                                                      : "by way of this call");
+  for (FrameId Up = F; Up.index() != 0; Up = callerOf(Up))
+    if (startsThread(Up))
+      Result.note(C.locationOf(C.E.Frames[Up].Caller),
+                  "this starts a thread, and a guard covers only its own");
+
+  SmallVector<const Statement *> Covered;
+  if (const StepId Idle = idleGuardFor(Runs[0].Model)) {
+    const Statement &Old = *C.statementOf(Idle);
+    const Function &In = C.E.function(Idle);
+    Result.Stores.push_back(Old.Text.Begin);
+    Result.repair(Old.Text.Begin, "this guard ends at once; make it a variable",
+                  Old.Editable ? nameTheGuard(C.E.P, In, Old) : Edits(),
+                  hazard(C.E[Idle].Frame, restOfBlock(In, Old)));
+    return Result;
+  }
+  Edits Changes =
+      Places.guard(C.E.P, function(F), Statements.getArrayRef(), Covered);
+  Result.repair(Statements[0]->Text.Begin, "switch autograd off from here",
+                std::move(Changes), hazard(F, Covered));
+  return Result;
+}
+
+void MissingGuards::find(Findings &Found) const {
+  // One guard does for all the runs under a function that needs no autograd.
+  // It goes into the innermost function that has them all.
+  MapVector<FrameId, std::pair<FrameId, SmallVector<StepId>>> Groups;
+  for (const StepId Model : findWastedRuns()) {
+    const FrameId Innermost = innermostPlace(Model);
+    if (!Innermost)
+      continue;
+    auto &[Common, Models] = Groups[outermostPlace(Innermost)];
+    if (!Common)
+      Common = Innermost;
+    while (!C.E.liftTo(C.E.Frames[Innermost].Caller, Common) &&
+           Innermost != Common && &function(Innermost) != &function(Common))
+      Common = callerOf(Common);
+    Models.push_back(Model);
+  }
+
+  for (const auto &[Common, Models] : make_second_range(Groups)) {
+    SmallVector<Run> Runs;
+    for (const StepId Model : Models)
+      if (const Statement *Within =
+              C.E.liftTo(Model, Common) ? statementFor(Model, Common) : nullptr)
+        Runs.push_back({Model, Within});
+    std::stable_sort(Runs.begin(), Runs.end(), [](const Run &A, const Run &B) {
+      return A.Within < B.Within;
+    });
+
+    // A guard reaches as far as its block is free.
+    for (ArrayRef Rest(Runs); !Rest.empty();) {
+      SmallVector<const Statement *> Reach =
+          restOfBlock(function(Common), *Rest[0].Within);
+      Reach.erase(
+          find_if(Reach,
+                  [&](const Statement *S) { return !Places.isFree(*S); }),
+          Reach.end());
+      const ArrayRef Shared = Rest.take_while(
+          [&](const Run &R) { return is_contained(Reach, R.Within); });
+      Found.push_back(describe(Common, Shared));
+      // Another call of the same function gets the same guard.
+      for (const StepId Model : Models)
+        if (!C.E.liftTo(Model, Common))
+          Found.back().Covers.emplace_back(&C, Model);
+      Rest = Rest.drop_front(Shared.size());
+    }
+  }
+}
+
+void findMissingGuards(const Contexts &All, Findings &Found) {
+  const GuardPlaces Places(All);
+  for (const Context &C : make_pointee_range(All))
+    MissingGuards(C, Places).find(Found);
+}
+
+} // namespace tensorlife

@@ -1,0 +1,166 @@
+// RUN: %check_tensorlife %s --checks=tensor-cuda-leak
+// Each block is freed, handed over, or was never there.
+#include "DeviceBuffer.h"
+#include "Training.h"
+
+#include <c10/util/ScopeExit.h>
+
+constexpr size_t Bytes = 1 << 24;
+
+#define CHECK_CUDA(call)                      \
+  do {                                        \
+    const cudaError_t status = (call);        \
+    if (status != cudaSuccess)                \
+      throw std::runtime_error("CUDA error"); \
+  } while (0)
+
+static void check(cudaError_t status) {
+  if (status != cudaSuccess)
+    throw std::runtime_error("CUDA error");
+}
+
+void errorsOfCudaAreFatal(size_t bytes) {
+  void *block;
+  CHECK_CUDA(cudaMalloc(&block, bytes));
+  check(cudaMemset(block, 0, bytes));
+  CHECK_CUDA(cudaFree(block));
+}
+
+void ownFailure() {
+  void *block = nullptr;
+  try {
+    const cudaError_t status = cudaMalloc(&block, Bytes);
+    check(status);
+    cudaFree(block);
+  } catch (...) {
+  }
+  if (cudaMalloc(&block, Bytes))
+    return;
+  cudaFree(block);
+  cudaError_t status;
+  if ((status = cudaMalloc(&block, Bytes)) == cudaSuccess)
+    cudaFree(block);
+  cudaMalloc(&block, Bytes);
+  if (block == nullptr)
+    return;
+  cudaFree(block);
+}
+
+void sameConditionTwice(size_t bytes) {
+  void *block = nullptr;
+  if (bytes > 0)
+    cudaMalloc(&block, bytes);
+  if (bytes != 0)
+    cudaFree(block);
+}
+
+void flagSaysWhoOwnsIt(void *given) {
+  bool owns = false;
+  if (!given) {
+    cudaMalloc(&given, Bytes);
+    owns = true;
+  }
+  if (owns)
+    cudaFree(given);
+}
+
+void *returned() {
+  void *block;
+  cudaMalloc(&block, Bytes);
+  return block;
+}
+
+void outParameter(void **block) { cudaMalloc(block, Bytes); }
+
+void giveAway(void *block);
+
+void handedOver() {
+  void *block;
+  cudaMalloc(&block, Bytes);
+  giveAway(block);
+}
+
+static void release(void *block) { cudaFree(block); }
+
+void freedByAHelper() {
+  void *block;
+  cudaMalloc(&block, Bytes);
+  release(block);
+}
+
+void smartPointers() {
+  float *first, *second;
+  cudaMalloc(reinterpret_cast<void **>(&first), Bytes);
+  const std::unique_ptr<float, decltype(&cudaFree)> unique(first, cudaFree);
+  cudaMalloc(reinterpret_cast<void **>(&second), Bytes);
+  const std::shared_ptr<void> shared(second, [](void *block) { cudaFree(block); });
+}
+
+Tensor blobWithADeleter() {
+  void *frame;
+  cudaMalloc(&frame, Bytes);
+  return torch::from_blob(frame, {1024}, cudaFree, pickDevice());
+}
+
+void scopeExit() {
+  void *block;
+  cudaMalloc(&block, Bytes);
+  const auto cleanUp = c10::make_scope_exit([&] { cudaFree(block); });
+  if (coinFlip())
+    return;
+}
+
+void destructors(Encoder &model) {
+  std::vector<std::shared_ptr<DeviceBuffer>> pool;
+  for (int step = 0; step < stepCount(); ++step) {
+    try {
+      const DeviceBuffer local(Bytes);
+      pool.push_back(std::make_shared<DeviceBuffer>(Bytes));
+      DeviceBuffer{Bytes};
+      trainOnce(model);
+    } catch (...) {
+    }
+  }
+}
+
+void freedInASecondLoop() {
+  std::vector<void *> blocks(4);
+  for (auto &block : blocks)
+    cudaMalloc(&block, Bytes);
+  for (void *block : blocks)
+    cudaFree(block);
+}
+
+class SetUpLazily {
+public:
+  ~SetUpLazily() { cudaFree(data); }
+  void prepare() {
+    if (!ready) {
+      cudaMalloc(&data, Bytes);
+      ready = true;
+    }
+  }
+
+private:
+  void *data = nullptr;
+  bool ready = false;
+};
+
+void preparesOften() {
+  SetUpLazily buffer;
+  for (int step = 0; step < stepCount(); ++step)
+    buffer.prepare();
+}
+
+void *workspace() {
+  static void *block = nullptr;
+  if (!block)
+    cudaMalloc(&block, Bytes);
+  return block;
+}
+
+int main() {
+  void *untilTheEnd;
+  cudaMalloc(&untilTheEnd, Bytes);
+  cudaMemset(untilTheEnd, 0, Bytes);
+}
