@@ -20,7 +20,7 @@ double recursion(Encoder &model) {
 
 struct TapImpl : torch::nn::Module {
   Tensor forward(Tensor input) {
-    activations.push_back(input); // warning: tensor-undetached-log //=> activations.push_back(input.detach());
+    activations.push_back(input); // warning: tensor-undetached-log // note: detach() throws on an undefined tensor
     return input;
   }
 
