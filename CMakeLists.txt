@@ -29,11 +29,13 @@ include(AddTensorlife)
 add_subdirectory(matchers)
 add_subdirectory(analysis)
 add_subdirectory(checks)
+add_subdirectory(store)
 
 # Objects, not archives: nothing refers to the entry that registers the checks,
 # so a linker would leave it out.
 set(TENSORLIFE_ENGINE
-  tensorlife-matchers tensorlife-analysis tensorlife-lowering tensorlife-checks)
+  tensorlife-matchers tensorlife-analysis tensorlife-lowering tensorlife-checks
+  tensorlife-store)
 
 # The plugin takes every LLVM symbol from the clang-tidy that loads it.
 add_library(tensorlife-tidy MODULE)

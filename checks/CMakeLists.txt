@@ -9,5 +9,6 @@ tensorlife_add_library(tensorlife-checks
   LateFrees.cpp
   ListConversions.cpp
   NeedlessGrowth.cpp
+  Options.cpp
   TidyModule.cpp
   UndetachedLogs.cpp)

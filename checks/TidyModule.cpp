@@ -9,13 +9,15 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/Linker.h"
-#include "analysis/lowering/Lower.h"
-#include "analysis/lowering/UnseenCode.h"
 #include "checks/Checks.h"
+#include "checks/Options.h"
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
-#include "clang/Lex/Preprocessor.h"
+#include "store/Join.h"
+#include "store/StoredProject.h"
+#include "store/UnitRecorder.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
 #include "llvm/Config/llvm-config.h"
 #if LLVM_VERSION_MAJOR < 22
 #include "clang-tidy/ClangTidyModuleRegistry.h"
@@ -30,35 +32,44 @@ namespace {
 /// The one analysis of a translation unit, which its checks share.
 class SharedAnalysis {
 public:
+  /// A file's checks are made together, and die before the next file's.
+  static thread_local std::weak_ptr<SharedAnalysis> Current;
+
+  explicit SharedAnalysis(ClangTidyContext &Context);
+
   void enable(StringRef Check) { Enabled.insert(Check); }
 
   void attach(Preprocessor &PP) {
-    if (Sources)
+    if (Recorder)
       return;
-    Sources.emplace(Facts, PP.getSourceManager(), PP.getLangOpts());
-    PP.addPPCallbacks(recordUnseenCode(Facts, *Sources));
+    Recorder.emplace(PP);
+    SM = &PP.getSourceManager();
   }
 
-  const Findings &findings(ASTContext &AST) {
+  const Reports &findings(ASTContext &AST) {
     // What Clang could not parse may hold the read that makes code correct.
-    if (!std::exchange(HasRun, true) && Sources &&
-        !AST.getDiagnostics().hasUncompilableErrorOccurred()) {
-      lowerTranslationUnit(AST, *Sources, Facts, {});
-      Found = runChecks(link({Facts}, /*IsWhole=*/false),
-                        [&](StringRef Name) { return Enabled.contains(Name); });
-    }
+    if (!std::exchange(HasRun, true) && Recorder &&
+        !AST.getDiagnostics().hasUncompilableErrorOccurred())
+      analyse(AST);
     return Found;
   }
 
-  SourceLocation toClang(Location L) const { return Sources->toClang(L); }
+  SourceLocation toClang(const Position &At);
+
+  SharedOptions Options;
 
 private:
+  void analyse(ASTContext &AST);
+  std::optional<StringRef> textOf(const UnitSource &Source, Disk &Files) const;
+
   llvm::StringSet<> Enabled;
-  Program Facts;
-  std::optional<SourceMap> Sources;
-  Findings Found;
+  std::optional<UnitRecorder> Recorder;
+  SourceManager *SM = nullptr;
+  Reports Found;
   bool HasRun = false;
 };
+
+thread_local std::weak_ptr<SharedAnalysis> SharedAnalysis::Current;
 
 class TensorCheck : public ClangTidyCheck {
 public:
@@ -72,6 +83,12 @@ public:
     return Language.CPlusPlus;
   }
 
+  void storeOptions(ClangTidyOptions::OptionMap &Map) override {
+    for (const StringRef Option : SharedOptions::names())
+      Map[(OptionScope + "." + Option).str()] =
+          ClangTidyOptions::ClangTidyValue(Analysis->Options.get(Option));
+  }
+
   void registerPPCallbacks(const SourceManager &, Preprocessor *PP,
                            Preprocessor *) override {
     Analysis->attach(*PP);
@@ -82,29 +99,27 @@ public:
   }
 
   void check(const ast_matchers::MatchFinder::MatchResult &Result) override {
-    for (const Finding &F : Analysis->findings(*Result.Context)) {
-      if (F.Check != Name)
+    for (const Report &R : Analysis->findings(*Result.Context)) {
+      if (R.Check != Name)
         continue;
-      emit(F.At, F.Message, F.Fix, DiagnosticIDs::Warning);
-      for (const Note &N : F.Notes)
-        emit(N.At, N.Text, N.Suggestion, DiagnosticIDs::Note);
+      emit(R.Message, DiagnosticIDs::Warning);
+      for (const Remark &Note : R.Notes)
+        emit(Note, DiagnosticIDs::Note);
     }
   }
 
 private:
-  void emit(Location At, StringRef Text, const Edits &Changes,
-            DiagnosticIDs::Level Level) {
-    // The text quotes the user's code, so it is no format string.
-    const DiagnosticBuilder Diagnostic =
-        diag(Analysis->toClang(At), "%0", Level);
-    Diagnostic << Text;
-    for (const Edit &Change : Changes) {
+  void emit(const Remark &R, DiagnosticIDs::Level Level) {
+    std::vector<FixItHint> Hints;
+    for (const TextEdit &Change : R.Edits) {
       const SourceLocation Begin = Analysis->toClang(Change.At);
-      Diagnostic << FixItHint::CreateReplacement(
+      Hints.push_back(FixItHint::CreateReplacement(
           CharSourceRange::getCharRange(
               Begin, Begin.getLocWithOffset(static_cast<int>(Change.Length))),
-          Change.Text);
+          Change.Text));
     }
+    // The text quotes the user's code, so it is no format string.
+    diag(Analysis->toClang(R.At), "%0", Level) << R.Text << Hints;
   }
 
   const std::string Name;
@@ -117,20 +132,109 @@ public:
     for (const CheckInfo &Check : allChecks())
       Factories.registerCheckFactory(
           Check.Name, [](StringRef Name, ClangTidyContext *Context) {
-            // A file's checks are made together, and die before the next's.
-            thread_local std::weak_ptr<SharedAnalysis> Current;
-            std::shared_ptr<SharedAnalysis> Analysis = Current.lock();
+            std::shared_ptr<SharedAnalysis> Analysis =
+                SharedAnalysis::Current.lock();
             if (!Analysis)
-              Current = Analysis = std::make_shared<SharedAnalysis>();
+              SharedAnalysis::Current = Analysis =
+                  std::make_shared<SharedAnalysis>(*Context);
             return std::make_unique<TensorCheck>(Name, Context, Analysis);
           });
   }
 };
 
+/// A check has no say in the parse, but a plugin action has. Clang sets these
+/// up after clang-tidy has made the file's checks.
+class SkipLibraryBodies : public PluginASTAction {
+  struct Consumer : ASTConsumer {
+    bool shouldSkipFunctionBody(Decl *D) override { return isBodyUnused(D); }
+  };
+
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    const std::shared_ptr<SharedAnalysis> Analysis =
+        SharedAnalysis::Current.lock();
+    return Analysis && Analysis->Options.SkipLibraryBodies;
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef) override {
+    Compiler.getFrontendOpts().SkipFunctionBodies = true;
+    return std::make_unique<Consumer>();
+  }
+};
+
 } // namespace
+
+SharedAnalysis::SharedAnalysis(ClangTidyContext &Context) {
+  // Reading through a view tells --verify-config that the options exist.
+  const ClangTidyCheck::OptionsView View(
+      OptionScope, Context.getOptions().CheckOptions, &Context);
+  for (const StringRef Name : SharedOptions::names())
+    if (const std::optional<StringRef> Value = View.get(Name))
+      if (llvm::Error E = Options.set(Name, *Value))
+        Context.configurationDiag("invalid option '%0.%1': %2")
+            << OptionScope << Name << toString(std::move(E));
+}
+
+std::optional<StringRef> SharedAnalysis::textOf(const UnitSource &Source,
+                                                Disk &Files) const {
+  if (const FileID Own = Recorder->files().lookup(Source.Path); Own.isValid())
+    return SM->getBufferData(Own);
+  return Files.textOf(Source.Path, Source.Content);
+}
+
+void SharedAnalysis::analyse(ASTContext &AST) {
+  const UnitFacts Own = Recorder->lower(AST, Options.Words);
+  std::vector<std::string> Checks;
+  for (const CheckInfo &Check : allChecks())
+    if (Enabled.contains(Check.Name))
+      Checks.push_back(Check.Name.str());
+  llvm::sort(Checks);
+
+  const Cache Store(Cache::defaultFolder());
+  Disk Files(Store);
+  auto Run = [&](const Join &Joined) {
+    if (std::optional<Reports> Known = Store.load<Reports>(Joined.key(Checks)))
+      return llvm::Expected<Reports>(std::move(*Known));
+    return Joined.run(Checks, [&](const UnitSource &Source) {
+      return textOf(Source, Files);
+    });
+  };
+
+  std::optional<Reports> All;
+  if (const auto Project = StoredProject::find(Own.MainFile, Store, Files))
+    if (const auto Others = Project->loadOthers(Own, Store, Files)) {
+      std::vector<const UnitFacts *> Units{&Own};
+      append_range(Units, llvm::make_pointer_range(*Others));
+      All = expectedToOptional(Run(Join(Units, /*ListsEveryFile=*/true)));
+    }
+  // Alone, the unit needs nothing that could have changed since its parse.
+  if (!All)
+    All = cantFail(Run(Join(&Own, /*ListsEveryFile=*/false)));
+
+  for (Report &R : *All)
+    if (Own.findSource(R.Message.At.Path))
+      Found.push_back(std::move(R));
+}
+
+SourceLocation SharedAnalysis::toClang(const Position &At) {
+  FileID File = Recorder->files().lookup(At.Path);
+  if (File.isInvalid())
+    if (const OptionalFileEntryRef Other =
+            SM->getFileManager().getOptionalFileRef(At.Path))
+      File = SM->getOrCreateFileID(*Other, SrcMgr::C_User);
+  return File.isValid() ? SM->getComposedLoc(File, At.Offset)
+                        : SourceLocation();
+}
 
 static const ClangTidyModuleRegistry::Add<TensorModule>
     Registration("tensorlife-module",
                  "Finds tensor-lifetime bugs in libtorch code.");
+
+static const FrontendPluginRegistry::Add<SkipLibraryBodies>
+    SkippingRegistration("tensorlife-skip-library-bodies",
+                         "Skips the function bodies in system headers.");
 
 } // namespace tensorlife

@@ -59,10 +59,11 @@ add_subdirectory(unit)
 
 # The checks never give some of the edits that --fix has to cope with.
 add_executable(tensorlife-tools-unit-tests
+  tools/unit/CommandsTest.cpp
   tools/unit/FixApplierTest.cpp
-  ../tools/tensorlife/FixApplier.cpp
-  ../tools/tensorlife/SourceSnapshots.cpp)
+  tools/unit/StoreTest.cpp
+  tools/unit/WorkersTest.cpp)
 tensorlife_configure_target(tensorlife-tools-unit-tests)
 find_package(GTest REQUIRED)
 target_link_libraries(tensorlife-tools-unit-tests PRIVATE
-  GTest::gtest_main tensorlife-llvm-libraries)
+  GTest::gtest_main ${TENSORLIFE_ENGINE} tensorlife-command)

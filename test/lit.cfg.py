@@ -30,6 +30,7 @@ config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test" / bodies)
 config.environment["PATH"] = f"{llvm_tools}{os.pathsep}{config.environment['PATH']}"
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["TENSORLIFE_CACHE_DIR"] = str(build / "test" / "cache")
 config.available_features |= {
     f"bodies-{bodies}",
     f"llvm-{config.llvm_version}",
@@ -67,6 +68,8 @@ substitute("tensorlife", command)
 substitute("clang_tidy", clang_tidy, f"--load={plugin}")
 substitute("plugin", plugin)
 substitute("torch_flags", *torch_flags)
+substitute("torch_plain_flags", *config.torch_flags)
+substitute("database", sys.executable, tests / "tools" / "Inputs" / "database.py")
 substitute(
     "torch_link",
     f"-L{torch / 'lib'}",
@@ -88,6 +91,9 @@ substitute(
     f"--plugin={plugin}",
     *(f"--flag={flag}" for flag in torch_flags),
 )
+if Path("/usr/local/cuda/bin/nvcc").exists():
+    config.available_features.add("nvcc")
+    substitute("nvcc", "/usr/local/cuda/bin/nvcc")
 if torch_python := python_of_wheel():
     config.available_features.add("python-torch")
     substitute("torch_python", torch_python)

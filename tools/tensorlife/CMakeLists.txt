@@ -1,15 +1,43 @@
-add_executable(tensorlife
+# Apart from Main.cpp, so that the unit tests can link it.
+add_library(tensorlife-command STATIC
   CheckCommand.cpp
-  Compilations.cpp
   Configuration.cpp
+  Extraction.cpp
+  FactsFile.cpp
   FixApplier.cpp
-  Main.cpp
-  SourceSnapshots.cpp
-  TextFile.cpp)
+  Outcome.cpp
+  Project.cpp
+  Reporter.cpp
+  SharedHeaders.cpp
+  TextFile.cpp
+  Translation.cpp
+  Workers.cpp
+  commands/ClangCommand.cpp
+  commands/Compilation.cpp
+  commands/Database.cpp
+  commands/Nvcc.cpp
+  parse/Frontend.cpp
+  parse/HeaderLayer.cpp
+  parse/LibraryOptions.cpp
+  parse/MacroWatcher.cpp
+  parse/Parse.cpp
+  parse/RecordingFileSystem.cpp
+  parse/SharingGuard.cpp
+  parse/Survey.cpp)
+tensorlife_configure_target(tensorlife-command)
+target_compile_options(tensorlife-command PRIVATE -fno-exceptions)
+target_compile_definitions(tensorlife-command PRIVATE
+  TENSORLIFE_CLANG_RESOURCE_DIR="${TENSORLIFE_CLANG_RESOURCE_DIR}")
+target_link_libraries(tensorlife-command PUBLIC tensorlife-llvm-libraries)
+
+configure_file(cuda/texture_fetch_functions.h
+  "${PROJECT_BINARY_DIR}/share/tensorlife/cuda/texture_fetch_functions.h"
+  COPYONLY)
+
+add_executable(tensorlife
+  Main.cpp)
 tensorlife_configure_target(tensorlife)
 target_compile_options(tensorlife PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife PRIVATE
-  TENSORLIFE_VERSION="${PROJECT_VERSION}"
-  TENSORLIFE_CLANG_RESOURCE_DIR="${TENSORLIFE_CLANG_RESOURCE_DIR}")
-target_link_libraries(tensorlife PRIVATE
-  ${TENSORLIFE_ENGINE} tensorlife-llvm-libraries)
+  TENSORLIFE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tensorlife PRIVATE ${TENSORLIFE_ENGINE} tensorlife-command)

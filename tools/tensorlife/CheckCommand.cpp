@@ -5,105 +5,25 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Checks each file, then reports, exports and fixes what was found.
+/// Takes the projects through extraction, the join and the report.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/CheckCommand.h"
-#include "checks/NotAnalysed.h"
-#include "clang-tidy/ClangTidy.h"
-#include "tools/tensorlife/Compilations.h"
-#include "tools/tensorlife/FixApplier.h"
-#include "tools/tensorlife/SourceSnapshots.h"
+#include "store/Join.h"
+#include "tools/tensorlife/Extraction.h"
+#include "tools/tensorlife/FactsFile.h"
+#include "tools/tensorlife/Outcome.h"
+#include "tools/tensorlife/Translation.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/WithColor.h"
-#include <map>
+#include "llvm/Support/Threading.h"
 
-using namespace clang::tidy;
 using namespace llvm;
 using namespace tensorlife;
 
-static constexpr StringLiteral ToolName = "tensorlife";
-
-static std::string absolutePath(StringRef Path) {
-  SmallString<256> Result = Path;
-  // On failure the path stays relative, and reading it reports the cause.
-  (void)sys::fs::make_absolute(Result);
-  sys::path::remove_dots(Result);
-  // The configuration is found by walking up the path, which ".." misleads.
-  SmallString<256> Direct = Result;
-  sys::path::remove_dots(Direct, /*remove_dot_dot=*/true);
-  return std::string(sys::fs::equivalent(Direct, Result) ? Direct : Result);
-}
-
-/// Gives a file that \p D mentions the same name from every including file.
-static std::string realPath(StringRef Path, const ClangTidyError &D) {
-  SmallString<256> Absolute;
-  if (sys::path::is_relative(Path))
-    Absolute = D.BuildDirectory;
-  sys::path::append(Absolute, Path);
-  SmallString<256> Real;
-  return std::string(sys::fs::real_path(Absolute, Real) ? Absolute : Real);
-}
-
-/// Returns the fix on the warning itself. One on a note is only a suggestion.
-static Fix safeFix(const ClangTidyError &D) {
-  Fix Edits;
-  for (const auto &File : D.Message.Fix)
-    for (const clang::tooling::Replacement &Edit : File.second)
-      Edits.emplace_back(realPath(Edit.getFilePath(), D), Edit.getOffset(),
-                         Edit.getLength(), Edit.getReplacementText());
-  sort(Edits);
-  return Edits;
-}
-
-static bool isFromCheck(const ClangTidyError &D) {
-  return StringRef(D.DiagnosticName).starts_with("tensor-");
-}
-
-static bool isCompileError(const ClangTidyError &D) {
-  return StringRef(D.DiagnosticName).starts_with("clang-diagnostic-");
-}
-
-static bool isNotAnalysed(const ClangTidyError &D) {
-  return StringRef(D.Message.Message).starts_with(NotAnalysedPrefix);
-}
-
-static bool isFinding(const ClangTidyError &D) {
-  return isFromCheck(D) && !isNotAnalysed(D);
-}
-
-static Error verifySource(StringRef File) {
-  sys::fs::file_status Status;
-  if (std::error_code EC = sys::fs::status(File, Status))
-    return createStringError("cannot read '" + File + "': " + EC.message() +
-                             "; check the path");
-  if (sys::fs::is_directory(Status))
-    return createStringError("'" + File +
-                             "' is a folder; name the source files in it");
-  return Error::success();
-}
-
-/// Says why \p Diagnostics are not the whole truth about \p File, if so.
-static Error verifyComplete(StringRef File,
-                            ArrayRef<ClangTidyError> Diagnostics) {
-  if (any_of(Diagnostics, isCompileError))
-    return createStringError(
-        "'" + File +
-        "' does not compile; correct the errors above, or add missing flags "
-        "with --extra-arg");
-  if (!all_of(Diagnostics, isFromCheck))
-    return createStringError("'" + File +
-                             "' was not checked as configured; correct the "
-                             "errors above");
-  if (any_of(Diagnostics, isNotAnalysed))
-    return createStringError(
-        "part of '" + File +
-        "' was not analysed; split the function named above, or accept the "
-        "gap with a NOLINT comment on its line");
-  return Error::success();
+static Error noCheckEnabled() {
+  return createStringError("no check is enabled; switch one on in "
+                           ".clang-tidy, or pass --checks='tensor-*'");
 }
 
 namespace {
@@ -111,183 +31,248 @@ namespace {
 /// One run of the command over all of its files.
 class CheckRun {
 public:
-  explicit CheckRun(CheckRequest Request) : Request(std::move(Request)) {}
+  explicit CheckRun(CheckRequest Given)
+      : Request(std::move(Given)),
+        Store(!Request.UsesCache            ? std::string()
+              : Request.CacheFolder.empty() ? Cache::defaultFolder()
+                                            : Request.CacheFolder),
+        Files(Store) {}
 
   ExitStatus run();
 
 private:
-  Error checkAll();
-  Error listChecks(const Configuration &Config) const;
-  Error checkFile(StringRef File, const Configuration &Config,
-                  Compilations &Commands);
-  ArrayRef<ClangTidyError> recordNew(std::vector<ClangTidyError> Diagnostics);
-  Error exportFixes() const;
-  void applyFixes();
-  void report(Error Problems);
+  Error runStep();
+  Error listChecks(Configuration &Config) const;
+  Expected<std::vector<Project>> selectProjects(Configuration &Config);
+  void extract(Project &P, bool IsComplete);
+  Error extractToFile(Project &P);
+  Error check(Project &P);
+  Expected<Reports> findingsOf(const Join &Joined,
+                               const std::vector<std::string> &Checks);
 
   CheckRequest Request;
-  IntrusiveRefCntPtr<SourceSnapshots> Snapshots =
-      makeIntrusiveRefCnt<SourceSnapshots>(vfs::createPhysicalFileSystem());
-  std::vector<ClangTidyError> Reported;
-  /// Indexes \c Reported by real path, offset and check.
-  std::map<std::tuple<std::string, unsigned, std::string>, size_t> Places;
-  StringSet<> ReportedProblems;
+  Cache Store;
+  Disk Files;
+  Outcome Result;
+  bool HasStored = false;
 };
 
 } // namespace
 
 ExitStatus CheckRun::run() {
-  report(checkAll());
-  if (!ReportedProblems.empty())
+  Result.addProblem(runStep());
+  if (HasStored && Store.isEnabled())
+    Store.prune(uint64_t(Request.CacheMebibytes) << 20);
+  if (Result.hasProblems())
     return ExitStatus::Incomplete;
-  return Reported.empty() ? ExitStatus::Clean : ExitStatus::Findings;
+  return Result.findings() ? ExitStatus::Findings : ExitStatus::Clean;
 }
 
-void CheckRun::report(Error Problems) {
-  outs().flush();
-  handleAllErrors(std::move(Problems), [&](const ErrorInfoBase &Problem) {
-    // One broken setting fails every file that it governs in the same words.
-    if (ReportedProblems.insert(Problem.message()).second)
-      WithColor::error(errs(), ToolName) << Problem.message() << '\n';
-  });
-}
-
-Error CheckRun::checkAll() {
+Error CheckRun::runStep() {
   Expected<Configuration> Config = Configuration::create(Request.Config);
   if (!Config)
     return Config.takeError();
   if (Request.ListChecks)
     return listChecks(*Config);
-  if (Request.Files.empty())
+  if (!Request.UsesCache && !Request.CacheFolder.empty())
     return createStringError(
-        "no source file was given; run 'tensorlife check -p BUILD FILE...'");
+        "--cache-dir and --no-cache exclude each other; give only one");
+  if (!Request.CacheMebibytes)
+    return createStringError(
+        "--cache-size must be at least 1; to do without, pass --no-cache");
 
-  std::unique_ptr<Compilations::Database> Chosen =
-      std::move(Request.FixedFlags);
-  if (!Request.BuildPath.empty()) {
-    if (Chosen)
-      return createStringError(
-          "-p and the flags after '--' exclude each other; add flags to a "
-          "compilation database with --extra-arg");
-    if (Error E = Compilations::load(Request.BuildPath).moveInto(Chosen))
+  Expected<std::vector<Project>> Projects = selectProjects(*Config);
+  if (!Projects)
+    return Projects.takeError();
+  if (Request.Step == CheckRequest::Extract)
+    return extractToFile(Projects->front());
+  if (Request.Step == CheckRequest::Translate)
+    return translateDatabase(Projects->front().Commands, Request.OutputPath);
+
+  for (Project &P : *Projects)
+    if (Error E = check(P))
       return E;
-  }
-  Compilations Commands(std::move(Chosen));
-
-  for (StringRef File : Request.Files)
-    report(checkFile(File, *Config, Commands));
   if (!Request.ExportPath.empty())
-    report(exportFixes());
+    Result.exportFixes(Request.ExportPath);
   if (Request.ApplyFixes)
-    applyFixes();
+    Result.applyFixes();
+  if (Request.Files.empty() || Request.Step == CheckRequest::Join)
+    Result.printSummary();
   return Error::success();
 }
 
-Error CheckRun::listChecks(const Configuration &Config) const {
+Error CheckRun::listChecks(Configuration &Config) const {
   // Without a file, any name in the current folder finds its configuration.
-  Expected<ClangTidyOptions> Options = Config.forFile(
+  Expected<const FileSettings &> Settings = Config.forFile(
       absolutePath(Request.Files.empty() ? "any" : Request.Files.front()));
-  if (!Options)
-    return Options.takeError();
+  if (!Settings)
+    return Settings.takeError();
+  if (Settings->Checks.empty())
+    return noCheckEnabled();
   outs() << "Enabled checks:\n";
-  for (StringRef Name : split(*Options->Checks, ','))
+  for (const StringRef Name : Settings->Checks)
     outs() << "    " << Name << '\n';
   return Error::success();
 }
 
-Error CheckRun::checkFile(StringRef File, const Configuration &Config,
-                          Compilations &Commands) {
-  if (Error E = verifySource(File))
-    return E;
-  std::string Path = absolutePath(File);
-  Expected<ClangTidyOptions> Options = Config.forFile(Path);
-  if (!Options)
-    return Options.takeError();
-  // clang-tidy would put these after the "--" in an inferred command, where
-  // they count as files.
-  std::vector<std::string> ExtraArgs =
-      *std::exchange(Options->ExtraArgs, std::nullopt);
-  Expected<std::unique_ptr<Compilations::Database>> Database =
-      Commands.forFile(Path, ExtraArgs);
-  if (!Database)
-    return Database.takeError();
+Expected<std::vector<Project>> CheckRun::selectProjects(Configuration &Config) {
+  ArrayRef<std::string> Named = Request.Files;
+  if (Request.Step == CheckRequest::Join)
+    Named = {};
+  if (Request.FixedFlags && !Request.BuildPath.empty())
+    return createStringError(
+        "-p and the flags after '--' exclude each other; add flags to a "
+        "compilation database with --extra-arg");
+  if (Request.Step != CheckRequest::Check && Request.BuildPath.empty())
+    return createStringError(
+        "no compilation database was given; name its folder with -p");
 
-  ClangTidyContext Context(std::make_unique<DefaultOptionsProvider>(
-      ClangTidyGlobalOptions(), std::move(*Options)));
-  auto FS = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(Snapshots);
-  std::vector<ClangTidyError> Diagnostics =
-      runClangTidy(Context, **Database, Path, FS, /*ApplyAnyFix=*/false);
+  std::optional<Database> Chosen;
+  if (Request.FixedFlags)
+    Chosen.emplace(std::move(Request.FixedFlags));
+  else if (!Request.BuildPath.empty())
+    if (Error E = Database::load(Request.BuildPath).moveInto(Chosen))
+      return E;
+  if (Named.empty() && (!Chosen || Chosen->files().empty()))
+    return createStringError(
+        "no source file was given; run 'tensorlife check FILE...', or name "
+        "with -p a compile_commands.json that lists C++ or CUDA files");
 
-  // Clang drops the code that it cannot compile, and with it maybe the use
-  // that makes a fix wrong.
-  if (any_of(Diagnostics, isCompileError))
-    for (ClangTidyError &D : Diagnostics)
-      D.Message.Fix.clear();
-
-  Error Gaps = verifyComplete(File, Diagnostics);
-  unsigned WarningsAsErrors = 0;
-  handleErrors(recordNew(std::move(Diagnostics)), Context, FB_NoFix,
-               WarningsAsErrors, FS);
-  return Gaps;
-}
-
-/// Records and returns those of one file's diagnostics that no earlier file
-/// gave, as happens with a header.
-ArrayRef<ClangTidyError>
-CheckRun::recordNew(std::vector<ClangTidyError> Diagnostics) {
-  size_t FirstNew = Reported.size();
-  for (ClangTidyError &D : Diagnostics) {
-    if (isFromCheck(D)) {
-      auto Place = std::tuple(realPath(D.Message.FilePath, D),
-                              D.Message.FileOffset, D.DiagnosticName);
-      size_t Index = Places.try_emplace(Place, Reported.size()).first->second;
-      if (Index < FirstNew) {
-        // A fix is safe only if every including file agrees on it.
-        if (safeFix(Reported[Index]) != safeFix(D))
-          Reported[Index].Message.Fix.clear();
-        continue;
-      }
-    }
-    Reported.push_back(std::move(D));
+  std::vector<Project> Projects;
+  if (Chosen) {
+    Projects.push_back(Project::select(std::move(*Chosen), Named, Config));
+    return Projects;
   }
-  return ArrayRef(Reported).drop_front(FirstNew);
-}
-
-Error CheckRun::exportFixes() const {
-  Error E = writeToOutput(Request.ExportPath, [&](raw_ostream &OS) {
-    exportReplacements(absolutePath(Request.Files.front()), Reported, OS);
-    return Error::success();
-  });
-  if (!E)
-    return E;
-  return createStringError("cannot export the fixes to " +
-                           toString(std::move(E)) +
-                           "; name a file in a writable folder");
-}
-
-void CheckRun::applyFixes() {
-  FixApplier Applier(*Snapshots);
-  unsigned Fixed = 0;
-  for (const ClangTidyError &D : make_filter_range(Reported, isFinding)) {
-    Fix Edits = safeFix(D);
-    if (Edits.empty())
-      continue;
-    Expected<bool> Taken = Applier.add(Edits);
-    if (!Taken)
-      report(Taken.takeError());
-    else if (*Taken)
-      ++Fixed;
+  std::map<std::string, std::vector<std::string>> ByDatabase;
+  for (const std::string &File : Named) {
+    if (Error E = verifySource(File))
+      Result.addProblem(std::move(E));
+    else if (auto Path = Database::findAbove(absolutePath(File)))
+      ByDatabase[*Path].push_back(File);
     else
-      WithColor::note(errs(), ToolName)
-          << "a fix in '" << D.Message.FilePath
-          << "' overlaps another and was left out; run again\n";
+      Result.addProblem(Path.takeError());
   }
+  for (const auto &[Path, Sources] : ByDatabase) {
+    if (Expected<Database> Nearest = Database::load(Path))
+      Projects.push_back(Project::select(std::move(*Nearest), Sources, Config));
+    else
+      Result.addProblem(Nearest.takeError());
+  }
+  return Projects;
+}
 
-  if (Error E = Applier.write())
-    report(std::move(E));
-  else if (size_t Findings = count_if(Reported, isFinding))
-    errs() << ToolName << ": fixed " << Fixed << " of " << Findings
-           << (Findings == 1 ? " finding\n" : " findings\n");
+void CheckRun::extract(Project &P, bool IsComplete) {
+  ExtractionOptions Options;
+  Options.Jobs = Request.Jobs ? Request.Jobs
+                              : hardware_concurrency().compute_thread_count();
+  Options.Timeout = std::chrono::seconds(Request.TimeoutSeconds);
+  Options.IsVerbose = Request.IsVerbose;
+  if (Store.isEnabled())
+    if (Error E = Store.prepareForWriting()) {
+      Options.MayStore = false;
+      Result.addWarning("cannot write to the cache " + toString(std::move(E)) +
+                        "; runs are slower until --cache-dir names a "
+                        "writable folder");
+    }
+  HasStored |=
+      extractFacts(P, IsComplete, Store, Files, Options) && Options.MayStore;
+}
+
+Error CheckRun::extractToFile(Project &P) {
+  erase_if(P.Files, [](const ProjectFile &File) {
+    return File.Role == ProjectFile::Evidence;
+  });
+  if (!Request.Shard.empty()) {
+    const auto [Own, All] = StringRef(Request.Shard).split('/');
+    unsigned Shard = 0, Shards = 0, Index = 0;
+    if (!to_integer(Own, Shard, 10) || !to_integer(All, Shards, 10) ||
+        Shard < 1 || Shard > Shards)
+      return createStringError("invalid --shard '" + Request.Shard +
+                               "'; write K/N, with K from 1 to N");
+    std::vector<ProjectFile> Taken;
+    for (ProjectFile &File : P.Files)
+      if (Index++ % Shards == Shard - 1)
+        Taken.push_back(std::move(File));
+    P.Files = std::move(Taken);
+  }
+  // The join reports on what is listed, and would never mention these.
+  for (const ProjectFile &File : P.Files)
+    if (!File.IsListed)
+      return createStringError("the compilation database does not list '" +
+                               File.Name + "'; name a file that it does");
+
+  extract(P, /*IsComplete=*/false);
+  if (Error E = writeFactsFile(Request.OutputPath, P))
+    return E;
+  if (Request.DependencyPath.empty())
+    return Error::success();
+  return writeDependencies(Request.DependencyPath, Request.OutputPath, P);
+}
+
+Expected<Reports> CheckRun::findingsOf(const Join &Joined,
+                                       const std::vector<std::string> &Checks) {
+  const Digest Key = Joined.key(Checks);
+  if (std::optional<Reports> Known = Store.load<Reports>(Key))
+    return std::move(*Known);
+  Expected<Reports> Found = Joined.run(Checks, [&](const UnitSource &Source) {
+    return Files.textOf(Source.Path, Source.Content);
+  });
+  if (Found)
+    Store.store(Key, *Found);
+  return Found;
+}
+
+/// A named header that the project includes is judged as part of its includers.
+static Join joinOf(const Project &P) {
+  std::vector<const UnitFacts *> Units, Unlisted;
+  for (const ProjectFile &File : P.Files)
+    append_range(File.IsListed ? Units : Unlisted,
+                 make_pointer_range(File.Units));
+  erase_if(Unlisted, [&](const UnitFacts *Header) {
+    return any_of(Units, [&](const UnitFacts *Unit) {
+      return Unit->State == UnitFacts::Lowered &&
+             Unit->findSource(Header->MainFile);
+    });
+  });
+  append_range(Units, Unlisted);
+  return Join(Units, P.Commands.origin() && Unlisted.empty());
+}
+
+Error CheckRun::check(Project &P) {
+  auto IsSwitchedOff = [](const ProjectFile &File) {
+    return File.Settings && File.Settings->Checks.empty();
+  };
+  if (all_of(P.Files, IsSwitchedOff) ||
+      any_of(P.Files, [&](const ProjectFile &File) {
+        return File.Role == ProjectFile::Named && IsSwitchedOff(File);
+      }))
+    Result.addProblem(noCheckEnabled());
+
+  const bool HasWork = any_of(
+      P.Files, [](const ProjectFile &File) { return File.isReported(); });
+  if (HasWork && Request.Step == CheckRequest::Check)
+    extract(P, /*IsComplete=*/true);
+  else if (HasWork)
+    if (Error E = readFactsFiles(Request.Files, P, Files))
+      return E;
+
+  // Which check reports a cause depends on which are enabled.
+  const Join Joined = joinOf(P);
+  std::map<std::vector<std::string>, FindingsByFile> ByChecks;
+  for (const ProjectFile &File : P.Files) {
+    if (!File.isReported() || ByChecks.count(File.Settings->Checks))
+      continue;
+    Expected<Reports> Found = findingsOf(Joined, File.Settings->Checks);
+    if (!Found)
+      return Found.takeError();
+    FindingsByFile &Sorted = ByChecks[File.Settings->Checks];
+    for (Report &R : *Found)
+      Sorted[R.Message.At.Path].push_back(std::move(R));
+  }
+  for (const ProjectFile &File : P.Files)
+    Result.addFile(File, File.isReported() ? &ByChecks[File.Settings->Checks]
+                                           : nullptr);
+  return Error::success();
 }
 
 ExitStatus tensorlife::runCheckCommand(CheckRequest Request) {

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The 'tensorlife check' command.
+/// The command 'tensorlife check', and those that do one step of it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -27,17 +27,31 @@ enum class ExitStatus {
   Incomplete = 2,
 };
 
-/// What the user asked of 'tensorlife check'.
+/// What the user asked for.
 struct CheckRequest {
+  enum { Check, Extract, Join, Translate } Step = Check;
+  /// Sources, or for a join the facts files.
   std::vector<std::string> Files;
   /// The compilation database's file or folder. May be empty.
   std::string BuildPath;
   /// The compiler's flags after "--". May be null.
   std::unique_ptr<clang::tooling::CompilationDatabase> FixedFlags;
   ConfigurationFlags Config;
+
+  unsigned Jobs = 0; ///< Zero means one per core.
+  unsigned TimeoutSeconds = 0;
+  bool IsVerbose = false;
+  bool UsesCache = true;
+  std::string CacheFolder; ///< Empty for the default.
+  unsigned CacheMebibytes = 0;
+
   std::string ExportPath;
   bool ApplyFixes = false;
   bool ListChecks = false;
+
+  std::string OutputPath;
+  std::string DependencyPath;
+  std::string Shard; ///< "K/N", or empty.
 };
 
 /// Prints findings to standard output, and problems to standard error.

@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Configuration.h"
-#include "clang-tidy/ClangTidy.h"
-#include "clang-tidy/ClangTidyModule.h"
+#include "checks/Checks.h"
+#include "checks/Options.h"
 #include "clang-tidy/GlobList.h"
 #include "tools/tensorlife/TextFile.h"
 #include "llvm/ADT/StringExtras.h"
@@ -64,15 +64,23 @@ static Error verifyRegex(const std::optional<std::string> &Pattern,
       "; write a POSIX regular expression such as 'src/.*'");
 }
 
+static Expected<SharedOptions> readSharedOptions(const ClangTidyOptions &From,
+                                                 StringRef Origin) {
+  SharedOptions Result;
+  for (const auto &Option : From.CheckOptions)
+    if (const auto [Scope, Name] = Option.first().split('.');
+        Scope == OptionScope)
+      if (Error E = Result.set(Name, Option.second.Value))
+        return createStringError("invalid option '" + Option.first() + "' in " +
+                                 Origin + ": " + toString(std::move(E)));
+  return Result;
+}
+
 Configuration::Configuration(ConfigurationFlags Flags)
     : Flags(std::move(Flags)) {
-  Options Everything;
-  Everything.Checks = AllChecks;
-  ClangTidyContext Context(std::make_unique<DefaultOptionsProvider>(
-      ClangTidyGlobalOptions(), Everything));
-  ClangTidyASTConsumerFactory Registered(Context);
-  KnownChecks = Registered.getCheckNames();
-  KnownOptions = Registered.getCheckOptions();
+  for (const CheckInfo &Check : allChecks())
+    KnownChecks.push_back(Check.Name.str());
+  sort(KnownChecks);
 }
 
 Expected<Configuration> Configuration::create(ConfigurationFlags GivenFlags) {
@@ -126,9 +134,11 @@ Expected<ClangTidyOptions> Configuration::parse(StringRef Text,
       if (Error E = verifyGlob(Glob, Origin))
         return E;
   for (StringRef Key : Parsed->CheckOptions.keys())
-    if (isOurs(Key) && !KnownOptions.contains(Key))
+    if (isOurs(Key))
       return createStringError("unknown option '" + Key + "' in " + Origin +
                                "; remove it from CheckOptions");
+  if (Error E = readSharedOptions(*Parsed, Origin).takeError())
+    return E;
   if (Error E = verifyRegex(Parsed->HeaderFilterRegex, Origin))
     return E;
   if (Error E = verifyRegex(Parsed->ExcludeHeaderFilterRegex, Origin))
@@ -143,8 +153,12 @@ Expected<ClangTidyOptions> Configuration::read(StringRef Path) const {
   return parse(*Text, ("'" + Path + "'").str());
 }
 
-Expected<ClangTidyOptions> Configuration::readLayers(StringRef File) const {
+Expected<ClangTidyOptions>
+Configuration::readLayers(StringRef File,
+                          std::vector<std::string> &Origins) const {
   std::vector<Options> NearestFirst;
+  if (!Flags.ConfigFile.empty())
+    Origins.push_back(Flags.ConfigFile);
   if (Explicit)
     NearestFirst.push_back(*Explicit);
   for (StringRef Folder = sys::path::parent_path(File); !Folder.empty();
@@ -154,9 +168,11 @@ Expected<ClangTidyOptions> Configuration::readLayers(StringRef File) const {
       break;
     SmallString<256> Path = Folder;
     sys::path::append(Path, ".clang-tidy");
-    if (sys::fs::is_regular_file(Path))
-      if (Error E = read(Path).moveInto(NearestFirst.emplace_back()))
-        return E;
+    if (!sys::fs::is_regular_file(Path))
+      continue;
+    if (Error E = read(Path).moveInto(NearestFirst.emplace_back()))
+      return E;
+    Origins.emplace_back(Path);
   }
 
   Options Merged;
@@ -166,20 +182,23 @@ Expected<ClangTidyOptions> Configuration::readLayers(StringRef File) const {
   return Merged;
 }
 
-Expected<ClangTidyOptions> Configuration::forFile(StringRef File) const {
-  Expected<Options> Result = readLayers(File);
+Expected<const FileSettings &> Configuration::forFile(StringRef File) {
+  const StringRef Folder = sys::path::parent_path(File);
+  if (const auto Known = ByFolder.find(Folder); Known != ByFolder.end())
+    return Known->second;
+  FileSettings Settings;
+  Expected<Options> Result = readLayers(File, Settings.Origins);
   if (!Result)
-    return Result;
+    return Result.takeError();
+  // Each layer was verified when it was read.
+  Settings.Words = cantFail(readSharedOptions(*Result, Folder)).Words;
 
   std::string Globs = join_items(
       ",", AllChecks, relevantGlobs(Result->Checks.value_or("")), Flags.Checks);
   GlobList Enabled(Globs);
-  SmallVector<StringRef> Names(make_filter_range(
-      KnownChecks, [&](StringRef Name) { return Enabled.contains(Name); }));
-  if (Names.empty())
-    return createStringError("no check is enabled; switch one on in "
-                             ".clang-tidy, or pass --checks='tensor-*'");
-  Result->Checks = join(Names, ",");
+  copy_if(KnownChecks, std::back_inserter(Settings.Checks),
+          [&](StringRef Name) { return Enabled.contains(Name); });
+  Result->Checks = join(Settings.Checks, ",");
 
   // Training loops often live in headers. An empty filter is only the default
   // that 'clang-tidy --dump-config' used to write.
@@ -196,5 +215,6 @@ Expected<ClangTidyOptions> Configuration::forFile(StringRef File) const {
   Arguments.ExtraArgs = {"-w", "-Wno-everything", "-fno-caret-diagnostics"};
   append_range(*Arguments.ExtraArgs, Flags.ExtraArgs);
   Result->mergeWith(Arguments, /*Order=*/0);
-  return Result;
+  Settings.Tidy = std::move(*Result);
+  return ByFolder[Folder] = std::move(Settings);
 }

@@ -13,6 +13,7 @@
 #define TENSORLIFE_TOOLS_TENSORLIFE_CONFIGURATION_H
 
 #include "clang-tidy/ClangTidyOptions.h"
+#include "matchers/Vocabulary.h"
 #include "llvm/Support/Error.h"
 #include <optional>
 #include <string>
@@ -29,6 +30,15 @@ struct ConfigurationFlags {
   std::vector<std::string> ExtraArgs;
 };
 
+/// What holds for the files of one folder.
+struct FileSettings {
+  /// Its \c ExtraArgs and \c ExtraArgsBefore are always set.
+  clang::tidy::ClangTidyOptions Tidy;
+  std::vector<std::string> Checks; ///< Those that are enabled, sorted.
+  Vocabulary Words;
+  std::vector<std::string> Origins; ///< The files that these came from.
+};
+
 /// Works out the clang-tidy options for each source file.
 ///
 /// It reads what clang-tidy reads, and differs in two ways. A mistake is an
@@ -38,10 +48,8 @@ class Configuration {
 public:
   static llvm::Expected<Configuration> create(ConfigurationFlags Flags);
 
-  /// Returns the options for the absolute path \p File. Their \c Checks holds
-  /// the names of the enabled checks, separated by commas, and is never empty.
-  llvm::Expected<clang::tidy::ClangTidyOptions>
-  forFile(llvm::StringRef File) const;
+  /// Returns the settings for the absolute path \p File.
+  llvm::Expected<const FileSettings &> forFile(llvm::StringRef File);
 
 private:
   using Options = clang::tidy::ClangTidyOptions;
@@ -51,14 +59,15 @@ private:
   llvm::Expected<Options> parse(llvm::StringRef Text,
                                 llvm::StringRef Origin) const;
   llvm::Expected<Options> read(llvm::StringRef Path) const;
-  llvm::Expected<Options> readLayers(llvm::StringRef File) const;
+  llvm::Expected<Options> readLayers(llvm::StringRef File,
+                                     std::vector<std::string> &Origins) const;
   llvm::Error verifyGlob(llvm::StringRef Glob, llvm::StringRef Origin) const;
 
   ConfigurationFlags Flags;
   /// What --config or --config-file gave.
   std::optional<Options> Explicit;
   std::vector<std::string> KnownChecks;
-  Options::OptionMap KnownOptions;
+  llvm::StringMap<FileSettings> ByFolder;
 };
 
 } // namespace tensorlife

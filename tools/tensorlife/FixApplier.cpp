@@ -10,7 +10,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/FixApplier.h"
-#include "tools/tensorlife/SourceSnapshots.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -91,7 +90,7 @@ Error FixApplier::open(StringRef Path) {
     return Error::success();
 
   ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
-  if (!Buffer || !Snapshots.isUnchanged(Path))
+  if (!Buffer || Digest::of((*Buffer)->getBuffer()) != Analysed.lookup(Path))
     return cannotFix(Path, "it changed after it was analysed; run again");
   if (!isWritable(Path))
     return cannotFix(Path, "it is read-only; make it writable and run again");

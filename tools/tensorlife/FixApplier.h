@@ -12,8 +12,10 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
 
+#include "store/Digest.h"
 #include "clang/Tooling/Core/Replacement.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 #include <map>
 #include <string>
@@ -21,15 +23,16 @@
 
 namespace tensorlife {
 
-class SourceSnapshots;
-
 /// The edits that repair one finding. They name their files by real path.
 using Fix = std::vector<clang::tooling::Replacement>;
 
 /// Collects fixes and writes them, leaving every other byte as it is.
 class FixApplier {
 public:
-  explicit FixApplier(SourceSnapshots &Snapshots) : Snapshots(Snapshots) {}
+  /// \p Analysed has the digest of each file's text as it was parsed. A fix is
+  /// a list of byte offsets, and would corrupt any other.
+  explicit FixApplier(const llvm::StringMap<Digest> &Analysed)
+      : Analysed(Analysed) {}
 
   /// Takes all of \p Edits or none. Returns false if they overlap an earlier
   /// fix, and an error if one of their files must not be edited.
@@ -46,7 +49,7 @@ private:
 
   llvm::Error open(llvm::StringRef Path);
 
-  SourceSnapshots &Snapshots;
+  const llvm::StringMap<Digest> &Analysed;
   std::map<std::string, EditedFile, std::less<>> Files;
 };
 

@@ -22,33 +22,77 @@ using namespace tensorlife;
 
 static cl::SubCommand Check("check", "Find tensor-lifetime bugs in C++ files");
 
+static cl::SubCommand Extract("extract", "Do the per-file step of 'check'");
+static cl::SubCommand Join("join",
+                           "Do the rest of 'check', on extracted facts");
+static cl::SubCommand
+    Translate("translate", "Rewrite a compilation database for clang-tidy");
+static cl::SubCommandGroup Parsing{&Check, &Extract};
+static cl::SubCommandGroup Reporting{&Check, &Join};
+static cl::SubCommandGroup Analysing{&Check, &Extract, &Join};
+
 static cl::list<std::string> Files(cl::Positional, cl::sub(Check),
-                                   cl::desc("FILE... [-- COMPILER-FLAG...]"));
+                                   cl::desc("[FILE...] [-- COMPILER-FLAG...]"));
+static cl::list<std::string> ExtractedFiles(cl::Positional, cl::sub(Extract),
+                                            cl::desc("[FILE...]"));
+static cl::list<std::string> FactsFiles(cl::Positional, cl::sub(Join),
+                                        cl::OneOrMore,
+                                        cl::desc("FACTS-FILE..."));
 static cl::opt<std::string>
-    BuildPath("p", cl::sub(Check), cl::value_desc("dir"),
+    BuildPath("p", cl::sub(Analysing), cl::sub(Translate),
+              cl::value_desc("dir"),
               cl::desc("The folder that holds compile_commands.json"));
-static cl::opt<bool> ApplyFixes("fix", cl::sub(Check),
+static cl::opt<bool> ApplyFixes("fix", cl::sub(Reporting),
                                 cl::desc("Apply the fixes that are safe"));
 static cl::opt<std::string>
-    Checks("checks", cl::sub(Check), cl::value_desc("globs"),
+    Checks("checks", cl::sub(Reporting), cl::value_desc("globs"),
            cl::desc("Switch checks on or, after a '-', off"));
 static cl::opt<std::string>
-    Config("config", cl::sub(Check), cl::value_desc("yaml"),
+    Config("config", cl::sub(Analysing), cl::value_desc("yaml"),
            cl::desc("Use this configuration in place of .clang-tidy"));
 static cl::opt<std::string>
-    ConfigFile("config-file", cl::sub(Check), cl::value_desc("file"),
+    ConfigFile("config-file", cl::sub(Analysing), cl::value_desc("file"),
                cl::desc("Read this file in place of .clang-tidy"));
 static cl::opt<std::string>
-    HeaderFilter("header-filter", cl::sub(Check), cl::value_desc("regex"),
+    HeaderFilter("header-filter", cl::sub(Reporting), cl::value_desc("regex"),
                  cl::desc("Report only from the headers that match"));
 static cl::list<std::string>
-    ExtraArgs("extra-arg", cl::sub(Check), cl::value_desc("flag"),
+    ExtraArgs("extra-arg", cl::sub(Parsing), cl::value_desc("flag"),
               cl::desc("Append a flag to the compiler's command line"));
 static cl::opt<std::string>
-    ExportPath("export-fixes", cl::sub(Check), cl::value_desc("file"),
+    ExportPath("export-fixes", cl::sub(Reporting), cl::value_desc("file"),
                cl::desc("Write the findings and their fixes as YAML"));
 static cl::opt<bool> ListChecks("list-checks", cl::sub(Check),
                                 cl::desc("List the enabled checks and exit"));
+static cl::opt<unsigned>
+    Jobs("j", cl::sub(Parsing), cl::Prefix, cl::value_desc("count"),
+         cl::desc("Parse this many files at once (default: one per core)"));
+static cl::opt<unsigned>
+    Timeout("timeout", cl::sub(Parsing), cl::init(600),
+            cl::value_desc("seconds"),
+            cl::desc("Give up on a file after this long (default: 600)"));
+static cl::opt<bool> Verbose("verbose", cl::sub(Parsing),
+                             cl::desc("Say how each file was parsed, and why"));
+static cl::opt<std::string>
+    CacheFolder("cache-dir", cl::sub(Analysing), cl::value_desc("dir"),
+                cl::desc("Keep facts and shared headers here"));
+static cl::opt<unsigned>
+    CacheSize("cache-size", cl::sub(Analysing), cl::init(2048),
+              cl::value_desc("MiB"),
+              cl::desc("Keep the cache under this size (default: 2048)"));
+static cl::opt<bool>
+    NoCache("no-cache", cl::sub(Analysing),
+            cl::desc("Parse each file in full, and keep nothing"));
+static cl::opt<std::string>
+    Shard("shard", cl::sub(Extract), cl::value_desc("K/N"),
+          cl::desc("Take only the Kth of N parts of the files"));
+static cl::opt<std::string>
+    OutputPath("o", cl::sub(Extract), cl::sub(Translate), cl::Required,
+               cl::value_desc("path"),
+               cl::desc("The facts file, or the new database's folder"));
+static cl::opt<std::string>
+    DependencyPath("depfile", cl::sub(Extract), cl::value_desc("file"),
+                   cl::desc("Write what the facts depend on, as a Make rule"));
 // LLVM's own --version does not reach subcommands.
 static cl::opt<bool> Version("version", cl::sub(Check),
                              cl::desc("Display the version of this program"));
@@ -85,7 +129,7 @@ static ExitStatus run(int Argc, const char **Argv) {
           Argc, Argv, "Finds tensor-lifetime bugs in libtorch programs\n",
           &errs()))
     return ExitStatus::Incomplete;
-  if (!Check)
+  if (!Check && !Extract && !Join && !Translate)
     return usageError(
         "no command was given; run 'tensorlife check -p BUILD FILE...'");
   if (Version) {
@@ -93,7 +137,11 @@ static ExitStatus run(int Argc, const char **Argv) {
     return ExitStatus::Clean;
   }
 
-  Request.Files = Files;
+  Request.Step = Extract     ? CheckRequest::Extract
+                 : Join      ? CheckRequest::Join
+                 : Translate ? CheckRequest::Translate
+                             : CheckRequest::Check;
+  Request.Files = Extract ? ExtractedFiles : Join ? FactsFiles : Files;
   Request.BuildPath = BuildPath;
   Request.Config.Checks = Checks;
   Request.Config.Config = Config;
@@ -104,6 +152,15 @@ static ExitStatus run(int Argc, const char **Argv) {
   Request.ExportPath = ExportPath;
   Request.ApplyFixes = ApplyFixes;
   Request.ListChecks = ListChecks;
+  Request.Jobs = Jobs;
+  Request.TimeoutSeconds = Timeout;
+  Request.IsVerbose = Verbose;
+  Request.UsesCache = !NoCache;
+  Request.CacheFolder = CacheFolder;
+  Request.CacheMebibytes = CacheSize;
+  Request.Shard = Shard;
+  Request.OutputPath = OutputPath;
+  Request.DependencyPath = DependencyPath;
   return runCheckCommand(std::move(Request));
 }
 

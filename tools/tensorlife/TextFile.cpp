@@ -5,13 +5,14 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Decodes a file by its byte order mark.
+/// Decodes a file by its byte order mark, and writes one atomically.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/TextFile.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 
@@ -34,4 +35,15 @@ Expected<std::string> tensorlife::readTextFile(StringRef Path) {
     return createStringError("'" + Path +
                              "' is not valid UTF-16; save it as UTF-8");
   return Converted;
+}
+
+Error tensorlife::writeFile(StringRef Path, StringRef Bytes) {
+  Error E = writeToOutput(Path, [&](raw_ostream &OS) {
+    OS << Bytes;
+    return Error::success();
+  });
+  if (!E)
+    return E;
+  return createStringError("cannot write " + toString(std::move(E)) +
+                           "; name a file in a writable folder");
 }

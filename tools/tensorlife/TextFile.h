@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Reading settings files in the encodings that people save them in.
+/// Reading settings files as people save them, and writing outputs.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -21,6 +21,9 @@ namespace tensorlife {
 /// Reads a settings file as UTF-8 without a byte order mark. Windows editors
 /// and shells add the mark, or write UTF-16.
 llvm::Expected<std::string> readTextFile(llvm::StringRef Path);
+
+/// Replaces the file at \p Path in one step.
+llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Bytes);
 
 } // namespace tensorlife
 

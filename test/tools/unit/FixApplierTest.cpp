@@ -10,7 +10,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/FixApplier.h"
-#include "tools/tensorlife/SourceSnapshots.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "gtest/gtest.h"
@@ -45,13 +44,13 @@ protected:
   std::string analysed(StringRef Name, StringRef Text) {
     std::string Path = (Folder + "/" + Name).str();
     save(Path, Text);
-    EXPECT_TRUE(Snapshots.openFileForRead(Path));
+    Analysed[Path] = Digest::of(Text);
     return Path;
   }
 
   SmallString<128> Folder;
-  SourceSnapshots Snapshots{vfs::getRealFileSystem()};
-  FixApplier Applier{Snapshots};
+  StringMap<Digest> Analysed;
+  FixApplier Applier{Analysed};
 };
 
 TEST_F(FixApplierTest, AppliesIdenticalEditsOnce) {

@@ -9,9 +9,9 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/tensorlife/Compilations.h"
+#include "tools/tensorlife/commands/Database.h"
 #include "tools/tensorlife/TextFile.h"
-#include "clang/Tooling/ArgumentsAdjusters.h"
+#include "tools/tensorlife/commands/ClangCommand.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -28,23 +28,6 @@ static constexpr StringLiteral HowToGenerate =
     "generate it with 'cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON' and name the "
     "build folder with -p, or give the compiler's flags after '--'";
 
-namespace {
-
-class CommandsOfOneFile : public CompilationDatabase {
-public:
-  explicit CommandsOfOneFile(std::vector<CompileCommand> Commands)
-      : Commands(std::move(Commands)) {}
-
-  std::vector<CompileCommand> getCompileCommands(StringRef) const override {
-    return Commands;
-  }
-
-private:
-  std::vector<CompileCommand> Commands;
-};
-
-} // namespace
-
 static std::optional<std::string> findDatabaseIn(StringRef Folder) {
   for (StringRef Name : {CommandsName, FlagsName}) {
     SmallString<256> Path = Folder;
@@ -55,8 +38,7 @@ static std::optional<std::string> findDatabaseIn(StringRef Folder) {
   return std::nullopt;
 }
 
-static Expected<std::unique_ptr<CompilationDatabase>>
-parseCommands(StringRef Path, StringRef Text) {
+Expected<Database> Database::parse(StringRef Path, StringRef Text) {
   auto Broken = [&](const Twine &Cause) {
     return createStringError("'" + Path +
                              "' is not a valid compilation database: " + Cause +
@@ -74,14 +56,22 @@ parseCommands(StringRef Path, StringRef Text) {
           Text, Cause, JSONCommandLineSyntax::AutoDetect);
   if (!Commands)
     return Broken(StringRef(Cause).rtrim('.'));
-  if (Commands->getAllFiles().empty())
+  std::vector<std::string> Files = Commands->getAllFiles();
+  if (Files.empty())
     return Broken("it lists no file");
-  return inferTargetAndDriverMode(inferMissingCompileCommands(
-      expandResponseFiles(std::move(Commands), vfs::getRealFileSystem())));
+  erase_if(Files, [&](const std::string &File) {
+    const std::vector<Command> Listed = Commands->getCompileCommands(File);
+    return !Listed.empty() && none_of(Listed, compilesCxx);
+  });
+  sort(Files);
+
+  Database Result(inferTargetAndDriverMode(inferMissingCompileCommands(
+      expandResponseFiles(std::move(Commands), vfs::getRealFileSystem()))));
+  Result.Files = std::move(Files);
+  return Result;
 }
 
-Expected<std::unique_ptr<CompilationDatabase>>
-Compilations::load(StringRef Path) {
+Expected<Database> Database::load(StringRef Path) {
   if (!sys::fs::exists(Path))
     return createStringError("'" + Path + "' does not exist, so it holds no " +
                              CommandsName + "; " + HowToGenerate);
@@ -92,64 +82,56 @@ Compilations::load(StringRef Path) {
                              HowToGenerate);
   }
 
-  Expected<std::string> Text = readTextFile(Path);
-  if (!Text)
-    return Text.takeError();
-  if (sys::path::filename(Path) != FlagsName)
-    return parseCommands(Path, *Text);
-
   SmallString<256> Absolute = Path;
   if (std::error_code EC = sys::fs::make_absolute(Absolute))
     return createFileError(Path, EC);
-  std::string Unused; // Any text is a valid list of flags.
-  return FixedCompilationDatabase::loadFromBuffer(
-      sys::path::parent_path(Absolute), *Text, Unused);
+  const std::optional<Digest> Content =
+      sys::fs::is_regular_file(Path) ? Digest::ofFile(Path) : std::nullopt;
+  Expected<std::string> Text = readTextFile(Path);
+  if (!Text)
+    return Text.takeError();
+
+  if (sys::path::filename(Path) == FlagsName) {
+    std::string Unused; // Any text is a valid list of flags.
+    return Database(FixedCompilationDatabase::loadFromBuffer(
+        sys::path::parent_path(Absolute), *Text, Unused));
+  }
+  Expected<Database> Result = parse(Path, *Text);
+  if (Result)
+    Result->Origin = {std::string(Absolute), Input::Read,
+                      Content.value_or(Digest())};
+  return Result;
 }
 
-Expected<const CompilationDatabase &>
-Compilations::findNearest(StringRef File) {
+Expected<std::string> Database::findAbove(StringRef File) {
   for (StringRef Folder = sys::path::parent_path(File); !Folder.empty();
-       Folder = sys::path::parent_path(Folder)) {
-    std::optional<std::string> Path = findDatabaseIn(Folder);
-    if (!Path)
-      continue;
-    std::unique_ptr<Database> &Loaded = LoadedByPath[*Path];
-    if (!Loaded)
-      if (Error E = load(*Path).moveInto(Loaded))
-        return E;
-    return *Loaded;
-  }
+       Folder = sys::path::parent_path(Folder))
+    if (std::optional<std::string> Path = findDatabaseIn(Folder))
+      return *Path;
   return createStringError("no folder above '" + File + "' holds a " +
                            CommandsName + "; " + HowToGenerate);
 }
 
-Expected<std::unique_ptr<CompilationDatabase>>
-Compilations::forFile(StringRef File,
-                      const std::vector<std::string> &ExtraArgs) {
-  Expected<const Database &> Found =
-      Chosen ? Expected<const Database &>(*Chosen) : findNearest(File);
-  if (!Found)
-    return Found.takeError();
-
-  std::vector<CompileCommand> Commands = Found->getCompileCommands(File);
-  if (Commands.empty())
+Expected<std::vector<CompileCommand>>
+Database::commandsFor(StringRef File) const {
+  std::vector<Command> Found = Commands->getCompileCommands(File);
+  if (Found.empty())
     return createStringError("the compilation database has no command for '" +
                              File + "'; " + HowToGenerate);
 
-  ArgumentsAdjuster Append =
-      getInsertArgumentAdjuster(ExtraArgs, ArgumentInsertPosition::END);
-  for (CompileCommand &Command : Commands) {
-    // Clang Tooling aborts on either of these.
-    if (Command.CommandLine.empty())
+  for (Command &C : Found) {
+    if (C.CommandLine.empty())
       return createStringError("the compilation database has an empty command "
                                "for '" +
                                File + "'; " + HowToGenerate);
-    if (!sys::fs::is_directory(Command.Directory))
-      return createStringError("'" + File + "' is compiled in '" +
-                               Command.Directory +
+    SmallString<256> Directory(C.Directory);
+    if (sys::fs::make_absolute(Directory) || !sys::fs::is_directory(Directory))
+      return createStringError("'" + File + "' is compiled in '" + C.Directory +
                                "', which does not exist; generate the "
                                "compilation database again on this machine");
-    Command.CommandLine = Append(Command.CommandLine, File);
+    sys::path::remove_dots(Directory);
+    C.Directory = std::string(Directory);
+    C.Filename = File;
   }
-  return std::make_unique<CommandsOfOneFile>(std::move(Commands));
+  return Found;
 }

@@ -1,0 +1,82 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Parses and verifies the shared options.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Options.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/YAMLParser.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+static constexpr StringLiteral SkipLibraryBodiesName = "SkipLibraryBodies";
+
+using NameList = std::vector<std::string> Vocabulary::*;
+static constexpr std::pair<StringLiteral, NameList> Lists[] = {
+    {"AllocationFunctions", &Vocabulary::AllocationFunctions},
+    {"DeallocationFunctions", &Vocabulary::DeallocationFunctions},
+    {"DeviceOwningTypes", &Vocabulary::DeviceOwningTypes},
+    {"GuardTypes", &Vocabulary::GuardTypes},
+    {"KeepingFunctions", &Vocabulary::KeepingFunctions}};
+
+static NameList listNamed(StringRef Name) {
+  for (const auto &[Known, List] : Lists)
+    if (Known == Name)
+      return List;
+  return nullptr;
+}
+
+static bool isIdentifier(StringRef Text) {
+  return !Text.empty() && !isDigit(Text.front()) && all_of(Text, [](char C) {
+    return isAlnum(C) || C == '_' || !isASCII(C);
+  });
+}
+
+static Expected<std::vector<std::string>> parseNames(StringRef Value) {
+  std::vector<std::string> Names;
+  for (StringRef Name : split(Value, ';')) {
+    if ((Name = Name.trim()).empty())
+      continue;
+    Name.consume_front("::");
+    if (!all_of(split(Name, "::"), isIdentifier))
+      return createStringError(
+          "'" + Name +
+          "' is not a qualified name; write names such as 'gpu::Buffer', "
+          "without template arguments, and separate them with ';'");
+    Names.push_back(Name.str());
+  }
+  return Names;
+}
+
+std::vector<StringRef> SharedOptions::names() {
+  std::vector<StringRef> Names;
+  append_range(Names, make_first_range(Lists));
+  Names.push_back(SkipLibraryBodiesName);
+  return Names;
+}
+
+Error SharedOptions::set(StringRef Name, StringRef Value) {
+  if (const NameList List = listNamed(Name))
+    return parseNames(Value).moveInto(Words.*List);
+  if (Name != SkipLibraryBodiesName)
+    return createStringError("there is no such option; choose from " +
+                             join(names(), ", "));
+  const std::optional<bool> Flag = yaml::parseBool(Value);
+  if (!Flag)
+    return createStringError("'" + Value + "' is neither 'true' nor 'false'");
+  SkipLibraryBodies = *Flag;
+  return Error::success();
+}
+
+std::string SharedOptions::get(StringRef Name) const {
+  if (const NameList List = listNamed(Name))
+    return join(Words.*List, ";");
+  return SkipLibraryBodies ? "true" : "false";
+}

@@ -1,0 +1,39 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The options that all checks share, as clang-tidy's CheckOptions hold them.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_CHECKS_OPTIONS_H
+#define TENSORLIFE_CHECKS_OPTIONS_H
+
+#include "matchers/Vocabulary.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+namespace tensorlife {
+
+/// Stands where an option's key usually has a check's name.
+constexpr llvm::StringLiteral OptionScope = "tensorlife";
+
+struct SharedOptions {
+  Vocabulary Words;
+  bool SkipLibraryBodies = false;
+
+  /// The options' names, without their scope.
+  static std::vector<llvm::StringRef> names();
+
+  /// Leaves the option as it was if \p Value is invalid or \p Name is unknown.
+  llvm::Error set(llvm::StringRef Name, llvm::StringRef Value);
+  std::string get(llvm::StringRef Name) const;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_CHECKS_OPTIONS_H

@@ -1,0 +1,127 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Links units, runs the checks, and restates their findings by path.
+///
+//===----------------------------------------------------------------------===//
+
+#include "store/Join.h"
+#include "analysis/Linker.h"
+#include "analysis/Serialization.h"
+#include "checks/Checks.h"
+#include "checks/NotAnalysed.h"
+#include "store/UnparsedCallers.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+Join::Join(ArrayRef<const UnitFacts *> Given, bool ListsEveryFile)
+    : IsWhole(ListsEveryFile) {
+  std::map<std::pair<StringRef, Digest>, const UnitFacts *> InOrder;
+  for (const UnitFacts *Unit : Given)
+    if (Unit->State != UnitFacts::Skipped)
+      InOrder.try_emplace({Unit->MainFile, Unit->digest()}, Unit);
+  for (const auto &[Identity, Unit] : InOrder) {
+    Units.push_back(Unit);
+    Digests.push_back(Identity.second);
+    IsWhole &= Unit->State == UnitFacts::Lowered;
+  }
+}
+
+Digest Join::key(const std::vector<std::string> &Checks) const {
+  return keyFor("join", Digests, IsWhole, Checks);
+}
+
+static Error changed(const UnitSource &Source) {
+  return createStringError("'" + Source.Name +
+                           "' changed after it was parsed; run again");
+}
+
+static Expected<Program> restore(const UnitFacts &Unit, TextLookup TextOf) {
+  Expected<Program> P = readFacts(Unit.Facts);
+  if (!P)
+    return P;
+  for (const FileId Id : P->Files.ids()) {
+    SourceFile &File = P->Files[Id];
+    const UnitSource *Source = Unit.findSource(File.Path);
+    if (!Source)
+      continue;
+    const std::optional<StringRef> Text = TextOf(*Source);
+    if (!Text)
+      return changed(*Source);
+    File.Text = *Text;
+  }
+  return P;
+}
+
+static Position positionOf(Location L, const Program &P) {
+  return L ? Position{P.Files[L.File].Path, L.Offset} : Position();
+}
+
+static Remark remarkOf(Location At, StringRef Text, const Edits &Changes,
+                       const Program &P) {
+  Remark Result{positionOf(At, P), Text.str(), {}};
+  for (const Edit &Change : Changes)
+    Result.Edits.push_back(
+        {positionOf(Change.At, P), Change.Length, Change.Text});
+  return Result;
+}
+
+static Report reportOf(const Finding &F, const Program &P) {
+  Report Result{F.Check.str(), remarkOf(F.At, F.Message, F.Fix, P), {}, {}};
+  for (const Note &N : F.Notes)
+    Result.Notes.push_back(remarkOf(N.At, N.Text, N.Suggestion, P));
+  for (const Location Allocation : F.Allocations)
+    Result.Allocations.push_back(positionOf(Allocation, P));
+  return Result;
+}
+
+/// Replaces \p F by a warning that it is in doubt, if an unparsed file may hold
+/// the guard or the use that makes the code correct.
+static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
+  const StringRef Caller = Unparsed.reaching(F.At);
+  if (Caller.empty() || StringRef(F.Message).starts_with(NotAnalysedPrefix))
+    return;
+  Finding Doubt;
+  Doubt.Check = F.Check;
+  Doubt.At = F.At;
+  Doubt.Message = (NotAnalysedPrefix + "this code, because '" + Caller +
+                   UnparsedCallerSuffix)
+                      .str();
+  F = std::move(Doubt);
+}
+
+Expected<Reports> Join::run(const std::vector<std::string> &Checks,
+                            TextLookup TextOf) const {
+  std::vector<Program> Programs;
+  for (const UnitFacts *Unit : Units)
+    if (Unit->State == UnitFacts::Lowered && !Unit->Facts.empty())
+      if (Error E = restore(*Unit, TextOf).moveInto(Programs.emplace_back()))
+        return E;
+  const Program Linked = link(std::move(Programs), IsWhole);
+
+  UnparsedCallers Unparsed(Linked);
+  for (const UnitFacts *Unit : Units) {
+    if (Unit->State != UnitFacts::Failed)
+      continue;
+    for (const UnitSource &Source : Unit->Sources) {
+      const std::optional<StringRef> Text = TextOf(Source);
+      if (!Text)
+        return changed(Source);
+      Unparsed.add(Unit->MainFile, *Text);
+    }
+  }
+
+  Reports Result;
+  for (Finding &F : runChecks(Linked, [&](StringRef Name) {
+         return is_contained(Checks, Name);
+       })) {
+    withholdIfInDoubt(F, Unparsed);
+    Result.push_back(reportOf(F, Linked));
+  }
+  return Result;
+}

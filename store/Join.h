@@ -1,0 +1,49 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Runs the checks on the facts of many units together.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_STORE_JOIN_H
+#define TENSORLIFE_STORE_JOIN_H
+
+#include "store/UnitFacts.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace tensorlife {
+
+/// Gives a source's text, or nothing if it is no longer what was parsed.
+using TextLookup =
+    llvm::function_ref<std::optional<llvm::StringRef>(const UnitSource &)>;
+
+/// Ends the "not analysed" warning that stands in for a finding in code which a
+/// unit without facts may call.
+constexpr llvm::StringLiteral UnparsedCallerSuffix =
+    "' may call it and could not be parsed";
+
+class Join {
+public:
+  /// \p ListsEveryFile says that the project has no file beyond \p Units. Their
+  /// order does not matter, nor does a unit that comes twice.
+  Join(llvm::ArrayRef<const UnitFacts *> Units, bool ListsEveryFile);
+
+  /// Where the result of \c run may be cached. \p Checks are sorted.
+  Digest key(const std::vector<std::string> &Checks) const;
+
+  llvm::Expected<Reports> run(const std::vector<std::string> &Checks,
+                              TextLookup TextOf) const;
+
+private:
+  std::vector<const UnitFacts *> Units;
+  std::vector<Digest> Digests;
+  bool IsWhole;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_STORE_JOIN_H

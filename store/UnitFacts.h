@@ -1,0 +1,64 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// All that is kept of one parse of one file.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_STORE_UNITFACTS_H
+#define TENSORLIFE_STORE_UNITFACTS_H
+
+#include "store/Disk.h"
+#include "store/Report.h"
+
+namespace tensorlife {
+
+struct UnitSource {
+  std::string Path; ///< The real path, which is the same from every unit.
+  std::string Name; ///< The absolute path by which this unit reached it.
+  Digest Content;
+  bool IsSystem = false;
+
+  template <typename IO> void map(IO &Fields) {
+    Fields(Path, Name, Content, IsSystem);
+  }
+};
+
+struct UnitFacts {
+  enum StateType : uint8_t {
+    Failed, ///< There are no facts, and the file may hold anything.
+    Lowered,
+    Skipped ///< Not parsed, because it uses neither libtorch nor CUDA.
+  };
+  StateType State = Failed;
+  std::string MainFile; ///< A real path.
+  /// The user's files, and any others that the facts point into, by path.
+  std::vector<UnitSource> Sources;
+  std::string Facts; ///< A serialised \c Program. Empty unless it is C++.
+  /// The \c wordToCall of each function in the facts, sorted.
+  std::vector<std::string> FunctionWords;
+  Reports Errors;
+  /// The keys of the \c Inputs that the parse depended on.
+  std::vector<Digest> InputKeys;
+
+  /// Returns the unit that is stored as \p Key, if a parse would give it again.
+  static std::optional<UnitFacts> loadCurrent(Digest Key, const Cache &Store,
+                                              Disk &Files);
+
+  const UnitSource *findSource(llvm::StringRef Path) const;
+
+  /// Covers all that a join reads, however the unit was come by.
+  Digest digest() const;
+
+  template <typename IO> void map(IO &Fields) {
+    Fields(State, MainFile, Sources, Facts, FunctionWords, Errors, InputKeys);
+  }
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_STORE_UNITFACTS_H

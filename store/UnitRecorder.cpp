@@ -1,0 +1,94 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers a unit, and gives its files names that hold in every unit.
+///
+//===----------------------------------------------------------------------===//
+
+#include "store/UnitRecorder.h"
+#include "analysis/Serialization.h"
+#include "analysis/lowering/Lower.h"
+#include "analysis/lowering/UnseenCode.h"
+#include "store/UnparsedCallers.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/Path.h"
+#include <set>
+
+using namespace clang;
+using namespace llvm;
+using namespace tensorlife;
+
+static void sortSources(UnitFacts &Unit) {
+  llvm::sort(Unit.Sources, [](const UnitSource &A, const UnitSource &B) {
+    return A.Path < B.Path;
+  });
+}
+
+UnitRecorder::UnitRecorder(Preprocessor &PP)
+    : Sources(Facts, PP.getSourceManager(), PP.getLangOpts()) {
+  PP.addPPCallbacks(recordUnseenCode(Facts, Sources));
+}
+
+/// Returns the real path of \p File, which is empty for a built-in buffer.
+std::string UnitRecorder::addSource(FileID File, UnitFacts &Unit) {
+  const SourceManager &SM = Sources.SM;
+  const OptionalFileEntryRef Entry = SM.getFileEntryRefForID(File);
+  if (!Entry)
+    return {};
+  SmallString<256> Name = Entry->getName(), Path;
+  SM.getFileManager().makeAbsolutePath(Name);
+  sys::path::remove_dots(Name);
+  // An editor's buffer may not be on the disk yet.
+  if (SM.getFileManager().getVirtualFileSystem().getRealPath(Name, Path))
+    Path = Name;
+  if (Files.try_emplace(Path, File).second)
+    Unit.Sources.push_back(
+        {std::string(Path), std::string(Name),
+         Digest::of(SM.getBufferData(File)),
+         SM.isInSystemHeader(SM.getLocForStartOfFile(File))});
+  return std::string(Path);
+}
+
+UnitFacts UnitRecorder::withoutFacts() {
+  const SourceManager &SM = Sources.SM;
+  UnitFacts Unit;
+  Files.clear();
+  Unit.MainFile = addSource(SM.getMainFileID(), Unit);
+  for (unsigned Index = 1; Index < SM.local_sloc_entry_size(); ++Index) {
+    const SrcMgr::SLocEntry &Entry = SM.getLocalSLocEntry(Index);
+    if (Entry.isFile() && !isSystem(Entry.getFile().getFileCharacteristic()))
+      addSource(
+          SM.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset())),
+          Unit);
+  }
+  sortSources(Unit);
+  return Unit;
+}
+
+UnitFacts UnitRecorder::lower(ASTContext &AST, const Vocabulary &Words) {
+  lowerTranslationUnit(AST, Sources, Facts, Words);
+  UnitFacts Unit = withoutFacts();
+  for (const FileId File : Facts.Files.ids()) {
+    Facts.Files[File].Path =
+        addSource(Sources.SM.getFileID(Sources.toClang({File, 0})), Unit);
+  }
+  sortSources(Unit);
+  std::set<StringRef> Called;
+  for (const Function &F : Facts.Functions)
+    Called.insert(wordToCall(F));
+  Unit.FunctionWords = std::vector<std::string>(Called.begin(), Called.end());
+  raw_string_ostream OS(Unit.Facts);
+  writeFacts(Facts, OS);
+  Unit.State = UnitFacts::Lowered;
+  return Unit;
+}
+
+bool tensorlife::isBodyUnused(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  return SM.isInSystemHeader(SM.getExpansionLoc(D->getLocation()));
+}

@@ -1,0 +1,54 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Turns a parse into the facts of a unit, for the plugin and the command.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_STORE_UNITRECORDER_H
+#define TENSORLIFE_STORE_UNITRECORDER_H
+
+#include "analysis/lowering/SourceMap.h"
+#include "store/UnitFacts.h"
+
+namespace clang {
+class ASTContext;
+class Decl;
+class Preprocessor;
+} // namespace clang
+
+namespace tensorlife {
+
+struct Vocabulary;
+
+class UnitRecorder {
+public:
+  /// Must be made before \p PP reads the file, and outlive that.
+  explicit UnitRecorder(clang::Preprocessor &PP);
+
+  UnitFacts lower(clang::ASTContext &AST, const Vocabulary &Words);
+
+  /// Lists the files that were read, for a unit that has no facts.
+  UnitFacts withoutFacts();
+
+  /// The files of the last result, by real path.
+  const llvm::StringMap<clang::FileID> &files() const { return Files; }
+
+private:
+  std::string addSource(clang::FileID File, UnitFacts &Unit);
+
+  Program Facts;
+  SourceMap Sources;
+  llvm::StringMap<clang::FileID> Files;
+};
+
+/// Whether the lowering never reads the body of the function \p D.
+bool isBodyUnused(const clang::Decl *D);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_STORE_UNITRECORDER_H

@@ -1,0 +1,133 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Matches the named files with the database's, and finds their settings.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/Project.h"
+#include "tools/tensorlife/commands/ClangCommand.h"
+#include "clang/Tooling/ArgumentsAdjusters.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang::tooling;
+using namespace llvm;
+using namespace tensorlife;
+
+std::string tensorlife::absolutePath(StringRef Path) {
+  SmallString<256> Result = Path;
+  // On failure the path stays relative, and reading it reports the cause.
+  (void)sys::fs::make_absolute(Result);
+  sys::path::remove_dots(Result);
+  // The configuration is found by walking up the path, which ".." misleads.
+  SmallString<256> Direct = Result;
+  sys::path::remove_dots(Direct, /*remove_dot_dot=*/true);
+  return std::string(sys::fs::equivalent(Direct, Result) ? Direct : Result);
+}
+
+std::string tensorlife::realPath(StringRef Path) {
+  SmallString<256> Real;
+  return sys::fs::real_path(Path, Real) ? Path.str() : std::string(Real);
+}
+
+Error tensorlife::verifySource(StringRef File) {
+  sys::fs::file_status Status;
+  if (std::error_code EC = sys::fs::status(File, Status))
+    return createStringError("cannot read '" + File + "': " + EC.message() +
+                             "; check the path");
+  if (sys::fs::is_directory(Status))
+    return createStringError("'" + File +
+                             "' is a folder; name the source files in it");
+  return Error::success();
+}
+
+bool ProjectFile::hasFailed() const {
+  return any_of(Units, [](const UnitFacts &Unit) {
+    return Unit.State == UnitFacts::Failed;
+  });
+}
+
+void ProjectFile::fail(Error Cause) {
+  Problem = toString(std::move(Cause));
+  UnitFacts &Unit = Units.emplace_back();
+  Unit.MainFile = realPath(Path);
+  if (sys::fs::is_regular_file(Path))
+    if (const std::optional<Digest> Content = Digest::ofFile(Path))
+      Unit.Sources.push_back({Unit.MainFile, Path, *Content});
+}
+
+static Error configure(ProjectFile &File, Configuration &Config) {
+  if (Error E = verifySource(File.Name))
+    return E;
+  Expected<const FileSettings &> Settings = Config.forFile(File.Path);
+  if (!Settings)
+    return Settings.takeError();
+  File.Settings = &*Settings;
+  return Error::success();
+}
+
+Project Project::select(Database Commands, ArrayRef<std::string> Named,
+                        Configuration &Config) {
+  Project Result{std::move(Commands), {}};
+  std::vector<std::pair<std::string, StringRef>> Listed;
+  StringMap<StringRef> ListedByRealPath;
+  for (const std::string &Path : Result.Commands.files())
+    ListedByRealPath.insert(Listed.emplace_back(realPath(Path), Path));
+
+  StringSet<> Taken;
+  auto Add = [&](ProjectFile::RoleType Role, StringRef Name, StringRef Real) {
+    if (!Taken.insert(Real).second)
+      return;
+    ProjectFile &File = Result.Files.emplace_back();
+    File.Role = Role;
+    File.Name = Name;
+    File.Path = ListedByRealPath.lookup(Real);
+    File.IsListed = !File.Path.empty();
+    if (!File.IsListed)
+      File.Path = absolutePath(Name);
+    if (Error E = configure(File, Config))
+      File.fail(std::move(E));
+  };
+  for (const std::string &Name : Named)
+    Add(ProjectFile::Named, Name, realPath(Name));
+  for (const auto &[Real, Path] : Listed)
+    Add(Named.empty() ? ProjectFile::Implied : ProjectFile::Evidence, Path,
+        Real);
+  return Result;
+}
+
+Expected<std::vector<Compilation>>
+Project::compilationsOf(const ProjectFile &File) const {
+  Expected<std::vector<CompileCommand>> Found = Commands.commandsFor(File.Path);
+  if (!Found)
+    return Found.takeError();
+
+  const clang::tidy::ClangTidyOptions &Options = File.Settings->Tidy;
+  const ArgumentsAdjuster AddExtra =
+      combineAdjusters(getInsertArgumentAdjuster(*Options.ExtraArgsBefore,
+                                                 ArgumentInsertPosition::BEGIN),
+                       getInsertArgumentAdjuster(*Options.ExtraArgs,
+                                                 ArgumentInsertPosition::END));
+  std::vector<Compilation> Jobs;
+  for (const CompileCommand &Command : *Found) {
+    Expected<std::vector<std::string>> ForClang = toClangCommand(Command);
+    if (!ForClang)
+      return createStringError("cannot parse '" + File.Name +
+                               "': " + toString(ForClang.takeError()));
+    Compilation Job{File.Path, Command.Directory,
+                    AddExtra(*ForClang, File.Path),
+                    Commands.origin() ? *ForClang : std::vector<std::string>(),
+                    File.Settings->Words};
+    if (none_of(Jobs, [&](const Compilation &Earlier) {
+          return Earlier.key() == Job.key();
+        }))
+      Jobs.push_back(std::move(Job));
+  }
+  return Jobs;
+}

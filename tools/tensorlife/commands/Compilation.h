@@ -1,0 +1,36 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// One way to parse one file.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_COMMANDS_COMPILATION_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_COMMANDS_COMPILATION_H
+
+#include "matchers/Vocabulary.h"
+#include "store/Record.h"
+
+namespace tensorlife {
+
+struct Compilation {
+  std::string File; ///< An absolute path.
+  std::string Directory;
+  /// A command line for Clang's driver, the program's name included.
+  std::vector<std::string> Arguments;
+  /// Those of \c Arguments that were written for the project's own compiler.
+  /// It is no mistake if Clang does not know one.
+  std::vector<std::string> ForeignArguments;
+  Vocabulary Words;
+
+  /// Covers all that decides the parse but the content of files.
+  Digest key() const;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_COMMANDS_COMPILATION_H

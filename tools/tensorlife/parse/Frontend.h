@@ -1,0 +1,63 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Runs Clang's frontend, and records what it read and what went wrong.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_PARSE_FRONTEND_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_PARSE_FRONTEND_H
+
+#include "store/Disk.h"
+#include "store/Report.h"
+#include "tools/tensorlife/commands/Compilation.h"
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
+#include <memory>
+
+namespace clang {
+class CompilerInvocation;
+class FrontendAction;
+} // namespace clang
+
+namespace tensorlife {
+
+class RecordingFileSystem;
+
+/// One use of Clang. It leaks the AST, so it belongs in a worker process.
+class Frontend {
+public:
+  /// Runs the driver. Files in \p Store are not recorded as inputs.
+  Frontend(const Compilation &Job, const Cache &Store);
+  ~Frontend();
+
+  /// Null if the driver rejected the command line.
+  clang::CompilerInvocation *invocation() const { return Invocation.get(); }
+
+  /// Returns whether \p Action ran without an error.
+  bool run(std::unique_ptr<clang::FrontendAction> Action);
+
+  /// Makes \p Path absolute, as the compiler would.
+  std::string absolute(llvm::StringRef Path) const;
+
+  Inputs inputs() const;
+
+  Reports Errors;
+  bool LacksHeader = false;
+  /// The foreign arguments that the driver does not know, and went without.
+  std::vector<std::string> IgnoredArguments;
+
+private:
+  class ErrorCollector;
+
+  const Compilation &Job;
+  llvm::IntrusiveRefCntPtr<RecordingFileSystem> Files;
+  std::shared_ptr<clang::CompilerInvocation> Invocation;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_PARSE_FRONTEND_H

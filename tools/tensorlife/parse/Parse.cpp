@@ -1,0 +1,142 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Tries a parse with shared headers, and falls back to one without.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/parse/Parse.h"
+#include "store/UnitRecorder.h"
+#include "tools/tensorlife/parse/Frontend.h"
+#include "tools/tensorlife/parse/LibraryOptions.h"
+#include "tools/tensorlife/parse/SharingGuard.h"
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+
+using namespace clang;
+using namespace llvm;
+using namespace tensorlife;
+
+/// nvcc accepts more in device code than Clang does, and none of it matters.
+static bool isDeviceCode(const Decl *D) {
+  const FunctionDecl *Function = D->getAsFunction();
+  return Function && (Function->hasAttr<CUDAGlobalAttr>() ||
+                      (Function->hasAttr<CUDADeviceAttr>() &&
+                       !Function->hasAttr<CUDAHostAttr>()));
+}
+
+namespace {
+
+class BodySkipper : public ASTConsumer {
+public:
+  explicit BodySkipper(bool SkipsLibraries) : SkipsLibraries(SkipsLibraries) {}
+
+  bool shouldSkipFunctionBody(Decl *D) override {
+    return (SkipsLibraries && isBodyUnused(D)) || isDeviceCode(D);
+  }
+
+private:
+  bool SkipsLibraries;
+};
+
+class LowerAction : public ASTFrontendAction {
+public:
+  LowerAction(const Compilation &Job, LayerStack Layers, bool SkipsLibraries,
+              ParsedUnit &Result)
+      : Job(Job), Layers(Layers), SkipsLibraries(SkipsLibraries),
+        Result(Result) {}
+
+private:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef) override {
+    Compiler.getFrontendOpts().SkipFunctionBodies = true;
+    return std::make_unique<BodySkipper>(SkipsLibraries);
+  }
+
+  void ExecuteAction() override {
+    CompilerInstance &Compiler = getCompilerInstance();
+    Preprocessor &PP = Compiler.getPreprocessor();
+    Recorder.emplace(PP);
+    if (!Layers.empty())
+      guardSharing(PP, Layers, Result.Objection);
+    ASTFrontendAction::ExecuteAction();
+
+    // What Clang could not parse may hold the read that makes code correct.
+    if (Compiler.getDiagnostics().hasErrorOccurred()) {
+      Result.Unit = Recorder->withoutFacts();
+    } else if (!Compiler.getLangOpts().CPlusPlus) {
+      Result.Unit = Recorder->withoutFacts();
+      Result.Unit.State = UnitFacts::Lowered;
+    } else if (Result.Objection.empty()) {
+      Result.Unit = Recorder->lower(Compiler.getASTContext(), Job.Words);
+    }
+  }
+
+  const Compilation &Job;
+  LayerStack Layers;
+  bool SkipsLibraries;
+  ParsedUnit &Result;
+  std::optional<UnitRecorder> Recorder;
+};
+
+} // namespace
+
+/// The result counts only if it has no objection.
+static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
+                          const Cache &Store) {
+  ParsedUnit Result;
+  Result.LayersUsed = Layers.size();
+  Frontend Clang(Job, Store);
+  if (!Clang.invocation()) {
+    Result.Unit.Errors = std::move(Clang.Errors);
+    return Result;
+  }
+
+  Inputs Probed;
+  if (!Layers.empty()) {
+    CompilerInvocation Shared(*Clang.invocation());
+    Result.Objection =
+        objectToOptions(keepLibraryOptions(Shared, Clang), Layers, Probed);
+    if (!Result.Objection.empty())
+      return Result;
+    usePrecompiledHeader(*Clang.invocation(),
+                         Store.pathOf(Layers.back()->Precompiled));
+  }
+
+  if (!Clang.run(std::make_unique<LowerAction>(Job, Layers, Store.isEnabled(),
+                                               Result))) {
+    Result.Unit.State = UnitFacts::Failed;
+    if (!Layers.empty() && !Clang.LacksHeader && Result.Objection.empty())
+      Result.Objection = "it does not compile with them";
+  }
+  if (!Result.Objection.empty())
+    return Result;
+
+  Result.Unit.Errors = std::move(Clang.Errors);
+  Result.Unit.InputKeys = {Store.share(Clang.inputs()), Store.share(Probed)};
+  for (const HeaderLayer *Layer : Layers)
+    Result.Unit.InputKeys.push_back(Layer->InputKey);
+  return Result;
+}
+
+ParsedUnit tensorlife::parse(const Compilation &Job, LayerStack Layers,
+                             const Cache &Store) {
+  std::string FirstObjection;
+  while (true) {
+    ParsedUnit Result = attempt(Job, Layers, Store);
+    if (Result.Objection.empty()) {
+      Result.Objection = std::move(FirstObjection);
+      return Result;
+    }
+    if (FirstObjection.empty())
+      FirstObjection = std::move(Result.Objection);
+    // The bottom layer saves nearly all of the time.
+    Layers = Layers.take_front(Layers.size() > 1 ? 1 : 0);
+  }
+}
