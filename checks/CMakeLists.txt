@@ -14,6 +14,7 @@ tensorlife_add_library(tensorlife-checks
   ListConversions.cpp
   MissingGuards.cpp
   NeedlessGrowth.cpp
+  Options.cpp
   PinnedViews.cpp
   TidyModule.cpp
   UndetachedLogs.cpp
