@@ -1,10 +1,10 @@
 // Runs one instance of each automatic fix, before and after it is applied.
 // REQUIRES: torch-2
 // RUN: rm -rf %t && mkdir %t && cp %s %t/fixed.cpp
-// RUN: %exits 1 %tensorlife check --fix %t/fixed.cpp -- %torch_flags
-// RUN: %tensorlife check %t/fixed.cpp -- %torch_flags
-// RUN: %cxx %torch_flags %s -o %t/original %torch_link
-// RUN: %cxx %torch_flags %t/fixed.cpp -o %t/fixed %torch_link
+// RUN: %exits 1 %tensorlife check --fix %t/fixed.cpp -- %torch_flags -I%project/test/support
+// RUN: %tensorlife check %t/fixed.cpp -- %torch_flags -I%project/test/support
+// RUN: %cxx %torch_flags -I%project/test/support %s -o %t/original %torch_link
+// RUN: %cxx %torch_flags -I%project/test/support %t/fixed.cpp -o %t/fixed %torch_link
 // RUN: %t/original > %t/before && %t/fixed > %t/after
 // RUN: %python %S/Inputs/compare_peaks.py %t/before %t/after | FileCheck %s
 
@@ -14,26 +14,9 @@
 // CHECK-NEXT: gradient: same result, lower peak
 // CHECK-NEXT: owner: same result, lower peak
 
-#include <c10/util/ThreadLocalDebugInfo.h>
-#include <torch/torch.h>
-
-#include <algorithm>
-#include <cstdio>
-#include <memory>
-#include <vector>
+#include "PeakMeter.h"
 
 using torch::Tensor;
-
-// Hears of each allocation and release that c10 makes on this thread.
-struct PeakMeter : c10::MemoryReportingInfoBase {
-  bool memoryProfilingEnabled() const override { return true; }
-  void reportMemoryUsage(void *, int64_t change, size_t, size_t, c10::Device) override {
-    held += change;
-    peak = std::max(peak, held);
-  }
-
-  int64_t held = 0, peak = 0;
-};
 
 static double idleContainer(torch::Device device) {
   std::vector<Tensor> samples;
@@ -91,17 +74,8 @@ static double replacedOwner(torch::Device device) {
   return first + workspace->grid.sum().item<double>();
 }
 
-template <class Work>
-static void measure(const char *name, Work work) {
-  torch::manual_seed(0);
-  const auto meter = std::make_shared<PeakMeter>();
-  const c10::DebugInfoGuard guard(c10::DebugInfoKind::PROFILER_STATE, meter);
-  const double result = work();
-  std::printf("%s %a %lld\n", name, result, static_cast<long long>(meter->peak));
-}
-
 int main(int argc, char **argv) {
-  torch::set_num_threads(1);
+
   // A device that is chosen at run time counts as a GPU.
   const torch::Device device(argc > 1 ? argv[1] : "cpu");
   measure("container", [&] { return idleContainer(device); });

@@ -1,0 +1,112 @@
+"""A program as a tree, and the styles in which one tree can be written as C++."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass
+class Block:
+    """Statements under a header, such as `if (...)`."""
+
+    header: str
+    body: list[Node]
+
+
+@dataclass
+class Loop:
+    counter: str
+    count: int
+    body: list[Node]
+
+
+@dataclass
+class Part:
+    """Statements with no jump out of them, which may move into a helper."""
+
+    parameters: dict[str, str]
+    """The type of each variable that the statements use."""
+    body: list[Node]
+
+
+Node = str | Block | Loop | Part
+"""In a string, `$name` is a variable and `@List` is the type of a tensor list."""
+
+
+@dataclass(frozen=True)
+class Style:
+    renamed: bool = False
+    while_loops: bool = False
+    aliases: bool = False
+    parts: Literal["inline", "helpers", "other file"] = "inline"
+
+
+@dataclass
+class Writer:
+    """Writes one program, and collects the helpers that it calls."""
+
+    style: Style
+    declarations: list[str] = field(default_factory=list)
+    helpers: list[str] = field(default_factory=list)
+
+    def text(self, template: str) -> str:
+        def name(match: re.Match[str]) -> str:
+            return f"v_{match[1][::-1]}" if self.style.renamed else match[1]
+
+        kind = "TensorList" if self.style.aliases else "std::vector<Tensor>"
+        return re.sub(r"\$(\w+)", name, template).replace("@List", kind)
+
+    def braces(self, header: str, body: list[Node]) -> Iterator[str]:
+        yield f"{self.text(header)} {{".lstrip()
+        for node in body:
+            yield from (f"  {line}" for line in self.lines(node))
+        yield "}"
+
+    def lines(self, node: Node) -> Iterator[str]:
+        match node:
+            case str():
+                yield self.text(node)
+            case Block():
+                yield from self.braces(node.header, node.body)
+            case Loop(i, count, body) if self.style.while_loops:
+                yield self.text(f"int {i} = -1;")
+                yield from self.braces(f"while (++{i} < {count})", body)
+            case Loop(i, count, body):
+                yield from self.braces(f"for (int {i} = 0; {i} < {count}; ++{i})", body)
+            case Part() if self.style.parts == "inline":
+                yield from self.braces("", node.body)
+            case Part():
+                yield self.extract(node)
+
+    def extract(self, part: Part) -> str:
+        name = f"part{len(self.declarations)}"
+        listed = ", ".join(f"{kind} &{each}" for each, kind in part.parameters.items())
+        signature = f"void {name}({listed})"
+        self.declarations.append(self.text(signature) + ";")
+        self.helpers += [*self.braces(signature, part.body)]
+        return self.text(f"{name}({', '.join(part.parameters)});")
+
+
+def write(programs: dict[str, list[Node]], style: Style) -> dict[str, str]:
+    """Gives the text of each file. Each program is the function NAME::run()."""
+    header = ["#pragma once", '#include "Harness.h"']
+    main = ['#include "programs.h"']
+    other = list(main)
+    for name, body in programs.items():
+        writer = Writer(style)
+        whole = ["Model $model;", "double $sum = 0;", *body]
+        run = [
+            *writer.braces("double run()", [*whole, "return $sum + gradients($model);"])
+        ]
+        opening = f"namespace {name} {{"
+        if style.parts == "other file":
+            header += [opening, *writer.declarations, "}"]
+            other += [opening, *writer.helpers, "}"]
+            main += [opening, *run, "}"]
+        else:
+            main += [opening, *writer.helpers, *run, "}"]
+    files = {"programs.h": header, "programs.cpp": main, "helpers.cpp": other}
+    return {name: "\n".join(lines) + "\n" for name, lines in files.items()}
