@@ -3,6 +3,7 @@ tensorlife_add_library(tensorlife-analysis
   Autograd.cpp
   Builder.cpp
   Context.cpp
+  Contexts.cpp
   Entries.cpp
   Exceptions.cpp
   Expansion.cpp

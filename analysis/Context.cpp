@@ -10,7 +10,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/Context.h"
-#include "analysis/Entries.h"
 
 using namespace llvm;
 
@@ -19,7 +18,9 @@ namespace tensorlife {
 Context::Context(const Program &P, Function TheDriver)
     : Driver(std::move(TheDriver)), Graph(P, Driver), M(Graph),
       Order(E.order()), G(E, M, Order), Bytes(E, G), Grad(E, M, G, Order),
-      Mentioned(E.Steps.size()), Ranks(E.Steps.size(), Order.size()) {
+      Mentioned(E.Steps.size()), Ranks(E.Steps.size(), Order.size()),
+      Naming(M.size()), Using(static_cast<size_t>(UseKind::Train) + 1),
+      Spans(E.Regions.size(), {Order.size(), 0}) {
   for (auto [Rank, S] : enumerate(Order)) {
     Ranks[S.index()] = Rank;
     const Instruction &I = E.instruction(S);
@@ -36,7 +37,28 @@ Context::Context(const Program &P, Function TheDriver)
     for (const Place &Read : concat<const Place>(I.Args, I.Settings))
       append_range(Named.Read, M.find(E[S].Frame, Read, &Named.Through));
     append_range(Named.Read, M.find(E[S].Frame, I.Subject, &Named.Through));
+    for (const CellId Part :
+         concat<CellId>(Named.Written, Named.Read, Named.Through))
+      Naming[Part.index()].push_back(S);
+    if (I.Kind == Opcode::Use)
+      Using[static_cast<size_t>(I.Use)].push_back(S);
+    auto &[First, End] = Spans[E[S].Region.index()];
+    First = std::min<unsigned>(First, Rank);
+    End = Rank + 1;
   }
+
+  // A parent is always older than its children.
+  for (unsigned Index = Spans.size() - 1; Index != 0; --Index) {
+    auto &[First, End] = Spans[E.Regions[RegionId(Index)].Parent.index()];
+    First = std::min(First, Spans[Index].first);
+    End = std::max(End, Spans[Index].second);
+  }
+}
+
+ArrayRef<StepId> Context::stepsOver(RegionId Region) const {
+  const auto [First, End] = Spans[Region.index()];
+  return First < End ? ArrayRef(Order).slice(First, End - First)
+                     : ArrayRef<StepId>();
 }
 
 std::vector<StepId> Context::stepsAfter(ArrayRef<StepId> From,
@@ -83,7 +105,7 @@ SmallVector<StepId> Context::exitsOf(RegionId Loop, StepId From) const {
 }
 
 bool Context::contains(RegionId Region, StepPredicate Matches) const {
-  return any_of(Order,
+  return any_of(stepsOver(Region),
                 [&](StepId S) { return Matches(S) && E.isWithin(S, Region); });
 }
 
@@ -141,34 +163,6 @@ ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
         if (C != G[V].Cell)
           Found.insert(G.storedIn(C).begin(), G.storedIn(C).end());
   return Found;
-}
-
-Contexts analyse(const Program &P) {
-  Contexts All;
-  SetVector<FunctionId> Unfollowed;
-  DenseSet<FunctionId> Expanded;
-  auto Add = [&](Function Driver) {
-    All.push_back(std::make_unique<Context>(P, std::move(Driver)));
-    Unfollowed.set_union(All.back()->E.Unfollowed);
-    for (const Frame &F : All.back()->E.Frames)
-      Expanded.insert(F.Callee);
-  };
-  for (Function &Driver : makeDrivers(P))
-    Add(std::move(Driver));
-
-  // A call that was not followed may need what the others don't. Functions
-  // that only call each other have had no entry at all.
-  size_t Done = 0;
-  for (const FunctionId F : P.Functions.ids()) {
-    if (P.Functions[F].IsDefined && P.Functions[F].IsRelevant &&
-        !Expanded.contains(F))
-      Unfollowed.insert(F);
-    while (Done != Unfollowed.size())
-      if (const FunctionId Next = Unfollowed[Done++];
-          P.Functions[Next].NotAnalysed.empty())
-        Add(makeDriver(P, Next));
-  }
-  return All;
 }
 
 } // namespace tensorlife

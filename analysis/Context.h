@@ -14,7 +14,6 @@
 
 #include "analysis/Autograd.h"
 #include "analysis/Footprint.h"
-#include <memory>
 
 namespace tensorlife {
 
@@ -43,6 +42,16 @@ public:
   const Autograd Grad;
 
   const Mentions &mentions(StepId S) const { return Mentioned[S.index()]; }
+  /// The steps that name \p Part in any way, and those that are one kind of
+  /// use.
+  llvm::ArrayRef<StepId> stepsNaming(CellId Part) const {
+    return Naming[Part.index()];
+  }
+  llvm::ArrayRef<StepId> stepsUsing(UseKind Kind) const {
+    return Using[static_cast<size_t>(Kind)];
+  }
+  /// A part of Order that has all the steps within \p Region, and few others.
+  llvm::ArrayRef<StepId> stepsOver(RegionId Region) const;
   Location locationOf(StepId S) const { return E.instruction(S).At; }
   Location locationOf(ValueId V) const { return G.instruction(V).At; }
 
@@ -105,16 +114,13 @@ public:
 private:
   std::vector<Mentions> Mentioned;
   std::vector<unsigned> Ranks;
+  std::vector<llvm::SmallVector<StepId, 2>> Naming, Using;
+  std::vector<std::pair<unsigned, unsigned>> Spans; ///< Of ranks, by region.
   llvm::DenseMap<RegionId, StepId> Catches;
   llvm::DenseSet<FrameId> Training;
   llvm::DenseMap<std::pair<FrameId, unsigned>, StepId>
       Boundaries; ///< By offset.
 };
-
-using Contexts = std::vector<std::unique_ptr<Context>>;
-
-/// Analyses \p P from each of its entries.
-Contexts analyse(const Program &P);
 
 } // namespace tensorlife
 

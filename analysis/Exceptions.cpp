@@ -17,10 +17,9 @@ namespace tensorlife {
 
 bool mayThrow(const Context &C, StepId S) {
   const Instruction &I = C.E.instruction(S);
-  return I.isUse(UseKind::Throw) || I.isUse(UseKind::CallOut) ||
-         I.isUse(UseKind::Train) || I.isBackward() || C.E[S].Opaque ||
-         I.computes(Origin::Operator) || I.computes(Origin::Model) ||
-         I.Kind == Opcode::Mutate;
+  return I.isUse(UseKind::Throw) || I.isUse(UseKind::CallOut) || I.trains() ||
+         C.E[S].Opaque || I.computes(Origin::Operator) ||
+         I.computes(Origin::Model) || I.Kind == Opcode::Mutate;
 }
 
 StepId handlerOf(const Context &C, StepId S) {
@@ -31,14 +30,13 @@ StepId handlerOf(const Context &C, StepId S) {
 }
 
 bool goesOnAfter(const Context &C, StepId S) {
-  const bool EndsWithMain =
-      any_of(C.E.Frames, [](const Frame &F) { return F.F->IsMain; });
+
   return bool(C.findAfter(
       S,
       [&](StepId Next) {
         const Instruction &I = C.E.instruction(Next);
         if (C.isInDriver(Next))
-          return !EndsWithMain;
+          return !C.E.runsMain();
         return I.computes(Origin::DeviceMalloc) ||
                (mayThrow(C, Next) && !I.isUse(UseKind::Throw));
       },

@@ -91,6 +91,10 @@ public:
   /// that pass it.
   const Variable &sourceOfKey(FrameId F, VariableId Key) const;
 
+  bool runsMain() const {
+    return Frames.size() > 1 && Frames[FrameId(1)].F->IsMain;
+  }
+
   /// The steps that the entry reaches, in reverse post-order.
   std::vector<StepId> order() const;
 

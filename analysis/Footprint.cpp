@@ -26,10 +26,11 @@ static T greatest(const std::vector<T> &Table, ArrayRef<ValueId> Of) {
 Footprint::Footprint(const Expansion &E, const ValueGraph &G)
     : E(E), G(G), Devices(G.size()), Sizes(G.size()) {
   // Any model that is moved stands for all: that is the run-time device.
-  for (const Function &F : E.P.Functions)
-    for (const Block &B : F.Blocks)
-      for (const Instruction &I : B.Instructions)
-        MovesModel |= I.isUse(UseKind::MoveModel);
+  MovesModel =
+      E.runsMain()
+          ? any_of(E.Steps,
+                   [](const Step &S) { return S.I->isUse(UseKind::MoveModel); })
+          : E.P.MovesModel;
 
   for (bool Changed = true; Changed;) {
     Changed = false;

@@ -86,27 +86,42 @@ std::vector<Fill> findFills(const Context &C) {
   return Fills;
 }
 
-namespace {
-
-struct Liveness {
-  using State = bool;
-  static bool join(bool &Into, bool From) {
-    return From && !std::exchange(Into, true);
-  }
-  void transfer(StepId S, bool &Live) const {
-    Live = H.isUse(S) || (Live && !H.isRelease(S));
-  }
-  const Holding &H;
-};
-
-} // namespace
-
 Holding::Holding(const Context &C, CellId Container)
-    : C(C), Container(Container), Owned(C.M.owned(Container)),
-      Live(C.E.Steps.size()) {
+    : C(C), Container(Container), Owned(C.M.owned(Container)) {
   followAliases();
-  Dataflow<Liveness, Direction::Backward>(C.E, C.Order, {*this}, false)
-      .forEach([&](StepId S, bool LiveAfter) { Live[S.index()] = LiveAfter; });
+  findRelevantSteps();
+
+  SmallVector<StepId> Uses;
+  copy_if(Relevant, std::back_inserter(Uses),
+          [&](StepId S) { return isUse(S); });
+  C.stepsAfter(
+      Uses,
+      [&](StepId S) {
+        Live.insert(S);
+        return Relevant.contains(S) && isRelease(S);
+      },
+      Direction::Backward);
+}
+
+void Holding::findRelevantSteps() {
+  auto Add = [&](const auto &Steps) {
+    Relevant.insert(Steps.begin(), Steps.end());
+  };
+  for (const CellId Part : Owned) {
+    Add(C.stepsNaming(Part));
+    for (const ValueId V : C.G.storedIn(Part))
+      Add(C.G[V].Readers);
+  }
+  for (CellId Whole = Container; Whole; Whole = C.M[Whole].Parent)
+    Add(C.stepsNaming(Whole));
+  Add(Indirect);
+  if (InFlight)
+    Add(C.stepsUsing(UseKind::Synchronize));
+  if (C.M[Container].Kind == Cell::Heap)
+    for (const CellId Pointer : C.M.ids())
+      if (C.M[Pointer].Kind == Cell::Named &&
+          (C.M[Pointer].IsPointer || !C.M.isLeaf(Pointer)))
+        Add(C.stepsNaming(Pointer));
 }
 
 static Values storageOwners(const Context &C, ArrayRef<ValueId> Entries) {
@@ -144,12 +159,8 @@ void Holding::followAliases() {
   for (const ValueId V : C.Bytes.aliases(Borrows))
     Indirect.insert(C.G[V].Readers.begin(), C.G[V].Readers.end());
 
-  bool Synchronizes = false;
-  for (const StepId S : C.Order) {
-    InFlight |= C.E.instruction(S).isUse(UseKind::SideStream);
-    Synchronizes |= C.E.instruction(S).isUse(UseKind::Synchronize);
-  }
-  Shared |= InFlight && !Synchronizes;
+  InFlight |= !C.stepsUsing(UseKind::SideStream).empty();
+  Shared |= InFlight && C.stepsUsing(UseKind::Synchronize).empty();
 }
 
 bool Holding::covers(ArrayRef<CellId> Cells) const {

@@ -38,6 +38,10 @@ public:
   bool hasIndirectUses() const { return !Indirect.empty() || InFlight; }
 
   bool hasUsesInFlight() const { return InFlight; }
+  /// The steps that may use, release or drain the container.
+  llvm::ArrayRef<StepId> relevantSteps() const {
+    return Relevant.getArrayRef();
+  }
   bool isUse(StepId S) const;
 
   /// Whether \p S drops every entry.
@@ -47,7 +51,7 @@ public:
   bool isDrain(StepId S) const;
 
   /// Whether some path from \p S reaches a use before a release.
-  bool isLive(StepId S) const { return Live.test(S.index()); }
+  bool isLive(StepId S) const { return Live.contains(S); }
 
   /// Whether another container holds the same storage just before \p S.
   bool hasTwinAt(StepId S) const;
@@ -57,6 +61,7 @@ public:
 
 private:
   void followAliases();
+  void findRelevantSteps();
   bool covers(llvm::ArrayRef<CellId> Cells) const;
   bool isInside(llvm::ArrayRef<CellId> Cells) const;
 
@@ -64,8 +69,8 @@ private:
   const CellId Container;
   const CellSet Owned;
 
-  llvm::DenseSet<StepId> Indirect;
-  llvm::BitVector Live;
+  llvm::DenseSet<StepId> Indirect, Live;
+  llvm::SetVector<StepId> Relevant;
   bool Shared = false, InFlight = false;
 };
 

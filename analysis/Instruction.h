@@ -139,7 +139,8 @@ enum class UseKind : uint8_t {
   IdleGuard, ///< A grad-mode guard that dies at once, for want of a name.
   CallOut, ///< The project's own code that we can't see, called for its effect.
   Throw,
-  Train, ///< Unknown code that is given a model, or an optimizer's step.
+  Optimize, ///< An optimizer's step.
+  Train,    ///< Unknown code that is given a model.
 };
 
 enum class Opcode : uint8_t {
@@ -203,6 +204,9 @@ struct Instruction {
   bool isUse(UseKind K) const { return Kind == Opcode::Use && Use == K; }
   bool isBackward() const {
     return isUse(UseKind::Backward) || isUse(UseKind::BackwardRetained);
+  }
+  bool trains() const {
+    return isBackward() || isUse(UseKind::Optimize) || isUse(UseKind::Train);
   }
   bool isEscape() const {
     return isUse(UseKind::Escape) || isUse(UseKind::EscapeMutable) ||

@@ -276,10 +276,12 @@ void Linker::settleCalls(Function &F) {
   };
   for (Block &B : F.Blocks) {
     erase_if(B.Instructions, IsRuledOut);
-    for (Instruction &I : B.Instructions)
+    for (Instruction &I : B.Instructions) {
+      P.MovesModel |= I.isUse(UseKind::MoveModel);
       if (I.Kind == Opcode::Closure && I.Callee &&
           !P.Functions[I.Callee].IsDefined)
         I.Callee = {};
+    }
   }
 }
 

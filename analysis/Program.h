@@ -221,6 +221,7 @@ public:
 
   /// Whether the project has no other file, which could hold another caller.
   bool IsWhole = false;
+  bool MovesModel = false; ///< Whether any function moves one to a device.
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   IdVector<Class> Classes;

@@ -74,7 +74,7 @@ static Findings mergeByCause(Findings Found) {
 }
 
 Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled) {
-  const Contexts All = analyse(P);
+  const Contexts All(P);
   Findings Found;
   StringRef AnyCheck;
   for (const CheckInfo &Check : allChecks()) {
@@ -94,8 +94,8 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled) {
   for (const Function &F : P.Functions)
     if (!F.NotAnalysed.empty())
       Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
-  for (const auto &C : All)
-    if (const Function *F = C->E.OverLimit)
+  for (const Context &C : All)
+    if (const Function *F = C.E.OverLimit)
       Skipped[F->Text.Begin] = "all the calls of '" + F->Spelling +
                                "', because their callers expand to more than " +
                                std::to_string(Expansion::StepLimit) + " steps";

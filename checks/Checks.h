@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_CHECKS_CHECKS_H
 #define TENSORLIFE_CHECKS_CHECKS_H
 
-#include "analysis/Context.h"
+#include "analysis/Contexts.h"
 #include "checks/Finding.h"
 
 namespace tensorlife {

@@ -20,7 +20,7 @@ namespace tensorlife {
 /// The members whose block is freed, or given away, in some context.
 static DenseSet<Selector> freedMembers(const Contexts &All) {
   DenseSet<Selector> Members;
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const StepId S : C.Order) {
       const Instruction &I = C.E.instruction(S);
       if (!I.isUse(UseKind::Free) && !I.isUse(UseKind::Adopt) &&
@@ -124,7 +124,7 @@ static Finding describe(const Context &C, ValueId Block,
 
 void findCudaLeaks(const Contexts &All, Findings &Found) {
   std::optional<DenseSet<Selector>> Freed;
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const ValueId Block : C.G.ids()) {
       if (!C.G.instruction(Block).computes(Origin::DeviceMalloc))
         continue;

@@ -72,7 +72,7 @@ static StringRef hazardOfNewHandle(const Context &C, ValueId Copy) {
 }
 
 Detaching::Detaching(const Contexts &All) {
-  for (const Context &C : make_pointee_range(All)) {
+  for (const Context &C : All) {
     Values Undefined;
     for (const ValueId V : C.G.ids()) {
       if (C.G.isCopy(V) && C.Grad.isNeeded(V))

@@ -20,20 +20,20 @@ namespace tensorlife {
 
 /// The release runs in every context of the assignment.
 static StringRef hazardOf(const Contexts &All, const Replacement &Found) {
-  for (const Context &C : make_pointee_range(All))
-    for (const StepId S : C.Order) {
-      if (C.locationOf(S) != Found.C.locationOf(Found.Assignment) ||
-          !C.E.instruction(S).Target)
-        continue;
-      const Name &Spelled = spellingOf(C, S);
-      for (const CellId Target : C.mentions(S).Written)
-        if (const StringRef Hazard = hazardOfRelease(C, S, Spelled, Target);
-            !Hazard.empty())
-          return Hazard;
-      for (const Replacement &R : replacementsAt(C, S))
-        if (R.dependence() != Dependence::None)
-          return "the new value may read the old one";
-    }
+  for (const auto &[In, S] :
+       All.storesAt(Found.C.locationOf(Found.Assignment))) {
+    const Context &C = *In;
+    if (!C.E.instruction(S).Target)
+      continue;
+    const Name &Spelled = spellingOf(C, S);
+    for (const CellId Target : C.mentions(S).Written)
+      if (const StringRef Hazard = hazardOfRelease(C, S, Spelled, Target);
+          !Hazard.empty())
+        return Hazard;
+    for (const Replacement &R : replacementsAt(C, S))
+      if (R.dependence() != Dependence::None)
+        return "the new value may read the old one";
+  }
   return {};
 }
 
@@ -73,7 +73,7 @@ static Finding describe(const Contexts &All, const Replacement &R,
 }
 
 void findEarlyAllocations(const Contexts &All, Findings &Found) {
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const StepId S : C.Order)
       for (const Replacement &R : replacementsAt(C, S)) {
         if (!R.showsLargeSize() || R.isBatch() ||

@@ -22,7 +22,7 @@ static bool showsInference(const Context &C) {
   bool Evaluates = false;
   for (const StepId S : C.Order) {
     const Instruction &I = C.E.instruction(S);
-    if (I.isBackward() || I.isUse(UseKind::Train))
+    if (I.trains())
       return false;
     Evaluates |= I.isUse(UseKind::Evaluate) && !C.E.function(S).IsConstructor;
   }
@@ -30,7 +30,7 @@ static bool showsInference(const Context &C) {
 }
 
 GuardPlaces::GuardPlaces(const Contexts &All) {
-  for (const Context &C : make_pointee_range(All)) {
+  for (const Context &C : All) {
     if (showsInference(C))
       Inferences.insert(&C);
     record(C);
@@ -100,6 +100,8 @@ void GuardPlaces::record(const Context &C) {
     for (StepId S = Origin; S && Here.Level;
          S = C.E.Frames[C.E[S].Frame].Caller) {
       const Function &F = C.E.function(S);
+      if (Here.Level == Need::Certain)
+        Needing.insert(F.Text.Begin);
       for (StatementId Of = C.E.instruction(S).Of; Of;
            Of = F.Statements[Of].Parent)
         if (Need &Known =
@@ -118,19 +120,16 @@ GuardPlaces::Need GuardPlaces::need(const Statement &S) const {
   return Known == Needs.end() ? Need() : Known->second;
 }
 
-bool GuardPlaces::isFree(const Function &F) const {
-  return all_of(F.Statements, [&](const Statement &S) { return isFree(S); });
-}
-
-SmallVector<const Statement *> restOfBlock(const Function &F,
-                                           const Statement &First) {
+SmallVector<const Statement *>
+GuardPlaces::reachOf(const Function &F, const Statement &First) const {
   if (!First.Block.Begin)
     return {&First};
   SmallVector<const Statement *> Rest;
   // Statements are in the order of their text. Those in bare braces count too.
   for (const Statement &S :
        make_range(&First, &*F.Statements.begin() + F.Statements.size())) {
-    if (!First.Block.contains(S.Text.Begin))
+    if (!First.Block.contains(S.Text.Begin) ||
+        (!Rest.empty() && !isFree(*Rest.back())))
       break;
     if (S.Parent == First.Parent)
       Rest.push_back(&S);
@@ -138,11 +137,10 @@ SmallVector<const Statement *> restOfBlock(const Function &F,
   return Rest;
 }
 
-Edits GuardPlaces::guard(const Program &P, const Function &F,
+Edits GuardPlaces::guard(const Program &P, const Function &F, StringRef Guard,
                          ArrayRef<const Statement *> Runs,
                          SmallVectorImpl<const Statement *> &Covered) const {
-  const std::string Guard = noGradGuard(P, F);
-  const SmallVector<const Statement *> Rest = restOfBlock(F, *Runs[0]);
+  const SmallVector<const Statement *> Rest = reachOf(F, *Runs[0]);
   auto IsSafe = [&](const Statement *S) {
     return isFree(*S) && hazard(*S).empty();
   };
@@ -170,13 +168,13 @@ Edits GuardPlaces::guard(const Program &P, const Function &F,
   Edits Changes;
   for (const Statement *Run : Runs) {
     Covered.push_back(Run);
-    const Edits Part =
-        Run->Kind != Statement::Declaration
-            ? encloseInBlock(P, *Run, *Run, Guard)
-        : Run->Initializer.Begin
-            ? Edits{{Run->Initializer.Begin, 0, "[&] { " + Guard + " return "},
-                    {Run->Initializer.end(), 0, "; }()"}}
-            : Edits();
+    const Edits Part = Run->Kind != Statement::Declaration
+                           ? encloseInBlock(P, *Run, *Run, Guard)
+                       : Run->Initializer.Begin
+                           ? Edits{{Run->Initializer.Begin, 0,
+                                    ("[&] { " + Guard + " return ").str()},
+                                   {Run->Initializer.end(), 0, "; }()"}}
+                           : Edits();
     if (Part.empty())
       return {};
     append_range(Changes, Part);

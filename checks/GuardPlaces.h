@@ -13,9 +13,10 @@
 #ifndef TENSORLIFE_CHECKS_GUARDPLACES_H
 #define TENSORLIFE_CHECKS_GUARDPLACES_H
 
-#include "analysis/Context.h"
+#include "analysis/Contexts.h"
 #include "checks/Finding.h"
 #include <map>
+#include <set>
 
 namespace tensorlife {
 
@@ -31,14 +32,19 @@ public:
   bool isFree(const Statement &S) const {
     return need(S).Level != Need::Certain;
   }
-  bool isFree(const Function &F) const;
+  bool isFree(const Function &F) const { return !Needing.count(F.Text.Begin); }
 
   /// Why autograd may be needed in \p S all the same; empty if it is not.
   llvm::StringRef hazard(const Statement &S) const { return need(S).Reason; }
 
+  /// \p First and the statements after it in its block, up to and with the
+  /// first one that is not free.
+  llvm::SmallVector<const Statement *> reachOf(const Function &F,
+                                               const Statement &First) const;
+
   /// The edit that guards the statements \p Runs of \p F, which are free, in
   /// order and in one block. \p Covered gets all that it would guard.
-  Edits guard(const Program &P, const Function &F,
+  Edits guard(const Program &P, const Function &F, llvm::StringRef Guard,
               llvm::ArrayRef<const Statement *> Runs,
               llvm::SmallVectorImpl<const Statement *> &Covered) const;
 
@@ -56,12 +62,9 @@ private:
 
   /// By the statement's text, which instantiations share.
   std::map<std::pair<Location, unsigned>, Need> Needs;
+  std::set<Location> Needing; ///< The functions with a certain need.
   llvm::DenseSet<const Context *> Inferences;
 };
-
-/// \p First and the statements after it in its block.
-llvm::SmallVector<const Statement *> restOfBlock(const Function &F,
-                                                 const Statement &First);
 
 } // namespace tensorlife
 

@@ -78,21 +78,18 @@ static const Name *nameAt(const Context &C, StepId Boundary, CellId Container) {
 bool IdleContainers::isDeadEverywhere(const Function &In,
                                       const Instruction &Boundary,
                                       const Name &Spelled) {
-  for (const Context &C : make_pointee_range(All))
-    for (const FrameId Id : C.E.Frames.ids()) {
-      const Function &Same = *C.E.Frames[Id].F;
-      const StepId S = Same.Text.Begin == In.Text.Begin
-                           ? C.boundaryAt(Id, Boundary.At)
-                           : StepId();
-      if (!S)
-        continue;
-      for (const NameId Other : Same.Containers)
-        if (const Name &N = Same.Names[Other];
-            N.Text == Spelled.Text && N.isVisibleAt(Boundary.At))
-          for (const CellId Container : C.M.find(Id, N.Where))
-            if (C.M[Container].Escaped || holding(C, Container).isLive(S))
-              return false;
-    }
+  for (const auto &[C, Id] : All.activationsOf(In)) {
+    const Function &Same = *C->E.Frames[Id].F;
+    const StepId S = C->boundaryAt(Id, Boundary.At);
+    if (!S)
+      continue;
+    for (const NameId Other : Same.Containers)
+      if (const Name &N = Same.Names[Other];
+          N.isVisibleAt(Boundary.At) && N.Text == Spelled.Text)
+        for (const CellId Container : C->M.find(Id, N.Where))
+          if (C->M[Container].Escaped || holding(*C, Container).isLive(S))
+            return false;
+  }
   return true;
 }
 
@@ -100,15 +97,16 @@ SmallVector<Point> IdleContainers::findPoints(const Context &C, const Fill &F,
                                               CellId Container,
                                               ArrayRef<StepId> Arrivals) {
   const Holding &H = holding(C, Container);
-  if (H.isShared() || none_of(C.Order, [&](StepId S) { return H.isUse(S); }))
+  if (H.isShared() ||
+      none_of(H.relevantSteps(), [&](StepId S) { return H.isUse(S); }))
     return {};
   DenseSet<StepId> Empties;
-  for (const StepId S : C.Order) {
+  for (const StepId S : H.relevantSteps()) {
     if (is_contained(Arrivals, S))
       continue;
     if (H.isDrain(S) && C.E.isWithin(S, F.Loop))
       return {}; // A bounded window.
-    if (H.isRelease(S) || H.isDrain(S) || C.isReentry(S))
+    if (H.isRelease(S) || H.isDrain(S))
       Empties.insert(S);
     if (H.isDrain(S))
       for (const StepId Loop : C.loopsWithout(S, F.Store))
@@ -118,16 +116,16 @@ SmallVector<Point> IdleContainers::findPoints(const Context &C, const Fill &F,
     return C.findAfter(
         From, [&](StepId S) { return isWork(C, S); },
         [&](StepId S) {
-          return Empties.contains(S) || any_of(Before, [&](const Point &P) {
-                   return P.Boundary == S;
-                 });
+          return Empties.contains(S) || C.isReentry(S) ||
+                 any_of(Before,
+                        [&](const Point &P) { return P.Boundary == S; });
         });
   };
 
   SmallVector<Point> Points;
   C.stepsAfter(Arrivals, [&](StepId S) {
     const Instruction &I = C.E.instruction(S);
-    if (Empties.contains(S))
+    if (Empties.contains(S) || C.isReentry(S))
       return true;
     if (I.Kind != Opcode::Boundary || H.isLive(S))
       return false;
@@ -223,7 +221,7 @@ void IdleContainers::examine(const Context &C, const Fill &F, Findings &Found) {
 
 void findIdleContainers(const Contexts &All, Findings &Found) {
   IdleContainers Finder(All);
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const Fill &F : findFills(C))
       Finder.examine(C, F, Found);
 }

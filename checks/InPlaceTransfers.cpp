@@ -106,7 +106,7 @@ static Edits copyTheEntry(const Context &C, const Transfer &T) {
   const Function &F = *C.E.Frames[Here].F;
   Location Ampersand;
   unsigned Ways = 0;
-  for (const StepId S : C.Order) {
+  for (const StepId S : C.stepsOver(T.Loop)) {
     const Instruction &I = C.E.instruction(S);
     if (C.E[S].Frame != Here || !C.E.isWithin(S, T.Loop))
       continue;
@@ -189,7 +189,7 @@ void findInPlaceTransfers(const Contexts &All, Findings &Found) {
   const size_t First = Found.size();
   // The fix changes the loop for all of its callers.
   std::set<Location> Preloads;
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const StepId S : C.Order) {
       const std::optional<Transfer> T = asTransfer(C, S);
       if (const StepId User = T ? wastedUse(C, *T) : StepId()) {

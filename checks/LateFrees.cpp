@@ -50,11 +50,11 @@ static bool replaces(const Context &C, ValueId New, StepId Free) {
               [&](ValueId V) { return OldHomes.contains(C.G[V].Cell); }))
     return false;
 
-  if (any_of(C.Order, [&](StepId S) {
-        return isBetween(C, S, Malloc, Free) &&
-               any_of(C.mentions(S).Through, [&](CellId Pointer) {
-                 return OldHomes.contains(Pointer);
-               });
+  if (any_of(OldHomes, [&](CellId Pointer) {
+        return any_of(C.stepsNaming(Pointer), [&](StepId S) {
+          return isBetween(C, S, Malloc, Free) &&
+                 is_contained(C.mentions(S).Through, Pointer);
+        });
       }))
     return false;
   for (const ValueId V : C.Bytes.aliases(C.Bytes.owners(Freed)))
@@ -105,7 +105,7 @@ static Finding describe(const Context &C, StepId Malloc, StepId Free) {
 }
 
 void findLateFrees(const Contexts &All, Findings &Found) {
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const ValueId New : C.G.ids()) {
       if (!isLargeBlock(C, New))
         continue;

@@ -49,8 +49,8 @@ static bool consumesGradients(const Context &C, const Fill &F) {
   };
   auto MayRead = [&](StepId S) {
     const Instruction &I = C.E.instruction(S);
-    return I.computes(Origin::Gradient) || I.isUse(UseKind::Train) ||
-           I.isBackward() || I.isEscape() || C.E[S].Opaque;
+    return I.computes(Origin::Gradient) || I.trains() || I.isEscape() ||
+           C.E[S].Opaque;
   };
   const SmallVector<StepId> Exits = C.exitsOf(F.Loop, F.Store);
   if (C.contains(F.Loop, Drops) || any_of(Exits, MayRead))
@@ -98,7 +98,7 @@ static std::optional<Finding> examine(const Context &C, const Fill &F,
 }
 
 void findListConversions(const Contexts &All, Findings &Found) {
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const Fill &F : findFills(C))
       for (const ValueId Owner : F.Owners)
         if (C.G.instruction(Owner).Op.ChangesType)

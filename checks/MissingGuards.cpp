@@ -48,7 +48,7 @@ private:
   const Statement *statementFor(StepId Run, FrameId F) const;
   StepId idleGuardFor(StepId Run) const;
   StringRef hazard(FrameId F, ArrayRef<const Statement *> Covered) const;
-  Finding describe(FrameId F, ArrayRef<Run> Runs) const;
+  Finding describe(FrameId F, ArrayRef<Run> Runs, StringRef Guard) const;
 
   const Context &C;
   const GuardPlaces &Places;
@@ -124,14 +124,12 @@ FrameId MissingGuards::outermostPlace(FrameId F) const {
 
 /// A guard that was meant to cover \p Run, and could if it had a name.
 StepId MissingGuards::idleGuardFor(StepId Run) const {
-  for (const StepId S : C.Order) {
-    const StepId Here = C.E.instruction(S).isUse(UseKind::IdleGuard)
-                            ? C.E.liftTo(Run, C.E[S].Frame)
-                            : StepId();
+  for (const StepId S : C.stepsUsing(UseKind::IdleGuard)) {
+    const StepId Here = C.E.liftTo(Run, C.E[S].Frame);
     if (Here && C.precedes(S, Here) &&
         C.statementOf(S)->Block.contains(C.locationOf(Here)) &&
-        all_of(restOfBlock(C.E.function(S), *C.statementOf(S)),
-               [&](const Statement *Next) { return Places.isFree(*Next); }))
+        Places.isFree(
+            *Places.reachOf(C.E.function(S), *C.statementOf(S)).back()))
       return S;
   }
   return {};
@@ -153,7 +151,8 @@ StringRef MissingGuards::hazard(FrameId F,
   return {};
 }
 
-Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs) const {
+Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
+                                StringRef Guard) const {
   Finding Result;
   Result.At = C.locationOf(C.E.liftTo(Runs[0].Model, F));
   Result.Message =
@@ -190,11 +189,11 @@ Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs) const {
     Result.Stores.push_back(Old.Text.Begin);
     Result.repair(Old.Text.Begin, "this guard ends at once; make it a variable",
                   Old.Editable ? nameTheGuard(C.E.P, In, Old) : Edits(),
-                  hazard(C.E[Idle].Frame, restOfBlock(In, Old)));
+                  hazard(C.E[Idle].Frame, Places.reachOf(In, Old)));
     return Result;
   }
-  Edits Changes =
-      Places.guard(C.E.P, function(F), Statements.getArrayRef(), Covered);
+  Edits Changes = Places.guard(C.E.P, function(F), Guard,
+                               Statements.getArrayRef(), Covered);
   Result.repair(Statements[0]->Text.Begin, "switch autograd off from here",
                 std::move(Changes), hazard(F, Covered));
   return Result;
@@ -227,17 +226,14 @@ void MissingGuards::find(Findings &Found) const {
       return A.Within < B.Within;
     });
 
+    const std::string Guard = noGradGuard(C.E.P, function(Common));
     // A guard reaches as far as its block is free.
     for (ArrayRef Rest(Runs); !Rest.empty();) {
-      SmallVector<const Statement *> Reach =
-          restOfBlock(function(Common), *Rest[0].Within);
-      Reach.erase(
-          find_if(Reach,
-                  [&](const Statement *S) { return !Places.isFree(*S); }),
-          Reach.end());
+      const SmallVector<const Statement *> Reach =
+          Places.reachOf(function(Common), *Rest[0].Within);
       const ArrayRef Shared = Rest.take_while(
           [&](const Run &R) { return is_contained(Reach, R.Within); });
-      Found.push_back(describe(Common, Shared));
+      Found.push_back(describe(Common, Shared, Guard));
       // Another call of the same function gets the same guard.
       for (const StepId Model : Models)
         if (!C.E.liftTo(Model, Common))
@@ -249,7 +245,7 @@ void MissingGuards::find(Findings &Found) const {
 
 void findMissingGuards(const Contexts &All, Findings &Found) {
   const GuardPlaces Places(All);
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     MissingGuards(C, Places).find(Found);
 }
 

@@ -61,7 +61,8 @@ static void classifyAccesses(const Context &C, StepId Store, CellId Container,
                              Demand &D) {
   const UseKind Newest =
       C.E.instruction(Store).AtFront ? UseKind::Front : UseKind::Back;
-  for (const StepId S : C.Order) {
+  const Holding H(C, Container);
+  for (const StepId S : H.relevantSteps()) {
     const Instruction &I = C.E.instruction(S);
     const Cells &Read = C.mentions(S).Read;
     auto IsEntry = [&](CellId Part) {
@@ -129,13 +130,10 @@ static Demand demandEverywhere(const Contexts &All, const Context &Here,
   const Cell &Container = Here.M[F.Container];
   if (Container.Kind == Cell::Named && !Container.Parent)
     return D;
-  for (const Context &C : make_pointee_range(All))
-    for (const StepId S : C.Order)
-      if (C.locationOf(S) == Here.locationOf(F.Store) &&
-          C.E.instruction(S).Appends)
-        for (const CellId Written : C.mentions(S).Written)
-          if (const CellId Other = C.M.containerOf(Written))
-            D.merge(demandOf(C, S, Other));
+  for (const auto &[C, S] : All.storesAt(Here.locationOf(F.Store)))
+    for (const CellId Written : C->mentions(S).Written)
+      if (const CellId Other = C->M.containerOf(Written))
+        D.merge(demandOf(*C, S, Other));
   return D;
 }
 
@@ -190,7 +188,7 @@ static Finding describe(const Context &C, const Fill &F, const Demand &D) {
 }
 
 void findNeedlessGrowth(const Contexts &All, Findings &Found) {
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const Fill &F : findFills(C)) {
       if (!F.Grows)
         continue;

@@ -167,7 +167,7 @@ void findPinnedViews(const Contexts &All, Findings &Found) {
   // The clone is made in every context that takes the view.
   std::set<Location> Written;
   SmallVector<Location> Views;
-  for (const Context &C : make_pointee_range(All))
+  for (const Context &C : All)
     for (const ValueId View : C.G.ids()) {
       if (!C.G.instruction(View).Op.Narrows)
         continue;

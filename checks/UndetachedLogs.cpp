@@ -190,7 +190,7 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
 
 void findUndetachedLogs(const Contexts &All, Findings &Found) {
   std::optional<Detaching> Sites;
-  for (const Context &C : make_pointee_range(All)) {
+  for (const Context &C : All) {
     std::vector<Keep> Keeps;
     for (const StepId S : C.Order)
       if (C.E.instruction(S).Kind == Opcode::NextIteration)

@@ -228,7 +228,7 @@ Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
     return std::nullopt;
   if (isInNamespace(Class, "optim") && C.Args.size() <= 1 &&
       isOneOf(C.Name, {"zero_grad", "step"})) {
-    Out.use(C.Name == "step" ? UseKind::Train : UseKind::ZeroGrad);
+    Out.use(C.Name == "step" ? UseKind::Optimize : UseKind::ZeroGrad);
     for (const Expr *Closure : C.Args)
       Out.escape(Closure);
     return Out.unknownResult(C.E);

@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/Context.h"
+#include "analysis/Contexts.h"
 #include "analysis/GradModes.h"
 #include "test/unit/RandomProgram.h"
 #include "gtest/gtest.h"
@@ -139,15 +139,15 @@ static Program callChain(unsigned Depth, unsigned Calls) {
 
 TEST(Expansion, FollowsADeepChainWhole) {
   const Program P = callChain(1000, 1);
-  const Contexts All = analyse(P);
+  const Contexts All(P);
   ASSERT_EQ(All.size(), 1U);
-  EXPECT_EQ(All[0]->E.Frames.size(), 1001U);
-  EXPECT_EQ(All[0]->E.OverLimit, nullptr);
+  EXPECT_EQ(All.begin()->E.Frames.size(), 1001U);
+  EXPECT_EQ(All.begin()->E.OverLimit, nullptr);
 }
 
 TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
   const Program P = callChain(40, 2);
-  const Contexts All = analyse(P);
-  EXPECT_NE(All[0]->E.OverLimit, nullptr);
-  EXPECT_LT(All[0]->E.Steps.size(), 2 * Expansion::StepLimit);
+  const Contexts All(P);
+  EXPECT_NE(All.begin()->E.OverLimit, nullptr);
+  EXPECT_LT(All.begin()->E.Steps.size(), 2 * Expansion::StepLimit);
 }

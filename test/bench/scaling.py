@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Measures how the analysis grows with a long function and with a deep call chain.
+
+Usage: test/bench/scaling.py [--command PROGRAM] -- COMPILER-FLAG...
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+PRELUDE = """#include <torch/torch.h>
+torch::Device device();
+bool flip();
+using torch::Tensor;
+"""
+
+# Twenty lines, with a training loop, a list, a branch and three bugs.
+PHASE = """  {
+    std::vector<Tensor> norms, samples;
+    for (int step = 0; step < 8; ++step) {
+      Tensor input = torch::rand({256, 512}, device());
+      Tensor output = model(input).tanh();
+      Tensor loss = torch::mse_loss(output, input);
+      if (flip())
+        continue;
+      loss.backward();
+      norms.push_back(output.norm());
+      samples.push_back(input);
+    }
+    sum += torch::stack(norms).sum().item<double>();
+    sum += torch::cat(samples).std().item<double>();
+    if (flip()) {
+      Tensor check = model(torch::rand({256, 512}, device()));
+      sum += check.mean().item<double>();
+    }
+    model(torch::rand({256, 512}, device())).mean().backward();
+  }
+"""
+
+
+def long_function(lines: int) -> str:
+    body = PHASE * (lines // PHASE.count("\n"))
+    return f"double run(torch::nn::Linear &model) {{\n  double sum = 0;\n{body}  return sum;\n}}\n"
+
+
+def call_chain(depth: int) -> str:
+    links = "".join(
+        f"static Tensor f{level}(const Tensor &x) {{ return f{level - 1}(x) + 1; }}\n"
+        for level in range(1, depth + 1)
+    )
+    return f"""static Tensor f0(const Tensor &x) {{ return x; }}\n{links}
+double run(torch::nn::Linear &model) {{
+  return f{depth}(model(torch::rand({{256, 512}}, device()))).sum().item<double>();
+}}
+"""
+
+
+def measure(command: list[str], source: Path, text: str) -> str:
+    source.write_text(PRELUDE + text)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as child:
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    return (
+        f"{usage.ru_utime + usage.ru_stime:6.1f} s {usage.ru_maxrss / 1024:5.0f} MB "
+        f"{output.count(': warning: '):5} findings, status {os.waitstatus_to_exitcode(status)}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--command", default="build/bin/tensorlife")
+    parser.add_argument("flags", nargs="+")
+    args = parser.parse_args()
+
+    shapes: list[tuple[str, Callable[[int], str], list[int]]] = [
+        ("lines", long_function, [20, 2000, 10000, 20000]),
+        ("calls deep", call_chain, [100, 1000]),
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "program.cpp")
+        command = [args.command, "check", f"--cache-dir={scratch}/cache", str(source), "--", *args.flags]
+        measure(command, source, "")  # Precompiles libtorch's headers.
+        for unit, write, sizes in shapes:
+            for size in sizes:
+                print(f"{size:6} {unit:10} {measure(command, source, write(size))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
