@@ -98,6 +98,11 @@ public:
   StepId catchOf(RegionId R) const { return Catches.lookup(R); }
   /// Whether the function in \p F calls backward(), itself or through a callee.
   bool trains(FrameId F) const { return Training.contains(F); }
+  /// Whether \p F is a module's method that trains nothing itself.
+  bool isInForwardPass(FrameId F) const {
+    const ClassId Owner = E.Frames[F].F->Owner;
+    return Owner && E.P.Classes[Owner].IsModule && !trains(F);
+  }
   bool isInDriver(StepId S) const { return E[S].Frame.index() == 0; }
 
   /// The boundaries of the loops around \p S that \p Other is not in. A loop

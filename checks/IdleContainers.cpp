@@ -20,16 +20,24 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// Whether \p S may allocate enough for the container's memory to be missed.
-static bool isWork(const Context &C, StepId S) {
+/// Whether \p S may allocate enough for the memory of a container that is dead
+/// from \p Since on to be missed.
+static bool isWork(const Context &C, StepId S, StepId Since) {
   const Instruction &I = C.E.instruction(S);
   if (I.isBackward() || I.isUse(UseKind::Train))
     return true;
-  return I.Op.Shape != ResultShape::Reduction &&
-         any_of(C.G.definedBy(S), [&](ValueId V) {
-           return C.Bytes.allocates(V) && C.Bytes.size(V) != Size::Small &&
-                  C.Bytes.device(V) != Device::Host;
-         });
+  if (I.Op.Shape == ResultShape::Reduction)
+    return false;
+  return any_of(C.G.definedBy(S), [&](ValueId V) {
+    if (!C.Bytes.allocates(V) || C.Bytes.size(V) == Size::Small ||
+        C.Bytes.device(V) == Device::Host)
+      return false;
+    // The rest of a forward pass, or of a formula, is soon over.
+    const SmallVector<RegionId, 4> Loops = C.E.loopsAround(S);
+    return (!Loops.empty() && !C.E.isWithin(Since, Loops[0])) ||
+           (!C.isInForwardPass(C.E[Since].Frame) &&
+            (I.computes(Origin::Model) || C.Bytes.size(V) >= Size::Moderate));
+  });
 }
 
 namespace {
@@ -114,7 +122,7 @@ SmallVector<Point> IdleContainers::findPoints(const Context &C, const Fill &F,
   }
   auto WorkAfter = [&](StepId From, ArrayRef<Point> Before) {
     return C.findAfter(
-        From, [&](StepId S) { return isWork(C, S); },
+        From, [&](StepId S) { return isWork(C, S, From); },
         [&](StepId S) {
           return Empties.contains(S) || C.isReentry(S) ||
                  any_of(Before,
@@ -201,6 +209,11 @@ void IdleContainers::examine(const Context &C, const Fill &F, Findings &Found) {
           F.Store, [&](StepId S) { return S == F.Store; },
           [&](StepId S) { return Filled.isRelease(S); }))
     return; // Each entry goes before the next one comes.
+
+  // A list that a forward pass returns is that step's output.
+  if (C.isInForwardPass(C.E[F.Store].Frame) &&
+      C.M[F.Container].Frame == C.E[F.Store].Frame)
+    return;
 
   // The entries may move on to another container, as when one is returned.
   MapVector<CellId, SmallVector<StepId, 2>> Arrivals;

@@ -37,9 +37,7 @@ private:
 
   const Function &function(FrameId F) const { return *C.E.Frames[F].F; }
   FrameId callerOf(FrameId F) const { return C.E[C.E.Frames[F].Caller].Frame; }
-  bool isOfModule(FrameId F) const {
-    return function(F).Owner && C.E.P.Classes[function(F).Owner].IsModule;
-  }
+
   bool startsThread(FrameId F) const;
   bool runsModel(ValueId V) const;
   SmallVector<StepId> findWastedRuns() const;
@@ -71,7 +69,7 @@ bool MissingGuards::runsModel(ValueId V) const {
       C.Grad.startOfGraph(V) != V)
     return false;
   return I.computes(Origin::Model) ||
-         (isOfModule(C.E[C.G[V].Step].Frame) && I.Args.size() > 1 &&
+         (C.isInForwardPass(C.E[C.G[V].Step].Frame) && I.Args.size() > 1 &&
           !C.E.function(C.G[V].Step).IsConstructor);
 }
 
@@ -103,10 +101,9 @@ const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
 /// None if the run is part of a larger one that is needed.
 FrameId MissingGuards::innermostPlace(StepId Run) const {
   for (FrameId F = C.E[Run].Frame; F.index() != 0; F = callerOf(F)) {
-    // A module's forward pass is left to its caller, unless it is a loop of
-    // steps.
-    const bool IsLayer = isOfModule(F) && callerOf(F).index() != 0 &&
-                         !startsThread(F) && !C.trains(F);
+    // A module's forward pass is left to its caller, if we see one.
+    const bool IsLayer =
+        C.isInForwardPass(F) && callerOf(F).index() != 0 && !startsThread(F);
     if (!IsLayer && statementFor(Run, F))
       return F;
     if (startsThread(F))
@@ -174,7 +171,7 @@ Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
        S = C.E.Frames[C.E[S].Frame].Caller)
     Way.push_back(S);
   for (const StepId S : reverse(Way))
-    if (S == Runs[0].Model || !isOfModule(C.E[S].Frame))
+    if (S == Runs[0].Model || !C.isInForwardPass(C.E[S].Frame))
       Result.note(C.locationOf(S), S == Runs[0].Model ? "the graph starts here"
                                                       : "by way of this call");
   for (FrameId Up = F; Up.index() != 0; Up = callerOf(Up))

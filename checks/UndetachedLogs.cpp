@@ -42,19 +42,40 @@ static bool dependsOnHolder(const Context &C, ValueId From, const Keep &K) {
   return false;
 }
 
+/// Whether backward() has freed all the activations that \p Kept could hold.
+static bool holdsOnlyNodes(const Context &C, ValueId Kept) {
+  ValueSet Seen;
+  Seen.insert(Kept);
+  for (unsigned Index = 0; Index != Seen.size(); ++Index) {
+    const ValueId V = Seen[Index];
+    if (!C.Grad.carriesGraph(V) || C.Grad.isConsumed(V))
+      continue;
+    const Operation &Op = C.G.instruction(V).Op;
+    if (!C.G.sharesGraph(V) && !Op.Clones &&
+        !(Op.Shape == ResultShape::Pointwise && C.Bytes.size(V) == Size::Small))
+      return false;
+    for (const Values &Operand : C.G[V].Operands)
+      Seen.insert(Operand.begin(), Operand.end());
+  }
+  return true;
+}
+
 /// A variable that is declared above its loop is often just that: reused. It
 /// is a log only if it accumulates, or if it is read after the training.
 static bool isOnlyRebound(const Context &C, const Keep &K) {
   const Cell &Holder = C.M[K.Holder];
-  if (Holder.Kind != Cell::Named || C.M.containerOf(K.Holder) ||
+  const bool FillsAnEntry = any_of(C.mentions(K.Store).Written, [&](CellId To) {
+    return bool(C.M.containerOf(To));
+  });
+  if (Holder.Kind != Cell::Named || FillsAnEntry ||
       (Holder.Parent && Holder.Frame != C.E[K.Store].Frame))
     return false;
   if (!dependsOnHolder(C, K.Kept, K))
-    return !C.contains(K.Loop, [&](StepId S) {
+    return holdsOnlyNodes(C, K.Kept) || !C.contains(K.Loop, [&](StepId S) {
       return C.E.instruction(S).isBackward();
     }) || all_of(C.G[K.Kept].Readers, [&](StepId S) {
-      return C.E.isWithin(S, K.Loop);
-    });
+             return C.E.isWithin(S, K.Loop);
+           });
   // A loop that feeds a model its own output, and reads no result, is one
   // forward pass through several layers.
   return dependsOnHolder(C, C.Grad.startOfGraph(K.Kept), K) &&
@@ -122,24 +143,6 @@ static void findKeeps(const Context &C, StepId BackEdge,
                 C.G.isCopy(Kept) && outlastsItsStep(C, K))
               Keeps.push_back(K);
   }
-}
-
-/// Whether backward() has freed all the activations that \p Kept could hold.
-static bool holdsOnlyNodes(const Context &C, ValueId Kept) {
-  ValueSet Seen;
-  Seen.insert(Kept);
-  for (unsigned Index = 0; Index != Seen.size(); ++Index) {
-    const ValueId V = Seen[Index];
-    if (!C.Grad.carriesGraph(V) || C.Grad.isConsumed(V))
-      continue;
-    const Operation &Op = C.G.instruction(V).Op;
-    if (!C.G.sharesGraph(V) && !Op.Clones &&
-        !(Op.Shape == ResultShape::Pointwise && C.Bytes.size(V) == Size::Small))
-      return false;
-    for (const Values &Operand : C.G[V].Operands)
-      Seen.insert(Operand.begin(), Operand.end());
-  }
-  return true;
 }
 
 /// The last step that reads the kept value, through any copy of it.

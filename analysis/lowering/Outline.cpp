@@ -180,10 +180,25 @@ Condition Outline::classify(const Expr *Test) const {
 SmallVector<Range, 0> Outline::shadowsOf(const NamedDecl *D,
                                          Range Where) const {
   SmallVector<Range, 0> Shadows;
-  for (const auto &[Other, Scope] : Locals)
-    if (Other != D && Other->getDeclName() == D->getDeclName() &&
-        Where.contains(Scope.second.Begin))
-      Shadows.push_back(Scope.second);
+  const auto Namesakes = LocalsByName.find(D->getDeclName());
+  if (Namesakes == LocalsByName.end())
+    return Shadows;
+  // They are in the order of their text.
+  const auto ScopeOfLocal = [&](const VarDecl *Var) {
+    return Locals.lookup(Var).second;
+  };
+  for (const VarDecl *Other : llvm::make_range(
+           partition_point(Namesakes->second,
+                           [&](const VarDecl *Var) {
+                             return ScopeOfLocal(Var).Begin.Offset <
+                                    Where.Begin.Offset;
+                           }),
+           Namesakes->second.end())) {
+    if (!Where.contains(ScopeOfLocal(Other).Begin))
+      break;
+    if (Other != D)
+      Shadows.push_back(ScopeOfLocal(Other));
+  }
   return Shadows;
 }
 
@@ -370,6 +385,7 @@ void Outline::visit(const Stmt *S, Position Here) {
         if (const auto *Var = dyn_cast<VarDecl>(D)) {
           const Range Text = Sources.cover(Var->getEndLoc());
           Definitions[Var] = Var->getInit();
+          LocalsByName[Var->getDeclName()].push_back(Var);
           Locals[Var] = {Here.In, {Text.Begin, BlockEnd}};
           if (Var->getInit() && !Var->getType()->isReferenceType())
             Initialises[ignoreTemporaries(Var->getInit())] = Var;

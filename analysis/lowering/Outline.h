@@ -78,6 +78,9 @@ private:
   Function &F;
   unsigned BlockEnd = 0;
   bool HasLabels = false;
+  llvm::DenseMap<clang::DeclarationName,
+                 llvm::SmallVector<const clang::VarDecl *, 1>>
+      LocalsByName;
   llvm::DenseMap<const clang::ValueDecl *, unsigned> Increments;
   llvm::DenseMap<const clang::ValueDecl *, clang::SourceLocation> LastUses;
   llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>> Counters;

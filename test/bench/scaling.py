@@ -19,7 +19,7 @@ bool flip();
 using torch::Tensor;
 """
 
-# Twenty lines, with a training loop, a list, a branch and three bugs.
+# Twenty lines, with a training loop, a list, a branch and some bugs.
 PHASE = """  {
     std::vector<Tensor> norms, samples;
     for (int step = 0; step < 8; ++step) {

@@ -116,3 +116,13 @@ void clearedBeforeEachPush() {
     camera.brightness();
   }
 }
+
+// Dropping a bare pointer would free nothing.
+void barePointers() {
+  std::vector<void *> blocks;
+  for (int step = 0; step < stepCount(); ++step) {
+    void *block;
+    cudaMalloc(&block, 1 << 24); // warning: tensor-cuda-leak
+    blocks.push_back(block);
+  }
+}

@@ -181,3 +181,35 @@ void globalThatAThreadReads() {
   trainOnce(model);
   progress.join();
 }
+
+// Lists in a forward pass, and the one that it returns, last for one step.
+struct Pyramid : torch::nn::Module {
+  std::vector<Tensor> forward(Tensor input) {
+    std::vector<Tensor> parts, levels;
+    for (int part = 0; part < 4; ++part)
+      parts.push_back(encoder(input));
+    input = torch::cat(parts);
+    levels.push_back(encoder(input));
+    return levels;
+  }
+
+  Encoder encoder;
+};
+
+void outputListOfEachStep(torch::optim::SGD &optimizer) {
+  Pyramid model;
+  std::vector<Tensor> levels;
+  for (int step = 0; step < stepCount(); ++step) {
+    levels = model.forward(nextBatch());
+    torch::cat(levels).mean().backward();
+    optimizer.step();
+  }
+}
+
+Tensor restOfAFormula(const Tensor &image) {
+  std::vector<Tensor> crops;
+  for (int crop = 0; crop < stepCount(); ++crop)
+    crops.push_back(image.to(pickDevice()).roll(crop));
+  const Tensor joined = torch::cat(crops);
+  return joined.flip(0) + joined;
+}

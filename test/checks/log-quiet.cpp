@@ -119,3 +119,14 @@ double otherIndexHasTheGraph(Encoder &model) {
   }
   return total(torch::stack(hits));
 }
+
+// backward() has freed what the last output's graph saved.
+double lastOutputIsShown(Encoder &model) {
+  Tensor output;
+  for (int step = 0; step < stepCount(); ++step) {
+    output = model(nextBatch());
+    output.mean().backward();
+    output = output.contiguous();
+  }
+  return total(output);
+}
