@@ -32,7 +32,8 @@ llvm::StringRef Program::spelling(Selector S) const {
   if (Text.empty() || llvm::isDigit(Text[0]) ||
       llvm::StringRef("*[#").contains(Text[0]))
     return {};
-  return Text;
+  // A field's classes and namespaces follow its name.
+  return Text.split(' ').first;
 }
 
 llvm::SmallVector<FunctionId, 1>

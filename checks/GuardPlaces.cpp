@@ -101,7 +101,7 @@ void GuardPlaces::record(const Context &C) {
          S = C.E.Frames[C.E[S].Frame].Caller) {
       const Function &F = C.E.function(S);
       if (Here.Level == Need::Certain)
-        Needing.insert(F.Text.Begin);
+        Needing.insert({F.Text.Begin, C.locationOf(S)});
       for (StatementId Of = C.E.instruction(S).Of; Of;
            Of = F.Statements[Of].Parent)
         if (Need &Known =

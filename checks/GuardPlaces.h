@@ -34,6 +34,9 @@ public:
   }
   bool isFree(const Function &F) const { return !Needing.count(F.Text.Begin); }
 
+  /// The same for the one call that is written at \p Call.
+  bool isFree(Location Call) const { return !Needing.count(Call); }
+
   /// Why autograd may be needed in \p S all the same; empty if it is not.
   llvm::StringRef hazard(const Statement &S) const { return need(S).Reason; }
 
@@ -62,7 +65,7 @@ private:
 
   /// By the statement's text, which instantiations share.
   std::map<std::pair<Location, unsigned>, Need> Needs;
-  std::set<Location> Needing; ///< The functions with a certain need.
+  std::set<Location> Needing; ///< The functions and calls with a certain need.
   llvm::DenseSet<const Context *> Inferences;
 };
 

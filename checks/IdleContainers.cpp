@@ -32,11 +32,10 @@ static bool isWork(const Context &C, StepId S, StepId Since) {
     if (!C.Bytes.allocates(V) || C.Bytes.size(V) == Size::Small ||
         C.Bytes.device(V) == Device::Host)
       return false;
-    // The rest of a forward pass, or of a formula, is soon over.
+    // The rest of a forward pass is soon over.
     const SmallVector<RegionId, 4> Loops = C.E.loopsAround(S);
-    return (!Loops.empty() && !C.E.isWithin(Since, Loops[0])) ||
-           (!C.isInForwardPass(C.E[Since].Frame) &&
-            (I.computes(Origin::Model) || C.Bytes.size(V) >= Size::Moderate));
+    return !C.isInForwardPass(C.E[Since].Frame) ||
+           (!Loops.empty() && !C.E.isWithin(Since, Loops[0]));
   });
 }
 

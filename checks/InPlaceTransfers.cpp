@@ -59,11 +59,16 @@ static std::optional<Transfer> asTransfer(const Context &C, StepId S) {
            C.Bytes.device(V) != Device::Accelerator &&
            C.Bytes.size(V) != Size::Small;
   };
-  for (const ValueId V : C.G.upstream(C.G.definedBy(S), IsCopy)) {
+  auto KeepsEntry = [&](ValueId V) {
+    return IsCopy(V) ||
+           (C.G.instruction(V).Op.Shape == ResultShape::Pointwise &&
+            C.E.isWithin(C.G[V].Step, T.Loop));
+  };
+  for (const ValueId V : C.G.upstream(C.G.definedBy(S), KeepsEntry)) {
     const Instruction &I = C.G.instruction(V);
     if (I.computes(Origin::Operator) && I.Op.Alias == Aliasing::MayAlias &&
         C.Bytes.movesToDevice(V) && C.E.isWithin(C.G[V].Step, T.Loop) &&
-        any_of(C.G.upstream(C.G[V].Operands[0], IsCopy), IsHostEntry)) {
+        any_of(C.G.upstream(C.G[V].Operands[0], KeepsEntry), IsHostEntry)) {
       T.Copy = V;
       return T;
     }
@@ -176,7 +181,11 @@ static StepId wastedUse(const Context &C, const Transfer &T) {
       C.contains(T.Loop, Frees) || visitsOtherEntries(C, T))
     return {};
   const SmallVector<StepId> Exits = C.exitsOf(T.Loop, T.Store);
-  if (any_of(Exits, [&](StepId S) { return H.isUse(S) || H.isLive(S); }) ||
+  auto Reads = [&](StepId S) {
+    return H.isUse(S) && !C.E.instruction(S).isUse(UseKind::Count);
+  };
+  if (any_of(Exits, Reads) ||
+      C.findAfter(Exits, Reads, [&](StepId S) { return H.isRelease(S); }) ||
       any_of(C.Bytes.aliases(C.G.definedBy(T.Store)), [&](ValueId V) {
         const CellId Other = C.M.containerOf(C.G[V].Cell);
         return Other && !H.holds(V) && C.M.outlives(Other, T.Loop);

@@ -40,6 +40,7 @@ private:
 
   bool startsThread(FrameId F) const;
   bool runsModel(ValueId V) const;
+  bool followsBackward(StepId S) const;
   SmallVector<StepId> findWastedRuns() const;
   FrameId innermostPlace(StepId Run) const;
   FrameId outermostPlace(FrameId Innermost) const;
@@ -73,8 +74,20 @@ bool MissingGuards::runsModel(ValueId V) const {
           !C.E.function(C.G[V].Step).IsConstructor);
 }
 
+/// Whether a backward pass has come since the last run that was needed.
+bool MissingGuards::followsBackward(StepId S) const {
+  return bool(C.findAfter(
+      S, [&](StepId Earlier) { return C.E.instruction(Earlier).isBackward(); },
+      [&](StepId Earlier) {
+        return any_of(C.G.definedBy(Earlier), [&](ValueId V) {
+          return runsModel(V) && !Places.isWasted(C, V);
+        });
+      },
+      Direction::Backward));
+}
+
 SmallVector<StepId> MissingGuards::findWastedRuns() const {
-  // A branch off a graph that is needed holds next to nothing of its own.
+  // A branch off a graph that awaits its backward pass adds little to it.
   Values Needed;
   for (const ValueId V : C.G.ids())
     if (runsModel(V) && !Places.isWasted(C, V))
@@ -84,12 +97,15 @@ SmallVector<StepId> MissingGuards::findWastedRuns() const {
 
   SmallVector<StepId> Runs;
   for (const ValueId V : C.G.ids())
-    if (runsModel(V) && !Branches.contains(V))
+    if (runsModel(V) &&
+        (!Branches.contains(V) ||
+         (Places.isWasted(C, V) && followsBackward(C.G[V].Step))))
       Runs.push_back(C.G[V].Step);
   return Runs;
 }
 
-/// The outermost statement of \p F around \p Run that needs no autograd.
+/// The outermost statement of \p F around \p Run that needs no autograd, if
+/// any.
 const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
   const Statement *Best = nullptr;
   for (StatementId Of = C.E.instruction(C.E.liftTo(Run, F)).Of;
@@ -104,7 +120,9 @@ FrameId MissingGuards::innermostPlace(StepId Run) const {
     // A module's forward pass is left to its caller, if we see one.
     const bool IsLayer =
         C.isInForwardPass(F) && callerOf(F).index() != 0 && !startsThread(F);
-    if (!IsLayer && statementFor(Run, F))
+    if (!IsLayer && C.statementOf(C.E.liftTo(Run, F)) &&
+        Places.isFree(C.locationOf(C.E.liftTo(Run, F))) &&
+        (statementFor(Run, F) || C.trains(F)))
       return F;
     if (startsThread(F))
       break;
@@ -179,6 +197,11 @@ Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
       Result.note(C.locationOf(C.E.Frames[Up].Caller),
                   "this starts a thread, and a guard covers only its own");
 
+  if (!Places.isFree(*Statements[0])) {
+    Result.note(Result.At, "move this run out of its statement, which also "
+                           "trains, and under a guard");
+    return Result;
+  }
   SmallVector<const Statement *> Covered;
   if (const StepId Idle = idleGuardFor(Runs[0].Model)) {
     const Statement &Old = *C.statementOf(Idle);
@@ -216,9 +239,10 @@ void MissingGuards::find(Findings &Found) const {
   for (const auto &[Common, Models] : make_second_range(Groups)) {
     SmallVector<Run> Runs;
     for (const StepId Model : Models)
-      if (const Statement *Within =
-              C.E.liftTo(Model, Common) ? statementFor(Model, Common) : nullptr)
-        Runs.push_back({Model, Within});
+      if (const StepId Call = C.E.liftTo(Model, Common)) {
+        const Statement *Within = statementFor(Model, Common);
+        Runs.push_back({Model, Within ? Within : C.statementOf(Call)});
+      }
     std::stable_sort(Runs.begin(), Runs.end(), [](const Run &A, const Run &B) {
       return A.Within < B.Within;
     });
@@ -228,8 +252,10 @@ void MissingGuards::find(Findings &Found) const {
     for (ArrayRef Rest(Runs); !Rest.empty();) {
       const SmallVector<const Statement *> Reach =
           Places.reachOf(function(Common), *Rest[0].Within);
-      const ArrayRef Shared = Rest.take_while(
-          [&](const Run &R) { return is_contained(Reach, R.Within); });
+      const ArrayRef Shared = Rest.take_while([&](const Run &R) {
+        return is_contained(Reach, R.Within) &&
+               Places.isFree(*R.Within) == Places.isFree(*Reach[0]);
+      });
       Found.push_back(describe(Common, Shared, Guard));
       // Another call of the same function gets the same guard.
       for (const StepId Model : Models)

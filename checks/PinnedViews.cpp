@@ -105,7 +105,13 @@ bool Pinning::outlastsLargeBase(ValueId Kept) const {
 ValueId Pinning::findKeep() const {
   if (isNeededWhole())
     return {};
-  for (const ValueId V : OfView)
+  // contiguous() and its like copy just such a view as this, or else they
+  // don't.
+  for (const ValueId V : C.G.downstream(View, [&](ValueId V) {
+         return C.G.isCopy(V) ||
+                (OfView.contains(V) &&
+                 C.G.instruction(V).Op.Alias == Aliasing::View);
+       }))
     if (C.G.isCopy(V) && C.M[C.G[V].Cell].Kind != Cell::Temporary &&
         !C.Bytes.isBorrowed(V) && (pilesUp(V) || outlastsLargeBase(V)))
       return V;

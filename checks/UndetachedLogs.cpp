@@ -67,9 +67,26 @@ static bool isOnlyRebound(const Context &C, const Keep &K) {
   const bool FillsAnEntry = any_of(C.mentions(K.Store).Written, [&](CellId To) {
     return bool(C.M.containerOf(To));
   });
-  if (Holder.Kind != Cell::Named || FillsAnEntry ||
+  if (Holder.Kind != Cell::Named ||
       (Holder.Parent && Holder.Frame != C.E[K.Store].Frame))
     return false;
+  // A list that the loop replaces as a whole, or a variable that it sets
+  // afresh.
+  const bool IsReused = any_of(C.G.storedIn(K.Holder), [&](ValueId V) {
+    const StepId S = C.G[V].Step;
+    return S != K.Store && C.E.isWithin(S, K.Loop) &&
+           C.E.instruction(S).Target && !C.E.instruction(S).Appends &&
+           C.precedes(S, K.Store) &&
+           (FillsAnEntry
+                ? bool(C.E.instruction(K.Store).Key)
+                : C.Grad.carriesGraph(V) &&
+                      !dependsOnHolder(
+                          C, V, {V, S, K.Holder, C.E.loopsAround(S)[0]}) &&
+                      C.statementOf(S) &&
+                      C.statementOf(S)->Runs == Condition::Always);
+  });
+  if (IsReused || FillsAnEntry)
+    return IsReused;
   if (!dependsOnHolder(C, K.Kept, K))
     return holdsOnlyNodes(C, K.Kept) || !C.contains(K.Loop, [&](StepId S) {
       return C.E.instruction(S).isBackward();

@@ -313,6 +313,10 @@ TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
   if (isTorch(Class))
     if (TypeKind Kind = kindOfTorchClass(Class); Kind != TypeKind::Untracked)
       return {Kind, true, Kind == TypeKind::Guard};
+  if (isInNamespace(Class, "thrust") &&
+      isOneOf(Name,
+              {"device_ptr", "device_reference", "normal_iterator", "pointer"}))
+    return {TypeKind::Address};
   if (!isTorch(Class) && !isStd(Class) && Name != "flat_hash_map")
     return combine(TypeKind::Opaque, Arguments);
   if (isOneOf(Name, {"future", "shared_future"}))

@@ -50,6 +50,8 @@ void constructBuffer(Emitter &Out, const Place &Dest, QualType Type,
   Op.CutsGraph = true;
   if (Args[0]->getType()->isIntegerType())
     describeSize(Out, Args[0], Op);
+  else if (Out.kindOf(Args[0]) == TypeKind::Untracked)
+    Op.Extent = Size::Dynamic;
   SmallVector<Place, 2> Sources;
   for (const Expr *Arg : Args)
     if (Out.isTracked(Arg) && Out.place(Arg))
@@ -57,7 +59,36 @@ void constructBuffer(Emitter &Out, const Place &Dest, QualType Type,
   Out.compute(Dest, Op, Sources);
 }
 
+/// Thrust's pointers and iterators are addresses, and its algorithms read them.
+static Operand thrustCall(Emitter &Out, const CallSite &C) {
+  SmallVector<Place, 2> Addresses;
+  if (C.Object)
+    Addresses.push_back(C.Object);
+  for (const Expr *Arg : C.Args) {
+    const TypeKind Kind = Out.kindOf(Arg);
+    if ((Kind == TypeKind::Address || Kind == TypeKind::Buffer) &&
+        Out.place(Arg))
+      Addresses.push_back(Out.place(Arg));
+    else
+      Out.escape(Arg);
+  }
+  if (Addresses.empty())
+    return Out.unknownResult(C.E);
+  Out.use(UseKind::Data, Addresses);
+  if (Out.kindOf(C.E) == TypeKind::Address && Addresses.size() == 1)
+    return Addresses[0];
+  // A result such as a zip iterator holds them where we can't follow.
+  if (!C.E->getType()->isVoidType() && !C.E->getType()->isArithmeticType() &&
+      !Out.Shape.isDiscarded(C.E))
+    Out.use(UseKind::Escape, Addresses);
+  return Out.unknownResult(C.E);
+}
+
 Modelled modelBufferCall(Emitter &Out, const CallSite &C) {
+  if (isInNamespace(C.Callee, "thrust") &&
+      Out.kindOf(C.ObjectType) != TypeKind::Buffer && C.Operator != OO_Equal &&
+      C.Name != "swap")
+    return thrustCall(Out, C);
   if (!C.Object || Out.kindOf(C.ObjectType) != TypeKind::Buffer)
     return std::nullopt;
   const bool Resets = C.Name == "reset" && isSmartPointer(C.ObjectType);
@@ -81,14 +112,16 @@ Modelled modelBufferCall(Emitter &Out, const CallSite &C) {
   for (const Expr *Arg : C.Args)
     Out.escape(Arg, /*Mutable=*/C.Name == "swap");
 
-  // A result that is no number may point into the buffer.
-  if (Out.kindOf(C.E) != TypeKind::Address) {
-    const bool IsPlain =
-        C.E->getType()->isVoidType() || C.E->getType()->isArithmeticType();
-    Out.use(C.Name == "swap" ? UseKind::EscapeMutable
-            : IsPlain        ? UseKind::Data
-                             : UseKind::Escape,
+  const QualType Result = C.E->getType();
+  if (C.Name == "swap" || Result->isVoidType() ||
+      (Result->isArithmeticType() && C.E->isPRValue())) {
+    Out.use(C.Name == "swap" ? UseKind::EscapeMutable : UseKind::Data,
             C.Object);
+    return Operand();
+  }
+  // Any other result may point into the buffer.
+  if (Out.kindOf(C.E) != TypeKind::Address) {
+    Out.use(UseKind::Escape, C.Object);
     return Out.unknownResult(C.E);
   }
   Operation Op{Origin::Borrow, Aliasing::View};

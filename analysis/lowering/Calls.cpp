@@ -244,7 +244,7 @@ static Operand lowerUserCall(Emitter &Out, const CallSite &C) {
 }
 
 static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
-  if (C.Operator != OO_Equal ||
+  if (C.Operator != OO_Equal || className(C.ObjectType) == "device_reference" ||
       !(isLibrary(C.Callee) || C.Callee->isDefaulted()))
     return false;
   // Assigning to a temporary tensor, such as t[i], copies data in place.

@@ -144,6 +144,13 @@ static bool isShort(Emitter &Out, const Expr *Start, const Expr *End) {
       IsOpen(Start) ? 0 : constantOf(Out, Start);
   if (IsOpen(End))
     return From && -Longest <= *From && *From < 0;
+  // As in slice(0, i, i + 1).
+  if (const auto *Sum =
+          dyn_cast<BinaryOperator>(End->IgnoreUnlessSpelledInSource());
+      Sum && Sum->getOpcode() == BO_Add && Start && namedValue(Sum->getLHS()) &&
+      namedValue(Sum->getLHS()) ==
+          namedValue(Start->IgnoreUnlessSpelledInSource()))
+    return isShort(Out, nullptr, Sum->getRHS());
   const std::optional<int64_t> To = constantOf(Out, End);
   return From && To && (*From < 0) == (*To < 0) && *To - *From <= Longest;
 }

@@ -205,6 +205,7 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
     else
       Out.store(Dest, Args[0]);
     return;
+  case TypeKind::Address:
   case TypeKind::Tensor:
   case TypeKind::Callable:
     if (Args.size() == 1 && Out.kindOf(Args[0]) == Kind) {

@@ -133,6 +133,10 @@ Operand ContainerCall::add() {
 
 Modelled ContainerCall::lower() {
   const StringRef Name = C.Name;
+  // Keys are not followed, and a block may be freed through its key.
+  if (isMap(Kind) && !C.Args.empty() &&
+      Out.kindOf(C.Args[0]) == TypeKind::Address)
+    Out.escape(C.Args[0]);
   if (isOneOf(Name, {"push_back", "emplace_back", "push_front", "emplace_front",
                      "push", "emplace", "insert", "try_emplace", "emplace_hint",
                      "insert_or_assign"}))

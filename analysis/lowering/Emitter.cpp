@@ -102,13 +102,7 @@ Place Emitter::placeOf(const ValueDecl *D) {
 Place Emitter::placeOf(const Place &Object, const FieldDecl *Field) {
   if (!Object)
     return {};
-  const CXXRecordDecl *Owner = cast<CXXRecordDecl>(Field->getParent());
-  std::string Name = nameOf(Field).str();
-  if (isStd(Owner) && isOneOf(Name, {"first", "second"}))
-    Name = Name == "first" ? "0" : "1";
-  else if (Name.empty())
-    Name = "#" + std::to_string(Field->getFieldIndex());
-  const Place Member = Object / U.P.field(Name);
+  const Place Member = Object / U.selectorFor(Field);
   return Field->getType()->isReferenceType() ? Member / Pointee : Member;
 }
 

@@ -203,7 +203,7 @@ public:
   }
 
   Operand VisitCXXNewExpr(const CXXNewExpr *E) {
-    if (Out.kindOf(E) != TypeKind::Pointer)
+    if (Out.kindOf(E) != TypeKind::Pointer || (E->isArray() && !Out.operand(E)))
       return Out.unknownResult(E);
     // A constructor has already made the object in its place.
     if (const Operand Constructed = Out.operand(E))

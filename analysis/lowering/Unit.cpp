@@ -96,6 +96,21 @@ bool Unit::awaitsLinker(FunctionId Callee) const {
   return !F.IsDefined || !(F.IsRelevant || F.MayMatter);
 }
 
+Selector Unit::selectorFor(const FieldDecl *Field) {
+  Selector &Known = Selectors[Field];
+  if (Known)
+    return Known;
+  const StringRef Name = nameOf(Field);
+  if (isStd(Field) && isOneOf(Name, {"first", "second"}))
+    return Known = Name == "first" ? MapKey : MapValue;
+  if (Name.empty())
+    return Known = P.field("#" + std::to_string(Field->getFieldIndex()));
+  std::string Qualified = Name.str();
+  for (const DeclContext *DC = Field->getParent(); DC; DC = DC->getParent())
+    Qualified += (" " + nameOf(dyn_cast<NamedDecl>(DC))).str();
+  return Known = P.field(Qualified);
+}
+
 GlobalId Unit::globalFor(const VarDecl *Var, FunctionId User) {
   GlobalId &Id = Globals[Var->getCanonicalDecl()];
   if (!Id) {
@@ -116,7 +131,7 @@ void Unit::describe(const CXXRecordDecl *Record, Class &C) {
   for (const Decl *Member : Record->decls()) {
     if (const auto *Field = dyn_cast<FieldDecl>(Member)) {
       if (Field->getAccess() != AS_private && Types.isTracked(Field->getType()))
-        C.ExposedFields.push_back(P.field(nameOf(Field)));
+        C.ExposedFields.push_back(selectorFor(Field));
     } else if (const auto *Method = dyn_cast<CXXMethodDecl>(Member)) {
       if (!Method->isUserProvided() || Method->hasBody() ||
           Method->isPureVirtual() || Method->isStatic())

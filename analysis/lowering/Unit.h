@@ -36,6 +36,7 @@ public:
   /// Whether only the linker can tell if a call of \p Callee is followed.
   bool awaitsLinker(FunctionId Callee) const;
 
+  Selector selectorFor(const clang::FieldDecl *Field);
   GlobalId globalFor(const clang::VarDecl *Var, FunctionId User);
 
   clang::ASTContext &AST;
@@ -56,6 +57,7 @@ private:
   llvm::DenseMap<const clang::FunctionDecl *, FunctionId> Functions;
   llvm::DenseMap<const clang::CXXRecordDecl *, ClassId> Classes;
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;
+  llvm::DenseMap<const clang::FieldDecl *, Selector> Selectors;
   std::vector<const clang::FunctionDecl *> Scheduled;
 };
 

@@ -205,11 +205,3 @@ void outputListOfEachStep(torch::optim::SGD &optimizer) {
     optimizer.step();
   }
 }
-
-Tensor restOfAFormula(const Tensor &image) {
-  std::vector<Tensor> crops;
-  for (int crop = 0; crop < stepCount(); ++crop)
-    crops.push_back(image.to(pickDevice()).roll(crop));
-  const Tensor joined = torch::cat(crops);
-  return joined.flip(0) + joined;
-}

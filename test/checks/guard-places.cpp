@@ -155,3 +155,10 @@ double inASwitch(Encoder &model, int mode) {
   }
   return sum;
 }
+
+void decodesAfterTheStep(Encoder &model, Encoder &decoder) {
+  const Tensor code = model(nextBatch());
+  code.mean().backward();
+  //=> torch::NoGradGuard no_grad;
+  total(decoder(code)); // warning: tensor-missing-no-grad
+}

@@ -37,3 +37,7 @@ double anotherBuildTrains(Encoder &model) {
 #endif
   return total(loss);
 }
+
+void sameStatementTrains(Encoder &model, Encoder &teacher, const Tensor &batch) {
+  torch::mse_loss(model(batch), teacher(batch).detach()).backward(); // warning: tensor-missing-no-grad // note: move this run out of its statement
+}

@@ -164,3 +164,18 @@ int main() {
   cudaMalloc(&untilTheEnd, Bytes);
   cudaMemset(untilTheEnd, 0, Bytes);
 }
+
+void keysAndArrays() {
+  std::map<void *, size_t> sizes;
+  void **blocks = new void *[4];
+  for (int index = 0; index < 4; ++index) {
+    void *block;
+    cudaMalloc(&block, Bytes);
+    sizes[block] = Bytes;
+    cudaMalloc(&blocks[index], Bytes);
+  }
+  for (const auto &[block, size] : sizes)
+    cudaFree(block);
+  for (int index = 0; index < 4; ++index)
+    cudaFree(blocks[index]);
+}

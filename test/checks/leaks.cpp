@@ -126,3 +126,13 @@ void listOfPointers() {
     blocks.push_back(block);
   }
 }
+
+// Growing frees a member of the same name.
+struct Namesake {
+  Namesake() { cudaMalloc(&data, Bytes); } // warning: tensor-cuda-leak: is never freed
+
+private:
+  void *data;
+};
+
+void usesTheNamesake() { const Namesake local; }

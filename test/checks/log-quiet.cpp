@@ -130,3 +130,22 @@ double lastOutputIsShown(Encoder &model) {
   }
   return total(output);
 }
+
+// Variables that are declared at the top, and set afresh in each step.
+double reworkedForDisplay(Encoder &model) {
+  Tensor output;
+  std::vector<Tensor> rows;
+  for (int epoch = 0; epoch < stepCount(); ++epoch) {
+    for (int step = 0; step < stepCount(); ++step) {
+      output = model(nextBatch());
+      output.mean().backward();
+      rows = std::vector<Tensor>(2);
+      for (int row = 0; row < 2; ++row)
+        rows[row] = output.sigmoid();
+      total(torch::cat(rows));
+    }
+    output = output.sigmoid();
+    total(output);
+  }
+  return total(output);
+}

@@ -99,3 +99,13 @@ void callerOwnsTheList(std::vector<Tensor> &segments) {
     total(segment);
   }
 }
+
+double scaledAndCounted() {
+  auto segments = onTheHost();
+  double sum = 0;
+  for (auto &segment : segments) { //=> for (auto segment : segments) {
+    segment = segment.to(pickDevice()).div(255); // warning: tensor-inplace-transfer
+    sum += total(segment);
+  }
+  return sum / segments.size();
+}

@@ -95,3 +95,12 @@ void differentiatedLater(Encoder &model) {
     rows.push_back(model(nextBatch())[1]);
   torch::stack(rows).mean().backward();
 }
+
+double oneEntryAtAVariable() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    rows.push_back(nextBatch().slice(0, step, step + 1)); // warning: tensor-view-pins-storage //=> rows.push_back(nextBatch().slice(0, step, step + 1).clone());
+    rows.push_back(nextBatch().select(1, 0).contiguous());
+  }
+  return total(torch::cat(rows));
+}

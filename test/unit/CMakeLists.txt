@@ -4,6 +4,7 @@ find_package(GTest REQUIRED)
 add_executable(tensorlife-unit-tests
   AnalysisTest.cpp
   FixesTest.cpp
+  SerializationTest.cpp
   ../../checks/Fixes.cpp)
 tensorlife_configure_target(tensorlife-unit-tests)
 target_link_libraries(tensorlife-unit-tests PRIVATE

@@ -13,6 +13,7 @@
 #define TENSORLIFE_TEST_UNIT_RANDOMPROGRAM_H
 
 #include "analysis/Builder.h"
+#include "analysis/Expansion.h"
 #include <random>
 
 namespace tensorlife {
