@@ -48,8 +48,11 @@ std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
         label(), B.Instructions.empty() ? ScopeId(0) : B.Instructions[0].In);
     First.push_back(Previous);
     for (const Instruction &I : B.Instructions) {
-      link(Previous, Add(I, I.In));
-      Previous = StepId(Steps.size() - 1);
+      const StepId Next = Add(I, I.In);
+      if (I.Kind != Opcode::Assume ||
+          sourceOfKey(Here, I.Key).Constant != int64_t{I.To == Mode::Off})
+        link(Previous, Next);
+      Previous = Next;
       if (I.Kind == Opcode::Call)
         Previous = Add(label(), I.In);
     }

@@ -161,6 +161,7 @@ enum class Opcode : uint8_t {
   EnterGuard,
   LeaveGuard,
   SetMode,
+  Assume,   ///< This path is taken only if the flag Key is On, or Off.
   Catch,    ///< An exception from the try that is this one's scope arrives.
   Boundary, ///< A statement starts: a fix may insert code here.
   NextIteration, ///< The back edge of the loop that is this one's scope.

@@ -30,14 +30,22 @@ static bool isInLoop(const Context &C, ValueId V, RegionId Loop) {
   return C.G[V].Step && C.E.isWithin(C.G[V].Step, Loop);
 }
 
-/// Whether the loop ever gives the holder a value with no graph, which is how
-/// a chain is truncated on purpose.
+/// The values in the loop whose graph includes that of the state.
+static ValueSet builtOn(const Context &C, const Chain &K) {
+  return C.G.downstream(K.State, [&](ValueId V) {
+    return isInLoop(C, V, K.Loop) && C.Grad.passesGradient(V);
+  });
+}
+
+/// Whether the loop ever gives the holder a value that is detached or new, which
+/// is how a chain is truncated on purpose.
 static bool isEverCut(const Context &C, const Chain &K) {
   const CellId Container = C.M.containerOf(K.Holder);
+  const ValueSet After = builtOn(C, K);
   return any_of(C.G.storedIn(K.Holder),
                 [&](ValueId V) {
                   return C.Grad.isDetached(V) ||
-                         (isInLoop(C, V, K.Loop) && !C.Grad.carriesGraph(V) &&
+                         (isInLoop(C, V, K.Loop) && !After.contains(V) &&
                           !C.G.instruction(V).Assumed &&
                           !C.runsOnlyAtFirst(C.G[V].Step));
                 }) ||
@@ -49,10 +57,7 @@ static bool isEverCut(const Context &C, const Chain &K) {
 
 /// The values through which the state is made from its predecessor.
 static ValueSet cycleOf(const Context &C, const Chain &K) {
-  auto Passes = [&](ValueId V) {
-    return isInLoop(C, V, K.Loop) && C.Grad.passesGradient(V);
-  };
-  const ValueSet After = C.G.downstream(K.State, Passes);
+  const ValueSet After = builtOn(C, K);
   ValueSet Cycle;
   for (Values Pending{K.State}; !Pending.empty();)
     for (const Values &Operand : C.G[Pending.pop_back_val()].Operands)

@@ -34,6 +34,7 @@ GuardPlaces::GuardPlaces(const Contexts &All) {
     if (showsInference(C))
       Inferences.insert(&C);
     record(C);
+    recordTrainers(C);
   }
 }
 
@@ -112,6 +113,18 @@ void GuardPlaces::record(const Context &C) {
       if (std::exchange(Before, std::max(Before, Here.Level)) >= Here.Level)
         break;
     }
+  }
+}
+
+/// A function that would train under another flag leaves the guard to its
+/// caller.
+void GuardPlaces::recordTrainers(const Context &C) {
+  for (const StepId S : C.E.Steps.ids()) {
+    if (C.isReachable(S) || !C.E.instruction(S).isBackward())
+      continue;
+    Needing.insert(C.E.function(S).Text.Begin);
+    for (const Statement &Within : C.E.function(S).Statements)
+      Needs[{Within.Text.Begin, Within.Text.End}] = {Need::Certain, {}};
   }
 }
 

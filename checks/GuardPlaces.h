@@ -62,6 +62,7 @@ private:
   Need needOf(const Context &C, StepId S,
               const llvm::BitVector &MayRecord) const;
   void record(const Context &C);
+  void recordTrainers(const Context &C);
 
   /// By the statement's text, which instantiations share.
   std::map<std::pair<Location, unsigned>, Need> Needs;

@@ -130,7 +130,10 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   SmallVector<Place, 4> Passed, Lent;
   SmallVector<VariableId, 0> Keys(1);
   for (auto [Index, Arg] : enumerate(Args)) {
-    Keys.push_back(Out.keyOf(Arg));
+    // A flag that the caller has changed is not the one that it was given.
+    const bool IsStale = Arg->getType()->isBooleanType() &&
+                         Out.Shape.isModified(namedValue(Arg));
+    Keys.push_back(IsStale ? VariableId() : Out.keyOf(Arg));
     if (const std::optional<int64_t> Known = constantOf(Out, Arg)) {
       Keys.back() = Out.temporary().Root;
       Out.F.Variables[Keys.back()].Constant = Known;

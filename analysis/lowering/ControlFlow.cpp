@@ -200,6 +200,28 @@ static void recordDeadBranch(Emitter &Out, const IfStmt *If) {
       recordUnseenCode(Out.U.P, Out.U.Sources, Text);
 }
 
+static bool callsBackward(const Stmt *S) {
+  const auto *Call = dyn_cast_or_null<CallExpr>(S);
+  return (Call && nameOf(Call->getDirectCallee()) == "backward") ||
+         (S && any_of(S->children(), callsBackward));
+}
+
+/// One function often both trains and evaluates, as its caller's flag says.
+static void assumeFlag(Emitter &Out, const Expr *Test, bool Outcome) {
+  if (const auto *Not = dyn_cast<UnaryOperator>(Test->IgnoreParenImpCasts());
+      Not && Not->getOpcode() == UO_LNot)
+    return assumeFlag(Out, Not->getSubExpr(), !Outcome);
+  const ValueDecl *Flag = namedValue(Test);
+  if (!isa_and_nonnull<ParmVarDecl>(Flag) ||
+      !Flag->getType()->isBooleanType() || Out.Shape.isModified(Flag))
+    return;
+  const VariableId Key = Out.keyOf(Flag);
+  Out.fallThrough();
+  Instruction &Assume = Out.emit(Opcode::Assume);
+  Assume.Key = Key;
+  Assume.To = Outcome ? Mode::On : Mode::Off;
+}
+
 void ControlFlow::linkSuccessors(const CFGBlock &Block) {
   const Stmt *Loop = Block.getLoopTarget();
   if (const ScopeId Repeated = Out.Shape.ScopeOf.lookup(Loop)) {
@@ -233,6 +255,8 @@ void ControlFlow::linkSuccessors(const CFGBlock &Block) {
       Out.fallThrough();
       Out.emit(Opcode::Clear, Empty).Assumed = true;
     }
+    if (Test && isa<IfStmt>(Terminator) && callsBackward(Terminator))
+      assumeFlag(Out, Test, Index == 0);
     Out.link(Out.Current, head(*Successor));
   }
 }

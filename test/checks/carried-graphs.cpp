@@ -105,3 +105,16 @@ void innerLoopOfMetaLearning(Encoder &model) {
   }
   nextBatch().mm(weight).mean().backward();
 }
+
+// Only a loop of no steps would carry the output into the next epoch.
+void reworkedAfterEachEpoch(Encoder &model) {
+  Tensor output;
+  for (int epoch = 0; epoch < stepCount(); ++epoch) {
+    for (int step = 0; step < stepCount(); ++step) {
+      output = model(nextBatch());
+      output.mean().backward();
+    }
+    output = output.t().contiguous();
+    total(output);
+  }
+}

@@ -162,3 +162,24 @@ void decodesAfterTheStep(Encoder &model, Encoder &decoder) {
   //=> torch::NoGradGuard no_grad;
   total(decoder(code)); // warning: tensor-missing-no-grad
 }
+
+static double runEpoch(Encoder &model, bool training) {
+  const Tensor loss = model(nextBatch()).mean();
+  if (training)
+    loss.backward();
+  return total(loss);
+}
+
+double flagSaysEvaluate(Encoder &model) {
+  runEpoch(model, true);
+  //=> torch::NoGradGuard no_grad;
+  return runEpoch(model, false); // warning: tensor-missing-no-grad
+}
+
+static double warmsUp(Encoder &model, bool training) {
+  if (coinFlip())
+    training = true;
+  return runEpoch(model, training);
+}
+
+double flagIsChangedOnTheWay(Encoder &model) { return warmsUp(model, false); }

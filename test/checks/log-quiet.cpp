@@ -141,8 +141,8 @@ double reworkedForDisplay(Encoder &model) {
       output.mean().backward();
       rows = std::vector<Tensor>(2);
       for (int row = 0; row < 2; ++row)
-        rows[row] = output.sigmoid();
-      total(torch::cat(rows));
+        rows[row] = output.sigmoid().mean();
+      total(torch::stack(rows));
     }
     output = output.sigmoid();
     total(output);
