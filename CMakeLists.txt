@@ -41,6 +41,8 @@ set(TENSORLIFE_ENGINE
 add_library(tensorlife-tidy MODULE)
 target_link_libraries(tensorlife-tidy PRIVATE ${TENSORLIFE_ENGINE})
 
+add_subdirectory(runtime)
+add_subdirectory(tools/trace)
 add_subdirectory(tools/tensorlife)
 
 if(TENSORLIFE_ENABLE_TESTS)

@@ -1,0 +1,84 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The entry point behind tensorlife/marks.h.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tensorlife/marks.h"
+#include "runtime/shim/OldGlibc.h"
+#include "runtime/shim/Session.h"
+#include "runtime/shim/ThreadState.h"
+
+using namespace tensorlife::shim;
+
+static void beginScope(const char *Name) {
+  static std::atomic<uint32_t> Serials;
+  if (uint32_t Depth = ThisThread.ScopeDepth++; Depth < ThreadState::MaxScopes)
+    ThisThread.Scopes[Depth] = {Name, Serials++ % UINT32_MAX + 1};
+}
+
+static void endScope() {
+  if (!ThisThread.ScopeDepth ||
+      --ThisThread.ScopeDepth >= ThreadState::MaxScopes)
+    return;
+  const OpenScope &Ended = ThisThread.Scopes[ThisThread.ScopeDepth];
+  if (Session Open{Session::ExistingTrace})
+    Open->endScope(Ended.Serial, Ended.Name);
+}
+
+static void beginOperator() {
+  if (ThisThread.OperatorDepth++)
+    return;
+  ThisThread.OperatorStart = 0;
+  if (Session Open{Session::ExistingTrace})
+    ThisThread.OperatorStart = Open->File.header().Done.EventCount;
+}
+
+static void readBlock(const void *Address) {
+  if (Session Open{Session::ExistingTrace}) {
+    Open->File.setFlag(tensorlife::format::WatchesReads);
+    if (Block *Used = Open->Live.find(addressOf(Address)))
+      Open->Totals.read(*Used);
+  }
+}
+
+/// An end without a beginning is ignored.
+static void leave(uint32_t &Depth) { Depth -= Depth != 0; }
+
+TENSORLIFE_HOOK void mark(int Kind,
+                          const void *Argument) __asm__("tensorlife_mark_v1");
+
+void mark(int Kind, const void *Argument) {
+  switch (Kind) {
+  case TENSORLIFE_MARK_STEP:
+    if (Session Open{Session::ExistingTrace})
+      Open->markStep();
+    return;
+  case TENSORLIFE_MARK_SCOPE_BEGIN:
+    return beginScope(static_cast<const char *>(Argument));
+  case TENSORLIFE_MARK_SCOPE_END:
+    return endScope();
+  case TENSORLIFE_MARK_KEEP:
+    if (Session Open{Session::ExistingTrace})
+      Open->keep(addressOf(Argument));
+    return;
+  case TENSORLIFE_MARK_KEEP_BEGIN:
+    ++ThisThread.KeepDepth;
+    return;
+  case TENSORLIFE_MARK_KEEP_END:
+    return leave(ThisThread.KeepDepth);
+  case TENSORLIFE_MARK_OPERATOR_BEGIN:
+    return beginOperator();
+  case TENSORLIFE_MARK_OPERATOR_END:
+    return leave(ThisThread.OperatorDepth);
+  case TENSORLIFE_MARK_READ:
+    return readBlock(Argument);
+  default:
+    return;
+  }
+}

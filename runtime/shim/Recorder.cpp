@@ -1,0 +1,188 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Follows blocks through steps, scopes and backward calls.
+///
+//===----------------------------------------------------------------------===//
+
+#include "runtime/shim/Recorder.h"
+#include "runtime/shim/ThreadState.h"
+
+using namespace tensorlife::format;
+using namespace tensorlife::shim;
+
+static MarkContext contextOf(const ThreadState &Thread) {
+  uint32_t Depth = std::min(Thread.ScopeDepth, ThreadState::MaxScopes);
+  return {Depth ? Thread.Scopes[Depth - 1].Serial : 0, Thread.KeepDepth != 0};
+}
+
+static uint8_t eventFlags() {
+  return (ThisThread.BackwardDepth || ThisThread.ServesAutograd ? InBackward
+                                                                : 0) |
+         (ThisThread.CollectorStart ? InCollector : 0);
+}
+
+StackId Recorder::intern(const CallStack &Stack) {
+  return Names.stack(Stack, ThisThread.ServesAutograd ? BackwardCall : 0);
+}
+
+Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
+                          uint32_t Index, Source From, const CallStack &Stack) {
+  // Its last owner freed it in a way that the shim does not see.
+  if (Live.find(Address))
+    release(Address, nullptr);
+  Freed.reuse(Address, Address + Bytes);
+
+  MarkContext Context =
+      ThisThread.ServesAutograd ? BackwardContext : contextOf(ThisThread);
+  uint8_t Flags = eventFlags();
+  std::optional<SiteId> Site;
+  if (std::optional<uint8_t> Pool = Totals.pool(Kind, Index))
+    Site = Totals.site(intern(Stack), *Pool, From,
+                       (Context.Keeping ? Kept : 0) |
+                           (Flags & InBackward ? MadeInBackward : 0));
+  Block *New = Site ? Live.insert(Address) : nullptr;
+  if (!New) {
+    File.setFlag(LostBlocks);
+    return nullptr;
+  }
+
+  *New = {Bytes, 0, 0, *Site, 0, false};
+  if (Context.Scope && !Context.Keeping) {
+    if (uint64_t *Size = ScopeSizes.insert(Context.Scope)) {
+      ++*Size;
+      New->Scope = Context.Scope;
+    }
+  }
+  Totals.add(Address, *New, Flags);
+  if (Stack.Python.Depth && Bytes > ScalarBytes && !Context.Keeping &&
+      Growing.noteAllocation(*Site, File.site(*Site).LiveBytes))
+    SearchIsDue = true;
+  return New;
+}
+
+void Recorder::leaveScope(Block &Held) {
+  if (uint64_t *Size = ScopeSizes.find(Held.Scope); Size && --*Size == 0)
+    ScopeSizes.erase(Held.Scope);
+  Held.Scope = 0;
+}
+
+void Recorder::release(uintptr_t Address, const CallStack *Stack) {
+  Block &Old = *Live.find(Address);
+  // An operator's scratch space is used, though it is no operator's argument.
+  if (ThisThread.OperatorDepth && Old.Born >= ThisThread.OperatorStart)
+    Totals.read(Old);
+  StackId FreeStack = Stack ? intern(*Stack) : 0;
+  if (Totals.poolOf(Old).Kind != Memory::Cpu)
+    Freed.insert({Address, Address + Old.Bytes, File.header().Done.EventCount,
+                  Old.Site, FreeStack});
+  Totals.remove(Address, Old, eventFlags(), FreeStack);
+  leaveScope(Old);
+  Live.erase(Address);
+}
+
+void Recorder::fail(Memory Kind, uint32_t Index, Failure Details,
+                    const CallStack &Stack) {
+  std::optional<uint8_t> Id = Totals.pool(Kind, Index);
+  if (!Id)
+    return;
+  Pool &Exhausted = File.header().Pools[*Id];
+  Details.Count = Exhausted.LastFailure.Count + 1;
+  Details.LiveBytes = Exhausted.LiveBytes;
+  Details.Nanos = File.now();
+  Details.Stack = intern(Stack);
+  Exhausted.LastFailure = Details;
+}
+
+uintptr_t Recorder::startOfBlockAt(uintptr_t Address) {
+  if (Live.find(Address))
+    return Address;
+  uintptr_t Start = 0;
+  Live.forEach([&](uintptr_t Begin, const Block &Held) {
+    if (Address - Begin < Held.Bytes)
+      Start = Begin;
+  });
+  return Start;
+}
+
+void Recorder::appendMark(EventKind Kind, uint64_t Value) {
+  File.appendEvent({File.now(), 0, Value, 0, 0, Kind, 0, 0});
+}
+
+void Recorder::markStep() {
+  ++File.header().Done.MarkedSteps;
+  appendMark(EventKind::MarkedStep, 0);
+}
+
+void Recorder::beginBackward(const CallStack &Stack) {
+  BackwardCall = intern(Stack);
+  BackwardContext = contextOf(ThisThread);
+}
+
+/// A step may call backward from several places. The first of them ends steps,
+/// until another one comes twice without it.
+void Recorder::endBackward(StackId Call) {
+  uint64_t &Steps = File.header().Done.BackwardSteps;
+  uint64_t *LastStep = StepOfBackward.insert(Call + uint64_t(1));
+  if (!LastStep)
+    return;
+  if (*LastStep == Steps || Call == Pacemaker) {
+    Pacemaker = Call;
+    ++Steps;
+    appendMark(EventKind::BackwardStep, 0);
+  }
+  *LastStep = Steps;
+}
+
+void Recorder::endScope(uint32_t Serial, const char *Name) {
+  if (!ScopeSizes.find(Serial))
+    return;
+  StringId Scope = Names.string(Name ? Name : "");
+  Live.forEach([&](uintptr_t, Block &Held) {
+    if (Held.Scope != Serial)
+      return;
+    Site &Origin = File.site(Held.Site);
+    Origin.EscapedScope = Scope;
+    Origin.EscapedBytes += Held.Bytes;
+    ++Origin.EscapedBlocks;
+    leaveScope(Held);
+  });
+}
+
+void Recorder::keep(uintptr_t Address) {
+  Address = startOfBlockAt(Address);
+  Block *Held = Live.find(Address);
+  if (!Held)
+    return;
+  leaveScope(*Held);
+  const Site &Old = File.site(Held->Site);
+  std::optional<SiteId> New =
+      Totals.site(Old.Stack, Old.Pool, Old.From, Old.Flags | Kept);
+  if (New && *New != Held->Site)
+    Totals.relabel(Address, *Held, *New);
+}
+
+void Recorder::endCollection(uint64_t Nanos) {
+  ++File.header().Done.Collections;
+  File.header().Done.CollectorNanos += Nanos;
+  appendMark(EventKind::Collection, Nanos);
+}
+
+void Recorder::clear() {
+  File.abandon();
+  Names.clear();
+  Totals.clear();
+  Live.clear();
+  Freed.clear();
+  Segments.clear();
+  ReportedFaults.clear();
+  Growing.clear();
+  ScopeSizes.clear();
+  StepOfBackward.clear();
+  SearchIsDue = false;
+  BackwardCall = Pacemaker = 0;
+}

@@ -1,0 +1,88 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The process's live blocks and its trace, behind one lock.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_RUNTIME_SHIM_RECORDER_H
+#define TENSORLIFE_RUNTIME_SHIM_RECORDER_H
+
+#include "runtime/shim/Catalog.h"
+#include "runtime/shim/FreedRanges.h"
+#include "runtime/shim/Ledger.h"
+#include "runtime/shim/Suspects.h"
+
+namespace tensorlife::shim {
+
+/// What a thread's allocations inherit from the marks around them.
+struct MarkContext {
+  uint32_t Scope;
+  bool Keeping;
+};
+
+/// It is reached through a Session.
+class Recorder {
+public:
+  /// Returns null if the block could not be recorded.
+  Block *allocate(uintptr_t Address, uint64_t Bytes, format::Memory Kind,
+                  uint32_t Index, format::Source From, const CallStack &Stack);
+  /// Takes the address of a live block. \p Stack may be null.
+  void release(uintptr_t Address, const CallStack *Stack);
+  template <typename Predicate> void releaseIf(Predicate Matches) {
+    HashMap<bool> Chosen;
+    Live.forEach([&](uintptr_t Address, const Block &Held) {
+      if (Matches(Held))
+        Chosen.insert(Address);
+    });
+    Chosen.forEach([&](uintptr_t Address, bool) { release(Address, nullptr); });
+    Chosen.clear();
+  }
+  void fail(format::Memory Kind, uint32_t Index, format::Failure Details,
+            const CallStack &Stack);
+  /// The live block that holds \p Address, by its start, or zero.
+  uintptr_t startOfBlockAt(uintptr_t Address);
+
+  void markStep();
+  void beginBackward(const CallStack &Stack);
+  void endBackward(format::StackId Call);
+  void endScope(uint32_t Serial, const char *Name);
+  void keep(uintptr_t Address);
+  void endCollection(uint64_t Nanos);
+
+  format::StackId intern(const CallStack &Stack);
+  void clear();
+
+  TraceFile File;
+  Catalog Names{File};
+  Ledger Totals{File};
+  HashMap<Block> Live;
+  FreedRanges Freed;
+  /// The segments of libtorch's CUDA allocator, which are not blocks.
+  HashMap<bool> Segments;
+  HashMap<bool> ReportedFaults;
+  Suspects Growing;
+  bool SearchIsDue = false;
+
+  /// The latest backward call, which autograd's threads work for.
+  format::StackId BackwardCall = 0;
+  MarkContext BackwardContext = {};
+
+private:
+  void appendMark(format::EventKind Kind, uint64_t Value);
+  void leaveScope(Block &Held);
+
+  /// How many live blocks each scope has.
+  HashMap<uint64_t> ScopeSizes;
+  /// The backward call that ends steps, and when each call was last seen.
+  format::StackId Pacemaker = 0;
+  HashMap<uint64_t> StepOfBackward;
+};
+
+} // namespace tensorlife::shim
+
+#endif // TENSORLIFE_RUNTIME_SHIM_RECORDER_H

@@ -1,0 +1,126 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Walks stacks that have no frame pointers in a few nanoseconds a frame.
+///
+/// Each return address's rule is decoded once and cached. libgcc's unwinder
+/// decodes it on every walk, and libunwind, once preloaded, would take over the
+/// program's exception handling.
+///
+//===----------------------------------------------------------------------===//
+
+#include "runtime/shim/Unwinder.h"
+#include "runtime/shim/FrameRule.h"
+#include "runtime/shim/OldGlibc.h"
+#include <cstring>
+#include <execinfo.h>
+#include <pthread.h>
+
+using namespace tensorlife::shim;
+
+static SharedCache<1 << 16> Rules;
+
+void tensorlife::shim::forgetFrameRules() { Rules.forget(); }
+
+static void unwindWithLibc(NativeStack &Stack, AddressRange Stop) {
+  void *Frames[NativeStack::MaxDepth];
+  int Depth = backtrace(Frames, NativeStack::MaxDepth);
+  for (int I = 0; I < Depth && !Stop.contains(addressOf(Frames[I])); ++I) {
+    uintptr_t Address = Stack.Frames[Stack.Depth++] = addressOf(Frames[I]);
+    Stack.SawNewCode |= !Rules.find(Address);
+  }
+}
+
+#if defined(__x86_64__)
+
+TENSORLIFE_USE_FIRST_VERSION(pthread_getattr_np);
+TENSORLIFE_USE_FIRST_VERSION(pthread_attr_getstack);
+
+static AddressRange threadStack() {
+  [[gnu::tls_model("initial-exec")]] static thread_local AddressRange Extent;
+  if (Extent.End)
+    return Extent;
+  Extent = {1, 1};
+  pthread_attr_t Attributes;
+  if (pthread_getattr_np(pthread_self(), &Attributes) == 0) {
+    void *Lowest;
+    size_t Size;
+    if (pthread_attr_getstack(&Attributes, &Lowest, &Size) == 0)
+      Extent = {addressOf(Lowest), addressOf(Lowest) + Size};
+    pthread_attr_destroy(&Attributes);
+  }
+  return Extent;
+}
+
+static FrameRule ruleFor(uintptr_t ReturnAddress, bool &SawNewCode) {
+  static_assert(sizeof(FrameRule) == sizeof(uint64_t));
+  FrameRule Rule;
+  uint64_t Word = Rules.find(ReturnAddress);
+  if (__builtin_expect(!Word, false)) {
+    FrameRule Fresh = readFrameRule(ReturnAddress - 1);
+    memcpy(&Word, &Fresh, sizeof(Word));
+    Rules.insert(ReturnAddress, Word);
+    SawNewCode = true;
+  }
+  memcpy(&Rule, &Word, sizeof(Rule));
+  return Rule;
+}
+
+[[gnu::noinline, gnu::no_sanitize_address]] void
+tensorlife::shim::unwind(NativeStack &Stack, AddressRange Stop) {
+  Stack.Depth = 0;
+  Stack.SawNewCode = false;
+  // Asking for the frame's address gives this function a frame pointer.
+  uintptr_t Own = addressOf(__builtin_frame_address(0));
+  AddressRange Extent = threadStack();
+  if (!Extent.contains(Own))
+    return unwindWithLibc(Stack, Stop); // A fiber, whose bounds are unknown.
+
+  // Every read is checked against this, so wrong tables cannot cause a crash.
+  const AddressRange Readable = {Own, Extent.End - sizeof(uintptr_t) + 1};
+  uintptr_t Sp = Own + 16, Fp = *pointerAt<uintptr_t>(Own);
+  unsigned Depth = 0;
+  while (Depth < NativeStack::MaxDepth) {
+    uintptr_t Pc = *pointerAt<uintptr_t>(Sp - 8);
+    if (!Pc || Stop.contains(Pc))
+      break;
+    Stack.Frames[Depth++] = Pc;
+
+    FrameRule Rule = ruleFor(Pc, Stack.SawNewCode);
+    uintptr_t CallerSp, SavedFp;
+    if (Rule.Base == FrameRule::FromStackPointer) {
+      CallerSp = Sp + Rule.Offset;
+      SavedFp = CallerSp + Rule.SavedFramePointer;
+    } else if (Rule.Base == FrameRule::FromFramePointer) {
+      CallerSp = Fp + Rule.Offset;
+      SavedFp = CallerSp + Rule.SavedFramePointer;
+    } else if (Rule.Base == FrameRule::StoredInFrame &&
+               Readable.contains(Fp + Rule.Offset)) {
+      CallerSp = *pointerAt<uintptr_t>(Fp + Rule.Offset);
+      SavedFp = Fp;
+    } else {
+      break;
+    }
+    if (CallerSp <= Sp || !Readable.contains(CallerSp - 8) ||
+        !Readable.contains(SavedFp))
+      break;
+    if (SavedFp != CallerSp)
+      Fp = *pointerAt<uintptr_t>(SavedFp);
+    Sp = CallerSp;
+  }
+  Stack.Depth = Depth;
+}
+
+#else
+
+void tensorlife::shim::unwind(NativeStack &Stack, AddressRange Stop) {
+  Stack.Depth = 0;
+  Stack.SawNewCode = false;
+  unwindWithLibc(Stack, Stop);
+}
+
+#endif

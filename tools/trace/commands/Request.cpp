@@ -1,0 +1,200 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Parses the flags of 'run' and 'report'.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/trace/commands/Request.h"
+#include "runtime/Settings.h"
+#include "tools/trace/formats/Formats.h"
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+
+using namespace tensorlife;
+using namespace tensorlife::trace;
+
+using Outcome = std::optional<Error>;
+
+namespace {
+struct Flag {
+  std::string_view Name, Value, Help;
+  Outcome (*Apply)(Request &, const std::string &);
+  bool OnlyForRun = false;
+};
+} // namespace
+
+template <typename T> static Outcome setSize(T &Size, const std::string &Text) {
+  std::optional<uint64_t> Bytes = parseSize(Text);
+  if (!Bytes)
+    return Error{"'" + printable(Text) +
+                 "' is not a size; write one like 512MiB or 2GiB"};
+  Size = *Bytes;
+  return std::nullopt;
+}
+
+template <std::string Request::*Field>
+static Outcome setPath(Request &Asked, const std::string &Path) {
+  Asked.*Field = Path;
+  return std::nullopt;
+}
+
+template <void (*Write)(const Report &, std::ostream &)>
+static Outcome addExport(Request &Asked, const std::string &Path) {
+  Asked.Exports.push_back({Path, Write});
+  return std::nullopt;
+}
+
+static const Flag Flags[] = {
+    {"trace", "PATH", "Keep the traces in this file or existing folder",
+     setPath<&Request::TracePath>, true},
+    {"trace-size", "SIZE", "The size of each process's trace (64MiB)",
+     [](Request &Asked, const std::string &Text) -> Outcome {
+       if (Outcome Failure = setSize(Asked.TraceBytes, Text))
+         return Failure;
+       if (*Asked.TraceBytes < format::MinTraceBytes)
+         return Error{"a trace needs at least " +
+                      formatBytes(format::MinTraceBytes)};
+       return std::nullopt;
+     },
+     true},
+    {"shim", "FILE",
+     "Preload this in place of the installed libtensorlife-rt.so",
+     setPath<&Request::ShimPath>, true},
+    {"limit", "SIZE", "Fail if any device's peak is higher",
+     [](Request &Asked, const std::string &Text) {
+       return setSize(Asked.Options.Limit, Text);
+     }},
+    {"min-bytes", "SIZE",
+     "Ignore smaller growth, overlaps, cycles and idle memory (256KiB)",
+     [](Request &Asked, const std::string &Text) {
+       return setSize(Asked.Options.MinBytes, Text);
+     }},
+    {"suppress", "KIND:PATTERN", "Hide the findings whose stack matches",
+     [](Request &Asked, const std::string &Rule) {
+       return Asked.Known.add(Rule);
+     }},
+    {"suppressions", "FILE", "Read one such rule from each line",
+     [](Request &Asked, const std::string &Path) {
+       return Asked.Known.addFile(Path);
+     }},
+    {"html", "FILE", "Write a page with charts", addExport<writeHtml>},
+    {"json", "FILE", "Write the findings and totals as JSON",
+     addExport<writeJson>},
+    {"snapshot", "FILE", "Write PyTorch's memory snapshot",
+     addExport<writeSnapshot>},
+    {"perfetto", "FILE", "Write a trace for Perfetto",
+     addExport<writePerfetto>}};
+
+static std::string helpFor(Command Which) {
+  constexpr size_t Column = 27;
+  bool IsRun = Which == Command::Run;
+  std::string Text =
+      IsRun ? "Usage: tensorlife run [FLAG...] -- COMMAND...\n\n"
+              "Runs a program, and reports on its tensors and CUDA memory.\n\n"
+            : "Usage: tensorlife report [FLAG...] TRACE...\n\n"
+              "Reports on traces, or on the traces in a folder.\n\n";
+  for (const Flag &Each : Flags) {
+    if (Each.OnlyForRun && !IsRun)
+      continue;
+    std::string Usage =
+        "  --" + std::string(Each.Name) + ' ' + std::string(Each.Value);
+    Text += Usage + std::string(Column - Usage.size(), ' ') +
+            std::string(Each.Help) + '\n';
+  }
+  return Text +
+         "\nThe exit status is 0 for a clean run, 1 with findings, and 2 when "
+         "the run\n" +
+         "could not be observed or the job not be done.\n" +
+         (IsRun ? "A program that fails passes on its own status or signal.\n"
+                : "");
+}
+
+Result<Request> trace::parseRequest(Command Which, int Argc,
+                                    const char **Argv) {
+  Request Asked;
+  std::string SeeHelp =
+      std::string("; see 'tensorlife ") + Argv[0] + " --help'";
+  for (int I = 1; I < Argc; ++I) {
+    std::string_view Word = Argv[I];
+    bool IsFlag = startsWith(Word, "-") && Word != "-";
+    // The program's own flags follow its name.
+    if (Word == "--" || (!IsFlag && Which == Command::Run)) {
+      Asked.Operands.insert(Asked.Operands.end(), Argv + I + IsFlag,
+                            Argv + Argc);
+      break;
+    }
+    if (!IsFlag) {
+      Asked.Operands.emplace_back(Word);
+      continue;
+    }
+    if (Word == "--help" || Word == "-h") {
+      Asked.Help = helpFor(Which);
+      return Asked;
+    }
+
+    size_t Equals = Word.find('=');
+    std::string Name = printable(Word.substr(0, Equals));
+    const Flag *Known = nullptr;
+    for (const Flag &Each : Flags)
+      if (Name == "--" + std::string(Each.Name) &&
+          (!Each.OnlyForRun || Which == Command::Run))
+        Known = &Each;
+    if (!Known)
+      return Error{("unknown flag '" + Name).append("'").append(SeeHelp)};
+
+    std::string Value;
+    if (Equals != std::string_view::npos)
+      Value = Word.substr(Equals + 1);
+    else if (I + 1 < Argc && !startsWith(Argv[I + 1], "--"))
+      Value = Argv[++I];
+    if (Value.empty())
+      return Error{
+          Name.append(" needs a ").append(Known->Value).append(SeeHelp)};
+    if (Outcome Failure = Known->Apply(Asked, Value))
+      return Error{Name + ": " + Failure->Message};
+  }
+  if (Asked.Operands.empty())
+    return Error{(Which == Command::Run ? "no program was given"
+                                        : "no trace was given") +
+                 SeeHelp};
+  return Asked;
+}
+
+int trace::fail(const Error &Failure) {
+  std::cerr << "tensorlife: error: " << Failure.Message << '\n';
+  return static_cast<int>(Verdict::Incomplete);
+}
+
+int trace::writeReports(const Request &Asked,
+                        const std::vector<std::string> &Files,
+                        std::ostream &Text) {
+  Report Whole(Files, Asked.Options, Asked.Known);
+  int Status = static_cast<int>(Whole.verdict());
+  writeText(Whole, Text);
+  if (!Text.flush())
+    Status = fail({std::string("cannot write the report: ") + strerror(errno)});
+
+  for (const Export &Each : Asked.Exports) {
+    // As after 'report --html *.tltrace'.
+    if (startsLikeTrace(Each.Path)) {
+      Status = fail({"'" + printable(Each.Path) +
+                     "' is a trace, and is not overwritten"});
+      continue;
+    }
+    std::ofstream File(Each.Path, std::ios::binary);
+    if (File)
+      Each.Write(Whole, File);
+    File.close();
+    if (!File)
+      Status = fail(
+          {"cannot write '" + printable(Each.Path) + "': " + strerror(errno)});
+  }
+  return Status;
+}

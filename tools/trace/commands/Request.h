@@ -1,0 +1,52 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The command lines of 'run' and 'report', and the part of the work that they
+/// share.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TRACE_COMMANDS_REQUEST_H
+#define TENSORLIFE_TOOLS_TRACE_COMMANDS_REQUEST_H
+
+#include "tools/trace/findings/Report.h"
+#include <iosfwd>
+
+namespace tensorlife::trace {
+
+enum class Command { Run, Report };
+
+struct Export {
+  std::string Path;
+  void (*Write)(const Report &, std::ostream &);
+};
+
+struct Request {
+  /// The program and its arguments, or the traces.
+  std::vector<std::string> Operands;
+  std::string TracePath, ShimPath;
+  std::optional<uint64_t> TraceBytes;
+  FindingOptions Options;
+  Suppressions Known;
+  std::vector<Export> Exports;
+  /// Set if the command has only to print this.
+  std::string Help;
+};
+
+Result<Request> parseRequest(Command Which, int Argc, const char **Argv);
+
+/// Analyses the traces, writes the text and the exports, and returns the
+/// status.
+int writeReports(const Request &Asked, const std::vector<std::string> &Files,
+                 std::ostream &Text);
+
+/// Prints the error, and returns the status for it.
+int fail(const Error &Failure);
+
+} // namespace tensorlife::trace
+
+#endif // TENSORLIFE_TOOLS_TRACE_COMMANDS_REQUEST_H

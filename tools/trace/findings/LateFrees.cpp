@@ -1,0 +1,104 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds blocks that outlived a scope, waited for Python's collector, or were
+/// never freed.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/trace/findings/Finders.h"
+#include "tools/trace/findings/Lines.h"
+
+using namespace tensorlife;
+using namespace tensorlife::trace;
+using format::SiteId;
+
+static std::string describeBlocks(const Trace &Run, const LineTotal &Line,
+                                  uint64_t format::Site::*Count) {
+  uint64_t Blocks = 0;
+  for (SiteId Site : Line.Sites)
+    Blocks += Run.Sites[Site].*Count;
+  return formatBytes(Line.Bytes) + " in " + formatCount(Blocks, "block") +
+         " on " + Run.poolName(Line.Pool);
+}
+
+/// Whether libtorch or one of NVIDIA's libraries made the call, for a cache or
+/// a handle that it keeps until the end on purpose.
+static bool belongsToLibrary(const SourceStack &Stack) {
+  bool FoundCaller = false;
+  for (const SourceFrame *Frame : Stack) {
+    std::string_view Module = fileNameOf(Frame->Module);
+    bool IsCaller = !FoundCaller && !startsWith(Module, "libcudart") &&
+                    !startsWith(Module, "libcuda.");
+    // Python's own calls come through ctypes.
+    if (IsCaller && isLibraryModule(Frame->Module) &&
+        !startsWith(Module, "libffi"))
+      return true;
+    FoundCaller |= IsCaller;
+    if (startsWith(Module, "libtorch_cuda") &&
+        startsWith(Frame->Function, "torch::cuda::"))
+      return true; // A pluggable allocator.
+  }
+  return false;
+}
+
+void trace::findEscapes(const FinderContext &Context) {
+  const Trace &Run = Context.Run;
+  auto Escaped = [&](SiteId Id) -> uint64_t {
+    const format::Site &Site = Run.Sites[Id];
+    return Site.EscapedBytes &&
+                   (Site.From == format::Source::Tensor ||
+                    !belongsToLibrary(Context.Symbols.frames(Site.Stack)))
+               ? Site.EscapedBytes
+               : 0;
+  };
+  for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Escaped))
+    Context
+        .add(FindingKind::Escape, Line.Stack, Line.Pool, Line.Bytes,
+             describeBlocks(Run, Line, &format::Site::EscapedBlocks) +
+                 " outlived the scope '" +
+                 printable(
+                     Run.Strings[Run.Sites[Line.Sites.front()].EscapedScope]) +
+                 "'")
+        .Sites = Line.Sites;
+}
+
+void trace::findCycles(const FinderContext &Context) {
+  const Trace &Run = Context.Run;
+  auto Collected = [&](SiteId Site) {
+    return Context.isKept(Site) ? 0 : Run.Sites[Site].CollectedBytes;
+  };
+  for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Collected))
+    if (Line.Bytes >= Context.Options.MinBytes)
+      Context
+          .add(FindingKind::Cycle, Line.Stack, Line.Pool, Line.Bytes,
+               formatBytes(Line.Bytes) + " allocated here on " +
+                   Run.poolName(Line.Pool) +
+                   " hung on a reference cycle until Python's collector freed "
+                   "it")
+          .Sites = Line.Sites;
+}
+
+void trace::findLeaks(const FinderContext &Context) {
+  const Trace &Run = Context.Run;
+  if (Run.Done.Ending != format::State::Exited)
+    return;
+  auto Leaked = [&](SiteId Id) -> uint64_t {
+    const format::Site &Site = Run.Sites[Id];
+    return Site.LiveBytes && Site.From != format::Source::Tensor &&
+                   !Context.isKept(Id) &&
+                   !belongsToLibrary(Context.Symbols.frames(Site.Stack))
+               ? Site.LiveBytes
+               : 0;
+  };
+  for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Leaked))
+    Context
+        .add(FindingKind::Leak, Line.Stack, Line.Pool, Line.Bytes,
+             describeBlocks(Run, Line, &format::Site::LiveBlocks) +
+                 " was never freed")
+        .Sites = Line.Sites;
+}

@@ -1,0 +1,31 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The ways to write a report.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TRACE_FORMATS_FORMATS_H
+#define TENSORLIFE_TOOLS_TRACE_FORMATS_FORMATS_H
+
+#include "tools/trace/findings/Report.h"
+#include <iosfwd>
+
+namespace tensorlife::trace {
+
+void writeText(const Report &Whole, std::ostream &Out);
+/// One page that needs no script and no other file.
+void writeHtml(const Report &Whole, std::ostream &Out);
+void writeJson(const Report &Whole, std::ostream &Out);
+/// The pickle that torch.cuda.memory._dump_snapshot writes.
+void writeSnapshot(const Report &Whole, std::ostream &Out);
+/// The Trace Event Format, which Perfetto reads.
+void writePerfetto(const Report &Whole, std::ostream &Out);
+
+} // namespace tensorlife::trace
+
+#endif // TENSORLIFE_TOOLS_TRACE_FORMATS_FORMATS_H

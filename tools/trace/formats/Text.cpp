@@ -1,0 +1,53 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Writes a report for a terminal, in the form of a compiler's messages.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/trace/formats/Formats.h"
+#include "tools/trace/formats/Wording.h"
+#include <ostream>
+
+using namespace tensorlife;
+using namespace tensorlife::trace;
+
+static void writeTable(const std::vector<std::vector<std::string>> &Rows,
+                       std::ostream &Out) {
+  std::vector<size_t> Widths(Rows.front().size());
+  for (const std::vector<std::string> &Row : Rows)
+    for (size_t I = 0; I < Row.size(); ++I)
+      Widths[I] = std::max(Widths[I], Row[I].size());
+  for (const std::vector<std::string> &Row : Rows) {
+    std::string Line;
+    for (size_t I = 0; I < Row.size(); ++I)
+      Line += Row[I] + std::string(Widths[I] + 2 - Row[I].size(), ' ');
+    Out << Line.substr(0, Line.find_last_not_of(' ') + 1) << '\n';
+  }
+  Out << '\n';
+}
+
+void trace::writeText(const Report &Whole, std::ostream &Out) {
+  for (const FindingGroup &Group : Whole.groups()) {
+    auto [Owner, Found] = Group.front();
+    Out << Owner->Symbols.line(Found->Stack).location() << ": "
+        << nameOf(Found->Kind) << ": " << Found->Message << '\n';
+    for (const std::string &Detail : detailsOf(Group, Whole))
+      Out << "    " << Detail << '\n';
+    Out << '\n';
+  }
+  if (std::vector<std::vector<std::string>> Rows = processTable(Whole);
+      Rows.size() > 1)
+    writeTable(Rows, Out);
+  for (const std::string &Note : collectorNotes(Whole))
+    Out << "tensorlife: note: " << Note << '\n';
+  for (const std::string &Warning : Whole.warnings())
+    Out << "tensorlife: warning: " << Warning << '\n';
+  for (const std::string &Gap : Whole.gaps())
+    Out << "tensorlife: error: " << Gap << '\n';
+  Out << "tensorlife: " << Whole.summary() << '\n';
+}
