@@ -56,6 +56,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_subdirectory(unit)
+add_subdirectory(runtime)
 
 # The checks never give some of the edits that --fix has to cope with.
 add_executable(tensorlife-tools-unit-tests

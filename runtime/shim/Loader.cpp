@@ -185,7 +185,7 @@ static uintptr_t searchBehindShim(const char *Name, uintptr_t Caller) {
     // Each CUDA runtime versions its symbols, so a caller gets the one that it
     // was linked against, unless another hook comes first.
     bool Settled = !Calling || Calling->dependsOn(Module.fileName()) ||
-                   (!Found && Module.fileName().rfind("libcudart", 0) != 0);
+                   (!Found && !Module.versionsItsSymbols());
     if (Settled || !Found)
       Found = Definition;
     return Settled;

@@ -49,6 +49,7 @@ public:
   /// An exported definition, or an empty range.
   AddressRange symbol(const char *Name) const;
   bool dependsOn(std::string_view FileName) const;
+  bool versionsItsSymbols() const { return dynamicAddress(DT_VERDEF); }
 
 private:
   uintptr_t dynamicAddress(int64_t Tag) const;

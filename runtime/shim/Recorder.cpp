@@ -131,8 +131,9 @@ void Recorder::endBackward(StackId Call) {
   if (!LastStep)
     return;
   if (*LastStep == Steps || Call == Pacemaker) {
+    // A call that takes over had ended a step the time before, too.
+    Steps += Steps && Call != Pacemaker ? 2 : 1;
     Pacemaker = Call;
-    ++Steps;
     appendMark(EventKind::BackwardStep, 0);
   }
   *LastStep = Steps;

@@ -41,3 +41,8 @@ target_compile_options(tensorlife PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife PRIVATE
   TENSORLIFE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorlife PRIVATE ${TENSORLIFE_ENGINE} tensorlife-command)
+if(TARGET tensorlife-trace-report)
+  target_compile_definitions(tensorlife PRIVATE TENSORLIFE_HAS_TRACE_COMMANDS)
+  target_link_libraries(tensorlife PRIVATE tensorlife-trace-report)
+  add_dependencies(tensorlife tensorlife-rt)
+endif()

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/CheckCommand.h"
+#include "tools/trace/commands/Commands.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
@@ -27,6 +28,9 @@ static cl::SubCommand Join("join",
                            "Do the rest of 'check', on extracted facts");
 static cl::SubCommand
     Translate("translate", "Rewrite a compilation database for clang-tidy");
+// These two parse their own flags, since they also ship without LLVM.
+static cl::SubCommand Run("run", "Watch a running program's memory");
+static cl::SubCommand Report("report", "Report on the traces of a run");
 static cl::SubCommandGroup Parsing{&Check, &Extract};
 static cl::SubCommandGroup Reporting{&Check, &Join};
 static cl::SubCommandGroup Analysing{&Check, &Extract, &Join};
@@ -164,7 +168,23 @@ static ExitStatus run(int Argc, const char **Argv) {
   return runCheckCommand(std::move(Request));
 }
 
+static int runTraceCommand(int Argc, const char **Argv) {
+#ifdef TENSORLIFE_HAS_TRACE_COMMANDS
+  return Argv[0] == Run.getName() ? trace::runCommand(Argc, Argv)
+                                  : trace::reportCommand(Argc, Argv);
+#else
+  (void)Argc;
+  return static_cast<int>(usageError(
+      Twine("this build has no '") + Argv[0] +
+      "'; install libdw-dev and nlohmann-json3-dev, and build again"));
+#endif
+}
+
 int main(int Argc, const char **Argv) {
+  // Before LLVM changes the signal handlers that the program would inherit.
+  if (Argc > 1 && (Argv[1] == Run.getName() || Argv[1] == Report.getName()))
+    return runTraceCommand(Argc - 1, Argv + 1);
+
   InitLLVM Init(Argc, Argv);
   setBugReportMsg("tensorlife crashed. Please report this to its maintainers, "
                   "with the backtrace and the source file.\n");

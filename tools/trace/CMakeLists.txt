@@ -20,6 +20,7 @@ endfunction()
 # Reads traces, and leads from their stacks to source lines.
 add_library(tensorlife-trace-reader STATIC
   Binary.cpp
+  MergeSites.cpp
   SourceFrame.cpp
   Support.cpp
   Symbolizer.cpp

@@ -100,18 +100,22 @@ const SourceStack &Symbolizer::frames(format::StackId Id) {
 const SourceFrame &Symbolizer::line(format::StackId Id) {
   static const SourceFrame Unknown;
   const SourceStack &Stack = frames(Id);
-  // The static CUDA runtime has nameless functions, in the user's own binary.
-  for (bool NeedsName : {true, false}) {
-    for (const SourceFrame *Frame : Stack) {
-      if (!Frame->IsUser ||
-          (NeedsName && Frame->Function.empty() && Frame->File.empty()))
-        continue;
-      if (Frame->File.empty() && !Unusable.count(Frame->Module))
-        Warnings.insert(
-            "'" + printable(Frame->Module) +
-            "' has no debug information; build it with -g to get source lines");
+  const SourceFrame *Bare = nullptr;
+  for (const SourceFrame *Frame : Stack) {
+    // A static library without lines, such as CUDA's runtime, gives way to the
+    // program that it is linked into.
+    if (Frame->IsUser && !Frame->File.empty() &&
+        (!Bare || Bare->Module == Frame->Module))
       return *Frame;
-    }
+    if (Frame->IsUser && !Bare)
+      Bare = Frame;
+  }
+  if (Bare) {
+    if (!Unusable.count(Bare->Module))
+      Warnings.insert(
+          "'" + printable(Bare->Module) +
+          "' has no debug information; build it with -g to get source lines");
+    return *Bare;
   }
   for (const SourceFrame *Frame : Stack)
     if (!Frame->File.empty() && !contains(Frame->File, "/torch/"))

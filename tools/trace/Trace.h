@@ -66,6 +66,8 @@ struct Trace {
   /// The site's live bytes at its pool's peak, and at its last failure.
   uint64_t bytesAtPeak(format::SiteId Site) const;
   uint64_t bytesAtFailure(format::SiteId Site) const;
+  /// The part of bytesAtPeak() that an operator or a copy read afterwards.
+  uint64_t bytesReadAfterPeak(format::SiteId Site) const;
 
   std::string host() const;
   std::string commandLine() const;

@@ -27,6 +27,7 @@ namespace {
 
 struct SiteGrowth {
   uint64_t Bytes, Steps, Nanos;
+  double BytesPerStep;
 };
 
 /// A site's state at some of the ticks of its loop.
@@ -192,15 +193,19 @@ std::optional<SiteGrowth> GrowthFinder::inEvents(SiteId Site) {
   std::optional<Rise> Found = findRise(Taken.Bytes);
   if (!Found)
     return std::nullopt;
-  SiteGrowth Growth = {Taken.Bytes[Found->Last] - Taken.Bytes[Found->First],
-                       Found->length(),
-                       Run.Events[Taken.Ticks[Found->Last]].Nanos};
+  // A site may rise only now and then, so the rate counts from one rise to
+  // another.
+  uint64_t Highest = Taken.Bytes[Found->Last];
+  SiteGrowth Growth = {Highest - Taken.Bytes[Found->First], Found->length(),
+                       Run.Events[Taken.Ticks[Found->Last]].Nanos,
+                       double(Highest - Taken.Bytes[Found->First + 1]) /
+                           double(Found->length() - 1)};
 
   // One block that is replaced by ever larger ones grows too, but batches of
   // varying size must not look so.
   if (Taken.Blocks[Found->Last] - Taken.Blocks[Found->First] + 1 <
           int64_t(MinSteps) &&
-      (Growth.Bytes / Growth.Steps <= format::ScalarBytes ||
+      (Growth.BytesPerStep <= format::ScalarBytes ||
        !std::is_sorted(Taken.Bytes.data(),
                        Taken.Bytes.data() + Taken.Bytes.size())))
     return std::nullopt;
@@ -212,7 +217,8 @@ std::optional<SiteGrowth> GrowthFinder::inEvents(SiteId Site) {
       Body.insert(Other);
   if (levelsOff(Site, Taken, *Found, Body) ||
       (Around.Kind == StepKind::Inferred &&
-       (feedsBackward(Site) || isSetUp(Site, Body))))
+       (anyOf(Body, [&](SiteId Other) { return feedsBackward(Other); }) ||
+        isSetUp(Site, Body))))
     return std::nullopt;
   return Growth;
 }
@@ -244,11 +250,12 @@ GrowthFinder::inCheckpoints(SiteId Site,
                            : Top.BackwardSteps - Bottom.BackwardSteps;
   if (StepCount < MinSteps) {
     const format::Site &Totals = Run.Sites[Site];
-    uint64_t PerStep = Recent ? Recent->Bytes / Recent->Steps
+    uint64_t PerStep = Recent ? uint64_t(Recent->BytesPerStep)
                               : Totals.AllocatedBytes / Totals.Allocations;
     StepCount = std::max<uint64_t>(Bytes / std::max<uint64_t>(PerStep, 1), 1);
   }
-  return SiteGrowth{Bytes, StepCount, Top.Nanos};
+  return SiteGrowth{Bytes, StepCount, Top.Nanos,
+                    double(Bytes) / double(StepCount)};
 }
 
 void GrowthFinder::nameHolder(Finding &Growth) const {
@@ -289,7 +296,7 @@ void GrowthFinder::run() {
       break;
     double Rate = 0;
     for (SiteId Id : Line.Sites)
-      Rate += double(Growths[Id].Bytes) / double(Growths[Id].Steps);
+      Rate += Growths[Id].BytesPerStep;
     auto PerStep = static_cast<uint64_t>(Rate);
     const SiteGrowth &Largest = Growths[Line.Sites.front()];
     Finding &New =

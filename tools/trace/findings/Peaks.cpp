@@ -79,6 +79,12 @@ static bool isReplacement(const FinderContext &Context,
   if (!freesInSameStatement(Symbols, New.Stack, Pair.FreeStack, /*Slack=*/0))
     return false;
 
+  // A function that returns frees its variables at its caller's line.
+  if (Pair.OldSite != Pair.NewSite &&
+      userFrames(Symbols, Pair.FreeStack).size() <
+          userFrames(Symbols, New.Stack).size())
+    return false;
+
   std::string_view Operator = Symbols.operatorName(New.Stack);
   // A conversion does not read its own earlier result.
   if (Pair.OldSite == Pair.NewSite && isOneOf(Operator, {"to", "_to_copy"}))
@@ -124,15 +130,10 @@ void trace::findIdleMemory(const FinderContext &Context) {
   if (!Run.has(format::WatchesReads) || Run.Done.Ending == format::State::Open)
     return;
   auto IdleBytes = [&](SiteId Id) -> uint64_t {
-    const format::Site &Site = Run.Sites[Id];
-    const format::Pool &Pool = Run.Pools[Site.Pool];
     // Kernels read the runtime's blocks unseen.
-    if (Context.isKept(Id) || Site.From != format::Source::Tensor)
+    if (Context.isKept(Id) || Run.Sites[Id].From != format::Source::Tensor)
       return 0;
-    uint64_t Read = Site.ReadAfterPeak.Epoch == Pool.PeakEpoch
-                        ? Site.ReadAfterPeak.Bytes
-                        : 0;
-    return Run.bytesAtPeak(Id) - std::min(Read, Run.bytesAtPeak(Id));
+    return Run.bytesAtPeak(Id) - Run.bytesReadAfterPeak(Id);
   };
   for (LineTotal &Line : totalsByLine(Run, Context.Symbols, IdleBytes)) {
     const format::Pool &Pool = Run.Pools[Line.Pool];

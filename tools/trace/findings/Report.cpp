@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/findings/Report.h"
+#include "tools/trace/MergeSites.h"
 #include "tools/trace/findings/Finders.h"
 
 using namespace tensorlife;
@@ -73,6 +74,7 @@ static std::vector<Step> timeSteps(const Trace &Run, const Loop &Main) {
 Process::Process(Trace Read, BinaryCache &Binaries,
                  const FindingOptions &Options, const Suppressions &Known)
     : Run(std::move(Read)), Symbols(Run, Binaries), Gaps(findGaps(Run)) {
+  mergeSites(Run, Symbols);
   Steps Loops(Run, Symbols);
   std::vector<Finding> All;
   for (auto *Find :
@@ -187,6 +189,11 @@ std::string Report::summary() const {
   std::string Text = Count            ? formatCount(Count, "finding")
                      : gaps().empty() ? "no findings"
                                       : "no verdict";
+  if (anyOf(Processes, [](auto &Each) {
+        return Each->Run.Done.Ending == format::State::Open &&
+               !Each->Run.Id.ForkedFrom;
+      }))
+    Text += " so far";
   if (Suppressed)
     Text += ", " + std::to_string(Suppressed) + " suppressed";
   return gaps().empty() ? Text : Text + "; not all of the run was observed";

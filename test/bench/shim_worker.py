@@ -1,0 +1,60 @@
+"""Usage: shim_worker.py WORKLOAD TOOL ALLOCATIONS
+
+Does one turn of shim_cost.py for each line of input, and prints its CPU time.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+workload, tool, allocations = sys.argv[1:]
+device = "cuda" if workload == "empty-cuda" else "cpu"
+
+
+def allocate(depth: int = 20) -> None:
+    """Allocates below as many Python frames as a model's layer has."""
+    if depth:
+        return allocate(depth - 1)
+    for _ in range(int(allocations)):
+        torch.empty(256, device=device)
+
+
+def trainer(model: Any, *shape: int) -> Callable[[], None]:
+    optimizer = torch.optim.AdamW(model.parameters())
+
+    def step() -> None:
+        optimizer.zero_grad()
+        model(torch.randn(*shape)).square().mean().backward()
+        optimizer.step()
+
+    return step
+
+
+torch.manual_seed(0)
+turn: Callable[[], None] = allocate
+if workload == "transformer":
+    layer = torch.nn.TransformerEncoderLayer(128, 4, 512, batch_first=True)
+    turn = trainer(torch.nn.TransformerEncoder(layer, 4), 8, 64, 128)
+elif workload == "tiny-mlp":
+    layers = [torch.nn.Linear(16, 16) for _ in range(16)]
+    turn = trainer(torch.nn.Sequential(*layers), 8, 16)
+
+if tool == "pytorch" and device == "cuda":
+    torch.cuda.memory._record_memory_history(stacks="python", max_entries=100_000)
+elif tool == "pytorch":
+    profiler = torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CPU],
+        profile_memory=True,
+        with_stack=True,
+    )
+    profiler.start()
+
+for _ in sys.stdin:
+    begin = time.process_time()
+    turn()
+    print("seconds", time.process_time() - begin, flush=True)
+os._exit(0)
