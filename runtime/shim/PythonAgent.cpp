@@ -44,9 +44,14 @@ struct Interface {
   Object *(*NewFunction)(Method *, Object *, Object *);
   Object *(*Lookup)(Object *, const char *);
   Object *(*Call)(Object *, Object *);
+  Object *(*CallWith)(Object *, ...);
+  Object *(*Modules)();
+  Object *(*Attribute)(Object *, const char *);
   void (*Release)(Object *);
   int (*ErrorMatches)(Object *);
   void (*ClearError)();
+  void (*TakeError)(Object **, Object **, Object **);
+  void (*RestoreError)(Object *, Object *, Object *);
   Object **RecursionError, **MemoryError;
 };
 
@@ -159,12 +164,42 @@ static bool searchForHolders() {
   return succeeded(Python.Call(Python.Lookup(AgentGlobals, "search"), nullptr));
 }
 
+/// Returns a new reference to Dynamo's set_eval_frame, or null.
+static Object *findCompilerSwitch() {
+  Object *Found = Python.Lookup(Python.Modules(), "torch._C"), *Owned = nullptr;
+  for (const char *Name : {"_dynamo", "eval_frame", "set_eval_frame"}) {
+    Found = Found ? Python.Attribute(Found, Name) : nullptr;
+    Python.Release(std::exchange(Owned, Found));
+  }
+  Python.ClearError();
+  return Found;
+}
+
+/// Inside torch.compile, the agent's own frames would be compiled.
+template <typename Work> static bool withoutCompiler(Work Run) {
+  Object *Switch = findCompilerSwitch(), *None = Python.Build("");
+  Object *Compiler = Switch ? Python.CallWith(Switch, None, nullptr) : nullptr;
+  Python.ClearError();
+  bool Worked = Run();
+  if (Compiler) {
+    Object *Type, *Value, *Traceback;
+    Python.TakeError(&Type, &Value, &Traceback);
+    Python.Release(Python.CallWith(Switch, Compiler, nullptr));
+    Python.RestoreError(Type, Value, Traceback);
+  }
+  for (Object *Owned : {Switch, None, Compiler})
+    Python.Release(Owned);
+  return Worked;
+}
+
 static int runAgent(void *) {
   CallIsPending = false;
   if (!python::Access())
     return 0;
-  if ((AgentGlobals || startAgent()) &&
-      (!SearchIsDue.exchange(false) || searchForHolders()))
+  if (withoutCompiler([] {
+        return (AgentGlobals || startAgent()) &&
+               (!SearchIsDue.exchange(false) || searchForHolders());
+      }))
     return 0;
   // Any other exception is the program's own, from a signal's handler.
   if (!Python.ErrorMatches(*Python.RecursionError) &&
@@ -185,6 +220,11 @@ static bool bindInterface() {
          bind(Python.NewFunction, "PyCFunction_NewEx") &&
          bind(Python.Lookup, "PyDict_GetItemString") &&
          bind(Python.Call, "PyObject_CallObject") &&
+         bind(Python.CallWith, "PyObject_CallFunctionObjArgs") &&
+         bind(Python.Modules, "PyImport_GetModuleDict") &&
+         bind(Python.Attribute, "PyObject_GetAttrString") &&
+         bind(Python.TakeError, "PyErr_Fetch") &&
+         bind(Python.RestoreError, "PyErr_Restore") &&
          bind(Python.Release, "Py_DecRef") &&
          bind(Python.ErrorMatches, "PyErr_ExceptionMatches") &&
          bind(Python.ClearError, "PyErr_Clear") &&

@@ -80,7 +80,7 @@ static Search search() {
   Python.Loop = findSymbol("_PyEval_EvalFrameDefault");
   // Objects have a longer header in these two kinds of build.
   bool OtherHeader = strstr(Version, "free-threading") ||
-                     findSymbol("_Py_ForgetReference").Begin;
+                     findSymbol("PyModule_Create2TraceRefs").Begin;
   return Python.Offsets && !OtherHeader &&
                  python::bind(Python.IsInitialized, "Py_IsInitialized") &&
                  python::bind(Python.ThisThreadState,

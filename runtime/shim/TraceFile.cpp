@@ -152,7 +152,7 @@ bool TraceFile::create(const char *Target, uint64_t Bytes,
   Head->Id = Id;
   Head->IdentityChecksum = checksum(&Id, sizeof(Id));
   Head->Version = Version;
-  __atomic_thread_fence(__ATOMIC_RELEASE);
+  std::atomic_signal_fence(std::memory_order_release);
   memcpy(Head->Magic, Magic, sizeof(Magic));
 
   Inode = statusOf(Path).Inode;

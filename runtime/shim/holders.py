@@ -218,19 +218,13 @@ class Search:
 
 def search_from(caller: "FrameType") -> None:
     torch: Any = sys.modules.get("torch")
-    # These would record the search as a part of the model.
+    # The tracer would record the search as a part of the model.
     if not hasattr(torch, "nn") or torch._C._get_tracing_state():
         return
-    compiler = getattr(getattr(torch._C, "_dynamo", None), "eval_frame", None)
-    set_compiler = getattr(compiler, "set_eval_frame", lambda callback: None)
-    callback = set_compiler(None)
-    try:
-        frames = sys._current_frames()
-        frames[_thread.get_ident()] = caller
-        with torch._C.DisableTorchFunction():
-            Search(torch).run(roots(frames.values()))
-    finally:
-        set_compiler(callback)
+    frames = sys._current_frames()
+    frames[_thread.get_ident()] = caller
+    with torch._C.DisableTorchFunction():
+        Search(torch).run(roots(frames.values()))
 
 
 def raised_here(error: Exception) -> bool:
@@ -246,15 +240,10 @@ def search() -> None:
     if seconds_spent > FREE_SECONDS + SHARE_OF_TIME * time.process_time():
         return
     start = time.thread_time()
-    # The program's garbage is to wait for its own next collection.
-    was_collecting = gc.isenabled()
-    gc.disable()
     try:
         search_from(sys._getframe(1))
     except Exception as error:
         if not raised_here(error):
             raise
     finally:
-        if was_collecting:
-            gc.enable()
         seconds_spent += time.thread_time() - start

@@ -31,8 +31,8 @@ def compile_worker(scratch: Path) -> Path:
     torch = Path(spec.origin).parent
     worker = scratch / "worker"
     subprocess.run(
-        ["c++", "-std=c++20", "-O2", "-g", f"-I{torch}/include", "-o", worker]
-        + [HERE / "shim_worker.cpp", f"-L{torch}/lib", f"-Wl,-rpath,{torch}/lib"]
+        ["c++", "-std=c++20", "-O2", "-g", f"-I{torch}/include", "-o", str(worker)]
+        + [f"{HERE}/shim_worker.cpp", f"-L{torch}/lib", f"-Wl,-rpath,{torch}/lib"]
         + ["-Wl,--allow-shlib-undefined", "-ltorch_cpu", "-lc10"],
         check=True,
     )

@@ -122,6 +122,21 @@ def idle(library: str) -> None:
     # IDLE: tensorlife: 1 finding{{$}}
 
 
+def compiled() -> None:
+    """The search for holders must not be compiled along with the program."""
+    kept = []
+
+    def step() -> None:
+        for _ in range(STEPS):
+            kept.append(torch.ones(MIB))
+            torch._dynamo.graph_break()
+
+    torch.compile(step, backend="eager")()
+    # COMPILED: frames compiled: 1{{$}}
+    # COMPILED: held by kept[*]
+    print("frames compiled:", torch._dynamo.utils.counters["frames"]["total"])
+
+
 def ranks() -> None:
     torch.distributed.init_process_group("gloo")
     weight = torch.ones(MIB, requires_grad=True)
@@ -193,7 +208,7 @@ def cuda_fragments() -> None:
 
 
 def cuda_threads() -> None:
-    """Switches threads as often as it can, and leaves some running at the exit."""
+    """Switches threads as often as it can."""
     sys.setswitchinterval(1e-6)
 
     def work(steps: int) -> None:

@@ -53,6 +53,19 @@ void keepReplies() {
   // INFERENCE: 12 inferred cpu
 }
 
+void equalLayers() {
+  torch::nn::Sequential Model;
+  for (int I = 0; I < 3; ++I)
+    Model->push_back(torch::nn::Tanh());
+  std::vector<torch::Tensor> Replies;
+  for (int I = 0; I < Steps; ++I) {
+    auto Request = batch().requires_grad_();
+    // LAYERS: tensors.cpp:[[@LINE+1]]: growth: memory allocated here grows by 3.0 MiB a step
+    Replies.push_back(Model->forward(Request));
+  }
+  // LAYERS: 12 inferred cpu
+}
+
 void validateBetweenEpochs() {
   Net Model(1);
   for (int Epoch = 0; Epoch < 2; ++Epoch) {
@@ -227,6 +240,7 @@ int main(int, char **Argv) {
   const std::map<std::string, void (*)()> Programs = {
       {"metric", logMetric},
       {"inference", keepReplies},
+      {"layers", equalLayers},
       {"validation", validateBetweenEpochs},
       {"sometimes", twoLossesAStep},
       {"bounded", bounded},

@@ -77,7 +77,29 @@ SiteId Steps::anchorOf(SiteId Site) {
     if (Its.back() > Own[Own.size() - 1 - LastCall])
       Anchor = Other;
   }
-  return Anchor;
+  return callerOf(Anchor).value_or(Anchor);
+}
+
+/// A model may be nothing but equal layers. Then the loop around it shows in a
+/// site outside the model, such as its input, that comes once to so many
+/// layers.
+std::optional<SiteId> Steps::callerOf(SiteId Site) {
+  const EventList &Own = Allocations[Site];
+  std::optional<SiteId> Caller;
+  for (SiteId Other = 0; Other < Run.Sites.size(); ++Other) {
+    const EventList &Its = Allocations[Other];
+    if (Its.size() < 2 || Own.size() % Its.size() || isInModel(Other) ||
+        (Caller && Its.size() <= Allocations[*Caller].size()))
+      continue;
+    size_t Layers = Own.size() / Its.size(), Call = 1;
+    while (Call < Its.size() &&
+           countBefore(Own, Its[Call]) - countBefore(Own, Its[Call - 1]) ==
+               Layers)
+      ++Call;
+    if (Call == Its.size())
+      Caller = Other;
+  }
+  return Caller;
 }
 
 Loop Steps::loopOf(SiteId Site) {

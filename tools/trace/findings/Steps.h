@@ -59,6 +59,7 @@ public:
 private:
   void findModelCalls();
   format::SiteId anchorOf(format::SiteId Site);
+  std::optional<format::SiteId> callerOf(format::SiteId Site);
 
   const Trace &Run;
   Symbolizer &Symbols;

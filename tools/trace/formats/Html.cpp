@@ -225,6 +225,12 @@ void Chart::write(const std::vector<FindingGroup> &Groups) {
   writeAxes();
   writeMarks(Groups);
   Out << "</svg>\n";
+  if (!Owner.LatestSteps.empty())
+    Out << "<p>Grey vertical lines mark the ends of "
+        << (Owner.LatestSteps.size() < MaxStepLines && !Drawn.FirstExact
+                ? "the"
+                : "some")
+        << " steps.\n";
   writeLegend();
 }
 
