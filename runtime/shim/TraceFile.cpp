@@ -136,8 +136,8 @@ bool TraceFile::create(const char *Target, uint64_t Bytes,
         MappedBytes >> 20, Path, strerror(Error));
     return false;
   }
-  // Reading ahead would zero megabytes of the file at each first touch.
-  madvise(Pages, MappedBytes, MADV_RANDOM);
+  // Reading ahead pays for the events alone. The other regions fill slowly.
+  madvise(Pages, 4 * Eighth, MADV_RANDOM);
 
   Id.Catalog = {HeaderBytes, 2 * Eighth - HeaderBytes};
   Id.Sites = {2 * Eighth, Eighth};

@@ -86,6 +86,7 @@ def measure(workload: str, options: argparse.Namespace, scratch: Path) -> None:
         if (tool, workload)
         not in {("heaptrack", "empty-cuda"), ("pytorch", "empty-c++")}
         and (tool != "heaptrack" or shutil.which("heaptrack"))
+        and (tool in TOOLS[:3] or not options.no_peers)
     ]
     seconds: dict[str, list[float]] = {tool: [] for tool in tools}
     for _ in range(options.launches):
@@ -111,7 +112,7 @@ def measure(workload: str, options: argparse.Namespace, scratch: Path) -> None:
             )
             cost += f", on {base / ALLOCATIONS * 1e9:.0f} ns"
         else:
-            cost = f"{added / base:+8.1%} of a step of {base * 1e3:.1f} ms"
+            cost = f"{added / base:+8.1%} of a turn of {base * 1e3:.1f} ms"
         print(f"{workload:12} {tool:11} {cost}", flush=True)
 
 
@@ -119,6 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
     parser.add_argument("--workload", action="append", choices=WORKLOADS)
+    parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--launches", type=int, default=3)
     parser.add_argument("--warm-up", type=int, default=10)
     parser.add_argument("--turns", type=int, default=60)

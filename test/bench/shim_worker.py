@@ -23,25 +23,26 @@ def allocate(depth: int = 20) -> None:
         torch.empty(256, device=device)
 
 
-def trainer(model: Any, *shape: int) -> Callable[[], None]:
+def trainer(model: Any, steps: int, *shape: int) -> Callable[[], None]:
     optimizer = torch.optim.AdamW(model.parameters())
 
-    def step() -> None:
-        optimizer.zero_grad()
-        model(torch.randn(*shape)).square().mean().backward()
-        optimizer.step()
+    def train() -> None:
+        for _ in range(steps):
+            optimizer.zero_grad()
+            model(torch.randn(*shape)).square().mean().backward()
+            optimizer.step()
 
-    return step
+    return train
 
 
 torch.manual_seed(0)
 turn: Callable[[], None] = allocate
 if workload == "transformer":
     layer = torch.nn.TransformerEncoderLayer(128, 4, 512, batch_first=True)
-    turn = trainer(torch.nn.TransformerEncoder(layer, 4), 8, 64, 128)
+    turn = trainer(torch.nn.TransformerEncoder(layer, 4), 1, 8, 64, 128)
 elif workload == "tiny-mlp":
     layers = [torch.nn.Linear(16, 16) for _ in range(16)]
-    turn = trainer(torch.nn.Sequential(*layers), 8, 16)
+    turn = trainer(torch.nn.Sequential(*layers), 5, 8, 16)
 
 if tool == "pytorch" and device == "cuda":
     torch.cuda.memory._record_memory_history(stacks="python", max_entries=100_000)

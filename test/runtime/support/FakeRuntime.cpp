@@ -20,15 +20,24 @@
 
 static thread_local cudaError_t LastError;
 
-template <typename... Types>
-static cudaError_t driver(const char *Name, Types... Arguments) {
+/// Takes a literal, and asks the driver for each function once in a thread.
+static void *functionOf(const char *Name) {
   using Finder = int(const char *, void **, int, unsigned long, void *);
   static auto *Find = reinterpret_cast<Finder *>(
       dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2"));
-  void *Function;
-  Find(Name, &Function, 12000, 0, nullptr);
-  auto Result =
-      reinterpret_cast<cudaError_t (*)(Types...)>(Function)(Arguments...);
+  static thread_local std::pair<const char *, void *> Known[64];
+  auto *Entry = Known;
+  while (Entry->first && Entry->first != Name)
+    ++Entry;
+  if (!std::exchange(Entry->first, Name))
+    Find(Name, &Entry->second, 12000, 0, nullptr);
+  return Entry->second;
+}
+
+template <typename... Types>
+static cudaError_t driver(const char *Name, Types... Arguments) {
+  auto Result = reinterpret_cast<cudaError_t (*)(Types...)>(functionOf(Name))(
+      Arguments...);
   if (Result != cudaSuccess)
     LastError = Result;
   return Result;
@@ -180,7 +189,9 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
   *Least = 0;
   return give(Greatest, -1);
 }
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *Out, unsigned, int) { return give(Out, nullptr); }
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *Out, unsigned, int) {
+  return give(Out, nullptr);
+}
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *) {
   return cudaSuccess;
 }
