@@ -32,7 +32,8 @@ uint32_t Catalog::intern(Table &Known, uint64_t Hash, Writer Write) {
 }
 
 StringId Catalog::string(std::string_view Text) {
-  Text = {Text.data(), std::min<size_t>(Text.size(), PATH_MAX)};
+  if (Text.size() > PATH_MAX)
+    Text.remove_suffix(Text.size() - PATH_MAX);
   uint64_t Hash = Text.size();
   for (char Letter : Text)
     Hash = mix(Hash, static_cast<unsigned char>(Letter));

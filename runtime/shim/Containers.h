@@ -127,7 +127,7 @@ private:
 };
 
 /// Remembers a word for each key, for any number of threads and with no lock.
-/// Neither may be zero. A crowded cache forgets.
+/// No key may be zero, and zero stands for no word. A crowded cache forgets.
 template <size_t Capacity> class SharedCache {
 public:
   uint64_t find(uint64_t Key) const {

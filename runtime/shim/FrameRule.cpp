@@ -116,7 +116,7 @@ private:
   void setSaved(uint64_t Saved, int64_t FactoredOffset);
 
   FrameRule Rule = {FrameRule::Last, 0, 0};
-  FrameRule Remembered[8] = {};
+  FrameRule Remembered[8];
   unsigned RememberedCount = 0;
   uint64_t CodeFactor = 1, Location = 0, Target = 0;
   int64_t DataFactor = 1;

@@ -196,8 +196,10 @@ static uintptr_t searchBehindShim(const char *Name, uintptr_t Caller) {
 void *tensorlife::shim::findHidden(const char *Name, const void *Caller) {
   uint64_t Key = mix(mix(0, addressOf(Name)), addressOf(Caller)) | 1;
   uintptr_t Found = HiddenSymbols.find(Key);
-  if (!Found && (Found = searchBehindShim(Name, addressOf(Caller))))
+  if (!Found) {
+    Found = searchBehindShim(Name, addressOf(Caller));
     HiddenSymbols.insert(Key, Found);
+  }
   return pointerAt<void>(Found);
 }
 

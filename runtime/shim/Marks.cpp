@@ -23,8 +23,9 @@ static void beginScope(const char *Name) {
 }
 
 static void endScope() {
-  if (!ThisThread.ScopeDepth ||
-      --ThisThread.ScopeDepth >= ThreadState::MaxScopes)
+  if (!ThisThread.ScopeDepth)
+    return;
+  if (--ThisThread.ScopeDepth >= ThreadState::MaxScopes)
     return;
   const OpenScope &Ended = ThisThread.Scopes[ThisThread.ScopeDepth];
   if (Session Open{Session::ExistingTrace})

@@ -16,6 +16,7 @@
 
 #include "runtime/TraceFormat.h"
 #include "runtime/shim/Containers.h"
+#include <algorithm>
 
 namespace tensorlife::shim {
 
@@ -28,15 +29,14 @@ public:
     if (!Past || SiteBytes <= Past->HighestBytes)
       return false;
     Past->HighestBytes = SiteBytes;
-    return ++Past->Highs >= FirstSearch &&
-           Past->Highs >= 2 * Past->HighsAtSearch;
+    ++Past->Highs;
+    return Past->Highs >= Past->nextSearch();
   }
 
   /// One search serves all sites that are due or about to be.
   void beginSearch() {
     Sites.forEach([](uint64_t, History &Past) {
-      if (Past.Highs + 1 >= FirstSearch &&
-          Past.Highs + 1 >= 2 * Past.HighsAtSearch)
+      if (Past.Highs + 1 >= Past.nextSearch())
         Past.HighsAtSearch = Past.Highs + 1;
     });
   }
@@ -53,6 +53,10 @@ private:
 
   struct History {
     uint64_t HighestBytes, Highs, HighsAtSearch;
+
+    uint64_t nextSearch() const {
+      return std::max(FirstSearch, 2 * HighsAtSearch);
+    }
   };
 
   HashMap<History> Sites;

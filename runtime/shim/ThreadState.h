@@ -38,6 +38,7 @@ struct ThreadState {
   bool Recording;
 };
 
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it starts as zero.
 [[gnu::tls_model("initial-exec")]] inline thread_local ThreadState ThisThread;
 
 } // namespace tensorlife::shim

@@ -271,7 +271,9 @@ std::vector<SourceFrame> ElfBinary::framesAt(uint64_t Address) {
   dwarf_getsrcfiles(&Owner->Lines, &Files, nullptr);
   for (; Calls.size() > 1; Calls.pop_back()) {
     const char *Name = textOf(Calls.back(), DW_AT_linkage_name);
-    if (Name || (Name = textOf(Calls.back(), DW_AT_name)))
+    if (!Name)
+      Name = textOf(Calls.back(), DW_AT_name);
+    if (Name)
       Frames.back().Function = functionName(Name);
     Add(dwarf_filesrc(Files, numberOf(Calls.back(), DW_AT_call_file), nullptr,
                       nullptr),

@@ -44,8 +44,7 @@ static std::vector<SiteId> findFirstOfEach(const Trace &Run,
     // Unknown stacks need not be the same.
     SiteId Own = FirstOf.size();
     FirstOf.push_back(
-        Key.size() > 3 ? Firsts.try_emplace(std::move(Key), Own).first->second
-                       : Own);
+        Key.size() > 3 ? Firsts.try_emplace(Key, Own).first->second : Own);
   }
   return FirstOf;
 }

@@ -20,8 +20,10 @@ std::string trace::formatBytes(uint64_t Bytes) {
     return std::to_string(Bytes) + " B";
   double Amount = double(Bytes) / 1024;
   const char *Prefix = "KMGTPE";
-  for (; Amount >= 1023.95; Amount /= 1024)
+  while (Amount >= 1023.95) {
+    Amount /= 1024;
     ++Prefix;
+  }
   char Text[32];
   snprintf(Text, sizeof(Text), "%.1f %ciB", Amount, *Prefix);
   return Text;

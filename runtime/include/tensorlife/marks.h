@@ -39,7 +39,7 @@ typedef void (*tensorlife_mark_function)(int kind, const void *argument);
 /// The shim's entry point, or null. It is looked up by name because a linker
 /// may bind a weak reference to null for good.
 static inline tensorlife_mark_function tensorlife_find_shim(void) {
-  static void *found;
+  static void *found; // NOLINT(bugprone-dynamic-static-initializers)
   void *entry = __atomic_load_n(&found, __ATOMIC_RELAXED);
   if (!entry) {
     entry = dlsym(NULL, "tensorlife_mark_v1");

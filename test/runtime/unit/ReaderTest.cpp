@@ -14,10 +14,11 @@
 #include "test/runtime/unit/Exercise.h"
 #include "tools/trace/findings/Trend.h"
 #include <fstream>
-#include <gtest/gtest.h>
 #include <numeric>
 #include <random>
 #include <unistd.h>
+
+#include <gtest/gtest.h>
 
 using namespace tensorlife;
 using namespace tensorlife::trace;

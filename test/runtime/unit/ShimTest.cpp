@@ -13,10 +13,11 @@
 #include "runtime/shim/Unwinder.h"
 #include <alloca.h>
 #include <execinfo.h>
-#include <gtest/gtest.h>
 #include <map>
 #include <random>
 #include <thread>
+
+#include <gtest/gtest.h>
 
 using namespace tensorlife::shim;
 

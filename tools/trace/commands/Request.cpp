@@ -35,7 +35,7 @@ template <typename T> static Outcome setSize(T &Size, const std::string &Text) {
   if (!Bytes)
     return Error{"'" + printable(Text) +
                  "' is not a size; write one like 512MiB or 2GiB"};
-  Size = *Bytes;
+  Size = uint64_t(*Bytes);
   return std::nullopt;
 }
 
