@@ -8,6 +8,30 @@ file(READ shim/holders.py agent_source)
 file(CONFIGURE OUTPUT holders.py.inc @ONLY
   CONTENT "R\"python(@agent_source@)python\"\n")
 
+# glibc 2.32 and 2.34 moved these functions into libc, under new versions. The
+# shim is linked against stand-ins for the libraries that used to have them, so
+# that it loads on glibc 2.17 wherever it was built.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(first_glibc GLIBC_2.2.5)
+else()
+  set(first_glibc GLIBC_2.17)
+endif()
+set(TENSORLIFE_FIRST_GLIBC ${first_glibc} CACHE INTERNAL "")
+function(add_old_glibc_library name version)
+  list(JOIN ARGN "(void) {}\nvoid " functions)
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/old-glibc/${name}")
+  file(CONFIGURE OUTPUT "${stem}.c" CONTENT "void ${functions}(void) {}\n")
+  file(CONFIGURE OUTPUT "${stem}.map" CONTENT "${first_glibc} { global: *; };\n")
+  add_library(tensorlife-old-${name} SHARED "${stem}.c")
+  target_link_options(tensorlife-old-${name} PRIVATE
+    "LINKER:--version-script=${stem}.map")
+  set_target_properties(tensorlife-old-${name} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION ${version} EXPORT_COMPILE_COMMANDS OFF
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/old-glibc")
+endfunction()
+add_old_glibc_library(dl 2 dlvsym)
+add_old_glibc_library(pthread 0 pthread_attr_getstack pthread_getattr_np)
+
 # tensorlife_add_shim(NAME [COMPILER-FLAG...])
 #
 # Adds a build of the shim. The tests make further ones with sanitizers.
@@ -44,12 +68,14 @@ function(tensorlife_add_shim name)
     -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS ${ARGN})
   set_target_properties(${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden
-    VISIBILITY_INLINES_HIDDEN ON)
-  # Before glibc 2.34, these two hold functions that are now in libc. The C++
-  # library is left out as unneeded.
+    VISIBILITY_INLINES_HIDDEN ON
+    SKIP_BUILD_RPATH ON)
+  target_compile_definitions(${name} PRIVATE
+    TENSORLIFE_FIRST_GLIBC="${TENSORLIFE_FIRST_GLIBC}")
+  target_link_libraries(${name} PRIVATE tensorlife-old-dl tensorlife-old-pthread)
+  # The C++ library is left out as unneeded.
   target_link_options(${name} PRIVATE ${ARGN} -static-libgcc
-    LINKER:-z,now,-z,nodelete,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0
-    LINKER:--as-needed)
+    LINKER:-z,now,-z,nodelete,--as-needed)
 endfunction()
 
 tensorlife_add_shim(tensorlife-rt)

@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/CudaCalls.h"
+#include "runtime/shim/Hook.h"
 #include "runtime/shim/Loader.h"
-#include "runtime/shim/OldGlibc.h"
 
 using namespace tensorlife::shim;
 using cuda::Operand;

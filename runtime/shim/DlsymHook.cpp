@@ -15,13 +15,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/CudaDriverHooks.h"
-#include "runtime/shim/OldGlibc.h"
+#include "runtime/shim/Hook.h"
 #include "runtime/shim/Session.h"
 #include <dlfcn.h>
 
 using namespace tensorlife::shim;
-
-TENSORLIFE_USE_FIRST_VERSION(dlvsym);
 
 using Lookup = void *(void *, const char *);
 

@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "runtime/shim/OldGlibc.h"
+#include "runtime/shim/Hook.h"
 #include "runtime/shim/Session.h"
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -10,7 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "runtime/shim/OldGlibc.h"
+#include "runtime/shim/Hook.h"
 #include "runtime/shim/Session.h"
 #include "runtime/shim/ThreadState.h"
 #include "runtime/shim/ThrowWatch.h"

@@ -15,7 +15,6 @@
 
 #include "runtime/shim/Unwinder.h"
 #include "runtime/shim/FrameRule.h"
-#include "runtime/shim/OldGlibc.h"
 #include <cstring>
 #include <execinfo.h>
 #include <pthread.h>
@@ -36,9 +35,6 @@ static void unwindWithLibc(NativeStack &Stack, AddressRange Stop) {
 }
 
 #if defined(__x86_64__)
-
-TENSORLIFE_USE_FIRST_VERSION(pthread_getattr_np);
-TENSORLIFE_USE_FIRST_VERSION(pthread_attr_getstack);
 
 static AddressRange threadStack() {
   [[gnu::tls_model("initial-exec")]] static thread_local AddressRange Extent;

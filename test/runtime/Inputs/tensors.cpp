@@ -5,7 +5,7 @@
 #include <torch/torch.h>
 
 // Each activation has 1 MiB.
-constexpr int64_t Rows = 4096, Width = 64, MiB = 1 << 18;
+constexpr int64_t Rows = 65536, Width = 4, MiB = 1 << 18;
 constexpr int Steps = 12;
 
 struct Net : torch::nn::Module {
