@@ -46,6 +46,12 @@ static bool belongsToLibrary(const SourceStack &Stack) {
   return false;
 }
 
+static void report(const FinderContext &Context, FindingKind Kind,
+                   const LineTotal &Line, std::string Message) {
+  Context.add(Kind, Line.Stack, Line.Pool, Line.Bytes, std::move(Message))
+      .Sites = Line.Sites;
+}
+
 void trace::findEscapes(const FinderContext &Context) {
   const Trace &Run = Context.Run;
   auto Escaped = [&](SiteId Id) -> uint64_t {
@@ -57,14 +63,12 @@ void trace::findEscapes(const FinderContext &Context) {
                : 0;
   };
   for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Escaped))
-    Context
-        .add(FindingKind::Escape, Line.Stack, Line.Pool, Line.Bytes,
-             describeBlocks(Run, Line, &format::Site::EscapedBlocks) +
-                 " outlived the scope '" +
-                 printable(
-                     Run.Strings[Run.Sites[Line.Sites.front()].EscapedScope]) +
-                 "'")
-        .Sites = Line.Sites;
+    report(
+        Context, FindingKind::Escape, Line,
+        describeBlocks(Run, Line, &format::Site::EscapedBlocks) +
+            " outlived the scope '" +
+            printable(Run.Strings[Run.Sites[Line.Sites.front()].EscapedScope]) +
+            "'");
 }
 
 void trace::findCycles(const FinderContext &Context) {
@@ -74,13 +78,11 @@ void trace::findCycles(const FinderContext &Context) {
   };
   for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Collected))
     if (Line.Bytes >= Context.Options.MinBytes)
-      Context
-          .add(FindingKind::Cycle, Line.Stack, Line.Pool, Line.Bytes,
-               formatBytes(Line.Bytes) + " allocated here on " +
-                   Run.poolName(Line.Pool) +
-                   " hung on a reference cycle until Python's collector freed "
-                   "it")
-          .Sites = Line.Sites;
+      report(Context, FindingKind::Cycle, Line,
+             formatBytes(Line.Bytes) + " allocated here on " +
+                 Run.poolName(Line.Pool) +
+                 " hung on a reference cycle until Python's collector freed "
+                 "it");
 }
 
 void trace::findLeaks(const FinderContext &Context) {
@@ -96,9 +98,7 @@ void trace::findLeaks(const FinderContext &Context) {
                : 0;
   };
   for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Leaked))
-    Context
-        .add(FindingKind::Leak, Line.Stack, Line.Pool, Line.Bytes,
-             describeBlocks(Run, Line, &format::Site::LiveBlocks) +
-                 " was never freed")
-        .Sites = Line.Sites;
+    report(Context, FindingKind::Leak, Line,
+           describeBlocks(Run, Line, &format::Site::LiveBlocks) +
+               " was never freed");
 }
