@@ -14,6 +14,7 @@
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"
+#include <array>
 
 using namespace llvm;
 using namespace tensorlife;
@@ -39,12 +40,11 @@ Digest Digest::of(StringRef Bytes) {
 }
 
 static std::optional<Digest> digestToEnd(sys::fs::file_t File) {
-  SmallVector<char, 0> Block;
-  Block.resize_for_overwrite(BlockSize);
+  std::array<char, BlockSize> Block;
   Digest Result;
   for (size_t Filled = 0;;) {
     const std::optional<size_t> Read = expectedToOptional(
-        sys::fs::readNativeFile(File, MutableArrayRef(Block).slice(Filled)));
+        sys::fs::readNativeFile(File, MutableArrayRef<char>(Block).slice(Filled)));
     if (!Read)
       return std::nullopt;
     Filled += *Read;

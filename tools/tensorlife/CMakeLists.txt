@@ -30,9 +30,10 @@ target_compile_definitions(tensorlife-command PRIVATE
   TENSORLIFE_CLANG_RESOURCE_DIR="${TENSORLIFE_CLANG_RESOURCE_DIR}")
 target_link_libraries(tensorlife-command PUBLIC tensorlife-llvm-libraries)
 
-configure_file(cuda/texture_fetch_functions.h
-  "${PROJECT_BINARY_DIR}/share/tensorlife/cuda/texture_fetch_functions.h"
-  COPYONLY)
+foreach(header IN ITEMS omp.h texture_fetch_functions.h)
+  configure_file("include/${header}"
+    "${PROJECT_BINARY_DIR}/share/tensorlife/include/${header}" COPYONLY)
+endforeach()
 
 add_executable(tensorlife
   Main.cpp)

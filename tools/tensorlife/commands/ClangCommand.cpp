@@ -135,6 +135,15 @@ static Error addCudaFlags(Words &Command) {
   return Error::success();
 }
 
+/// The folder with stand-ins for headers that Clang or the system may lack.
+static std::string standInHeaders() {
+  static int Anchor;
+  const std::string Program = sys::fs::getMainExecutable("tensorlife", &Anchor);
+  return (sys::path::parent_path(sys::path::parent_path(Program)) +
+          "/share/tensorlife/include")
+      .str();
+}
+
 Expected<Words> tensorlife::toClangCommand(const CompileCommand &Original) {
   Words Command = Original.CommandLine;
   dropLaunchers(Command);
@@ -149,6 +158,8 @@ Expected<Words> tensorlife::toClangCommand(const CompileCommand &Original) {
       return E;
   }
 
+  static const std::string StandIns = "-idirafter" + standInHeaders();
+  Command.insert(find(Command, "--"), StandIns);
   for (const ArgumentsAdjuster &Adjust :
        {getClangStripOutputAdjuster(), getClangStripDependencyFileAdjuster(),
         getStripPluginsAdjuster(), getClangSyntaxOnlyAdjuster()})

@@ -225,14 +225,6 @@ static std::optional<std::string> findToolkit(StringRef Hint) {
   return toolkitAt("/usr/local/cuda");
 }
 
-static std::string compatibilityHeaders() {
-  static int Anchor;
-  const std::string Program = sys::fs::getMainExecutable("tensorlife", &Anchor);
-  return (sys::path::parent_path(sys::path::parent_path(Program)) +
-          "/share/tensorlife/cuda")
-      .str();
-}
-
 /// CUDA 13 moved Thrust, CUB and libcu++ to a folder that only nvcc knows of.
 /// libtorch's headers include Thrust whenever they are compiled as CUDA.
 static void addCoreLibraries(const std::string &Root,
@@ -249,8 +241,7 @@ tensorlife::hostOnlyFlags(StringRef Toolkit) {
                              "folder that holds include/cuda_runtime.h");
   std::vector<std::string> Flags{
       "--cuda-host-only",        "--cuda-path=" + *Root, "-nocudalib",
-      "--no-cuda-version-check", "-fuse-cuid=none",      "-idirafter",
-      compatibilityHeaders()};
+      "--no-cuda-version-check", "-fuse-cuid=none"};
   addCoreLibraries(*Root, Flags);
   return Flags;
 }

@@ -15,6 +15,7 @@
 #include "tools/tensorlife/parse/LibraryOptions.h"
 #include "tools/tensorlife/parse/SharingGuard.h"
 #include "clang/AST/ASTConsumer.h"
+#include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -74,7 +75,12 @@ private:
       Result.Unit = Recorder->withoutFacts();
       Result.Unit.State = UnitFacts::Lowered;
     } else if (Result.Objection.empty()) {
-      Result.Unit = Recorder->lower(Compiler.getASTContext(), Job.Words);
+      ASTContext &AST = Compiler.getASTContext();
+      // The layers hold nothing of the user's, so the search for that need not
+      // load their thousands of declarations.
+      if (!Layers.empty())
+        AST.getTranslationUnitDecl()->setHasExternalLexicalStorage(false);
+      Result.Unit = Recorder->lower(AST, Job.Words);
     }
   }
 
