@@ -26,10 +26,12 @@ const Context &Contexts::add(const Program &P, Function Driver) {
   return C;
 }
 
-Contexts::Contexts(const Program &P) {
+Contexts::Contexts(const Program &P, DriverFilter IsWanted) {
   SetVector<FunctionId> Unfollowed;
   DenseSet<FunctionId> Expanded;
   auto Add = [&](Function Driver) {
+    if (IsWanted && !IsWanted(Driver))
+      return;
     const Context &C = add(P, std::move(Driver));
     Unfollowed.set_union(C.E.Unfollowed);
     for (const Frame &F : C.E.Frames)

@@ -18,13 +18,15 @@
 
 namespace tensorlife {
 
+using DriverFilter = llvm::function_ref<bool(const Function &Driver)>;
+
 /// An edit changes every context that runs its text, so this also finds those.
 class Contexts {
 public:
   template <typename T>
   using Instances = llvm::SmallVector<std::pair<const Context *, T>, 1>;
 
-  explicit Contexts(const Program &P);
+  explicit Contexts(const Program &P, DriverFilter IsWanted = nullptr);
 
   auto begin() const { return All.begin(); }
   auto end() const { return All.end(); }

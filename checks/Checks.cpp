@@ -73,8 +73,9 @@ static Findings mergeByCause(Findings Found) {
   return Merged;
 }
 
-Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled) {
-  const Contexts All(P);
+Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
+                   DriverFilter IsWanted) {
+  const Contexts All(P, IsWanted);
   Findings Found;
   StringRef AnyCheck;
   for (const CheckInfo &Check : allChecks()) {

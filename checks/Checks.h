@@ -35,8 +35,10 @@ struct CheckInfo {
 llvm::ArrayRef<CheckInfo> allChecks();
 
 /// Runs the checks for which \p IsEnabled holds. Each cause gives one finding.
+/// With \p IsWanted they see only some contexts, and may find what is not so.
 Findings runChecks(const Program &P,
-                   llvm::function_ref<bool(llvm::StringRef)> IsEnabled);
+                   llvm::function_ref<bool(llvm::StringRef)> IsEnabled,
+                   DriverFilter IsWanted = nullptr);
 
 } // namespace tensorlife
 
