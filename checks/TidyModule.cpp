@@ -193,14 +193,17 @@ void SharedAnalysis::analyse(ASTContext &AST) {
       Checks.push_back(Check.Name.str());
   llvm::sort(Checks);
 
+  std::vector<std::string> Focus;
+  for (const UnitSource &Source : Own.Sources)
+    Focus.push_back(Source.Path);
+
   const Cache Store(Cache::defaultFolder());
   Disk Files(Store);
   auto Run = [&](const Join &Joined) {
-    if (std::optional<Reports> Known = Store.load<Reports>(Joined.key(Checks)))
-      return llvm::Expected<Reports>(std::move(*Known));
-    return Joined.run(Checks, [&](const UnitSource &Source) {
-      return textOf(Source, Files);
-    });
+    return Joined.run(
+        Checks, Focus,
+        [&](const UnitSource &Source) { return textOf(Source, Files); }, Store,
+        /*Sink=*/Cache());
   };
 
   std::optional<Reports> All;

@@ -21,6 +21,7 @@ tensorlife_add_library(tensorlife-store
   Cache.cpp
   Digest.cpp
   Disk.cpp
+  Focus.cpp
   Join.cpp
   Record.cpp
   StoredProject.cpp

@@ -43,8 +43,9 @@ static std::optional<Digest> digestToEnd(sys::fs::file_t File) {
   std::array<char, BlockSize> Block;
   Digest Result;
   for (size_t Filled = 0;;) {
-    const std::optional<size_t> Read = expectedToOptional(
-        sys::fs::readNativeFile(File, MutableArrayRef<char>(Block).slice(Filled)));
+    const std::optional<size_t> Read =
+        expectedToOptional(sys::fs::readNativeFile(
+            File, MutableArrayRef<char>(Block).slice(Filled)));
     if (!Read)
       return std::nullopt;
     Filled += *Read;

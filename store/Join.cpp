@@ -14,6 +14,7 @@
 #include "analysis/Serialization.h"
 #include "checks/Checks.h"
 #include "checks/NotAnalysed.h"
+#include "store/Focus.h"
 #include "store/UnparsedCallers.h"
 
 using namespace llvm;
@@ -30,10 +31,6 @@ Join::Join(ArrayRef<const UnitFacts *> Given, bool ListsEveryFile)
     Digests.push_back(Identity.second);
     IsWhole &= Unit->State == UnitFacts::Lowered;
   }
-}
-
-Digest Join::key(const std::vector<std::string> &Checks) const {
-  return keyFor("join", Digests, IsWhole, Checks);
 }
 
 static Error changed(const UnitSource &Source) {
@@ -83,7 +80,10 @@ static Report reportOf(const Finding &F, const Program &P) {
 /// Replaces \p F by a warning that it is in doubt, if an unparsed file may hold
 /// the guard or the use that makes the code correct.
 static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
-  const StringRef Caller = Unparsed.reaching(F.At);
+  StringRef Caller = Unparsed.reaching(F.At);
+  for (const Edit &Change : F.Fix)
+    if (Caller.empty())
+      Caller = Unparsed.reaching(Change.At);
   if (Caller.empty() || StringRef(F.Message).starts_with(NotAnalysedPrefix))
     return;
   Finding Doubt;
@@ -95,33 +95,55 @@ static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
   F = std::move(Doubt);
 }
 
-Expected<Reports> Join::run(const std::vector<std::string> &Checks,
-                            TextLookup TextOf) const {
+Expected<Program> Join::linkUnits(TextLookup TextOf) const {
   std::vector<Program> Programs;
   for (const UnitFacts *Unit : Units)
     if (Unit->State == UnitFacts::Lowered && !Unit->Facts.empty())
       if (Error E = restore(*Unit, TextOf).moveInto(Programs.emplace_back()))
         return E;
-  const Program Linked = link(std::move(Programs), IsWhole);
+  return link(std::move(Programs), IsWhole);
+}
 
-  UnparsedCallers Unparsed(Linked);
+Expected<Reports> Join::run(const std::vector<std::string> &Checks,
+                            const std::vector<std::string> &Focus,
+                            TextLookup TextOf, const Cache &Source,
+                            const Cache &Sink) const {
+  const Digest WholeKey = keyFor("join", Digests, IsWhole, Checks);
+  const Digest FocusKey = keyFor("focus", WholeKey, Focus);
+  for (const Digest Key : {WholeKey, FocusKey})
+    if (std::optional<Reports> Known = Source.load<Reports>(Key))
+      return std::move(*Known);
+
+  Expected<Program> Linked = linkUnits(TextOf);
+  if (!Linked)
+    return Linked.takeError();
+  auto IsEnabled = [&](StringRef Name) { return is_contained(Checks, Name); };
+  const bool HasOthers = any_of(Units, [&](const UnitFacts *Unit) {
+    return !binary_search(Focus, Unit->MainFile);
+  });
+  if (!Focus.empty() && HasOthers &&
+      isSureToBeClean(*Linked, Focus, IsEnabled)) {
+    Sink.store(FocusKey, Reports());
+    return Reports();
+  }
+
+  UnparsedCallers Unparsed(*Linked);
   for (const UnitFacts *Unit : Units) {
     if (Unit->State != UnitFacts::Failed)
       continue;
-    for (const UnitSource &Source : Unit->Sources) {
-      const std::optional<StringRef> Text = TextOf(Source);
+    for (const UnitSource &File : Unit->Sources) {
+      const std::optional<StringRef> Text = TextOf(File);
       if (!Text)
-        return changed(Source);
+        return changed(File);
       Unparsed.add(Unit->MainFile, *Text);
     }
   }
 
   Reports Result;
-  for (Finding &F : runChecks(Linked, [&](StringRef Name) {
-         return is_contained(Checks, Name);
-       })) {
+  for (Finding &F : runChecks(*Linked, IsEnabled)) {
     withholdIfInDoubt(F, Unparsed);
-    Result.push_back(reportOf(F, Linked));
+    Result.push_back(reportOf(F, *Linked));
   }
+  Sink.store(WholeKey, Result);
   return Result;
 }

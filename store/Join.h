@@ -17,6 +17,8 @@
 
 namespace tensorlife {
 
+class Program;
+
 /// Gives a source's text, or nothing if it is no longer what was parsed.
 using TextLookup =
     llvm::function_ref<std::optional<llvm::StringRef>(const UnitSource &)>;
@@ -32,13 +34,17 @@ public:
   /// order does not matter, nor does a unit that comes twice.
   Join(llvm::ArrayRef<const UnitFacts *> Units, bool ListsEveryFile);
 
-  /// Where the result of \c run may be cached. \p Checks are sorted.
-  Digest key(const std::vector<std::string> &Checks) const;
-
+  /// Returns the findings of \p Checks. If \p Focus lists files, those in
+  /// others may be missing. Both lists are sorted. The result comes from \p
+  /// Source if it is there, and else goes into \p Sink.
   llvm::Expected<Reports> run(const std::vector<std::string> &Checks,
-                              TextLookup TextOf) const;
+                              const std::vector<std::string> &Focus,
+                              TextLookup TextOf, const Cache &Source,
+                              const Cache &Sink) const;
 
 private:
+  llvm::Expected<Program> linkUnits(TextLookup TextOf) const;
+
   std::vector<const UnitFacts *> Units;
   std::vector<Digest> Digests;
   bool IsWhole;

@@ -47,8 +47,6 @@ private:
   void extract(Project &P, bool IsComplete);
   Error extractToFile(Project &P);
   Error check(Project &P);
-  Expected<Reports> findingsOf(const Join &Joined,
-                               const std::vector<std::string> &Checks);
 
   CheckRequest Request;
   Cache Store;
@@ -61,7 +59,7 @@ private:
 
 ExitStatus CheckRun::run() {
   Result.addProblem(runStep());
-  if (HasStored && Store.isEnabled())
+  if (Store.isEnabled() && (HasStored || Request.Step == CheckRequest::Join))
     Store.prune(uint64_t(Request.CacheMebibytes) << 20);
   if (Result.hasProblems())
     return ExitStatus::Incomplete;
@@ -209,17 +207,15 @@ Error CheckRun::extractToFile(Project &P) {
   return writeDependencies(Request.DependencyPath, Request.OutputPath, P);
 }
 
-Expected<Reports> CheckRun::findingsOf(const Join &Joined,
-                                       const std::vector<std::string> &Checks) {
-  const Digest Key = Joined.key(Checks);
-  if (std::optional<Reports> Known = Store.load<Reports>(Key))
-    return std::move(*Known);
-  Expected<Reports> Found = Joined.run(Checks, [&](const UnitSource &Source) {
-    return Files.textOf(Source.Path, Source.Content);
-  });
-  if (Found)
-    Store.store(Key, *Found);
-  return Found;
+/// Returns the named files and their headers, sorted.
+static std::vector<std::string> focusOf(const Project &P) {
+  std::set<std::string> Paths;
+  for (const ProjectFile &File : P.Files)
+    if (File.Role == ProjectFile::Named)
+      for (const UnitFacts &Unit : File.Units)
+        for (const UnitSource &Source : Unit.Sources)
+          Paths.insert(Source.Path);
+  return {Paths.begin(), Paths.end()};
 }
 
 /// A named header that the project includes is judged as part of its includers.
@@ -262,7 +258,12 @@ Error CheckRun::check(Project &P) {
   for (const ProjectFile &File : P.Files) {
     if (!File.isReported() || ByChecks.count(File.Settings->Checks))
       continue;
-    Expected<Reports> Found = findingsOf(Joined, File.Settings->Checks);
+    Expected<Reports> Found = Joined.run(
+        File.Settings->Checks, focusOf(P),
+        [&](const UnitSource &Source) {
+          return Files.textOf(Source.Path, Source.Content);
+        },
+        Store, Store);
     if (!Found)
       return Found.takeError();
     FindingsByFile &Sorted = ByChecks[File.Settings->Checks];

@@ -239,9 +239,9 @@ tensorlife::hostOnlyFlags(StringRef Toolkit) {
   if (!Root)
     return createStringError("no CUDA toolkit was found; set CUDA_HOME to the "
                              "folder that holds include/cuda_runtime.h");
-  std::vector<std::string> Flags{
-      "--cuda-host-only",        "--cuda-path=" + *Root, "-nocudalib",
-      "--no-cuda-version-check", "-fuse-cuid=none"};
+  std::vector<std::string> Flags{"--cuda-host-only", "--cuda-path=" + *Root,
+                                 "-nocudalib", "--no-cuda-version-check",
+                                 "-fuse-cuid=none"};
   addCoreLibraries(*Root, Flags);
   return Flags;
 }

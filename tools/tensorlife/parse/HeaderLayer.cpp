@@ -15,7 +15,9 @@
 #include "tools/tensorlife/parse/MacroWatcher.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendActions.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Sema/Sema.h"
 #include "llvm/Support/FileSystem.h"
 #include <set>
 
@@ -55,12 +57,34 @@ private:
   std::set<NameHash> Contested;
 };
 
+/// Clang leaves the virtual methods of class templates to the end of each file
+/// that uses a precompiled header, which costs a tenth of a second every time.
+class VirtualMethodInstantiator : public SemaConsumer {
+  void InitializeSema(Sema &S) override { Actions = &S; }
+  void HandleTranslationUnit(ASTContext &) override {
+    while (Actions->DefineUsedVTables())
+      Actions->PerformPendingInstantiations();
+  }
+
+  Sema *Actions = nullptr;
+};
+
 class BuildAction : public GeneratePCHAction {
 public:
   BuildAction(LayerStack Below, HeaderLayer &Layer)
       : Below(Below), Layer(Layer) {}
 
 private:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef File) override {
+    std::vector<std::unique_ptr<ASTConsumer>> Steps;
+    Steps.push_back(std::make_unique<VirtualMethodInstantiator>());
+    Steps.push_back(GeneratePCHAction::CreateASTConsumer(Compiler, File));
+    if (!Steps.back())
+      return nullptr;
+    return std::make_unique<MultiplexConsumer>(std::move(Steps));
+  }
+
   void ExecuteAction() override {
     Preprocessor &PP = getCompilerInstance().getPreprocessor();
     auto Owned = std::make_unique<LayerRecorder>(PP, Below, Layer);

@@ -63,9 +63,9 @@ OwnOptions tensorlife::keepLibraryOptions(CompilerInvocation &Options,
 
 std::optional<Digest> tensorlife::libraryOptionsKey(const Frontend &Clang) {
   CompilerInvocation Options(*Clang.invocation());
-  const LangOptions &Language = Options.getLangOpts();
   if (!Options.getPreprocessorOpts().ImplicitPCHInclude.empty() ||
-      !Language.CPlusPlus || (Language.Modules && !Language.CPlusPlusModules) ||
+      !Options.getLangOpts().CPlusPlus ||
+      Options.getHeaderSearchOpts().ImplicitModuleMaps ||
       !Options.getHeaderSearchOpts().VFSOverlayFiles.empty())
     return std::nullopt;
 

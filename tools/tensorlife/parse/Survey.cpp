@@ -41,8 +41,13 @@ static bool isStandard(StringRef Header) {
                       Header);
 }
 
-/// A library that is large enough to be worth sharing has a folder.
+/// A library that is large enough to be worth sharing has a folder. libtorch
+/// brings most of the standard library's large headers along.
 static bool isWorthSharing(StringRef Header) {
+  if (is_contained({"execution", "filesystem", "format", "future", "random",
+                    "ranges", "regex", "valarray"},
+                   Header))
+    return true;
   return Header.contains('/') && !Header.starts_with(".") &&
          !isStandard(Header) &&
          is_contained({"", ".h", ".hh", ".hpp", ".hxx", ".cuh"},

@@ -1,0 +1,84 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Runs the checks on the contexts that can reach the given files.
+///
+//===----------------------------------------------------------------------===//
+
+#include "store/Focus.h"
+#include "checks/Checks.h"
+#include "checks/NotAnalysed.h"
+#include "llvm/ADT/DenseSet.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+using FunctionIds = SmallVector<FunctionId, 4>;
+
+/// Includes the closures that \p F makes, since any callee may run them.
+static FunctionIds calleesOf(const Function &F, const Program &P) {
+  FunctionIds Callees;
+  for (const Block &B : F.Blocks)
+    for (const Instruction &I : B.Instructions)
+      if (I.Callee && I.Kind == Opcode::Closure)
+        Callees.push_back(I.Callee);
+      else
+        append_range(Callees, P.calleesOf(I));
+  return Callees;
+}
+
+static DenseSet<FunctionId> reachable(FunctionIds Pending,
+                                      ArrayRef<FunctionIds> Edges) {
+  DenseSet<FunctionId> Reached;
+  while (!Pending.empty())
+    if (const FunctionId Next = Pending.pop_back_val();
+        Reached.insert(Next).second)
+      append_range(Pending, Edges[Next.index()]);
+  return Reached;
+}
+
+bool tensorlife::isSureToBeClean(const Program &P, ArrayRef<std::string> Paths,
+                                 function_ref<bool(StringRef)> IsEnabled) {
+  DenseSet<FileId> Files;
+  for (const FileId File : P.Files.ids())
+    if (binary_search(Paths, P.Files[File].Path))
+      Files.insert(File);
+  auto IsInFocus = [&](Location L) { return L && Files.contains(L.File); };
+
+  std::vector<FunctionIds> Callees, Callers(P.Functions.size());
+  FunctionIds Inside;
+  for (const FunctionId Id : P.Functions.ids()) {
+    const Function &F = P.Functions[Id];
+    for (const FunctionId Callee : Callees.emplace_back(calleesOf(F, P)))
+      Callers[Callee.index()].push_back(Id);
+    if (any_of(F.Blocks, [&](const Block &B) {
+          return any_of(B.Instructions,
+                        [&](const Instruction &I) { return IsInFocus(I.At); });
+        }))
+      Inside.push_back(Id);
+  }
+
+  const DenseSet<FunctionId> Leading = reachable(Inside, Callers);
+  FunctionIds LeftOut;
+  const Findings Found = runChecks(P, IsEnabled, [&](const Function &Driver) {
+    const FunctionIds Entries = calleesOf(Driver, P);
+    if (any_of(Entries, [&](FunctionId F) { return Leading.contains(F); }))
+      return true;
+    append_range(LeftOut, Entries);
+    return false;
+  });
+
+  const DenseSet<FunctionId> Shared = reachable(LeftOut, Callees);
+  return none_of(Found, [&](const Finding &F) {
+    if (IsInFocus(F.At))
+      return true;
+    return !StringRef(F.Message).starts_with(NotAnalysedPrefix) &&
+           any_of(Shared, [&](FunctionId Id) {
+             return P.Functions[Id].Text.contains(F.At);
+           });
+  });
+}

@@ -1,0 +1,30 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Shows that some files are clean without analysing the whole program.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_STORE_FOCUS_H
+#define TENSORLIFE_STORE_FOCUS_H
+
+#include "analysis/Program.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace tensorlife {
+
+/// Whether the checks are sure to find nothing in the files at \p Paths, which
+/// are sorted. If not, only a run on all of \p P tells what they find.
+///
+/// A finding arises in a context that runs its code. Other contexts can only
+/// withhold it, or move it out of code that they run too.
+bool isSureToBeClean(const Program &P, llvm::ArrayRef<std::string> Paths,
+                     llvm::function_ref<bool(llvm::StringRef)> IsEnabled);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_STORE_FOCUS_H
