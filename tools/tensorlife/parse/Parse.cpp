@@ -119,7 +119,10 @@ static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
                                                Result))) {
     Result.Unit.State = UnitFacts::Failed;
     if (!Layers.empty() && !Clang.LacksHeader && Result.Objection.empty())
-      Result.Objection = "it does not compile with them";
+      Result.Objection =
+          "it does not compile with them" +
+          (Clang.Errors.empty() ? ""
+                                : ": " + Clang.Errors.front().Message.Text);
   }
   if (!Result.Objection.empty())
     return Result;
