@@ -42,7 +42,8 @@ static bool isIdentifier(StringRef Text) {
 static Expected<std::vector<std::string>> parseNames(StringRef Value) {
   std::vector<std::string> Names;
   for (StringRef Name : split(Value, ';')) {
-    if ((Name = Name.trim()).empty())
+    Name = Name.trim();
+    if (Name.empty())
       continue;
     Name.consume_front("::");
     if (!all_of(split(Name, "::"), isIdentifier))

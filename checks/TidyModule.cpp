@@ -194,6 +194,7 @@ void SharedAnalysis::analyse(ASTContext &AST) {
   llvm::sort(Checks);
 
   std::vector<std::string> Focus;
+  Focus.reserve(Own.Sources.size());
   for (const UnitSource &Source : Own.Sources)
     Focus.push_back(Source.Path);
 

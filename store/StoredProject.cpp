@@ -69,8 +69,9 @@ StoredProject::loadOthers(const UnitFacts &Own, const Cache &Store,
              [](const UnitFacts &Unit) {
                return Unit.State == UnitFacts::Skipped;
              }) &&
-      !std::includes(KnownWords.begin(), KnownWords.end(),
-                     Own.FunctionWords.begin(), Own.FunctionWords.end()))
+      !all_of(Own.FunctionWords, [&](const std::string &Word) {
+        return binary_search(KnownWords, Word);
+      }))
     return std::nullopt;
   return Others;
 }

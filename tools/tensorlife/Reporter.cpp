@@ -95,6 +95,7 @@ SourceLocation Replay::locate(const Position &At) {
 void Replay::emit(StringRef Check, const Remark &R,
                   DiagnosticIDs::Level Level) {
   std::vector<FixItHint> Hints;
+  Hints.reserve(R.Edits.size());
   for (const TextEdit &Change : R.Edits)
     Hints.push_back(FixItHint::CreateReplacement(
         CharSourceRange::getCharRange(

@@ -20,7 +20,7 @@ using namespace llvm;
 using namespace tensorlife;
 
 static bool holds(ArrayRef<NameHash> Sorted, NameHash Name) {
-  return std::binary_search(Sorted.begin(), Sorted.end(), Name);
+  return llvm::binary_search(Sorted, Name);
 }
 
 namespace {
