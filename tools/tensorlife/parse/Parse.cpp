@@ -15,6 +15,7 @@
 #include "tools/tensorlife/parse/LibraryOptions.h"
 #include "tools/tensorlife/parse/SharingGuard.h"
 #include "clang/AST/ASTConsumer.h"
+#include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -74,7 +75,12 @@ private:
       Result.Unit = Recorder->withoutFacts();
       Result.Unit.State = UnitFacts::Lowered;
     } else if (Result.Objection.empty()) {
-      Result.Unit = Recorder->lower(Compiler.getASTContext(), Job.Words);
+      ASTContext &AST = Compiler.getASTContext();
+      // The layers hold nothing of the user's, so the search for that need not
+      // load their thousands of declarations.
+      if (!Layers.empty())
+        AST.getTranslationUnitDecl()->setHasExternalLexicalStorage(false);
+      Result.Unit = Recorder->lower(AST, Job.Words);
     }
   }
 
@@ -113,7 +119,10 @@ static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
                                                Result))) {
     Result.Unit.State = UnitFacts::Failed;
     if (!Layers.empty() && !Clang.LacksHeader && Result.Objection.empty())
-      Result.Objection = "it does not compile with them";
+      Result.Objection =
+          "it does not compile with them" +
+          (Clang.Errors.empty() ? ""
+                                : ": " + Clang.Errors.front().Message.Text);
   }
   if (!Result.Objection.empty())
     return Result;
