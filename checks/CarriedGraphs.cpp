@@ -37,8 +37,8 @@ static ValueSet builtOn(const Context &C, const Chain &K) {
   });
 }
 
-/// Whether the loop ever gives the holder a value that is detached or new, which
-/// is how a chain is truncated on purpose.
+/// Whether the loop ever gives the holder a value that is detached or new,
+/// which is how a chain is truncated on purpose.
 static bool isEverCut(const Context &C, const Chain &K) {
   const CellId Container = C.M.containerOf(K.Holder);
   const ValueSet After = builtOn(C, K);

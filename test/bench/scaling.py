@@ -62,7 +62,9 @@ double run(torch::nn::Linear &model) {{
 
 def measure(command: list[str], source: Path, text: str) -> str:
     source.write_text(PRELUDE + text)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as child:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as child:
         assert child.stdout
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
@@ -84,11 +86,21 @@ def main() -> None:
     ]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "program.cpp")
-        command = [args.command, "check", f"--cache-dir={scratch}/cache", str(source), "--", *args.flags]
+        command = [
+            args.command,
+            "check",
+            f"--cache-dir={scratch}/cache",
+            str(source),
+            "--",
+            *args.flags,
+        ]
         measure(command, source, "")  # Precompiles libtorch's headers.
         for unit, write, sizes in shapes:
             for size in sizes:
-                print(f"{size:6} {unit:10} {measure(command, source, write(size))}", flush=True)
+                print(
+                    f"{size:6} {unit:10} {measure(command, source, write(size))}",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":
