@@ -17,22 +17,18 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// eval() is called, and nothing is trained.
-static bool showsInference(const Context &C) {
-  bool Evaluates = false;
-  for (const StepId S : C.Order) {
-    const Instruction &I = C.E.instruction(S);
-    if (I.trains())
-      return false;
-    Evaluates |= I.isUse(UseKind::Evaluate) && !C.E.function(S).IsConstructor;
-  }
-  return Evaluates;
+/// The call of the driver's that \p S is under.
+static StepId entryOf(const Context &C, StepId S) {
+  return C.E.liftTo(S, FrameId(0));
 }
 
 GuardPlaces::GuardPlaces(const Contexts &All) {
   for (const Context &C : All) {
-    if (showsInference(C))
-      Inferences.insert(&C);
+    // A class that only offers eval() may well be trained by its callers.
+    if (none_of(C.Order, [&](StepId S) { return C.E.instruction(S).trains(); }))
+      for (const StepId S : C.stepsUsing(UseKind::Evaluate))
+        if (!C.E.function(S).IsConstructor)
+          Inferences.insert({&C, entryOf(C, S)});
     record(C);
     recordTrainers(C);
   }
@@ -40,7 +36,8 @@ GuardPlaces::GuardPlaces(const Contexts &All) {
 
 bool GuardPlaces::isWasted(const Context &C, ValueId V) const {
   return !C.Grad.isDifferentiated(V) &&
-         (!C.Grad.escapes(V) || Inferences.contains(&C));
+         (!C.Grad.escapes(V) ||
+          Inferences.contains({&C, entryOf(C, C.G[V].Step)}));
 }
 
 /// The values that may have a graph: those from a model or from unknown code.

@@ -67,7 +67,8 @@ private:
   /// By the statement's text, which instantiations share.
   std::map<std::pair<Location, unsigned>, Need> Needs;
   std::set<Location> Needing; ///< The functions and calls with a certain need.
-  llvm::DenseSet<const Context *> Inferences;
+  /// The entries that call eval(), where nothing is trained.
+  llvm::DenseSet<std::pair<const Context *, StepId>> Inferences;
 };
 
 } // namespace tensorlife

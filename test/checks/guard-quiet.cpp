@@ -99,3 +99,13 @@ void anotherThreadTrains() {
     losses.push_back(model(nextBatch()).mean());
   learner.join();
 }
+
+// Its callers choose between training and evaluation.
+class Wrapper {
+public:
+  void eval() { model->eval(); }
+  Tensor run(const Tensor &input) { return model(input); }
+
+private:
+  Encoder model;
+};

@@ -20,7 +20,7 @@ from syntax import Node, Style, write
 HERE = Path(__file__).resolve().parent
 SOURCES = ["programs.cpp", "helpers.cpp"]
 WARNING = re.compile(r"^(.+?):(\d+):\d+: warning: .* \[(tensor-[\w-]+)\]$", re.M)
-BATCH = 50
+BATCH = 200
 STYLES = [
     Style(renamed=True),
     Style(while_loops=True),
@@ -166,7 +166,7 @@ def main() -> int:
     parser.add_argument("command", help="the tensorlife program")
     parser.add_argument("compiler")
     parser.add_argument("scratch", type=Path)
-    parser.add_argument("--programs", type=int, default=BATCH)
+    parser.add_argument("--programs", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--flags", type=shlex.split, required=True)
     parser.add_argument("--link", type=shlex.split, required=True)
@@ -175,7 +175,7 @@ def main() -> int:
     flags = [*args.flags, f"-I{HERE}", f"-I{HERE.parents[1] / 'support'}"]
     judge = Judge(args.command, args.compiler, flags, args.link, args.scratch.resolve())
     seeds = range(args.first_seed, args.first_seed + args.programs)
-    judge.judge_styles(seeds[: max(BATCH, len(seeds) // 10)])
+    judge.judge_styles(seeds[:BATCH])
     for start in range(0, len(seeds), BATCH):
         judge.judge_fixes(seeds[start : start + BATCH])
     print(*judge.faults, sep="\n")
