@@ -95,10 +95,10 @@ private:
   };
 
   static StringRef sharedFolder(StringRef A, StringRef B) {
-    const StringRef Shared = A.take_front(
-        std::mismatch(A.begin(), A.end(), B.begin(), B.end()).first -
-        A.begin());
-    return Shared.take_front(Shared.rfind('/') + 1);
+    do
+      A = A.take_front(A.drop_back(!A.empty()).rfind('/') + 1);
+    while (!B.starts_with(A));
+    return A;
   }
 
   IdVector<T> &All;

@@ -243,9 +243,8 @@ void MissingGuards::find(Findings &Found) const {
         const Statement *Within = statementFor(Model, Common);
         Runs.push_back({Model, Within ? Within : C.statementOf(Call)});
       }
-    std::stable_sort(Runs.begin(), Runs.end(), [](const Run &A, const Run &B) {
-      return A.Within < B.Within;
-    });
+    stable_sort(Runs,
+                [](const Run &A, const Run &B) { return A.Within < B.Within; });
 
     const std::string Guard = noGradGuard(C.E.P, function(Common));
     // A guard reaches as far as its block is free.

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Unit.h"
+
 #include "analysis/lowering/Emitter.h"
 #include "analysis/lowering/Lower.h"
 #include "matchers/Library.h"
