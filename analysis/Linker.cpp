@@ -176,8 +176,9 @@ template <typename T> void Linker::place(IdVector<T> Program::*Entities) {
     }
 }
 
-template <typename List> static void appendMissing(List &To, const List &From) {
-  for (const auto &Item : From)
+static void appendMissing(SmallVectorImpl<FunctionId> &To,
+                          ArrayRef<FunctionId> From) {
+  for (const FunctionId Item : From)
     if (!is_contained(To, Item))
       To.push_back(Item);
 }
@@ -223,10 +224,7 @@ void Linker::countInstances() {
 
 void Linker::findAlternatives() {
   for (const auto &[Declaration, Definitions] : Ambiguous)
-    for (const FunctionId Definition : Definitions)
-      if (auto &Known = P.Functions[Declaration].Alternatives;
-          !is_contained(Known, Definition))
-        Known.push_back(Definition);
+    appendMissing(P.Functions[Declaration].Alternatives, Definitions);
   for (const FunctionId Id : P.Functions.ids())
     if (P.Functions[Id].IsDefined)
       for (const FunctionId Base : P.Functions[Id].Overrides)

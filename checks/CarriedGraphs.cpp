@@ -39,9 +39,8 @@ static ValueSet builtOn(const Context &C, const Chain &K) {
 
 /// Whether the loop ever gives the holder a value that is detached or new,
 /// which is how a chain is truncated on purpose.
-static bool isEverCut(const Context &C, const Chain &K) {
+static bool isEverCut(const Context &C, const Chain &K, const ValueSet &After) {
   const CellId Container = C.M.containerOf(K.Holder);
-  const ValueSet After = builtOn(C, K);
   return any_of(C.G.storedIn(K.Holder),
                 [&](ValueId V) {
                   return C.Grad.isDetached(V) ||
@@ -56,8 +55,8 @@ static bool isEverCut(const Context &C, const Chain &K) {
 }
 
 /// The values through which the state is made from its predecessor.
-static ValueSet cycleOf(const Context &C, const Chain &K) {
-  const ValueSet After = builtOn(C, K);
+static ValueSet cycleOf(const Context &C, const Chain &K,
+                        const ValueSet &After) {
   ValueSet Cycle;
   for (Values Pending{K.State}; !Pending.empty();)
     for (const Values &Operand : C.G[Pending.pop_back_val()].Operands)
@@ -125,7 +124,10 @@ static Finding describe(const Context &C, const Chain &K, StepId Reader,
 
 static void examine(const Context &C, const Chain &K, Findings &Found) {
   if (!C.Grad.carriesGraph(K.State) ||
-      !isInLoop(C, C.Grad.startOfGraph(K.State), K.Loop) || isEverCut(C, K))
+      !isInLoop(C, C.Grad.startOfGraph(K.State), K.Loop))
+    return;
+  const ValueSet After = builtOn(C, K);
+  if (isEverCut(C, K, After))
     return;
   // One backward pass after the loop, or at its last step, needs the chain.
   StepId Backward;
@@ -143,7 +145,7 @@ static void examine(const Context &C, const Chain &K, Findings &Found) {
       Found.push_back(describe(C, K, {}, Backward));
     return;
   }
-  const ValueSet Cycle = cycleOf(C, K);
+  const ValueSet Cycle = cycleOf(C, K, After);
   const StepId Reader =
       Cycle.contains(K.State) ? nextReader(C, K, Cycle) : StepId();
   // A plain sum is a log, and a loop that reads no result is one forward pass.

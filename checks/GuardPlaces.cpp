@@ -45,9 +45,9 @@ static BitVector mayRecord(const Context &C) {
   Values Sources;
   for (const ValueId V : C.G.ids()) {
     const Instruction &I = C.G.instruction(V);
-    if (C.Grad.carriesGraph(V) || I.Op.RequiresGrad || I.Kind == Opcode::Call ||
-        I.isEscape() || I.computes(Origin::Initial) ||
-        I.computes(Origin::Unknown) || C.Grad.requiresGrad(V))
+    if (I.Op.RequiresGrad || I.Kind == Opcode::Call || I.isEscape() ||
+        I.computes(Origin::Initial) || I.computes(Origin::Unknown) ||
+        C.Grad.requiresGrad(V))
       Sources.push_back(V);
   }
   BitVector Marked(C.G.size());

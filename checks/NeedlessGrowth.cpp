@@ -58,10 +58,9 @@ static bool isBeforeLoop(const Context &C, StepId Read, StepId Store) {
 }
 
 static void classifyAccesses(const Context &C, StepId Store, CellId Container,
-                             Demand &D) {
+                             const Holding &H, Demand &D) {
   const UseKind Newest =
       C.E.instruction(Store).AtFront ? UseKind::Front : UseKind::Back;
-  const Holding H(C, Container);
   for (const StepId S : H.relevantSteps()) {
     const Instruction &I = C.E.instruction(S);
     const Cells &Read = C.mentions(S).Read;
@@ -115,25 +114,26 @@ static void classifyConsumers(const Context &C, StepId Store, Demand &D) {
   }
 }
 
-static Demand demandOf(const Context &C, StepId Store, CellId Container) {
+static Demand demandOf(const Context &C, StepId Store, CellId Container,
+                       const Holding &H) {
   Demand D;
   D.OlderEntries = D.Device = C.M[Container].Escaped;
-  classifyAccesses(C, Store, Container, D);
+  classifyAccesses(C, Store, Container, H, D);
   classifyConsumers(C, Store, D);
   return D;
 }
 
 /// A member's other readers may appear only in another context.
 static Demand demandEverywhere(const Contexts &All, const Context &Here,
-                               const Fill &F) {
-  Demand D = demandOf(Here, F.Store, F.Container);
+                               const Fill &F, const Holding &H) {
+  Demand D = demandOf(Here, F.Store, F.Container, H);
   const Cell &Container = Here.M[F.Container];
   if (Container.Kind == Cell::Named && !Container.Parent)
     return D;
   for (const auto &[C, S] : All.storesAt(Here.locationOf(F.Store)))
     for (const CellId Written : C->mentions(S).Written)
       if (const CellId Other = C->M.containerOf(Written))
-        D.merge(demandOf(*C, S, Other));
+        D.merge(demandOf(*C, S, Other, Holding(*C, Other)));
   return D;
 }
 
@@ -199,7 +199,7 @@ void findNeedlessGrowth(const Contexts &All, Findings &Found) {
                    (H.isRelease(S) && !C.E.instruction(S).Assumed);
           }))
         continue;
-      const Demand D = demandEverywhere(All, C, F);
+      const Demand D = demandEverywhere(All, C, F, H);
       if (!D.OlderEntries || (D.OnHost && !D.Device))
         Found.push_back(describe(C, F, D));
     }

@@ -16,13 +16,18 @@ using namespace clang;
 
 namespace tensorlife {
 
+static bool runsOtherModules(const CXXRecordDecl *Class) {
+  return isLibrary(Class) &&
+         isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"});
+}
+
 /// Whether a module of this class has weights. An activation has none.
 static bool hasParameters(Emitter &Out, const CXXRecordDecl *Class) {
   Class = Class ? Class->getDefinition() : nullptr;
   if (!Class)
     return false;
   if (!isLibrary(Class) || isInNamespace(Class, "jit") ||
-      isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"}))
+      runsOtherModules(Class))
     return true;
   if (nameOf(Class) == "Module" || nameOf(Class).ends_with("LossImpl"))
     return false;
@@ -33,11 +38,6 @@ static bool hasParameters(Emitter &Out, const CXXRecordDecl *Class) {
          any_of(Class->bases(), [&](const CXXBaseSpecifier &Base) {
            return hasParameters(Out, Base.getType()->getAsCXXRecordDecl());
          });
-}
-
-static bool runsOtherModules(const CXXRecordDecl *Class) {
-  return isLibrary(Class) &&
-         isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"});
 }
 
 /// Pointers to the user's modules that \p Holder runs. Each is also a callable.
