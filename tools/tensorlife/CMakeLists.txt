@@ -7,7 +7,9 @@ add_library(tensorlife-command STATIC
   FixApplier.cpp
   Outcome.cpp
   Project.cpp
+  ProjectJoin.cpp
   Reporter.cpp
+  Selection.cpp
   SharedHeaders.cpp
   TextFile.cpp
   Translation.cpp

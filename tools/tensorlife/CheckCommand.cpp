@@ -10,10 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/CheckCommand.h"
-#include "store/Join.h"
 #include "tools/tensorlife/Extraction.h"
 #include "tools/tensorlife/FactsFile.h"
 #include "tools/tensorlife/Outcome.h"
+#include "tools/tensorlife/ProjectJoin.h"
+#include "tools/tensorlife/Selection.h"
 #include "tools/tensorlife/Translation.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Threading.h"
@@ -114,49 +115,16 @@ Error CheckRun::listChecks(Configuration &Config) const {
 }
 
 Expected<std::vector<Project>> CheckRun::selectProjects(Configuration &Config) {
-  ArrayRef<std::string> Named = Request.Files;
-  if (Request.Step == CheckRequest::Join)
-    Named = {};
-  if (Request.FixedFlags && !Request.BuildPath.empty())
-    return createStringError(
-        "-p and the flags after '--' exclude each other; add flags to a "
-        "compilation database with --extra-arg");
   if (Request.Step != CheckRequest::Check && Request.BuildPath.empty())
     return createStringError(
         "no compilation database was given; name its folder with -p");
-
-  std::optional<Database> Chosen;
-  if (Request.FixedFlags)
-    Chosen.emplace(std::move(Request.FixedFlags));
-  else if (!Request.BuildPath.empty())
-    if (Error E = Database::load(Request.BuildPath).moveInto(Chosen))
-      return E;
-  if (Named.empty() && (!Chosen || Chosen->files().empty()))
-    return createStringError(
-        "no source file was given; run 'tensorlife check FILE...', or name "
-        "with -p a compile_commands.json that lists C++ or CUDA files");
-
-  std::vector<Project> Projects;
-  if (Chosen) {
-    Projects.push_back(Project::select(std::move(*Chosen), Named, Config));
-    return Projects;
-  }
-  std::map<std::string, std::vector<std::string>> ByDatabase;
-  for (const std::string &File : Named) {
-    if (Error E = verifySource(File))
-      Result.addProblem(std::move(E));
-    else if (auto Path = Database::findAbove(absolutePath(File)))
-      ByDatabase[*Path].push_back(File);
-    else
-      Result.addProblem(Path.takeError());
-  }
-  for (const auto &[Path, Sources] : ByDatabase) {
-    if (Expected<Database> Nearest = Database::load(Path))
-      Projects.push_back(Project::select(std::move(*Nearest), Sources, Config));
-    else
-      Result.addProblem(Nearest.takeError());
-  }
-  return Projects;
+  Selection Asked{
+      Request.Files, Request.BuildPath, std::move(Request.FixedFlags), {}};
+  if (Request.Step == CheckRequest::Join)
+    Asked.Paths = {};
+  return tensorlife::selectProjects(std::move(Asked), Config, [&](Error E) {
+    Result.addProblem(std::move(E));
+  });
 }
 
 void CheckRun::extract(Project &P, bool IsComplete) {
@@ -207,33 +175,6 @@ Error CheckRun::extractToFile(Project &P) {
   return writeDependencies(Request.DependencyPath, Request.OutputPath, P);
 }
 
-/// Returns the named files and their headers, sorted.
-static std::vector<std::string> focusOf(const Project &P) {
-  std::set<std::string> Paths;
-  for (const ProjectFile &File : P.Files)
-    if (File.Role == ProjectFile::Named)
-      for (const UnitFacts &Unit : File.Units)
-        for (const UnitSource &Source : Unit.Sources)
-          Paths.insert(Source.Path);
-  return {Paths.begin(), Paths.end()};
-}
-
-/// A named header that the project includes is judged as part of its includers.
-static Join joinOf(const Project &P) {
-  std::vector<const UnitFacts *> Units, Unlisted;
-  for (const ProjectFile &File : P.Files)
-    append_range(File.IsListed ? Units : Unlisted,
-                 make_pointer_range(File.Units));
-  erase_if(Unlisted, [&](const UnitFacts *Header) {
-    return any_of(Units, [&](const UnitFacts *Unit) {
-      return Unit->State == UnitFacts::Lowered &&
-             Unit->findSource(Header->MainFile);
-    });
-  });
-  append_range(Units, Unlisted);
-  return Join(Units, P.Commands.origin() && Unlisted.empty());
-}
-
 Error CheckRun::check(Project &P) {
   auto IsSwitchedOff = [](const ProjectFile &File) {
     return File.Settings && File.Settings->Checks.empty();
@@ -253,17 +194,12 @@ Error CheckRun::check(Project &P) {
       return E;
 
   // Which check reports a cause depends on which are enabled.
-  const Join Joined = joinOf(P);
   std::map<std::vector<std::string>, FindingsByFile> ByChecks;
   for (const ProjectFile &File : P.Files) {
     if (!File.isReported() || ByChecks.count(File.Settings->Checks))
       continue;
-    Expected<Reports> Found = Joined.run(
-        File.Settings->Checks, focusOf(P),
-        [&](const UnitSource &Source) {
-          return Files.textOf(Source.Path, Source.Content);
-        },
-        Store, Store);
+    Expected<Reports> Found =
+        joinProject(P, File.Settings->Checks, Store, Files);
     if (!Found)
       return Found.takeError();
     FindingsByFile &Sorted = ByChecks[File.Settings->Checks];

@@ -1,0 +1,26 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The step that is done for a whole project: from its facts to its findings.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_PROJECTJOIN_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_PROJECTJOIN_H
+
+#include "tools/tensorlife/Project.h"
+
+namespace tensorlife {
+
+/// Runs \p Checks on the units of \p P.
+llvm::Expected<Reports> joinProject(const Project &P,
+                                    const std::vector<std::string> &Checks,
+                                    const Cache &Store, Disk &Files);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_PROJECTJOIN_H
