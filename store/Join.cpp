@@ -16,6 +16,7 @@
 #include "checks/NotAnalysed.h"
 #include "store/Focus.h"
 #include "store/UnparsedCallers.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace tensorlife;
@@ -68,12 +69,33 @@ static Remark remarkOf(Location At, StringRef Text, const Edits &Changes,
   return Result;
 }
 
+/// Names the outermost function around \p L, since a lambda has no name.
+static std::string functionAt(Location L, const Program &P) {
+  const Function *Outermost = nullptr;
+  for (const Function &F : P.Functions)
+    if (!F.IsLambda && F.Text.contains(L) &&
+        (!Outermost || F.Text.size() > Outermost->Text.size()))
+      Outermost = &F;
+  if (!Outermost)
+    return {};
+  const Location Class =
+      Outermost->Owner ? P.Classes[Outermost->Owner].Link.Defined : Location();
+  if (!Class)
+    return Outermost->Spelling;
+  const StringRef Name =
+      P.Files[Class.File].Text.substr(Class.Offset).take_while([](char C) {
+        return isAlnum(C) || C == '_';
+      });
+  return (Name + "::" + Outermost->Spelling).str();
+}
+
 static Report reportOf(const Finding &F, const Program &P) {
   Report Result{F.Check.str(), remarkOf(F.At, F.Message, F.Fix, P), {}, {}};
   for (const Note &N : F.Notes)
     Result.Notes.push_back(remarkOf(N.At, N.Text, N.Suggestion, P));
   for (const Location Allocation : F.Allocations)
     Result.Allocations.push_back(positionOf(Allocation, P));
+  Result.Function = functionAt(F.At, P);
   return Result;
 }
 

@@ -45,9 +45,11 @@ struct Report {
   Remark Message;            ///< Its edits are the safe fix.
   std::vector<Remark> Notes; ///< Their edits are suggestions.
   std::vector<Position> Allocations;
+  /// The function around the message, after its class's name. May be empty.
+  std::string Function = {};
 
   template <typename IO> void map(IO &Fields) {
-    Fields(Check, Message, Notes, Allocations);
+    Fields(Check, Message, Notes, Allocations, Function);
   }
 };
 using Reports = std::vector<Report>;
