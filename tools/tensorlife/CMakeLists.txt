@@ -1,3 +1,14 @@
+# The checks' pages are built in, so that every installed form has them.
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/checks/*.md")
+set(embed_script "${PROJECT_SOURCE_DIR}/cmake/EmbedCheckPages.cmake")
+add_custom_command(OUTPUT CheckPages.inc
+  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=CheckPages.inc "-DPAGES=${pages}"
+    -P "${embed_script}"
+  DEPENDS ${pages} "${embed_script}"
+  VERBATIM)
+set_source_files_properties(report/CheckPages.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+
 # Apart from Main.cpp, so that the unit tests can link it.
 add_library(tensorlife-command STATIC
   CheckCommand.cpp
@@ -25,7 +36,9 @@ add_library(tensorlife-command STATIC
   parse/Parse.cpp
   parse/RecordingFileSystem.cpp
   parse/SharingGuard.cpp
-  parse/Survey.cpp)
+  parse/Survey.cpp
+  report/CheckPages.cpp
+  CheckPages.inc)
 tensorlife_configure_target(tensorlife-command)
 target_compile_options(tensorlife-command PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife-command PRIVATE

@@ -10,10 +10,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/CheckCommand.h"
+#include "tools/tensorlife/report/CheckPages.h"
 #include "tools/trace/commands/Commands.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/WithColor.h"
@@ -28,6 +31,7 @@ static cl::SubCommand Join("join",
                            "Do the rest of 'check', on extracted facts");
 static cl::SubCommand
     Translate("translate", "Rewrite a compilation database for clang-tidy");
+static cl::SubCommand Explain("explain", "Print a check's page");
 // These two parse their own flags, since they also ship without LLVM.
 static cl::SubCommand Run("run", "Watch a running program's memory");
 static cl::SubCommand Report("report", "Report on the traces of a run");
@@ -97,6 +101,12 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     DependencyPath("depfile", cl::sub(Extract), cl::value_desc("file"),
                    cl::desc("Write what the facts depend on, as a Make rule"));
+static cl::opt<std::string> ExplainedCheck(cl::Positional, cl::sub(Explain),
+                                           cl::desc("[CHECK]"));
+static cl::OptionCategory TopLevel("Options");
+static cl::opt<bool>
+    PluginPath("plugin-path", cl::cat(TopLevel),
+               cl::desc("Print the module for clang-tidy's --load"));
 // LLVM's own --version does not reach subcommands.
 static cl::opt<bool> Version("version", cl::sub(Check),
                              cl::desc("Display the version of this program"));
@@ -114,6 +124,28 @@ static ExitStatus usageError(const Twine &Message) {
   return ExitStatus::Incomplete;
 }
 
+static ExitStatus statusOf(Error Failure) {
+  return Failure ? usageError(toString(std::move(Failure))) : ExitStatus::Clean;
+}
+
+static Error printPluginPath(const char *Argv0) {
+  static int Anchor;
+  const std::string Program = sys::fs::getMainExecutable(Argv0, &Anchor);
+  const StringRef Prefix =
+      sys::path::parent_path(sys::path::parent_path(Program));
+  for (const StringRef Folder : {"lib", "lib/tensorlife"}) {
+    SmallString<256> Path = Prefix;
+    sys::path::append(Path, Folder, "libtensorlife-tidy.so");
+    if (sys::fs::exists(Path)) {
+      outs() << Path << '\n';
+      return Error::success();
+    }
+  }
+  return createStringError("libtensorlife-tidy.so is in neither lib nor "
+                           "lib/tensorlife under '" +
+                           Prefix + "'; build or install it");
+}
+
 static ExitStatus run(int Argc, const char **Argv) {
   CheckRequest Request;
   std::string FlagsError;
@@ -127,12 +159,16 @@ static ExitStatus run(int Argc, const char **Argv) {
         "; give the flags that compile one file");
 
   // libLLVM registers hundreds of options of its own.
-  cl::HideUnrelatedOptions(ArrayRef<const cl::OptionCategory *>());
+  cl::HideUnrelatedOptions(TopLevel);
   cl::SetVersionPrinter(printVersion);
   if (!cl::ParseCommandLineOptions(
           Argc, Argv, "Finds tensor-lifetime bugs in libtorch programs\n",
           &errs()))
     return ExitStatus::Incomplete;
+  if (PluginPath)
+    return statusOf(printPluginPath(Argv[0]));
+  if (Explain)
+    return statusOf(explain(ExplainedCheck, outs()));
   if (!Check && !Extract && !Join && !Translate)
     return usageError(
         "no command was given; run 'tensorlife check -p BUILD FILE...'");
