@@ -17,5 +17,6 @@ tensorlife_add_library(tensorlife-checks
   Options.cpp
   PinnedViews.cpp
   TidyModule.cpp
+  Tracing.cpp
   UndetachedLogs.cpp
   UnrestoredModes.cpp)

@@ -11,6 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
+#include "checks/Tracing.h"
 
 using namespace llvm;
 
@@ -109,6 +110,8 @@ static Finding describe(const Context &C, const Chain &K, StepId Reader,
   F.Message = Holder + " carries each step's autograd graph into the next, so "
                        "the graph grows for as long as the loop runs";
   F.note(F.Allocations[0], "the graph starts here");
+  F.Cure = Remedy::Detach;
+  traceGraph(F, C, K.State, C.G[K.State].Step);
   if (Reader)
     F.note(C.locationOf(Reader), "the next step builds on it here");
   if (Backward)

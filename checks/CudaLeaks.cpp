@@ -88,6 +88,7 @@ static Finding describe(const Context &C, ValueId Block,
   F.At = C.locationOf(Call && C.locationOf(Call) ? Call : Malloc);
   F.Stores = {F.At};
   F.Allocations = {C.locationOf(Malloc)};
+  F.Cure = Remedy::DropEntry;
   F.Message = C.Bytes.device(Block) == Device::Host ? "this pinned memory "
                                                     : "this device memory ";
   if (F.At != F.Allocations[0])

@@ -51,6 +51,7 @@ static Finding describe(const Contexts &All, const Replacement &R,
               "the new one are both allocated at the peak";
   F.Stores = {F.At};
   F.Allocations = {C.locationOf(R.Allocation)};
+  F.Cure = Remedy::FreeFirst;
   F.note(C.locationOf(Old),
          C.locationOf(Old) == F.At
              ? "the old value is from the last time that this line ran"

@@ -60,6 +60,11 @@ void Finding::absorb(const Finding &Other) {
   appendMissing(Fix, Other.Fix);
   appendMissing(Stores, Other.Stores);
   appendMissing(Allocations, Other.Allocations);
+  appendMissing(Survivors, Other.Survivors);
+  if (Other.Cure == Cure) {
+    append_range(Within, Other.Within);
+    append_range(Work, Other.Work);
+  }
 }
 
 std::string quoted(StringRef Name, StringRef Otherwise) {

@@ -13,6 +13,7 @@
 #define TENSORLIFE_CHECKS_FINDING_H
 
 #include "analysis/Source.h"
+#include "checks/Remedy.h"
 #include "llvm/ADT/Twine.h"
 
 namespace tensorlife {
@@ -36,6 +37,11 @@ struct Finding {
   std::vector<Location> Stores;
   /// Where the memory was allocated.
   std::vector<Location> Allocations;
+
+  /// With Allocations, these let a trace be replayed. See Report.
+  Remedy Cure = Remedy::None;
+  std::vector<Range> Within, Work;
+  std::vector<Location> Survivors;
 
   /// A model's run in one context. Valid only while the checks run.
   using Run = std::pair<const class Context *, Id<struct Step>>;

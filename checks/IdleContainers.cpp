@@ -13,6 +13,7 @@
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
 #include "checks/Hazards.h"
+#include "checks/Tracing.h"
 #include "llvm/ADT/MapVector.h"
 #include <map>
 
@@ -179,6 +180,8 @@ Finding IdleContainers::describe(const Context &C, const Fill &F,
   for (const ValueId Owner : F.Owners)
     Result.Allocations.push_back(C.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
+  Result.Cure = Remedy::Release;
+  traceLoop(Result, C, F.Owners[0], F.Store);
   if (Call && Call != F.Store)
     Result.note(C.locationOf(F.Store), "they are stored here");
 
@@ -191,6 +194,9 @@ Finding IdleContainers::describe(const Context &C, const Fill &F,
     const StepId Work = C.E.liftTo(P.Work, C.E[P.Boundary].Frame);
     Result.note(C.locationOf(Work ? Work : P.Work),
                 "this allocates while they are still held");
+    const Location Before = C.locationOf(P.Boundary);
+    const Location Next = C.locationOf(Work ? Work : P.Work);
+    Result.Work.push_back({Work && Before < Next ? Before : Next, Next.Offset});
     const StringRef Hazard =
         hazardOfRelease(C, P.Boundary, *P.Spelled, Container);
     Result.repair(

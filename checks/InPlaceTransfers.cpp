@@ -14,6 +14,7 @@
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
 #include "checks/Hazards.h"
+#include "checks/Tracing.h"
 #include <set>
 
 using namespace llvm;
@@ -156,6 +157,8 @@ static Finding describe(const Context &C, const Transfer &T, StepId User) {
   F.At = C.locationOf(Call);
   F.Stores = {F.At};
   F.Allocations = {C.locationOf(T.Copy)};
+  F.Cure = Remedy::DropEntry;
+  traceLoop(F, C, T.Copy, T.Store);
   F.Message = "each entry of " + Holder +
               " is replaced by its device copy and used only in its own "
               "iteration, so all of them end up on the device";

@@ -97,6 +97,7 @@ static Finding describe(const Context &C, StepId Malloc, StepId Free) {
   F.Message = "this block is allocated before the one that it replaces is "
               "freed, so both are allocated at the peak";
   F.Stores = F.Allocations = {F.At};
+  F.Cure = Remedy::FreeFirst;
   F.note(C.locationOf(Free),
          "the old block is freed here, and not read in between");
   F.repair(F.At, "free the old block first", freeFirst(C, Malloc, Free),

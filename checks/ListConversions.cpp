@@ -11,6 +11,7 @@
 
 #include "analysis/Holding.h"
 #include "checks/Checks.h"
+#include "checks/Tracing.h"
 
 using namespace llvm;
 
@@ -71,6 +72,8 @@ static Finding describe(const Context &C, const Fill &F, ValueId Conversion,
           .str();
   Result.Stores = {Result.At, C.locationOf(Original)};
   Result.Allocations = {C.locationOf(Conversion)};
+  Result.Cure = Remedy::FreeOriginal;
+  traceLoop(Result, C, Conversion, F.Store);
   Result.note(C.locationOf(Original), "the originals come from here");
   Result.note(Result.Allocations[0], "each copy is allocated here");
   Result.note(Result.At, "reset() each original as soon as it is converted");

@@ -14,6 +14,7 @@
 #include "checks/Fixes.h"
 #include "checks/GuardPlaces.h"
 #include "checks/Hazards.h"
+#include "checks/Tracing.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace llvm;
@@ -173,12 +174,15 @@ Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
   Result.Message =
       "a model runs here with autograd on, but nothing differentiates the "
       "result, so its activations are saved for nothing";
+  Result.Cure = Remedy::Guard;
   SmallSetVector<const Statement *, 4> Statements;
   for (const Run &R : Runs) {
     Statements.insert(R.Within);
     Result.Stores.push_back(R.Within->Text.Begin);
     Result.Covers.emplace_back(&C, R.Model);
     Result.Allocations.push_back(C.locationOf(R.Model));
+    traceRun(Result, C, R.Model);
+    Result.Within.push_back(R.Within->Text);
     if (const Location At = C.locationOf(C.E.liftTo(R.Model, F));
         At != Result.At)
       Result.note(At, "a model also runs here");
@@ -214,6 +218,8 @@ Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
   }
   Edits Changes = Places.guard(C.E.P, function(F), Guard,
                                Statements.getArrayRef(), Covered);
+  for (const Statement *S : Covered)
+    Result.Within.push_back(S->Text);
   Result.repair(Statements[0]->Text.Begin, "switch autograd off from here",
                 std::move(Changes), hazard(F, Covered));
   return Result;

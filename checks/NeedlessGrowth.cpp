@@ -13,6 +13,7 @@
 #include "checks/Checks.h"
 #include "checks/Detaching.h"
 #include "checks/Fixes.h"
+#include "checks/Tracing.h"
 
 using namespace llvm;
 
@@ -163,6 +164,8 @@ static Finding describe(const Context &C, const Fill &F, const Demand &D) {
   for (const ValueId Owner : F.Owners)
     Result.Allocations.push_back(C.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
+  Result.Cure = D.OlderEntries ? Remedy::MoveToHost : Remedy::DropEntry;
+  traceLoop(Result, C, F.Owners[0], F.Store);
   Result.Message = Holder +
                    " keeps the device tensors of every iteration until it "
                    "is released, but ";

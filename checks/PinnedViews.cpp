@@ -12,6 +12,7 @@
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
 #include "checks/Hazards.h"
+#include "checks/Tracing.h"
 #include <set>
 
 using namespace llvm;
@@ -149,6 +150,8 @@ Finding Pinning::describe(ValueId Kept) const {
   F.At = C.locationOf(Kept);
   F.Stores = {F.At};
   F.Allocations = {C.locationOf(Base)};
+  F.Cure = Remedy::Clone;
+  traceLoop(F, C, Base, C.G[Kept].Step);
   F.Message =
       quoted(C.M.nameOf(C.G[Kept].Cell), "the holder") +
       " keeps a small view, and with it the whole tensor that the view is of";

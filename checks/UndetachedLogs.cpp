@@ -11,6 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Detaching.h"
+#include "checks/Tracing.h"
 
 using namespace llvm;
 
@@ -197,6 +198,11 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
   F.Allocations = {C.locationOf(C.Grad.startOfGraph(K.Kept))};
   F.Graph = {&C, C.G[C.Grad.startOfGraph(K.Kept)].Step};
   F.note(F.Allocations[0], "the graph starts here");
+  F.Cure = Remedy::Detach;
+  traceGraph(F, C, K.Kept, K.Store);
+  if (Store.Kind == Opcode::Copy && !dependsOnHolder(C, K.Kept, K))
+    for (const ValueId Owner : C.Bytes.owners(K.Kept))
+      F.Survivors.push_back(C.locationOf(Owner));
   if (Blamed != K.Kept)
     F.note(Store.At, "the tensor is stored here");
   if (const StepId Reader = lastReader(C, K))

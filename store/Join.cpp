@@ -95,6 +95,13 @@ static Report reportOf(const Finding &F, const Program &P) {
     Result.Notes.push_back(remarkOf(N.At, N.Text, N.Suggestion, P));
   for (const Location Allocation : F.Allocations)
     Result.Allocations.push_back(positionOf(Allocation, P));
+  Result.Cure = F.Cure;
+  for (const Range Lines : F.Within)
+    Result.Within.push_back({positionOf(Lines.Begin, P), Lines.End});
+  for (const Range Lines : F.Work)
+    Result.Work.push_back({positionOf(Lines.Begin, P), Lines.End});
+  for (const Location Survivor : F.Survivors)
+    Result.Survivors.push_back(positionOf(Survivor, P));
   Result.Function = functionAt(F.At, P);
   return Result;
 }

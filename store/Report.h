@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_STORE_REPORT_H
 #define TENSORLIFE_STORE_REPORT_H
 
+#include "checks/Remedy.h"
 #include <string>
 #include <vector>
 
@@ -22,6 +23,13 @@ struct Position {
   unsigned Offset = 0;
 
   template <typename IO> void map(IO &Fields) { Fields(Path, Offset); }
+};
+
+struct Span {
+  Position Begin;
+  unsigned End = 0;
+
+  template <typename IO> void map(IO &Fields) { Fields(Begin, End); }
 };
 
 struct TextEdit {
@@ -48,8 +56,17 @@ struct Report {
   /// The function around the message, after its class's name. May be empty.
   std::string Function = {};
 
+  Remedy Cure = Remedy::None;
+  /// Unless this is empty, only allocations on behalf of these lines count.
+  std::vector<Span> Within = {};
+  /// For a release: the lines that run next.
+  std::vector<Span> Work = {};
+  /// Those of Allocations whose result stays stored after the repair.
+  std::vector<Position> Survivors = {};
+
   template <typename IO> void map(IO &Fields) {
-    Fields(Check, Message, Notes, Allocations, Function);
+    Fields(Check, Message, Notes, Allocations, Function, Cure, Within, Work,
+           Survivors);
   }
 };
 using Reports = std::vector<Report>;

@@ -1,0 +1,31 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Adds to a finding the lines that lead to its blocks in a trace.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_CHECKS_TRACING_H
+#define TENSORLIFE_CHECKS_TRACING_H
+
+#include "analysis/Context.h"
+#include "checks/Finding.h"
+
+namespace tensorlife {
+
+/// Limits \p F to the innermost loop that both makes \p Made and stores it.
+void traceLoop(Finding &F, const Context &C, ValueId Made, StepId Store);
+
+/// Adds the lines whose results the graph of \p Kept may have saved.
+void traceGraph(Finding &F, const Context &C, ValueId Kept, StepId Store);
+
+/// Adds the lines that build on the graph which \p Run starts.
+void traceRun(Finding &F, const Context &C, StepId Run);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_CHECKS_TRACING_H
