@@ -62,3 +62,6 @@ if(TARGET tensorlife-trace-report)
   target_link_libraries(tensorlife PRIVATE tensorlife-trace-report)
   add_dependencies(tensorlife tensorlife-rt)
 endif()
+
+add_subdirectory(savings)
+target_link_libraries(tensorlife-command PUBLIC tensorlife-savings)

@@ -1,0 +1,56 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Joins static findings to the traces of a run: what each one held, and what
+/// its repair would save.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_SAVINGS_SAVINGS_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_SAVINGS_SAVINGS_H
+
+#include "store/Report.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+#include <optional>
+
+namespace tensorlife {
+
+/// On the one device, of any process, where the repair saves the most.
+struct Saving {
+  /// The most that was allocated at one time and that the repair would free.
+  uint64_t HeldBytes = 0;
+  uint64_t OffPeakBytes = 0;
+};
+
+struct UnexplainedGrowth {
+  /// Without debug information, a binary and an address, with a Line of zero.
+  std::string File;
+  unsigned Line = 0;
+  std::string Description;
+  uint64_t Bytes = 0;
+};
+
+struct Savings {
+  /// None for a finding that is not about tensor memory, or whose lines
+  /// allocated nothing in the run.
+  std::vector<std::optional<Saving>> ByFinding;
+  /// The largest comes first.
+  std::vector<UnexplainedGrowth> Unexplained;
+  /// What makes the figures less exact, such as a rebuilt binary.
+  std::vector<std::string> Warnings;
+};
+
+/// Replays the run once for each finding, with the frees that its repair would
+/// move. Each of \p Traces is a file or a folder, as for `tensorlife report`.
+/// The sources are read from the disk, so call this before fixing them.
+llvm::Expected<Savings> measureSavings(llvm::ArrayRef<std::string> Traces,
+                                       llvm::ArrayRef<const Report *> Findings);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_SAVINGS_SAVINGS_H
