@@ -62,6 +62,8 @@ add_subdirectory(runtime)
 add_executable(tensorlife-tools-unit-tests
   tools/unit/CommandsTest.cpp
   tools/unit/FixApplierTest.cpp
+  tools/unit/GuardedJoinTest.cpp
+  tools/unit/IdentityTest.cpp
   tools/unit/StoreTest.cpp
   tools/unit/WorkersTest.cpp)
 tensorlife_configure_target(tensorlife-tools-unit-tests)

@@ -98,3 +98,7 @@ if Path("/usr/local/cuda/bin/nvcc").exists():
 if torch_python := python_of_wheel():
     config.available_features.add("python-torch")
     substitute("torch_python", torch_python)
+cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+if (sarif := cache_home / "tensorlife" / "venv" / "bin" / "sarif").exists():
+    config.available_features.add("sarif-tools")
+    substitute("sarif_python", sarif.with_name("python"))

@@ -8,14 +8,17 @@ add_custom_command(OUTPUT CheckPages.inc
   VERBATIM)
 set_source_files_properties(report/CheckPages.cpp PROPERTIES
   INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+set_source_files_properties(report/Sarif.cpp PROPERTIES
+  COMPILE_DEFINITIONS TENSORLIFE_VERSION="${PROJECT_VERSION}")
 
 # Apart from Main.cpp, so that the unit tests can link it.
 add_library(tensorlife-command STATIC
   CheckCommand.cpp
   Configuration.cpp
+  Delivery.cpp
   Extraction.cpp
   FactsFile.cpp
-  FixApplier.cpp
+  GuardedJoin.cpp
   Outcome.cpp
   Project.cpp
   ProjectJoin.cpp
@@ -29,6 +32,9 @@ add_library(tensorlife-command STATIC
   commands/Compilation.cpp
   commands/Database.cpp
   commands/Nvcc.cpp
+  fixes/EditedText.cpp
+  fixes/FixApplier.cpp
+  fixes/Rewrite.cpp
   parse/Frontend.cpp
   parse/HeaderLayer.cpp
   parse/LibraryOptions.cpp
@@ -37,13 +43,32 @@ add_library(tensorlife-command STATIC
   parse/RecordingFileSystem.cpp
   parse/SharingGuard.cpp
   parse/Survey.cpp
+  report/Baseline.cpp
   report/CheckPages.cpp
+  report/GitHub.cpp
+  report/GitLab.cpp
+  report/Identity.cpp
+  report/Json.cpp
+  report/Paths.cpp
+  report/Results.cpp
+  report/Sarif.cpp
+  report/SourceTexts.cpp
+  since/Change.cpp
+  since/OldFindings.cpp
+  since/OldTree.cpp
   CheckPages.inc)
 tensorlife_configure_target(tensorlife-command)
 target_compile_options(tensorlife-command PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife-command PRIVATE
   TENSORLIFE_CLANG_RESOURCE_DIR="${TENSORLIFE_CLANG_RESOURCE_DIR}")
 target_link_libraries(tensorlife-command PUBLIC tensorlife-llvm-libraries)
+
+if(TARGET tensorlife-trace-reader)
+  target_link_libraries(tensorlife-command PRIVATE tensorlife-trace-reader)
+else()
+  # The wording of counts and sizes needs none of the reader's libraries.
+  target_sources(tensorlife-command PRIVATE ../trace/Support.cpp)
+endif()
 
 foreach(header IN ITEMS omp.h texture_fetch_functions.h)
   configure_file("include/${header}"

@@ -10,13 +10,18 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/CheckCommand.h"
+#include "tools/tensorlife/Delivery.h"
 #include "tools/tensorlife/Extraction.h"
 #include "tools/tensorlife/FactsFile.h"
 #include "tools/tensorlife/Outcome.h"
 #include "tools/tensorlife/ProjectJoin.h"
 #include "tools/tensorlife/Selection.h"
 #include "tools/tensorlife/Translation.h"
+#include "tools/tensorlife/report/Paths.h"
+#include "tools/tensorlife/since/OldFindings.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
 
 using namespace llvm;
@@ -37,7 +42,8 @@ public:
         Store(!Request.UsesCache            ? std::string()
               : Request.CacheFolder.empty() ? Cache::defaultFolder()
                                             : Request.CacheFolder),
-        Files(Store) {}
+        Files(Store), Result(Request.Deliver.printsText()),
+        Output(Request.Deliver, Result) {}
 
   ExitStatus run();
 
@@ -45,14 +51,19 @@ private:
   Error runStep();
   Error listChecks(Configuration &Config) const;
   Expected<std::vector<Project>> selectProjects(Configuration &Config);
+  ExtractionOptions limits() const;
   void extract(Project &P, bool IsComplete);
   Error extractToFile(Project &P);
+  Expected<ProjectFindings> join(Project &P);
+  Error checkAll(std::vector<Project> Projects, Configuration &Config);
   Error check(Project &P);
+  Error checkBefore(const Change &Made, Project P, Configuration &Config);
 
   CheckRequest Request;
   Cache Store;
   Disk Files;
   Outcome Result;
+  Delivery Output;
   bool HasStored = false;
 };
 
@@ -60,11 +71,13 @@ private:
 
 ExitStatus CheckRun::run() {
   Result.addProblem(runStep());
+  if (!Request.ListChecks)
+    Output.writeReport();
   if (Store.isEnabled() && (HasStored || Request.Step == CheckRequest::Join))
     Store.prune(uint64_t(Request.CacheMebibytes) << 20);
-  if (Result.hasProblems())
+  if (!Result.All.isComplete())
     return ExitStatus::Incomplete;
-  return Result.findings() ? ExitStatus::Findings : ExitStatus::Clean;
+  return Result.All.Findings.empty() ? ExitStatus::Clean : ExitStatus::Findings;
 }
 
 Error CheckRun::runStep() {
@@ -79,6 +92,8 @@ Error CheckRun::runStep() {
   if (!Request.CacheMebibytes)
     return createStringError(
         "--cache-size must be at least 1; to do without, pass --no-cache");
+  if (Error E = Output.prepare())
+    return E;
 
   Expected<std::vector<Project>> Projects = selectProjects(*Config);
   if (!Projects)
@@ -87,15 +102,42 @@ Error CheckRun::runStep() {
     return extractToFile(Projects->front());
   if (Request.Step == CheckRequest::Translate)
     return translateDatabase(Projects->front().Commands, Request.OutputPath);
+  return checkAll(std::move(*Projects), *Config);
+}
 
-  for (Project &P : *Projects)
-    if (Error E = check(P))
+/// Returns the deepest folder that holds all the files that are reported on.
+static std::string commonFolder(ArrayRef<Project> Projects) {
+  std::string Folder;
+  for (const Project &P : Projects)
+    for (const ProjectFile &File : P.Files) {
+      if (!File.isReported())
+        continue;
+      const std::string Path = realPath(File.Path);
+      if (Folder.empty())
+        Folder = sys::path::parent_path(Path);
+      while (!Folder.empty() && !pathWithin(Folder, Path))
+        Folder = sys::path::parent_path(Folder).str();
+    }
+  return Folder;
+}
+
+Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
+  Result.All.Root = projectRoot(commonFolder(Projects));
+  std::optional<Change> Made;
+  if (const std::optional<std::string> &Revision = Request.Deliver.Since)
+    if (Error E = Change::since(*Revision, Result.All.Root).moveInto(Made))
       return E;
-  if (!Request.ExportPath.empty())
-    Result.exportFixes(Request.ExportPath);
-  if (Request.ApplyFixes)
-    Result.applyFixes();
-  if (Request.Files.empty() || Request.Step == CheckRequest::Join)
+
+  for (Project &P : Projects) {
+    const size_t FoundBefore = Result.All.Findings.size();
+    Result.addProblem(check(P));
+    if (Made && Result.All.Findings.size() != FoundBefore)
+      Result.addProblem(checkBefore(*Made, std::move(P), Config));
+  }
+  Output.deliver();
+  if (Request.Files.empty() || Request.Step == CheckRequest::Join ||
+      any_of(Request.Files,
+             [](StringRef Path) { return sys::fs::is_directory(Path); }))
     Result.printSummary();
   return Error::success();
 }
@@ -127,11 +169,16 @@ Expected<std::vector<Project>> CheckRun::selectProjects(Configuration &Config) {
   });
 }
 
-void CheckRun::extract(Project &P, bool IsComplete) {
+ExtractionOptions CheckRun::limits() const {
   ExtractionOptions Options;
   Options.Jobs = Request.Jobs ? Request.Jobs
                               : hardware_concurrency().compute_thread_count();
   Options.Timeout = std::chrono::seconds(Request.TimeoutSeconds);
+  return Options;
+}
+
+void CheckRun::extract(Project &P, bool IsComplete) {
+  ExtractionOptions Options = limits();
   Options.IsVerbose = Request.IsVerbose;
   if (Store.isEnabled())
     if (Error E = Store.prepareForWriting()) {
@@ -175,6 +222,15 @@ Error CheckRun::extractToFile(Project &P) {
   return writeDependencies(Request.DependencyPath, Request.OutputPath, P);
 }
 
+Expected<ProjectFindings> CheckRun::join(Project &P) {
+  return joinGuarded(
+      P,
+      [&](const Project &Joined, const std::vector<std::string> &Checks) {
+        return joinProject(Joined, Checks, Store, Files);
+      },
+      limits());
+}
+
 Error CheckRun::check(Project &P) {
   auto IsSwitchedOff = [](const ProjectFile &File) {
     return File.Settings && File.Settings->Checks.empty();
@@ -193,22 +249,25 @@ Error CheckRun::check(Project &P) {
     if (Error E = readFactsFiles(Request.Files, P, Files))
       return E;
 
-  // Which check reports a cause depends on which are enabled.
-  std::map<std::vector<std::string>, FindingsByFile> ByChecks;
-  for (const ProjectFile &File : P.Files) {
-    if (!File.isReported() || ByChecks.count(File.Settings->Checks))
-      continue;
-    Expected<Reports> Found =
-        joinProject(P, File.Settings->Checks, Store, Files);
-    if (!Found)
-      return Found.takeError();
-    FindingsByFile &Sorted = ByChecks[File.Settings->Checks];
-    for (Report &R : *Found)
-      Sorted[R.Message.At.Path].push_back(std::move(R));
-  }
+  Expected<ProjectFindings> Found = join(P);
+  if (!Found)
+    return Found.takeError();
   for (const ProjectFile &File : P.Files)
-    Result.addFile(File, File.isReported() ? &ByChecks[File.Settings->Checks]
+    Result.addFile(File, File.isReported() ? &Found->at(File.Settings->Checks)
                                            : nullptr);
+  return Error::success();
+}
+
+Error CheckRun::checkBefore(const Change &Made, Project P,
+                            Configuration &Config) {
+  Expected<std::vector<Identity>> Known = findingsBefore(
+      Made, std::move(P),
+      {Config, [&](Project &Old) { extract(Old, /*IsComplete=*/false); },
+       [&](Project &Old) { return join(Old); },
+       [&](const Twine &Message) { Result.addWarning(Message); }});
+  if (!Known)
+    return Known.takeError();
+  Output.addOldFindings(*Known);
   return Error::success();
 }
 

@@ -13,6 +13,7 @@
 #define TENSORLIFE_TOOLS_TENSORLIFE_CHECKCOMMAND_H
 
 #include "tools/tensorlife/Configuration.h"
+#include "tools/tensorlife/DeliveryOptions.h"
 #include "clang/Tooling/CompilationDatabase.h"
 #include <memory>
 #include <string>
@@ -45,8 +46,7 @@ struct CheckRequest {
   std::string CacheFolder; ///< Empty for the default.
   unsigned CacheMebibytes = 0;
 
-  std::string ExportPath;
-  bool ApplyFixes = false;
+  DeliveryOptions Deliver;
   bool ListChecks = false;
 
   std::string OutputPath;

@@ -52,6 +52,34 @@ static cl::opt<std::string>
               cl::desc("The folder that holds compile_commands.json"));
 static cl::opt<bool> ApplyFixes("fix", cl::sub(Reporting),
                                 cl::desc("Apply the fixes that are safe"));
+static cl::opt<bool> UnsafeFixes(
+    "unsafe-fixes", cl::sub(Reporting),
+    cl::desc("Let --fix and --diff take the suggested repairs too"));
+static cl::opt<bool> PrintPatch("diff", cl::sub(Reporting),
+                                cl::desc("Print the fixes as a patch"));
+static cl::opt<ReportFormat>
+    Format("format", cl::sub(Reporting), cl::desc("The form of the report"),
+           cl::values(clEnumValN(ReportFormat::Text, "text",
+                                 "As clang-tidy's (default)"),
+                      clEnumValN(ReportFormat::Json, "json", "JSON"),
+                      clEnumValN(ReportFormat::Sarif, "sarif", "SARIF 2.1.0"),
+                      clEnumValN(ReportFormat::GitHub, "github",
+                                 "GitHub Actions annotations"),
+                      clEnumValN(ReportFormat::GitLab, "gitlab",
+                                 "GitLab Code Quality")));
+static cl::opt<std::string>
+    BaselinePath("baseline", cl::sub(Reporting), cl::value_desc("file"),
+                 cl::desc("Leave out the findings that this file lists"));
+static cl::opt<std::string>
+    NewBaselinePath("write-baseline", cl::sub(Reporting),
+                    cl::value_desc("file"),
+                    cl::desc("List today's findings in this file"));
+static cl::opt<std::string>
+    Since("since", cl::sub(Check), cl::value_desc("revision"),
+          cl::desc("Leave out the findings that this Git revision had"));
+static cl::list<std::string>
+    Traces("trace", cl::sub(Reporting), cl::value_desc("file"),
+           cl::desc("Say what each finding cost in this traced run"));
 static cl::opt<std::string>
     Checks("checks", cl::sub(Reporting), cl::value_desc("globs"),
            cl::desc("Switch checks on or, after a '-', off"));
@@ -146,6 +174,26 @@ static Error printPluginPath(const char *Argv0) {
                            Prefix + "'; build or install it");
 }
 
+static std::optional<std::string> ifGiven(const cl::opt<std::string> &Flag) {
+  if (Flag.getNumOccurrences())
+    return Flag.getValue();
+  return std::nullopt;
+}
+
+static DeliveryOptions deliveryOptions() {
+  DeliveryOptions Options;
+  Options.Format = Format;
+  Options.BaselinePath = ifGiven(BaselinePath);
+  Options.NewBaselinePath = ifGiven(NewBaselinePath);
+  Options.Since = ifGiven(Since);
+  Options.Traces = Traces;
+  Options.ExportPath = ExportPath;
+  Options.AppliesFixes = ApplyFixes;
+  Options.PrintsPatch = PrintPatch;
+  Options.TakesSuggestions = UnsafeFixes;
+  return Options;
+}
+
 static ExitStatus run(int Argc, const char **Argv) {
   CheckRequest Request;
   std::string FlagsError;
@@ -186,11 +234,9 @@ static ExitStatus run(int Argc, const char **Argv) {
   Request.Config.Checks = Checks;
   Request.Config.Config = Config;
   Request.Config.ConfigFile = ConfigFile;
-  if (HeaderFilter.getNumOccurrences())
-    Request.Config.HeaderFilter = HeaderFilter;
+  Request.Config.HeaderFilter = ifGiven(HeaderFilter);
   Request.Config.ExtraArgs = ExtraArgs;
-  Request.ExportPath = ExportPath;
-  Request.ApplyFixes = ApplyFixes;
+  Request.Deliver = deliveryOptions();
   Request.ListChecks = ListChecks;
   Request.Jobs = Jobs;
   Request.TimeoutSeconds = Timeout;

@@ -5,15 +5,13 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Reports each finding once, under the first file that includes it.
+/// Takes each finding once, under the first file that includes it.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Outcome.h"
-#include "checks/NotAnalysed.h"
 #include "clang-tidy/ClangTidy.h"
 #include "store/Join.h"
-#include "tools/tensorlife/FixApplier.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace clang::tidy;
@@ -22,44 +20,18 @@ using namespace tensorlife;
 
 static constexpr StringLiteral ToolName = "tensorlife";
 
-/// Returns the fix on the warning itself. One on a note is only a suggestion.
-static Fix safeFix(const ClangTidyError &D) {
-  Fix Edits;
-  for (const auto &File : D.Message.Fix)
-    for (const clang::tooling::Replacement &Edit : File.second)
-      Edits.emplace_back(realPath(Edit.getFilePath()), Edit.getOffset(),
-                         Edit.getLength(), Edit.getReplacementText());
-  sort(Edits);
-  return Edits;
-}
-
-static bool isFromCheck(const ClangTidyError &D) {
-  return StringRef(D.DiagnosticName).starts_with("tensor-");
-}
-
-static bool isNotAnalysed(const ClangTidyError &D) {
-  return StringRef(D.Message.Message).starts_with(NotAnalysedPrefix);
-}
-
-static bool isFinding(const ClangTidyError &D) {
-  return isFromCheck(D) && !isNotAnalysed(D);
-}
-
-static std::string counted(size_t Count, StringRef Noun) {
-  return (Twine(Count) + " " + Noun + (Count == 1 ? "" : "s")).str();
-}
-
-/// Says why \p Shown are not the whole truth about \p File, if so.
-static Error verifyComplete(StringRef File, ArrayRef<ClangTidyError> Shown) {
-  if (!all_of(Shown, isFromCheck))
+/// Says why \p Kept are not the whole truth about \p File, if so.
+static Error verifyComplete(StringRef File, ArrayRef<Shown> Kept) {
+  if (any_of(Kept, [](const Shown &S) { return S.Kind == Shown::Mistake; }))
     return createStringError("'" + File +
                              "' was not checked as configured; correct the "
                              "errors above");
-  const auto *Gap = find_if(Shown, isNotAnalysed);
-  if (Gap == Shown.end())
+  const auto *Gap =
+      find_if(Kept, [](const Shown &S) { return S.Kind == Shown::Gap; });
+  if (Gap == Kept.end())
     return Error::success();
   const bool IsInDoubt =
-      StringRef(Gap->Message.Message).ends_with(UnparsedCallerSuffix);
+      StringRef(Gap->Detail.Message.Text).ends_with(UnparsedCallerSuffix);
   return createStringError(
       "part of '" + File + "' was not analysed; " +
       (IsInDoubt ? "make the file named above compile"
@@ -67,28 +39,70 @@ static Error verifyComplete(StringRef File, ArrayRef<ClangTidyError> Shown) {
       ", or accept the gap with a NOLINT comment on its line");
 }
 
-void Outcome::addProblem(Error Found) {
+void Outcome::addProblem(Error Found, StringRef Path) {
   outs().flush();
-  handleAllErrors(std::move(Found), [&](const ErrorInfoBase &Problem) {
+  handleAllErrors(std::move(Found), [&](const ErrorInfoBase &Cause) {
     // One broken setting fails every file that it governs in the same words.
-    if (Problems.insert(Problem.message()).second)
-      WithColor::error(errs(), ToolName) << Problem.message() << '\n';
+    if (!Said.insert(Cause.message()).second)
+      return;
+    WithColor::error(errs(), ToolName) << Cause.message() << '\n';
+    All.Problems.push_back(
+        {/*IsError=*/true, Cause.message(), realPath(Path), std::nullopt});
   });
 }
 
-void Outcome::addWarning(const Twine &Message) {
+void Outcome::addWarning(const Twine &Message, StringRef Path) {
   outs().flush();
-  if (Warnings.insert(Message.str()).second)
-    WithColor::warning(errs(), ToolName) << Message << '\n';
+  if (!Said.insert(Message.str()).second)
+    return;
+  WithColor::warning(errs(), ToolName) << Message << '\n';
+  All.Problems.push_back(
+      {/*IsError=*/false, Message.str(), realPath(Path), std::nullopt});
+}
+
+void Outcome::addNote(const Twine &Message) const {
+  outs().flush();
+  errs() << ToolName << ": " << Message << '\n';
+}
+
+void Outcome::addFinding(Shown Finding) {
+  Result &R = All.Findings.emplace_back();
+  R.Detail = std::move(Finding.Detail);
+  R.IsError = Finding.Diagnostic.IsWarningAsError;
+  R.Id = identify(R.Detail, Texts);
+  unsigned Copy = 0;
+  do
+    R.Fingerprint = fingerprint(R.Id, All.Root, Copy++);
+  while (!TextForms.try_emplace(R.Fingerprint, Finding.Diagnostic).second);
+}
+
+void Outcome::addObstacle(Shown Obstacle) {
+  const Remark &R = Obstacle.Detail.Message;
+  Problem &P = All.Problems.emplace_back();
+  P.Text = R.Text;
+  P.Path = R.At.Path;
+  if (!P.Path.empty())
+    P.Offset = R.At.Offset;
+
+  if (PrintsText) {
+    printDiagnostics(Obstacle.Diagnostic);
+  } else {
+    if (P.Offset) {
+      const LineAndColumn At = Texts.locate(P.Path, *P.Offset);
+      errs() << P.Path << ':' << At.Line << ':' << At.ByteColumn << ": ";
+    }
+    (Obstacle.Kind == Shown::Gap ? WithColor::warning() : WithColor::error())
+        << R.Text << '\n';
+  }
+  Obstacles.push_back(std::move(Obstacle.Diagnostic));
 }
 
 Error Outcome::addUnit(const ProjectFile &File, const UnitFacts &Unit,
                        const FindingsByFile &Found) {
   if (Unit.State == UnitFacts::Failed) {
-    const Diagnostics Errors = compileErrorsOf(Unit);
-    printDiagnostics(Errors);
-    append_range(Shown, Errors);
-    if (Errors.empty() && !File.Problem.empty())
+    for (Shown &S : compileErrorsOf(Unit))
+      addObstacle(std::move(S));
+    if (Unit.Errors.empty() && !File.Problem.empty())
       return createStringError(File.Problem);
     return createStringError(
         "'" + File.Name +
@@ -96,21 +110,16 @@ Error Outcome::addUnit(const ProjectFile &File, const UnitFacts &Unit,
         "with --extra-arg");
   }
 
-  std::vector<const Report *> Own;
   for (const UnitSource &Source : Unit.Sources)
-    if (const auto InFile = Found.find(Source.Path);
-        InFile != Found.end() && !Source.IsSystem)
-      for (const Report &R : InFile->second)
-        if (!Places.count({Source.Path, R.Message.At.Offset, R.Check}))
-          Own.push_back(&R);
-
-  const Diagnostics Kept = filterFindings(Own, Unit, File.Settings->Tidy);
-  for (const ClangTidyError &D : Kept)
-    Places.emplace(realPath(D.Message.FilePath), D.Message.FileOffset,
-                   D.DiagnosticName);
-  printDiagnostics(Kept);
-  append_range(Shown, Kept);
-  return verifyComplete(File.Name, Kept);
+    Covered.try_emplace(Source.Path, File.Settings->Checks);
+  std::vector<Shown> Kept = Filter.take(Unit, Found, File.Settings->Tidy);
+  Error Incomplete = verifyComplete(File.Name, Kept);
+  for (Shown &S : Kept)
+    if (S.Kind == Shown::Finding)
+      addFinding(std::move(S));
+    else
+      addObstacle(std::move(S));
+  return Incomplete;
 }
 
 void Outcome::addFile(const ProjectFile &File, const FindingsByFile *Found) {
@@ -119,12 +128,13 @@ void Outcome::addFile(const ProjectFile &File, const FindingsByFile *Found) {
       Analysed.try_emplace(Source.Path, Source.Content);
 
   if (!Found && File.Role != ProjectFile::Evidence && !File.Settings) {
-    ++Failed;
-    addProblem(createStringError(File.Problem));
+    ++All.Failed;
+    addProblem(createStringError(File.Problem), File.Path);
   } else if (!Found && File.hasFailed()) {
     addWarning("'" + File.Name +
-               "' could not be parsed, so findings that depend on it are "
-               "missing; name it to see why");
+                   "' could not be parsed, so findings that depend on it are "
+                   "missing; name it to see why",
+               File.Path);
   } else if (Found) {
     if (FirstFile.empty())
       FirstFile = File.Path;
@@ -132,52 +142,54 @@ void Outcome::addFile(const ProjectFile &File, const FindingsByFile *Found) {
     for (const UnitFacts &Unit : File.Units)
       if (Error E = addUnit(File, Unit, *Found)) {
         IsComplete = false;
-        addProblem(std::move(E));
+        addProblem(std::move(E), File.Path);
       }
-    ++(IsComplete ? Checked : Failed);
+    ++(IsComplete ? All.Checked : All.Failed);
   }
 }
 
-size_t Outcome::findings() const { return count_if(Shown, isFinding); }
+bool Outcome::covers(const Identity &Id) const {
+  return is_contained(Covered.lookup(Id.Path), Id.Check);
+}
+
+Diagnostics Outcome::diagnostics() const {
+  Diagnostics Forms;
+  for (const Result &R : All.Findings) {
+    ClangTidyError &D = Forms.emplace_back(TextForms.at(R.Fingerprint));
+    if (!R.Cost)
+      continue;
+    auto &Note = D.Notes.emplace_back(describe(*R.Cost));
+    Note.FilePath = D.Message.FilePath;
+    Note.FileOffset = D.Message.FileOffset;
+  }
+  return Forms;
+}
+
+void Outcome::printFindings() const {
+  printDiagnostics(diagnostics());
+  if (!All.Unexplained)
+    return;
+  for (const UnexplainedGrowth &Growth : *All.Unexplained) {
+    outs() << Growth.File;
+    if (Growth.Line)
+      outs() << ':' << Growth.Line;
+    outs() << ": note: " << describe(Growth) << '\n';
+  }
+}
 
 void Outcome::printSummary() const {
-  outs().flush();
-  errs() << ToolName << ": " << counted(Checked, "file") << " checked, "
-         << Failed << " failed, " << counted(findings(), "finding") << '\n';
+  addNote(counted(All.Checked, "file") + " checked, " + Twine(All.Failed) +
+          " failed, " + counted(All.Findings.size(), "finding"));
 }
 
 void Outcome::exportFixes(StringRef Path) {
+  Diagnostics Exported = Obstacles;
+  append_range(Exported, diagnostics());
   if (Error E = writeToOutput(Path, [&](raw_ostream &OS) {
-        exportReplacements(FirstFile, Shown, OS);
+        exportReplacements(FirstFile, Exported, OS);
         return Error::success();
       }))
     addProblem(createStringError("cannot export the fixes to " +
                                  toString(std::move(E)) +
                                  "; name a file in a writable folder"));
-}
-
-void Outcome::applyFixes() {
-  outs().flush();
-  FixApplier Applier(Analysed);
-  unsigned Fixed = 0;
-  for (const ClangTidyError &D : make_filter_range(Shown, isFinding)) {
-    const Fix Edits = safeFix(D);
-    if (Edits.empty())
-      continue;
-    Expected<bool> Taken = Applier.add(Edits);
-    if (!Taken)
-      addProblem(Taken.takeError());
-    else if (*Taken)
-      ++Fixed;
-    else
-      WithColor::note(errs(), ToolName)
-          << "a fix in '" << D.Message.FilePath
-          << "' overlaps another and was left out; run again\n";
-  }
-
-  if (Error E = Applier.write())
-    addProblem(std::move(E));
-  else if (findings())
-    errs() << ToolName << ": fixed " << Fixed << " of "
-           << counted(findings(), "finding") << '\n';
 }

@@ -5,52 +5,64 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// What a run found and what went wrong: printed, exported and fixed.
+/// Collects what a run found, and tells at once of what went wrong.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_OUTCOME_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_OUTCOME_H
 
-#include "tools/tensorlife/Project.h"
+#include "tools/tensorlife/GuardedJoin.h"
 #include "tools/tensorlife/Reporter.h"
+#include "tools/tensorlife/report/Results.h"
 #include "llvm/ADT/StringSet.h"
-#include <set>
 
 namespace tensorlife {
 
-/// Findings by the real path of the file that their warning is in.
-using FindingsByFile = llvm::StringMap<Reports>;
-
 class Outcome {
 public:
-  /// Prints why part of the job was not done, if \p Problems is an error.
-  void addProblem(llvm::Error Problems);
-  void addWarning(const llvm::Twine &Message);
+  /// Unless \p PrintsText, standard output is kept for another report.
+  explicit Outcome(bool PrintsText) : PrintsText(PrintsText) {}
 
-  /// Prints what of \p Found lies in \p File and its headers, and whatever kept
-  /// it from being checked. \p Found is null if the file is not reported on.
+  /// Prints why part of the job was not done, if \p Problems is an error.
+  /// \p Path is the file that they concern, if one.
+  void addProblem(llvm::Error Problems, llvm::StringRef Path = "");
+  void addWarning(const llvm::Twine &Message, llvm::StringRef Path = "");
+  void addNote(const llvm::Twine &Message) const;
+
+  /// Takes what of \p Found lies in \p File and its headers, and prints what
+  /// kept it from being checked. \p Found is null if it is not reported on.
   void addFile(const ProjectFile &File, const FindingsByFile *Found);
 
+  /// Whether this run looked for findings like \p Id.
+  bool covers(const Identity &Id) const;
+
+  /// Prints the findings in clang-tidy's format.
+  void printFindings() const;
   void exportFixes(llvm::StringRef Path);
-  void applyFixes();
   void printSummary() const;
 
-  bool hasProblems() const { return !Problems.empty(); }
-  size_t findings() const;
+  Results All;
+  SourceTexts Texts;
+  /// The text that was analysed, by real path.
+  llvm::StringMap<Digest> Analysed;
 
 private:
   llvm::Error addUnit(const ProjectFile &File, const UnitFacts &Unit,
                       const FindingsByFile &Found);
+  void addFinding(Shown Finding);
+  void addObstacle(Shown Obstacle);
+  Diagnostics diagnostics() const;
 
+  bool PrintsText;
   std::string FirstFile;
-  Diagnostics Shown;
-  /// The real path, offset and check of each of \c Shown.
-  std::set<std::tuple<std::string, unsigned, std::string>> Places;
-  /// The text that was analysed, by real path.
-  llvm::StringMap<Digest> Analysed;
-  llvm::StringSet<> Problems, Warnings;
-  unsigned Checked = 0, Failed = 0;
+  FindingFilter Filter;
+  Diagnostics Obstacles;
+  /// The text form of each finding, by its fingerprint.
+  llvm::StringMap<clang::tidy::ClangTidyError> TextForms;
+  /// The checks that ran on each real path.
+  llvm::StringMap<llvm::ArrayRef<std::string>> Covered;
+  llvm::StringSet<> Said;
 };
 
 } // namespace tensorlife

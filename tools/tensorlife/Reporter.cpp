@@ -10,7 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Reporter.h"
+#include "checks/NotAnalysed.h"
 #include "clang-tidy/ClangTidy.h"
+#include "tools/tensorlife/Project.h"
 #include "clang/Basic/FileManager.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Config/llvm-config.h"
@@ -106,9 +108,8 @@ void Replay::emit(StringRef Check, const Remark &R,
   Context.diag(Check, locate(R.At), "%0", Level) << R.Text << Hints;
 }
 
-Diagnostics tensorlife::filterFindings(ArrayRef<const Report *> Found,
-                                       const UnitFacts &Unit,
-                                       const ClangTidyOptions &Options) {
+static Diagnostics replay(ArrayRef<const Report *> Found, const UnitFacts &Unit,
+                          const ClangTidyOptions &Options) {
   if (Found.empty())
     return {};
   Replay Replayed(Unit, Options);
@@ -120,6 +121,49 @@ Diagnostics tensorlife::filterFindings(ArrayRef<const Report *> Found,
   return Replayed.finish();
 }
 
+static Shown mistakeOf(ClangTidyError D) {
+  Report Detail;
+  Detail.Check = D.DiagnosticName;
+  Detail.Message.At = {realPath(D.Message.FilePath), D.Message.FileOffset};
+  Detail.Message.Text = D.Message.Message;
+  return {Shown::Mistake, std::move(Detail), std::move(D)};
+}
+
+std::vector<Shown> FindingFilter::take(const UnitFacts &Unit,
+                                       const StringMap<Reports> &Found,
+                                       const ClangTidyOptions &Options) {
+  std::vector<const Report *> Own;
+  for (const UnitSource &Source : Unit.Sources)
+    if (const auto InFile = Found.find(Source.Path);
+        InFile != Found.end() && !Source.IsSystem)
+      for (const Report &R : InFile->second)
+        if (!Taken.count({Source.Path, R.Message.At.Offset, R.Check}))
+          Own.push_back(&R);
+
+  std::vector<Shown> Kept;
+  for (ClangTidyError &D : replay(Own, Unit, Options)) {
+    const std::string Path = realPath(D.Message.FilePath);
+    Taken.emplace(Path, D.Message.FileOffset, D.DiagnosticName);
+    const auto Source = find_if(Own, [&](const Report *R) {
+      return R->Message.At.Offset == D.Message.FileOffset &&
+             R->Message.At.Path == Path && R->Check == D.DiagnosticName &&
+             R->Message.Text == D.Message.Message;
+    });
+    if (Source == Own.end()) {
+      Kept.push_back(mistakeOf(std::move(D)));
+      continue;
+    }
+    const bool IsGap =
+        StringRef(D.Message.Message).starts_with(NotAnalysedPrefix);
+    Kept.push_back(
+        {IsGap ? Shown::Gap : Shown::Finding, **Source, std::move(D)});
+    // clang-tidy withdraws a fix that overlaps another, and says so in a note.
+    if (Kept.back().Diagnostic.Message.Fix.empty())
+      Kept.back().Detail.Message.Edits.clear();
+  }
+  return Kept;
+}
+
 static tooling::DiagnosticMessage messageOf(const Remark &R) {
   tooling::DiagnosticMessage Message(R.Text);
   Message.FilePath = R.At.Path;
@@ -127,14 +171,15 @@ static tooling::DiagnosticMessage messageOf(const Remark &R) {
   return Message;
 }
 
-Diagnostics tensorlife::compileErrorsOf(const UnitFacts &Unit) {
-  Diagnostics Result;
+std::vector<Shown> tensorlife::compileErrorsOf(const UnitFacts &Unit) {
+  std::vector<Shown> Result;
   for (const Report &R : Unit.Errors) {
-    ClangTidyError &D = Result.emplace_back(R.Check, ClangTidyError::Error, "",
-                                            /*IsWarningAsError=*/false);
+    ClangTidyError D(R.Check, ClangTidyError::Error, "",
+                     /*IsWarningAsError=*/false);
     D.Message = messageOf(R.Message);
     for (const Remark &Note : R.Notes)
       D.Notes.push_back(messageOf(Note));
+    Result.push_back(mistakeOf(std::move(D)));
   }
   return Result;
 }

@@ -44,6 +44,14 @@ public:
   /// Returns at least one command for the absolute path \p File.
   llvm::Expected<std::vector<Command>> commandsFor(llvm::StringRef File) const;
 
+  /// These let another source of commands take over, and build on this one.
+  std::unique_ptr<clang::tooling::CompilationDatabase> release() {
+    return std::move(Commands);
+  }
+  void reset(std::unique_ptr<clang::tooling::CompilationDatabase> Other) {
+    Commands = std::move(Other);
+  }
+
 private:
   static llvm::Expected<Database> parse(llvm::StringRef Path,
                                         llvm::StringRef Text);

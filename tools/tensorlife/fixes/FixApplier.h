@@ -9,17 +9,14 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#ifndef TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
-#define TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_FIXES_FIXAPPLIER_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_FIXES_FIXAPPLIER_H
 
 #include "store/Digest.h"
-#include "clang/Tooling/Core/Replacement.h"
-#include "llvm/ADT/ArrayRef.h"
+#include "tools/tensorlife/fixes/EditedText.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 #include <map>
-#include <string>
-#include <vector>
 
 namespace tensorlife {
 
@@ -29,30 +26,33 @@ using Fix = std::vector<clang::tooling::Replacement>;
 /// Collects fixes and writes them, leaving every other byte as it is.
 class FixApplier {
 public:
+  enum Purpose { Writing, Showing };
+
   /// \p Analysed has the digest of each file's text as it was parsed. A fix is
   /// a list of byte offsets, and would corrupt any other.
-  explicit FixApplier(const llvm::StringMap<Digest> &Analysed)
-      : Analysed(Analysed) {}
+  explicit FixApplier(const llvm::StringMap<Digest> &Analysed,
+                      Purpose Aim = Writing)
+      : Analysed(Analysed), Aim(Aim) {}
 
   /// Takes all of \p Edits or none. Returns false if they overlap an earlier
   /// fix, and an error if one of their files must not be edited.
   llvm::Expected<bool> add(const Fix &Edits);
 
-  /// Replaces each edited file in one step.
+  /// Rewrites the edited files. An interrupt waits until all are done.
   llvm::Error write() const;
 
-private:
-  struct EditedFile {
-    std::string Original;
-    std::vector<clang::tooling::Replacement> Edits;
-  };
+  /// Prints a unified diff, and returns the folder that it applies in: the
+  /// current one if that holds every edited file, or else \p Root or above.
+  std::string printPatch(llvm::StringRef Root, llvm::raw_ostream &OS) const;
 
-  llvm::Error open(llvm::StringRef Path);
+private:
+  llvm::Expected<EditedText &> open(llvm::StringRef Path);
 
   const llvm::StringMap<Digest> &Analysed;
-  std::map<std::string, EditedFile, std::less<>> Files;
+  Purpose Aim;
+  std::map<std::string, EditedText, std::less<>> Files;
 };
 
 } // namespace tensorlife
 
-#endif // TENSORLIFE_TOOLS_TENSORLIFE_FIXAPPLIER_H
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_FIXES_FIXAPPLIER_H

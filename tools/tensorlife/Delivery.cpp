@@ -1,0 +1,231 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The steps between the last file's analysis and the closing line.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/Delivery.h"
+#include "tools/tensorlife/Outcome.h"
+#include "tools/tensorlife/fixes/FixApplier.h"
+#include "tools/tensorlife/report/Formats.h"
+#include "tools/tensorlife/report/Paths.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+static Error verify(const DeliveryOptions &O) {
+  const bool Writes = O.NewBaselinePath.has_value();
+  const std::pair<bool, StringRef> Conflicts[] = {
+      {O.PrintsPatch && O.AppliesFixes, "--diff and --fix"},
+      {O.PrintsPatch && O.Format != ReportFormat::Text, "--diff and --format"},
+      {Writes && O.BaselinePath, "--write-baseline and --baseline"},
+      {Writes && O.Since, "--write-baseline and --since"},
+      {Writes && O.AppliesFixes, "--write-baseline and --fix"},
+      {Writes && O.PrintsPatch, "--write-baseline and --diff"}};
+  for (const auto &[AreGiven, Flags] : Conflicts)
+    if (AreGiven)
+      return createStringError(Flags + " exclude each other; give only one");
+  if (O.TakesSuggestions && !O.AppliesFixes && !O.PrintsPatch)
+    return createStringError("--unsafe-fixes does nothing alone; add --diff to "
+                             "see them, or --fix to apply them");
+  for (const std::string &Trace : O.Traces)
+    if (!sys::fs::exists(Trace))
+      return createStringError("there is no trace at '" + Trace +
+                               "'; 'tensorlife run --trace PATH' records one");
+  return Error::success();
+}
+
+Error Delivery::prepare() {
+  if (Error E = verify(Options))
+    return E;
+  if (Options.BaselinePath)
+    return Baseline::read(*Options.BaselinePath).moveInto(Accepted);
+  if (Options.NewBaselinePath)
+    return Baseline::readToReplace(*Options.NewBaselinePath).moveInto(Accepted);
+  return Error::success();
+}
+
+void Delivery::addOldFindings(ArrayRef<Identity> Found) {
+  append_range(OldFindings, Found);
+}
+
+std::vector<Identity> Delivery::identities() const {
+  std::vector<Identity> Ids;
+  Ids.reserve(Run.All.Findings.size());
+  for (const Result &R : Run.All.Findings)
+    Ids.push_back(R.Id);
+  return Ids;
+}
+
+Error Delivery::addCosts() {
+  std::vector<Result> &Findings = Run.All.Findings;
+  std::vector<const Report *> Details;
+  Details.reserve(Findings.size());
+  for (const Result &R : Findings)
+    Details.push_back(&R.Detail);
+  Expected<Savings> Measured = measureSavings(Options.Traces, Details);
+  if (!Measured)
+    return Measured.takeError();
+
+  for (const std::string &Warning : Measured->Warnings)
+    Run.addWarning(Warning);
+  for (auto [R, Cost] : zip_equal(Findings, Measured->ByFinding))
+    R.Cost = Cost;
+  Run.All.Unexplained = std::move(Measured->Unexplained);
+  auto Rank = [](const Result &R) {
+    const Saving Cost = R.Cost.value_or(Saving());
+    return std::tuple(R.Cost.has_value(), Cost.OffPeakBytes, Cost.HeldBytes);
+  };
+  stable_sort(Findings, [&](const Result &A, const Result &B) {
+    return Rank(A) > Rank(B);
+  });
+  return Error::success();
+}
+
+void Delivery::leaveOutKnown() {
+  const std::vector<Identity> Ids = identities();
+  BitVector IsKnown = takeMatches(OldFindings, Ids, Run.Texts);
+  if (Options.BaselinePath) {
+    std::vector<Identity> Listed = Accepted->findings(Run.All.Root);
+    IsKnown |= takeMatches(Listed, Ids, Run.Texts);
+    const size_t Gone =
+        count_if(Listed, [&](const Identity &Id) { return Run.covers(Id); });
+    if (Gone && Run.All.isComplete())
+      Run.addNote("the baseline lists " + counted(Gone, "finding") +
+                  " that the code no longer has; --write-baseline updates it");
+  }
+
+  std::vector<Result> New;
+  for (auto [I, R] : enumerate(Run.All.Findings))
+    if (!IsKnown[I])
+      New.push_back(std::move(R));
+  Run.All.Findings = std::move(New);
+  Run.All.Known = IsKnown.count();
+}
+
+Error Delivery::writeBaseline() {
+  const std::string &Path = *Options.NewBaselinePath;
+  if (!Run.All.isComplete())
+    return createStringError("'" + Path +
+                             "' was not written, because it would miss "
+                             "findings; correct the errors above");
+
+  // A run on some files or some checks says nothing of the others.
+  std::vector<Identity> Listed = identities();
+  std::vector<Identity> Earlier = Accepted->findings(Run.All.Root);
+  takeMatches(Earlier, Listed, Run.Texts);
+  erase_if(Earlier, [&](const Identity &Id) {
+    return Run.covers(Id) || !sys::fs::exists(Id.Path);
+  });
+  append_range(Listed, Earlier);
+  if (Error E = Accepted->write(Listed, Run.All.Root))
+    return E;
+
+  Run.All.Known = std::exchange(Run.All.Findings, {}).size();
+  std::string Message =
+      "wrote " + counted(Run.All.Known, "finding") + " to '" + Path + "'";
+  if (!Earlier.empty())
+    Message += ", and kept " + std::to_string(Earlier.size()) +
+               " that this run did not look for";
+  Run.addNote(Message);
+  return Error::success();
+}
+
+void Delivery::fix() {
+  FixApplier Applier(Run.Analysed, Options.PrintsPatch ? FixApplier::Showing
+                                                       : FixApplier::Writing);
+  const std::vector<Result> &Findings = Run.All.Findings;
+  BitVector IsFixed(Findings.size());
+  auto Take = [&](size_t Index, const Remark &Repair) {
+    if (Repair.Edits.empty())
+      return;
+    Fix Edits;
+    for (const TextEdit &Edit : Repair.Edits) {
+      Edits.emplace_back(Edit.At.Path, Edit.At.Offset, Edit.Length, Edit.Text);
+      // The report is written afterwards, and is about the text as it was.
+      Run.Texts.textOf(Edit.At.Path);
+    }
+    Expected<bool> Taken = Applier.add(Edits);
+    if (!Taken)
+      Run.addProblem(Taken.takeError(), Repair.At.Path);
+    else if (*Taken)
+      IsFixed.set(Index);
+    else
+      Run.addNote("note: a fix in '" + Repair.At.Path +
+                  "' overlaps another and was left out; run again");
+  };
+  // A suggestion must not keep a safe fix out.
+  for (const auto &[I, R] : enumerate(Findings))
+    Take(I, R.Detail.Message);
+  if (Options.TakesSuggestions)
+    for (const auto &[I, R] : enumerate(Findings))
+      for (const Remark &Note : R.Detail.Notes)
+        Take(I, Note);
+
+  if (Findings.empty())
+    return;
+  const std::string Share = std::to_string(IsFixed.count()) + " of " +
+                            counted(Findings.size(), "finding");
+  if (Options.PrintsPatch) {
+    const std::string Folder = Applier.printPatch(Run.All.Root, outs());
+    Run.addNote(
+        "the patch fixes " + Share +
+        (Folder == currentFolder() ? "" : "; apply it in '" + Folder + "'"));
+  } else if (Error E = Applier.write()) {
+    Run.addProblem(std::move(E));
+  } else {
+    Run.addNote("fixed " + Share);
+  }
+}
+
+void Delivery::deliver() {
+  // A known finding still explains its growth, so this comes first.
+  if (!Options.Traces.empty())
+    Run.addProblem(addCosts());
+  if (Options.NewBaselinePath)
+    Run.addProblem(writeBaseline());
+  else
+    leaveOutKnown();
+
+  if (Options.printsText())
+    Run.printFindings();
+  if (Run.All.Known && !Options.NewBaselinePath)
+    Run.addNote("left out " + counted(Run.All.Known, "known finding"));
+  if (!Options.ExportPath.empty())
+    Run.exportFixes(Options.ExportPath);
+  if (Options.AppliesFixes || Options.PrintsPatch)
+    fix();
+}
+
+static ReportWriter *writerOf(ReportFormat Format) {
+  switch (Format) {
+  case ReportFormat::Text:
+    return nullptr;
+  case ReportFormat::Json:
+    return writeJson;
+  case ReportFormat::Sarif:
+    return writeSarif;
+  case ReportFormat::GitHub:
+    return writeGitHub;
+  case ReportFormat::GitLab:
+    return writeGitLab;
+  }
+  llvm_unreachable("unknown format");
+}
+
+void Delivery::writeReport() {
+  if (ReportWriter *Write = writerOf(Options.Format))
+    Write(Run.All, Run.Texts, outs());
+  outs().flush();
+  if (const std::error_code EC = outs().error()) {
+    outs().clear_error();
+    Run.addProblem(
+        createStringError("cannot write the report: " + EC.message()));
+  }
+}

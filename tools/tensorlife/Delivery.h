@@ -1,0 +1,56 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Takes a run's findings to the user: filtered, priced, printed and fixed.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_DELIVERY_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_DELIVERY_H
+
+#include "tools/tensorlife/DeliveryOptions.h"
+#include "tools/tensorlife/report/Baseline.h"
+
+namespace tensorlife {
+
+class Outcome;
+
+class Delivery {
+public:
+  Delivery(const DeliveryOptions &Options, Outcome &Run)
+      : Options(Options), Run(Run) {}
+
+  /// Reports what is wrong with the options before any time goes into parsing.
+  llvm::Error prepare();
+
+  /// Notes findings that the code had before --since.
+  void addOldFindings(llvm::ArrayRef<Identity> Found);
+
+  /// Does what the options ask for, once every file has been added to the run.
+  void deliver();
+
+  /// Writes the report in a format other than text. This comes last, and also
+  /// after a failure, so that the report holds every problem.
+  void writeReport();
+
+private:
+  std::vector<Identity> identities() const;
+  llvm::Error addCosts();
+  void leaveOutKnown();
+  llvm::Error writeBaseline();
+  void fix();
+
+  const DeliveryOptions &Options;
+  Outcome &Run;
+  /// The baseline that is read, or the one that is to be replaced.
+  std::optional<Baseline> Accepted;
+  std::vector<Identity> OldFindings;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_DELIVERY_H

@@ -1,0 +1,105 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Rejects unsafe or conflicting edits, and writes or shows the rest.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/fixes/FixApplier.h"
+#include "tools/tensorlife/fixes/Rewrite.h"
+#include "tools/tensorlife/report/Paths.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace tensorlife;
+using clang::tooling::Replacement;
+
+static Error cannotFix(StringRef Path, const Twine &CauseAndRemedy) {
+  return createStringError("cannot fix '" + Path + "': " + CauseAndRemedy);
+}
+
+static Error changedSince(StringRef Path) {
+  return cannotFix(Path, "it changed after it was analysed; run again");
+}
+
+/// Also goes by the permission bits, so that root respects a read-only file.
+static bool isWritable(StringRef Path) {
+  ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(Path);
+  return Permissions && (*Permissions & sys::fs::all_write) &&
+         sys::fs::can_write(Path);
+}
+
+Expected<EditedText &> FixApplier::open(StringRef Path) {
+  if (const auto Known = Files.find(Path); Known != Files.end())
+    return Known->second;
+
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
+  if (!Buffer || Digest::of((*Buffer)->getBuffer()) != Analysed.lookup(Path))
+    return changedSince(Path);
+  if (Aim == Writing && !isWritable(Path))
+    return cannotFix(Path, "it is read-only; make it writable and run again");
+  if (Aim == Writing && !isWritable(sys::path::parent_path(Path)))
+    return cannotFix(Path,
+                     "its folder is read-only; make it writable and run again");
+  return Files.emplace(Path, (*Buffer)->getBuffer().str()).first->second;
+}
+
+Expected<bool> FixApplier::add(const Fix &Edits) {
+  for (const Replacement &Edit : Edits) {
+    Expected<EditedText &> File = open(Edit.getFilePath());
+    if (!File)
+      return File.takeError();
+    if (File->conflictsWith(Edit))
+      return false;
+  }
+  for (const Replacement &Edit : Edits)
+    Files.find(Edit.getFilePath())->second.add(Edit);
+  return true;
+}
+
+static Error writeEdits(StringRef Path, const EditedText &File) {
+  const std::string Fixed = File.result();
+  const std::optional<Digest> Now = Digest::ofFile(Path);
+  // It was fixed under another of its hard links.
+  if (Now == Digest::of(Fixed))
+    return Error::success();
+  if (Now != Digest::of(File.original()))
+    return changedSince(Path);
+  if (Error E = rewriteFile(Path, File.original(), Fixed))
+    return cannotFix(Path, toString(std::move(E)) +
+                               "; check the free space and run again");
+  return Error::success();
+}
+
+Error FixApplier::write() const {
+  // A fix may span files, and half of one need not compile.
+  const Uninterrupted UntilDone;
+  Error Failures = Error::success();
+  for (const auto &[Path, File] : Files)
+    if (File.isEdited())
+      Failures = joinErrors(std::move(Failures), writeEdits(Path, File));
+  return Failures;
+}
+
+std::string FixApplier::printPatch(StringRef Root, raw_ostream &OS) const {
+  auto HoldsAll = [&](StringRef Folder) {
+    return all_of(Files, [&](const auto &File) {
+      return !File.second.isEdited() || pathWithin(Folder, File.first);
+    });
+  };
+  std::string Folder = currentFolder();
+  if (!HoldsAll(Folder))
+    Folder = Root;
+  while (!HoldsAll(Folder))
+    Folder = sys::path::parent_path(Folder).str();
+  for (const auto &[Path, File] : Files)
+    File.printPatch(relativePath(Folder, Path), OS);
+  return Folder;
+}

@@ -1,0 +1,55 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Relates absolute paths that hold no dots and no links.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/report/Paths.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+std::optional<StringRef> tensorlife::pathWithin(StringRef Folder,
+                                                StringRef Path) {
+  if (Path.consume_front(Folder.rtrim('/')) &&
+      (Path.empty() || Path.consume_front("/")))
+    return Path;
+  return std::nullopt;
+}
+
+std::string tensorlife::relativePath(StringRef Folder, StringRef Path) {
+  for (std::string Up; !Folder.empty(); Up += "../") {
+    if (const std::optional<StringRef> Rest = pathWithin(Folder, Path))
+      return Up + Rest->str();
+    Folder = sys::path::parent_path(Folder);
+  }
+  return Path.str();
+}
+
+std::string tensorlife::currentFolder() {
+  SmallString<256> Folder;
+  return sys::fs::real_path(".", Folder) ? "/" : std::string(Folder);
+}
+
+static StringRef workingTreeAbove(StringRef Path) {
+  while (!Path.empty() && !sys::fs::exists(Path + "/.git"))
+    Path = sys::path::parent_path(Path);
+  return Path;
+}
+
+std::string tensorlife::projectRoot(StringRef Source) {
+  const std::string Current = currentFolder();
+  const StringRef Here = workingTreeAbove(Current);
+  const StringRef There = workingTreeAbove(Source);
+  if (!Here.empty() && (There.empty() || pathWithin(Here, Source)))
+    return Here.str();
+  return There.empty() ? Current : There.str();
+}

@@ -1,0 +1,38 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Paths that are the same in every checkout.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_REPORT_PATHS_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_REPORT_PATHS_H
+
+#include "llvm/ADT/StringRef.h"
+#include <optional>
+#include <string>
+
+namespace tensorlife {
+
+/// Returns the rest of \p Path, if it is \p Folder or lies in it.
+std::optional<llvm::StringRef> pathWithin(llvm::StringRef Folder,
+                                          llvm::StringRef Path);
+
+/// Returns the way from \p Folder to \p Path, with ".." where it takes that.
+std::string relativePath(llvm::StringRef Folder, llvm::StringRef Path);
+
+/// The real path of the current folder.
+std::string currentFolder();
+
+/// Returns the top of the Git working tree that holds the real path \p Source,
+/// or else the current folder. Of nested trees, it prefers the one that the
+/// user stands in.
+std::string projectRoot(llvm::StringRef Source);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_REPORT_PATHS_H

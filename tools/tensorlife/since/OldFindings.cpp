@@ -1,0 +1,183 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Checks the old revision itself, since a change can cause a finding on a line
+/// that it does not touch. Whatever fails here makes more findings count as
+/// new, and never fewer.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/since/OldFindings.h"
+#include "tools/tensorlife/Reporter.h"
+#include "tools/tensorlife/commands/ClangCommand.h"
+#include "tools/tensorlife/commands/Nvcc.h"
+#include "tools/tensorlife/since/OldTree.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang::tooling;
+using namespace llvm;
+using namespace tensorlife;
+
+namespace {
+
+/// Compiles a file of the old tree as its present form is compiled.
+class OldCommands : public CompilationDatabase {
+public:
+  OldCommands(std::unique_ptr<CompilationDatabase> Present, const OldTree &Tree)
+      : Present(std::move(Present)), Tree(Tree) {}
+
+  std::vector<CompileCommand>
+  getCompileCommands(StringRef File) const override {
+    const std::string Path = Listed.lookup(File);
+    std::vector<CompileCommand> Commands = Present->getCompileCommands(Path);
+    for (CompileCommand &Command : Commands) {
+      Command.Filename = Path;
+      // nvcc may take its include folders from an options file.
+      if (any_of(ArrayRef(Command.CommandLine).take_front(2), isNvcc))
+        if (auto Translated = expectedToOptional(toClangCommand(Command)))
+          Command.CommandLine = std::move(*Translated);
+      Tree.redirect(Command);
+    }
+    return Commands;
+  }
+
+  /// Makes \p File stand for its old form, which is yet to be parsed.
+  void rewind(ProjectFile &File) {
+    const std::string Old = Tree.oldPath(File.Path);
+    Listed[Old] = std::exchange(File.Path, Old);
+    File.Units.clear();
+    File.Problem.clear();
+  }
+
+private:
+  std::unique_ptr<CompilationDatabase> Present;
+  const OldTree &Tree;
+  /// The path that the database knows for each old file.
+  StringMap<std::string> Listed;
+};
+
+} // namespace
+
+static std::vector<std::string> userSourcesOf(const Project &P) {
+  std::set<std::string> Paths;
+  for (const ProjectFile &File : P.Files)
+    for (const UnitFacts &Unit : File.Units)
+      for (const UnitSource &Source : Unit.Sources)
+        if (!Source.IsSystem)
+          Paths.insert({Source.Path, Source.Name});
+  return {Paths.begin(), Paths.end()};
+}
+
+/// Whether \p File was parsed with text that \p Made brought.
+static bool readsNewText(const ProjectFile &File, const Change &Made) {
+  return any_of(File.Units, [&](const UnitFacts &Unit) {
+    return any_of(Unit.Sources, [&](const UnitSource &Source) {
+      return Made.Replaced.count(Source.Path) ||
+             Made.Replaced.count(Source.Name);
+    });
+  });
+}
+
+/// The database no longer lists these, but their code may have moved.
+static void addDeletedSources(Project &P, const Change &Made,
+                              Configuration &Config) {
+  for (const std::string &Path : make_first_range(Made.Replaced)) {
+    if (sys::fs::exists(Path) ||
+        !is_contained({".cpp", ".cc", ".cxx", ".c++", ".C", ".cu"},
+                      sys::path::extension(Path)))
+      continue;
+    Expected<const FileSettings &> Settings = Config.forFile(Path);
+    if (errorToBool(Settings.takeError()))
+      continue;
+    ProjectFile &File = P.Files.emplace_back();
+    File.Name = File.Path = Path;
+    File.IsListed = P.Files.front().IsListed;
+    File.Settings = &*Settings;
+  }
+}
+
+/// Returns the files that have to be parsed again, by their new paths.
+static StringSet<> rewind(Project &P, const Change &Made, const OldTree &Tree,
+                          Configuration &Config) {
+  const bool HasNamed = P.Files.front().Role == ProjectFile::Named;
+  addDeletedSources(P, Made, Config);
+  erase_if(P.Files, [&](const ProjectFile &File) {
+    return Made.isNew(realPath(File.Path));
+  });
+
+  auto Commands = std::make_unique<OldCommands>(P.Commands.release(), Tree);
+  StringSet<> Rewound;
+  for (ProjectFile &File : P.Files) {
+    if (!File.Settings || (!File.Units.empty() && !readsNewText(File, Made)))
+      continue;
+    Commands->rewind(File);
+    Rewound.insert(File.Path);
+    // Code may have moved from here to a file that is reported on.
+    File.Role = HasNamed ? ProjectFile::Named : ProjectFile::Implied;
+  }
+  P.Commands.reset(std::move(Commands));
+  return Rewound;
+}
+
+static std::vector<Identity> identifyAll(const Project &P,
+                                         const ProjectFindings &Found) {
+  std::vector<Identity> Result;
+  SourceTexts Texts;
+  FindingFilter Filter;
+  for (const ProjectFile &File : P.Files) {
+    if (!File.isReported())
+      continue;
+    // The user's filters are not meant for the old tree's paths.
+    clang::tidy::ClangTidyOptions Options = File.Settings->Tidy;
+    Options.HeaderFilterRegex = ".*";
+    Options.ExcludeHeaderFilterRegex = "";
+    for (const UnitFacts &Unit : File.Units)
+      for (const Shown &S :
+           Filter.take(Unit, Found.at(File.Settings->Checks), Options))
+        if (S.Kind == Shown::Finding)
+          Result.push_back(identify(S.Detail, Texts));
+  }
+  return Result;
+}
+
+Expected<std::vector<Identity>>
+tensorlife::findingsBefore(const Change &Made, Project P,
+                           const CheckSteps &Steps) {
+  OldTree Tree(Made);
+  if (Error E = Tree.create(userSourcesOf(P)))
+    return E;
+  const StringSet<> Rewound = rewind(P, Made, Tree, Steps.Config);
+  Steps.Extract(P);
+
+  for (ProjectFile &File : P.Files) {
+    if (!Rewound.contains(File.Path))
+      continue;
+    // An #include with an absolute path leads out of the old tree.
+    if (readsNewText(File, Made)) {
+      File.Units.clear();
+      File.fail(Error::success());
+    }
+    if (!File.hasFailed())
+      continue;
+    if (sys::fs::exists(Tree.presentPath(File.Path)))
+      Steps.Warn("'" + File.Name +
+                 "' cannot be parsed as it was before the change, so findings "
+                 "that depend on it count as new");
+    else
+      File.Units.clear(); // It may never have been part of the build.
+  }
+
+  Expected<ProjectFindings> Found = Steps.Join(P);
+  if (!Found)
+    return Found.takeError();
+  std::vector<Identity> Known = identifyAll(P, *Found);
+  for (Identity &Id : Known)
+    Id.Path = Tree.presentPath(Id.Path);
+  erase_if(Known, [&](const Identity &Id) { return Made.isNew(Id.Path); });
+  return Known;
+}

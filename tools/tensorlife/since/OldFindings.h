@@ -1,0 +1,37 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// What the checks find in a project as it was before a change.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_SINCE_OLDFINDINGS_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_SINCE_OLDFINDINGS_H
+
+#include "tools/tensorlife/GuardedJoin.h"
+#include "tools/tensorlife/report/Identity.h"
+#include "tools/tensorlife/since/Change.h"
+
+namespace tensorlife {
+
+/// The steps of a check, as the present files went through them.
+struct CheckSteps {
+  Configuration &Config;
+  llvm::function_ref<void(Project &)> Extract;
+  llvm::function_ref<llvm::Expected<ProjectFindings>(Project &)> Join;
+  llvm::function_ref<void(const llvm::Twine &)> Warn;
+};
+
+/// Undoes \p Made in \p P, whose files have their units, and checks it again
+/// with the same flags. Only the files that \p Made touches are parsed. The
+/// result names files by their paths in the working tree.
+llvm::Expected<std::vector<Identity>>
+findingsBefore(const Change &Made, Project P, const CheckSteps &Steps);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_SINCE_OLDFINDINGS_H
