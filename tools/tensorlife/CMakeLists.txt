@@ -30,6 +30,7 @@ add_library(tensorlife-command STATIC
   Workers.cpp
   commands/ClangCommand.cpp
   commands/Compilation.cpp
+  commands/CompileSteps.cpp
   commands/Database.cpp
   commands/Nvcc.cpp
   fixes/EditedText.cpp

@@ -12,6 +12,7 @@
 #include "tools/tensorlife/commands/Database.h"
 #include "tools/tensorlife/TextFile.h"
 #include "tools/tensorlife/commands/ClangCommand.h"
+#include "tools/tensorlife/commands/CompileSteps.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -56,17 +57,19 @@ Expected<Database> Database::parse(StringRef Path, StringRef Text) {
           Text, Cause, JSONCommandLineSyntax::AutoDetect);
   if (!Commands)
     return Broken(StringRef(Cause).rtrim('.'));
-  std::vector<std::string> Files = Commands->getAllFiles();
-  if (Files.empty())
+  if (Commands->getAllFiles().empty())
     return Broken("it lists no file");
+  Commands = onlyCompileSteps(
+      expandResponseFiles(std::move(Commands), vfs::getRealFileSystem()));
+  std::vector<std::string> Files = Commands->getAllFiles();
   erase_if(Files, [&](const std::string &File) {
     const std::vector<Command> Listed = Commands->getCompileCommands(File);
     return !Listed.empty() && none_of(Listed, compilesCxx);
   });
   sort(Files);
 
-  Database Result(inferTargetAndDriverMode(inferMissingCompileCommands(
-      expandResponseFiles(std::move(Commands), vfs::getRealFileSystem()))));
+  Database Result(inferTargetAndDriverMode(
+      inferMissingCompileCommands(std::move(Commands))));
   Result.Files = std::move(Files);
   return Result;
 }

@@ -14,10 +14,10 @@
 #include "tools/tensorlife/since/OldFindings.h"
 #include "tools/tensorlife/Reporter.h"
 #include "tools/tensorlife/commands/ClangCommand.h"
+#include "tools/tensorlife/commands/CompileSteps.h"
 #include "tools/tensorlife/commands/Nvcc.h"
 #include "tools/tensorlife/since/OldTree.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace clang::tooling;
 using namespace llvm;
@@ -87,9 +87,7 @@ static bool readsNewText(const ProjectFile &File, const Change &Made) {
 static void addDeletedSources(Project &P, const Change &Made,
                               Configuration &Config) {
   for (const std::string &Path : make_first_range(Made.Replaced)) {
-    if (sys::fs::exists(Path) ||
-        !is_contained({".cpp", ".cc", ".cxx", ".c++", ".C", ".cu"},
-                      sys::path::extension(Path)))
+    if (sys::fs::exists(Path) || !hasSourceExtension(Path))
       continue;
     Expected<const FileSettings &> Settings = Config.forFile(Path);
     if (errorToBool(Settings.takeError()))
