@@ -44,6 +44,7 @@ target_link_libraries(tensorlife-tidy PRIVATE ${TENSORLIFE_ENGINE})
 add_subdirectory(runtime)
 add_subdirectory(tools/trace)
 add_subdirectory(tools/tensorlife)
+add_subdirectory(trainer)
 
 if(TENSORLIFE_ENABLE_TESTS)
   add_subdirectory(test)
