@@ -57,6 +57,7 @@ configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_subdirectory(unit)
 add_subdirectory(runtime)
+add_subdirectory(trainer)
 
 # The checks never give some of the edits that --fix has to cope with.
 add_executable(tensorlife-tools-unit-tests
