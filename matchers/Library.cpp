@@ -59,7 +59,9 @@ bool isLibrary(const Decl *D) {
 }
 
 bool isDeclaredInHeader(const Decl *D) {
-  return !llvm::all_of(D->redecls(), isInMainFile);
+  // An editor parses an open header as the main file.
+  return D->getASTContext().getLangOpts().IsHeaderFile ||
+         !llvm::all_of(D->redecls(), isInMainFile);
 }
 
 bool isListed(const NamedDecl *D, ArrayRef<std::string> Names) {
