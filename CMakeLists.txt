@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.20)
 # LLVM's package configuration probes for its own dependencies in C.
 project(tensorlife VERSION 0.1.0 LANGUAGES C CXX)
 
+option(TENSORLIFE_ENABLE_CHECKER "Build the parts that need LLVM" ON)
 option(TENSORLIFE_ENABLE_WERROR "Fail the build on a compiler warning" OFF)
 option(TENSORLIFE_ENABLE_TESTS "Build the tests, which need libtorch" OFF)
 
@@ -14,6 +15,8 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# LLVM's libraries may be outside the loader's folders.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
@@ -23,28 +26,37 @@ if(TENSORLIFE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
-include(TensorlifeLLVM)
-include(AddTensorlife)
-
-add_subdirectory(matchers)
-add_subdirectory(analysis)
-add_subdirectory(checks)
-add_subdirectory(store)
-
-# Objects, not archives: nothing refers to the entry that registers the checks,
-# so a linker would leave it out.
-set(TENSORLIFE_ENGINE
-  tensorlife-matchers tensorlife-analysis tensorlife-lowering tensorlife-checks
-  tensorlife-store)
-
-# The plugin takes every LLVM symbol from the clang-tidy that loads it.
-add_library(tensorlife-tidy MODULE)
-target_link_libraries(tensorlife-tidy PRIVATE ${TENSORLIFE_ENGINE})
 
 add_subdirectory(runtime)
 add_subdirectory(tools/trace)
-add_subdirectory(tools/tensorlife)
 add_subdirectory(trainer)
+
+if(TENSORLIFE_ENABLE_CHECKER)
+  include(TensorlifeLLVM)
+  include(AddTensorlife)
+
+  add_subdirectory(matchers)
+  add_subdirectory(analysis)
+  add_subdirectory(checks)
+  add_subdirectory(store)
+
+  # Objects, not archives: nothing refers to the entry that registers the
+  # checks, so a linker would leave it out.
+  set(TENSORLIFE_ENGINE
+    tensorlife-matchers tensorlife-analysis tensorlife-lowering
+    tensorlife-checks tensorlife-store)
+
+  add_subdirectory(tools/tensorlife)
+  add_subdirectory(tools/tensorlife-tidy)
+  add_subdirectory(tools/tensorlife-clangd)
+elseif(TENSORLIFE_ENABLE_TESTS)
+  message(FATAL_ERROR "The tests need TENSORLIFE_ENABLE_CHECKER to be on.")
+elseif(NOT TARGET tensorlife-trace)
+  message(FATAL_ERROR "With neither the checker nor 'run' and 'report', there "
+    "is no program to build. Install libdw-dev and nlohmann-json3-dev.")
+endif()
+
+add_subdirectory(packaging)
 
 if(TENSORLIFE_ENABLE_TESTS)
   add_subdirectory(test)

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "checks/TidyModule.h"
 #include "checks/Checks.h"
 #include "checks/Options.h"
 #include "clang-tidy/ClangTidyCheck.h"
@@ -60,8 +61,8 @@ public:
 
 private:
   void analyse(ASTContext &AST);
-  std::optional<StringRef> textOf(const UnitSource &Source, Disk &Files) const;
 
+  const ClangTidyContext &Context;
   llvm::StringSet<> Enabled;
   std::optional<UnitRecorder> Recorder;
   SourceManager *SM = nullptr;
@@ -167,7 +168,7 @@ class SkipLibraryBodies : public PluginASTAction {
 
 } // namespace
 
-SharedAnalysis::SharedAnalysis(ClangTidyContext &Context) {
+SharedAnalysis::SharedAnalysis(ClangTidyContext &Context) : Context(Context) {
   // Reading through a view tells --verify-config that the options exist.
   const ClangTidyCheck::OptionsView View(
       OptionScope, Context.getOptions().CheckOptions, &Context);
@@ -178,49 +179,75 @@ SharedAnalysis::SharedAnalysis(ClangTidyContext &Context) {
             << OptionScope << Name << toString(std::move(E));
 }
 
-std::optional<StringRef> SharedAnalysis::textOf(const UnitSource &Source,
-                                                Disk &Files) const {
-  if (const FileID Own = Recorder->files().lookup(Source.Path); Own.isValid())
-    return SM->getBufferData(Own);
-  return Files.textOf(Source.Path, Source.Content);
+/// The text of \p Source as it was parsed, if it is part of \p Unit.
+static std::optional<StringRef> parsedText(const ParsedUnit &Unit,
+                                           const UnitSource &Source) {
+  const FileID File = Unit.Recorder.files().lookup(Source.Path);
+  if (File.isInvalid())
+    return std::nullopt;
+  return Unit.AST.getSourceManager().getBufferData(File);
 }
 
+Reports analyseAlone(const ParsedUnit &Unit, const UnitFacts &Facts) {
+  // Alone, the unit needs nothing that could have changed since its parse.
+  return cantFail(
+      Join(&Facts, /*ListsEveryFile=*/false)
+          .run(
+              Unit.Checks, /*Focus=*/{},
+              [&](const UnitSource &File) { return parsedText(Unit, File); },
+              /*Source=*/Cache(), /*Sink=*/Cache()));
+}
+
+/// Checks \p Own with the facts that the command stored for the other files of
+/// its project, if those are current.
+static std::optional<Reports> analyseInProject(const ParsedUnit &Unit,
+                                               const UnitFacts &Own) {
+  const Cache Store(Cache::defaultFolder());
+  Disk Files(Store);
+  const auto Project = StoredProject::find(Own.MainFile, Store, Files);
+  const auto Others =
+      Project ? Project->loadOthers(Own, Store, Files) : std::nullopt;
+  if (!Others)
+    return std::nullopt;
+
+  std::vector<const UnitFacts *> Units{&Own};
+  append_range(Units, llvm::make_pointer_range(*Others));
+  std::vector<std::string> Focus;
+  Focus.reserve(Own.Sources.size());
+  for (const UnitSource &Source : Own.Sources)
+    Focus.push_back(Source.Path);
+  auto TextOf = [&](const UnitSource &Source) {
+    const std::optional<StringRef> Parsed = parsedText(Unit, Source);
+    return Parsed ? Parsed : Files.textOf(Source.Path, Source.Content);
+  };
+  return expectedToOptional(
+      Join(Units, /*ListsEveryFile=*/true)
+          .run(Unit.Checks, Focus, TextOf, Store, /*Sink=*/Cache()));
+}
+
+static Reports analyseForClangTidy(const ParsedUnit &Unit) {
+  const UnitFacts Own = Unit.Recorder.lower(Unit.AST, Unit.Words);
+  std::optional<Reports> All = analyseInProject(Unit, Own);
+  if (!All)
+    return analyseAlone(Unit, Own);
+  llvm::erase_if(*All, [&](const Report &R) {
+    return !Own.findSource(R.Message.At.Path);
+  });
+  return std::move(*All);
+}
+
+static UnitAnalyser *AnalyseUnit = analyseForClangTidy;
+
+void replaceUnitAnalyser(UnitAnalyser &Analyse) { AnalyseUnit = Analyse; }
+
 void SharedAnalysis::analyse(ASTContext &AST) {
-  const UnitFacts Own = Recorder->lower(AST, Options.Words);
   std::vector<std::string> Checks;
   for (const CheckInfo &Check : allChecks())
     if (Enabled.contains(Check.Name))
       Checks.push_back(Check.Name.str());
   llvm::sort(Checks);
-
-  std::vector<std::string> Focus;
-  Focus.reserve(Own.Sources.size());
-  for (const UnitSource &Source : Own.Sources)
-    Focus.push_back(Source.Path);
-
-  const Cache Store(Cache::defaultFolder());
-  Disk Files(Store);
-  auto Run = [&](const Join &Joined) {
-    return Joined.run(
-        Checks, Focus,
-        [&](const UnitSource &Source) { return textOf(Source, Files); }, Store,
-        /*Sink=*/Cache());
-  };
-
-  std::optional<Reports> All;
-  if (const auto Project = StoredProject::find(Own.MainFile, Store, Files))
-    if (const auto Others = Project->loadOthers(Own, Store, Files)) {
-      std::vector<const UnitFacts *> Units{&Own};
-      append_range(Units, llvm::make_pointer_range(*Others));
-      All = expectedToOptional(Run(Join(Units, /*ListsEveryFile=*/true)));
-    }
-  // Alone, the unit needs nothing that could have changed since its parse.
-  if (!All)
-    All = cantFail(Run(Join(&Own, /*ListsEveryFile=*/false)));
-
-  for (Report &R : *All)
-    if (Own.findSource(R.Message.At.Path))
-      Found.push_back(std::move(R));
+  Found = AnalyseUnit(
+      {AST, *Recorder, Options.Words, Checks, Context.getOptions()});
 }
 
 SourceLocation SharedAnalysis::toClang(const Position &At) {

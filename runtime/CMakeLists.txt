@@ -69,7 +69,8 @@ function(tensorlife_add_shim name)
   set_target_properties(${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
-    SKIP_BUILD_RPATH ON)
+    SKIP_BUILD_RPATH ON
+    INSTALL_RPATH_USE_LINK_PATH OFF)
   target_compile_definitions(${name} PRIVATE
     TENSORLIFE_FIRST_GLIBC="${TENSORLIFE_FIRST_GLIBC}")
   target_link_libraries(${name} PRIVATE tensorlife-old-dl tensorlife-old-pthread)

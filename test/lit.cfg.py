@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -95,6 +96,9 @@ substitute(
 if Path("/usr/local/cuda/bin/nvcc").exists():
     config.available_features.add("nvcc")
     substitute("nvcc", "/usr/local/cuda/bin/nvcc")
+# Debian 12's default version, which is older than any that the plugin suits.
+if shutil.which("clang-tidy-14"):
+    config.available_features.add("clang-tidy-14")
 if torch_python := python_of_wheel():
     config.available_features.add("python-torch")
     substitute("torch_python", torch_python)

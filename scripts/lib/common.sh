@@ -41,7 +41,7 @@ need_pypi() {
     /usr/bin/python3 -m venv "$VENV"
   fi
   local pin installed missing=()
-  installed=$("$VENV/bin/pip" freeze)
+  installed=$("$VENV/bin/pip" freeze --all)
   for pin; do
     grep -qixF "$pin" <<<"$installed" || missing+=("$pin")
   done
@@ -57,10 +57,20 @@ need_toolchain() {
     "llvm-$1-dev" "libclang-$1-dev" "libclang-cpp$1-dev" "${@:2}"
 }
 
+need_packaging_tools() {
+  need_debian dpkg-dev file patchelf
+  need_pypi scikit_build_core==1.2.1 auditwheel==6.8.2 wheel==0.48.0
+}
+
+# Usage: configure FOLDER [CMAKE-ARGUMENT...]
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$1" --log-level=WARNING \
+    ${WERROR:+"-DTENSORLIFE_ENABLE_WERROR=$WERROR"} "${@:2}" >/dev/null
+}
+
 # Usage: build FOLDER [CMAKE-ARGUMENT...]
 build() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B "$1" --log-level=WARNING "${@:2}" >/dev/null &&
-    cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  configure "$@" && cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
 # Both folders may be relative to where the user stands.

@@ -32,6 +32,7 @@ add_library(tensorlife-command STATIC
   commands/Compilation.cpp
   commands/CompileSteps.cpp
   commands/Database.cpp
+  commands/Installation.cpp
   commands/Nvcc.cpp
   fixes/EditedText.cpp
   fixes/FixApplier.cpp

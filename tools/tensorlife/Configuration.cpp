@@ -14,6 +14,7 @@
 #include "checks/Options.h"
 #include "clang-tidy/GlobList.h"
 #include "tools/tensorlife/TextFile.h"
+#include "tools/tensorlife/commands/Installation.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -45,9 +46,7 @@ static bool isOurs(StringRef Name) {
   return Name.starts_with("tensor-") || Name.starts_with("tensor*");
 }
 
-/// Returns the globs of a configuration that bear on our checks. Most lists
-/// start with "-*", which counts only if the list then picks among ours.
-static std::string relevantGlobs(StringRef List) {
+std::string tensorlife::relevantGlobs(StringRef List) {
   SmallVector<StringRef> Globs = splitGlobs(List);
   if (none_of(Globs, [](StringRef G) { return isOurs(G) && !isNegative(G); }))
     erase_if(Globs, [](StringRef G) { return !isOurs(G); });
@@ -209,7 +208,7 @@ Expected<const FileSettings &> Configuration::forFile(StringRef File) {
 
   Options Arguments;
   // Clang would look for its built-in headers next to this program.
-  Arguments.ExtraArgsBefore = {"-resource-dir=" TENSORLIFE_CLANG_RESOURCE_DIR};
+  Arguments.ExtraArgsBefore = {"-resource-dir=" + clangResourceFolder()};
   // Warnings are the business of the project's own compiler. Without carets,
   // Clang does not print a count of the diagnostics.
   Arguments.ExtraArgs = {"-w", "-Wno-everything", "-fno-caret-diagnostics"};

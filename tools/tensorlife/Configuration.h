@@ -21,6 +21,10 @@
 
 namespace tensorlife {
 
+/// Returns the globs of a configuration that bear on our checks. Most lists
+/// start with "-*", which counts only if the list then picks among ours.
+std::string relevantGlobs(llvm::StringRef List);
+
 /// The command-line flags that take part in the configuration.
 struct ConfigurationFlags {
   std::string Checks;

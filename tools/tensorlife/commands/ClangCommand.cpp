@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/commands/ClangCommand.h"
+#include "tools/tensorlife/commands/Installation.h"
 #include "tools/tensorlife/commands/Nvcc.h"
 #include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/Support/FileSystem.h"
@@ -135,15 +136,6 @@ static Error addCudaFlags(Words &Command) {
   return Error::success();
 }
 
-/// The folder with stand-ins for headers that Clang or the system may lack.
-static std::string standInHeaders() {
-  static int Anchor;
-  const std::string Program = sys::fs::getMainExecutable("tensorlife", &Anchor);
-  return (sys::path::parent_path(sys::path::parent_path(Program)) +
-          "/share/tensorlife/include")
-      .str();
-}
-
 Expected<Words> tensorlife::toClangCommand(const CompileCommand &Original) {
   Words Command = Original.CommandLine;
   dropLaunchers(Command);
@@ -158,7 +150,8 @@ Expected<Words> tensorlife::toClangCommand(const CompileCommand &Original) {
       return E;
   }
 
-  static const std::string StandIns = "-idirafter" + standInHeaders();
+  // Stand-ins for headers that Clang or the system may lack.
+  static const std::string StandIns = "-idirafter" + sharedFile("include");
   Command.insert(find(Command, "--"), StandIns);
   for (const ArgumentsAdjuster &Adjust :
        {getClangStripOutputAdjuster(), getClangStripDependencyFileAdjuster(),

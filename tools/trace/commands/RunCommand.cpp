@@ -28,8 +28,9 @@ static Result<fs::path> findShim(const std::string &Given) {
   constexpr char Name[] = "libtensorlife-rt.so";
   std::error_code Ignored;
   fs::path Folder = fs::read_symlink("/proc/self/exe", Ignored).parent_path();
-  std::vector<fs::path> Places = {Folder.parent_path() / "lib" / Name,
-                                  Folder / Name};
+  fs::path Libraries = Folder.parent_path() / "lib";
+  std::vector<fs::path> Places = {
+      Libraries / Name, Libraries / "tensorlife" / Name, Folder / Name};
   if (!Given.empty())
     Places = {fs::absolute(Given, Ignored)};
   for (const fs::path &Place : Places) {

@@ -1,0 +1,3 @@
+# The user settings of the servers under test. This index takes seconds to build.
+Index:
+  StandardLibrary: No

@@ -1,0 +1,25 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds what the editor shows for an open file.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_TOOLS_TENSORLIFE_CLANGD_EDITORFINDINGS_H
+#define TENSORLIFE_TOOLS_TENSORLIFE_CLANGD_EDITORFINDINGS_H
+
+#include "checks/TidyModule.h"
+
+namespace tensorlife {
+
+/// Checks the open file and its headers alone, since the whole program takes
+/// too long for a keystroke. All findings and edits are in the open file.
+UnitAnalyser analyseForEditor;
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_TOOLS_TENSORLIFE_CLANGD_EDITORFINDINGS_H
