@@ -1,0 +1,70 @@
+# RUN: %tools_python %s
+"""Each installed form works by itself."""
+
+import os
+import re
+import unittest
+from pathlib import Path
+
+from installation import InstallationTest, package
+
+
+class FormsTest(InstallationTest):
+    def loaded_libraries(self, program: Path) -> dict[str, Path]:
+        found = re.findall(r"(\S+) => (.+) \(0x", self.execute("ldd", program))
+        return {name.split(".so")[0]: Path(path).resolve() for name, path in found}
+
+    def test_cmake_install(self) -> None:
+        self.assert_works(self.cmake_install())
+
+    def test_debian_package(self) -> None:
+        deb = package("tensorlife_*.deb")
+        self.execute("dpkg-deb", "--extract", deb, "system")
+        self.assert_works(self.root / "system/usr")
+        self.shell(
+            "/usr/bin/python3 -c 'import tensorlife; tensorlife.step()'",
+            PYTHONPATH="system/usr/lib/python3/dist-packages",
+        )
+
+        field = self.execute("dpkg-deb", "--field", deb, "Depends")
+        llvm = os.environ["LLVM"]
+        needed = {
+            f"libclang-common-{llvm}-dev",
+            f"libclang-cpp{llvm}",
+            f"libllvm{llvm}",
+        }
+        self.assertLessEqual(
+            needed | {"libdw1"}, {d.split()[0] for d in field.split(",")}
+        )
+        self.execute("apt-get", "install", "--simulate", deb)
+
+    def test_wheel(self) -> None:
+        prefix = self.pip_install("--no-index", package("tensorlife-*.whl"))
+        self.assert_works(prefix)
+        for program in ("tensorlife", "tensorlife-clangd"):
+            libraries = self.loaded_libraries(prefix / "bin" / program)
+            outside = {n for n, path in libraries.items() if prefix not in path.parents}
+            self.assertLessEqual(
+                outside, {"libc", "libgcc_s", "libm", "libstdc++", "libz"}
+            )
+
+        # The note on this error shows whose <stddef.h> was read.
+        self.write("clash.cpp", "#include <stddef.h>\ntypedef char size_t;\n")
+        headers = f"{prefix}/share/tensorlife/clang"
+        self.assertIn(headers, self.shell("tensorlife check clash.cpp --", 2))
+        log = self.shell("tensorlife-clangd --check=source/leak.cpp")
+        self.assertIn(f"-resource-dir={headers} ", log)
+
+    def test_small_wheel(self) -> None:
+        wheel = package("tensorlife_runtime-*.whl")
+        self.assertLess(wheel.stat().st_size, 4 << 20)
+        prefix = self.pip_install("--no-index", wheel)
+        self.assert_runs_programs(prefix)
+        self.assertNotIn("libLLVM", self.loaded_libraries(prefix / "bin/tensorlife"))
+        self.put_on_path(prefix / "bin")
+        self.shell("python -c 'import tensorlife; tensorlife.step()'")
+        self.assertIn("full tensorlife package", self.shell("tensorlife check", 2))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,97 @@
+# RUN: %tools_python %s
+"""The recipes of docs/integrations.md, on a small CUDA project."""
+
+import shutil
+import unittest
+
+from installation import PROJECT, TOOLS, CudaProjectTest, code_block
+
+FINDING = r"train\.cpp:6:\d+: .*tensor-cuda-leak"
+
+GROWING = """\
+#include <c10/core/CPUAllocator.h>
+#include <tensorlife/marks.h>
+int main() {
+  for (int step = 0; step < 20; ++step) {
+    c10::GetCPUAllocator()->raw_allocate(1 << 20);
+    tensorlife_step();
+  }
+}
+"""
+
+
+def recipe(heading: str) -> str:
+    return code_block("integrations.md", heading)
+
+
+class IntegrationsTest(CudaProjectTest):
+    def test_cmake_package(self) -> None:
+        self.write_project(recipe("CMake"))
+        self.shell("cmake -S . -B build -G Ninja")
+        self.assertRegex(self.shell("cmake --build build", 1), FINDING)
+        self.repair()
+        self.shell("cmake --build build")
+
+    def test_the_package_has_the_function_for_whole_projects(self) -> None:
+        self.write_project(recipe("CMake") + "tensorlife_add_check(lint)")
+        self.shell("cmake -S . -B build -G Ninja")
+        self.assertRegex(self.shell("ninja -C build lint", 1), FINDING)
+
+    def test_the_linked_runtime_records_even_when_named_last(self) -> None:
+        self.write("grow.cpp", GROWING)
+        self.write_project("""
+            find_package(tensorlife REQUIRED)
+            find_library(C10 c10 HINTS "$ENV{TORCH_DIR}/lib" REQUIRED)
+            add_executable(grow grow.cpp)
+            target_compile_options(grow PRIVATE -g)
+            target_link_options(grow PRIVATE -Wl,--as-needed)
+            target_link_libraries(grow PRIVATE ${C10} tensorlife::runtime)""")
+        self.shell("cmake -S . -B build -G Ninja && cmake --build build && build/grow")
+        self.shell("TENSORLIFE_TRACE=trace TENSORLIFE_TRACE_SIZE=4MiB build/grow")
+        self.assertIn("grow.cpp:5: growth", self.shell("tensorlife report trace", 1))
+
+    def test_pre_commit(self) -> None:
+        self.environment["PRE_COMMIT_HOME"] = f"{self.root}/.pre-commit"
+        commit = "git -c user.name=test -c user.email=test@localhost commit -qm test"
+        (self.root / "hooks").mkdir()
+        shutil.copy(PROJECT / ".pre-commit-hooks.yaml", self.root / "hooks")
+        revision = self.shell(
+            f"cd hooks && git init -qb main && git add . && {commit} && git rev-parse @"
+        )
+        settings = recipe("pre-commit").replace("COMMIT", f"'{revision.strip()}'")
+        settings = settings.replace("TENSORLIFE-REPOSITORY", f"{self.root}/hooks")
+        self.write(".pre-commit-config.yaml", settings)
+
+        self.shell(
+            f"cmake -S . -B build && git init -qb main && {TOOLS}/pre-commit install"
+        )
+        commit = f"git add train.cpp .pre-commit-config.yaml && {commit}"
+        self.assertRegex(self.shell(commit, 1), FINDING)
+        self.repair()
+        self.assertRegex(self.shell(commit), r"tensorlife\.+Passed")
+
+    def test_run_clang_tidy(self) -> None:
+        self.shell("cmake -S . -B build")
+        self.assertRegex(self.shell(recipe("run-clang-tidy"), 1), FINDING)
+        self.repair()
+        self.shell(recipe("run-clang-tidy"))
+
+    def test_cmake_cxx_clang_tidy(self) -> None:
+        self.environment["CMAKE_GENERATOR"] = "Ninja"
+        self.assertRegex(self.shell(recipe("CMAKE_CXX_CLANG_TIDY"), 1), FINDING)
+        self.repair()
+        self.shell(recipe("CMAKE_CXX_CLANG_TIDY"))
+
+    def test_the_services_files_fit_their_schemas(self) -> None:
+        for schema, file in [
+            ("github-actions", PROJECT / "action.yml"),
+            ("github-workflows", self.write("workflow.yml", recipe("GitHub Actions"))),
+            ("gitlab-ci", self.write("gitlab-ci.yml", recipe("GitLab"))),
+        ]:
+            self.execute(
+                TOOLS / "check-jsonschema", f"--builtin-schema=vendor.{schema}", file
+            )
+
+
+if __name__ == "__main__":
+    unittest.main()
