@@ -42,8 +42,8 @@ public:
         Store(!Request.UsesCache            ? std::string()
               : Request.CacheFolder.empty() ? Cache::defaultFolder()
                                             : Request.CacheFolder),
-        Files(Store), Result(Request.Deliver.printsText()),
-        Output(Request.Deliver, Result) {}
+        Files(Store), Result(Request.Deliver), Output(Request.Deliver, Result) {
+  }
 
   ExitStatus run();
 

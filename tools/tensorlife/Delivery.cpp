@@ -193,8 +193,7 @@ void Delivery::deliver() {
   else
     leaveOutKnown();
 
-  if (Options.printsText())
-    Run.printFindings();
+  Run.printFindings();
   if (Run.All.Known && !Options.NewBaselinePath)
     Run.addNote("left out " + counted(Run.All.Known, "known finding"));
   if (!Options.ExportPath.empty())

@@ -34,6 +34,10 @@ struct DeliveryOptions {
   bool printsText() const {
     return Format == ReportFormat::Text && !PrintsPatch;
   }
+  /// Whether the findings to show, or their order, are known only at the end.
+  bool selectsFindings() const {
+    return BaselinePath || NewBaselinePath || Since || !Traces.empty();
+  }
 };
 
 } // namespace tensorlife

@@ -66,6 +66,8 @@ void Outcome::addNote(const Twine &Message) const {
 }
 
 void Outcome::addFinding(Shown Finding) {
+  if (PrintsAtOnce)
+    printDiagnostics(Finding.Diagnostic);
   Result &R = All.Findings.emplace_back();
   R.Detail = std::move(Finding.Detail);
   R.IsError = Finding.Diagnostic.IsWarningAsError;
@@ -166,6 +168,8 @@ Diagnostics Outcome::diagnostics() const {
 }
 
 void Outcome::printFindings() const {
+  if (!PrintsText || PrintsAtOnce)
+    return;
   printDiagnostics(diagnostics());
   if (!All.Unexplained)
     return;

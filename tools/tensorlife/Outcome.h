@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_OUTCOME_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_OUTCOME_H
 
+#include "tools/tensorlife/DeliveryOptions.h"
 #include "tools/tensorlife/GuardedJoin.h"
 #include "tools/tensorlife/Reporter.h"
 #include "tools/tensorlife/report/Results.h"
@@ -21,8 +22,9 @@ namespace tensorlife {
 
 class Outcome {
 public:
-  /// Unless \p PrintsText, standard output is kept for another report.
-  explicit Outcome(bool PrintsText) : PrintsText(PrintsText) {}
+  explicit Outcome(const DeliveryOptions &Options)
+      : PrintsText(Options.printsText()),
+        PrintsAtOnce(PrintsText && !Options.selectsFindings()) {}
 
   /// Prints why part of the job was not done, if \p Problems is an error.
   /// \p Path is the file that they concern, if one.
@@ -37,7 +39,7 @@ public:
   /// Whether this run looked for findings like \p Id.
   bool covers(const Identity &Id) const;
 
-  /// Prints the findings in clang-tidy's format.
+  /// Prints, in clang-tidy's format, the findings that had to wait.
   void printFindings() const;
   void exportFixes(llvm::StringRef Path);
   void printSummary() const;
@@ -54,7 +56,8 @@ private:
   void addObstacle(Shown Obstacle);
   Diagnostics diagnostics() const;
 
-  bool PrintsText;
+  bool PrintsText; ///< Otherwise standard output is kept for another report.
+  bool PrintsAtOnce;
   std::string FirstFile;
   FindingFilter Filter;
   Diagnostics Obstacles;

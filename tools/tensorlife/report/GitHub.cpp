@@ -59,8 +59,7 @@ void Annotation::print(StringRef Root, raw_ostream &OS) const {
 void tensorlife::writeGitHub(const Results &All, SourceTexts &Texts,
                              raw_ostream &OS) {
   for (const Problem &P : All.Problems) {
-    Annotation A{P.IsError ? "error" : "warning", "tensorlife-incomplete",
-                 P.Text, P.Path};
+    Annotation A{P.IsError ? "error" : "warning", P.title(), P.Text, P.Path};
     if (P.Offset)
       A.placeAt(*P.Offset, Texts);
     A.print(All.Root, OS);

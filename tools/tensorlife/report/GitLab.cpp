@@ -44,8 +44,8 @@ void tensorlife::writeGitLab(const Results &All, SourceTexts &Texts,
   };
 
   for (const Problem &P : All.Problems)
-    AddOther("tensorlife-incomplete", P.IsError ? "blocker" : "minor", P.Text,
-             P.Path, P.Offset ? Texts.locate(P.Path, *P.Offset).Line : 0);
+    AddOther(P.title(), P.IsError ? "blocker" : "minor", P.Text, P.Path,
+             P.Offset ? Texts.locate(P.Path, *P.Offset).Line : 0);
   for (const Result &R : All.Findings) {
     const Remark &Message = R.Detail.Message;
     Add(R.Detail.Check, R.IsError ? "critical" : "major",

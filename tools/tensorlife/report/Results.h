@@ -34,6 +34,11 @@ struct Problem {
   std::string Text;
   std::string Path; ///< A real path, or empty.
   std::optional<unsigned> Offset;
+
+  /// Stands in for a check's name in the formats that need one.
+  llvm::StringRef title() const {
+    return IsError ? "tensorlife-incomplete" : "tensorlife-warning";
+  }
 };
 
 struct Results {
