@@ -24,6 +24,8 @@ static Error verify(const DeliveryOptions &O) {
   const std::pair<bool, StringRef> Conflicts[] = {
       {O.PrintsPatch && O.AppliesFixes, "--diff and --fix"},
       {O.PrintsPatch && O.Format != ReportFormat::Text, "--diff and --format"},
+      {O.ExportPath == "-" && !O.printsText(),
+       "--export-fixes=- and another report on standard output"},
       {Writes && O.BaselinePath, "--write-baseline and --baseline"},
       {Writes && O.Since, "--write-baseline and --since"},
       {Writes && O.AppliesFixes, "--write-baseline and --fix"},

@@ -37,6 +37,25 @@ Expected<std::string> tensorlife::readTextFile(StringRef Path) {
   return Converted;
 }
 
+Expected<json::Value> tensorlife::parseJson(StringRef Text) {
+  constexpr int MaxDepth = 100;
+  int Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    const char C = Text[I];
+    if (C == '"')
+      InString = !InString;
+    else if (InString)
+      I += C == '\\';
+    else if (C == ']' || C == '}')
+      --Depth;
+    else if ((C == '[' || C == '{') && ++Depth > MaxDepth)
+      return createStringError("it nests more than " + Twine(MaxDepth) +
+                               " levels deep");
+  }
+  return json::parse(Text);
+}
+
 Error tensorlife::writeFile(StringRef Path, StringRef Bytes) {
   Error E = writeToOutput(Path, [&](raw_ostream &OS) {
     OS << Bytes;

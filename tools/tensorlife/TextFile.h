@@ -14,6 +14,7 @@
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/JSON.h"
 #include <string>
 
 namespace tensorlife {
@@ -21,6 +22,9 @@ namespace tensorlife {
 /// Reads a settings file as UTF-8 without a byte order mark. Windows editors
 /// and shells add the mark, or write UTF-16.
 llvm::Expected<std::string> readTextFile(llvm::StringRef Path);
+
+/// Like \c json::parse, but refuses nesting that would overflow its stack.
+llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
 
 /// Replaces the file at \p Path in one step.
 llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Bytes);

@@ -47,7 +47,7 @@ Expected<Database> Database::parse(StringRef Path, StringRef Text) {
   };
 
   // Clang reads the file as YAML, and accepts one that was cut short.
-  if (Error E = json::parse(json::isUTF8(Text) ? Text : json::fixUTF8(Text))
+  if (Error E = parseJson(json::isUTF8(Text) ? Text : json::fixUTF8(Text))
                     .takeError())
     return Broken(toString(std::move(E)));
 

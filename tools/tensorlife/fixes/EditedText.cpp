@@ -84,8 +84,9 @@ static std::vector<LineChange> changedLines(StringRef Text,
     const StringRef Before = Text.take_front(Edits.front().getOffset());
     const size_t Begin = Before.rfind('\n') + 1;
     size_t End = EndOfLine(Before.size()), Count = 0;
+    // Edits on neighbouring lines read better as one change.
     while (Count != Edits.size() &&
-           (Edits[Count].getOffset() < End || End == Text.size()))
+           (Edits[Count].getOffset() < EndOfLine(End) || End == Text.size()))
       End = EndOfLine(endOf(Edits[Count++]));
 
     const std::vector<std::string> OldLines =

@@ -37,14 +37,14 @@ Error Baseline::parse(StringRef Text) {
   auto Damaged = [&](const Twine &Cause) {
     return createStringError("'" + Path +
                              "' is not a valid baseline: " + Cause +
-                             "; restore it, or delete it and run with "
-                             "--write-baseline");
+                             "; if it was one, restore it, or delete it and "
+                             "run with --write-baseline");
   };
   if (Text.trim().empty())
     return Damaged("it is empty");
   if (Text.contains("\n<<<<<<< "))
     return Damaged("it holds a merge conflict");
-  Expected<json::Value> Document = json::parse(Text);
+  Expected<json::Value> Document = parseJson(Text);
   if (!Document)
     return Damaged(toString(Document.takeError()));
   const json::Object *Top = Document->getAsObject();
@@ -84,9 +84,11 @@ Expected<Baseline> Baseline::read(StringRef Path) {
 }
 
 Expected<Baseline> Baseline::readToReplace(StringRef Path) {
-  if (Path == "-")
-    return createStringError("a baseline cannot go to standard output; name "
-                             "a file");
+  if (Path.empty() || Path == "-")
+    return createStringError("--write-baseline needs the name of a file");
+  if (const StringRef Folder = sys::path::parent_path(Path);
+      !Folder.empty() && !sys::fs::is_directory(Folder))
+    return createStringError("cannot write '" + Path + "'; create its folder");
   sys::fs::file_status Status;
   if (sys::fs::status(Path, Status) ||
       (sys::fs::is_regular_file(Status) && Status.getSize() == 0))
@@ -105,7 +107,7 @@ Expected<Baseline> Baseline::readToReplace(StringRef Path) {
 std::string Baseline::folder() const {
   SmallString<256> Folder;
   const StringRef Parent = sys::path::parent_path(Path);
-  // If there is no such folder, writing reports it.
+  // It exists, because the file was read or is known to have a folder.
   (void)sys::fs::real_path(Parent.empty() ? "." : Parent, Folder);
   return std::string(Folder);
 }

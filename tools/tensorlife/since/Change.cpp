@@ -91,18 +91,20 @@ static Error readContents(StringRef Answers,
 }
 
 static Expected<Change> compare(StringRef Revision, StringRef Root) {
-  std::string Base, Differences, Untracked, Contents;
+  std::string Base, Differences, Tracked, Untracked, Contents;
   if (Error E = findBase(Revision, Root).moveInto(Base))
     return E;
   if (Error E = git(Root, {"diff", "--raw", "-z", "--no-abbrev", "--no-renames",
                            "--ignore-submodules=untracked", Base, "--"})
                     .moveInto(Differences))
     return E;
+  if (Error E = git(Root, {"ls-files", "-z"}).moveInto(Tracked))
+    return E;
   if (Error E = git(Root, {"ls-files", "-z", "--others", "--exclude-standard"})
                     .moveInto(Untracked))
     return E;
 
-  Change Result{Root.str(), {}, {}};
+  Change Result{Root.str(), {}, {}, {}};
   auto TakePath = [&](StringRef &Rest) {
     return (Root.rtrim('/') + "/" + takeField(Rest, '\0').rtrim('/')).str();
   };
@@ -121,6 +123,8 @@ static Expected<Change> compare(StringRef Revision, StringRef Root) {
       Result.Added.insert(Path);
     }
   }
+  for (StringRef Rest = Tracked; !Rest.empty();)
+    Result.Tracked.insert(TakePath(Rest));
   for (StringRef Rest = Untracked; !Rest.empty();)
     if (const std::string Path = TakePath(Rest); !Result.Replaced.count(Path))
       Result.Added.insert(Path);
@@ -141,9 +145,22 @@ Expected<Change> Change::since(StringRef Revision, StringRef Root) {
   return Result;
 }
 
-bool Change::isNew(StringRef Path) const {
+/// Whether \p Set has \p Path, or a folder above it.
+static bool covers(const StringSet<> &Set, StringRef Path) {
   for (; !Path.empty(); Path = sys::path::parent_path(Path))
-    if (Added.contains(Path))
+    if (Set.contains(Path))
       return true;
   return false;
+}
+
+bool Change::isNew(StringRef Path) const { return covers(Added, Path); }
+
+bool Change::isTracked(StringRef Path) const { return covers(Tracked, Path); }
+
+bool Change::isMoved(StringRef Path) const {
+  const auto File = MemoryBuffer::getFile(Path);
+  return File && any_of(Replaced, [&](const auto &Old) {
+           return Old.second.Content == (*File)->getBuffer() &&
+                  !sys::fs::exists(Old.first);
+         });
 }

@@ -30,6 +30,8 @@ struct Change {
   std::map<std::string, OldFile, std::less<>> Replaced;
   /// The new files, committed or not, and the submodules that changed.
   llvm::StringSet<> Added;
+  /// The files and submodules that git watches. Of any other it knows no past.
+  llvm::StringSet<> Tracked;
 
   /// Compares the working tree at \p Root with the point where it branched off
   /// \p Revision, or with \p Revision itself if the history does not show that.
@@ -37,6 +39,9 @@ struct Change {
                                       llvm::StringRef Root);
 
   bool isNew(llvm::StringRef Path) const;
+  bool isTracked(llvm::StringRef Path) const;
+  /// Whether the file at \p Path has just the text of one that was deleted.
+  bool isMoved(llvm::StringRef Path) const;
 };
 
 } // namespace tensorlife

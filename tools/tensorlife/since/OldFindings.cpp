@@ -146,8 +146,17 @@ static std::vector<Identity> identifyAll(const Project &P,
 Expected<std::vector<Identity>>
 tensorlife::findingsBefore(const Change &Made, Project P,
                            const CheckSteps &Steps) {
+  const std::vector<std::string> Sources = userSourcesOf(P);
+  // Every finding would pass for an old one.
+  if (none_of(Sources, [&](StringRef Path) {
+        return Made.isTracked(Path) || Made.isNew(Path);
+      }))
+    return createStringError("cannot use --since: the repository in '" +
+                             Made.Root +
+                             "' has none of the checked files; run the "
+                             "command in theirs");
   OldTree Tree(Made);
-  if (Error E = Tree.create(userSourcesOf(P)))
+  if (Error E = Tree.create(Sources))
     return E;
   const StringSet<> Rewound = rewind(P, Made, Tree, Steps.Config);
   Steps.Extract(P);
@@ -176,6 +185,9 @@ tensorlife::findingsBefore(const Change &Made, Project P,
   std::vector<Identity> Known = identifyAll(P, *Found);
   for (Identity &Id : Known)
     Id.Path = Tree.presentPath(Id.Path);
-  erase_if(Known, [&](const Identity &Id) { return Made.isNew(Id.Path); });
+  // With today's flags, an old source finds a moved header in its new folder.
+  erase_if(Known, [&](const Identity &Id) {
+    return Made.isNew(Id.Path) && !Made.isMoved(Id.Path);
+  });
   return Known;
 }
