@@ -130,7 +130,8 @@ class CudaProjectTest(InstallationTest):
         # The program is never run, and there may be no CUDA library to link.
         self.environment["LDFLAGS"] = "-Wl,--unresolved-symbols=ignore-in-object-files"
         source = (
-            LEAKING_SOURCE.replace("omp.h", "stdio.h") + "int main() { forget(); }\n"
+            LEAKING_SOURCE.replace("omp.h", "stdio.h")
+            + "int main() { for (int i = 0; i < 100; ++i) forget(); }\n"
         )
         self.source = self.write("train.cpp", source)
         self.write_project(
