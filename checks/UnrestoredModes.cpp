@@ -85,7 +85,11 @@ SmallVector<StepId> Excursion::findBacks() const {
 }
 
 bool Excursion::staysChangedAfter(StepId S) const {
-  return goesOnAfter(C, S) &&
+  // The collector serves Python's code, which needs no tensor to go on.
+  const bool PythonGoesOn = C.E.instruction(Change).Sets == Switch::Collector &&
+                            C.E.instruction(S).Kind == Opcode::Boundary &&
+                            !C.E.function(S).IsMain;
+  return (PythonGoesOn || goesOnAfter(C, S)) &&
          !C.findAfter(
              S, [&](StepId Next) { return is_contained(Backs, Next); },
              [&](StepId Next) {

@@ -122,9 +122,17 @@ void ownGuard(Encoder &model) {
 
 void meantToStay() { torch::GradMode::set_enabled(false); }
 
+static void lastWorkOfTheProgram() {
+  PyGC_Disable(); // warning: tensor-unrestored-mode: Python's collector
+  if (coinFlip())
+    return;
+  PyGC_Enable();
+}
+
 int main() {
   PyGC_Disable();
   if (coinFlip())
     return 1;
   PyGC_Enable();
+  lastWorkOfTheProgram();
 }
