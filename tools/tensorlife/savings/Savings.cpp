@@ -66,6 +66,9 @@ static Explained replay(const trace::Process &Traced,
       Best = std::max(*Best, InPool, savesLess);
     for (const Block *Each : make_first_range(Frees))
       Freed.insert(Each->Site);
+    // In a run on the CPU this frees nothing, but it is about that growth.
+    if (Claimed.Cure == Remedy::MoveToHost)
+      Freed.insert(Claimed.Allocations.begin(), Claimed.Allocations.end());
   }
 
   Warnings.insert(Index.warnings().begin(), Index.warnings().end());
