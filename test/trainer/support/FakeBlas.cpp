@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// A test double of cuBLAS, for use with that of the CUDA runtime. It multiplies
-/// nothing, so it needs no argument but those that it answers through.
+/// A test double of cuBLAS, for use with that of the CUDA runtime. It
+/// multiplies nothing, so it needs no argument but those that it answers
+/// through.
 ///
 /// With FAKE_CUDA_COPIES set, it also prints the size of each copy to the host.
 ///
