@@ -130,8 +130,10 @@ class SettingsTest(ProjectTest):
         entry = {"directory": str(self.root), "file": "a.cu", "command": command}
         self.write("compile_commands.json", json.dumps([entry]))
         kernel = "__global__ void fill(float *data) { data[threadIdx.x] = SIZE; }\n"
-        shown = self.start().show(self.write("a.cu", SOURCE + kernel))
-        self.assertEqual(self.summary(shown), [(4, LEAK)])
+        # The headers borrow the command.
+        for name in ("a.cu", "a.cuh", "a.h"):
+            shown = self.start().show(self.write(name, SOURCE + kernel))
+            self.assertEqual(self.summary(shown), [(4, LEAK)], name)
 
     def test_it_is_still_clangd(self) -> None:
         file, editor = self.write("a.cpp", "auto number = 1;\n"), self.start()

@@ -255,8 +255,10 @@ tensorlife::translateNvcc(ArrayRef<std::string> Command, StringRef Directory,
 
   std::vector<std::string> Result{"clang++"};
   append_range(Result, Options.Flags);
-  const bool IsCuda = Options.Language.empty() ? File.ends_with(".cu")
-                                               : Options.Language == "cu";
+  // A header borrows a source's command, with Clang's name for the language.
+  const bool IsCuda = Options.Language.empty()
+                          ? File.ends_with(".cu") || File.ends_with(".cuh")
+                          : StringRef(Options.Language).starts_with("cu");
   if (IsCuda) {
     Expected<std::vector<std::string>> Flags = hostOnlyFlags(Command.front());
     if (!Flags)
