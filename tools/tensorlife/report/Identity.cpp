@@ -104,8 +104,9 @@ std::string StatementReader::read() {
     // A formatter may split a long string.
     if (!tok::isStringLiteral(Taken.getKind()))
       appendToken(Code, Spelling);
-    if ((Taken.is(tok::r_paren) && Depth && --Depth == 0 && IsHead) ||
-        Code == "else" || Code == "do")
+    if (Taken.is(tok::r_paren) && Depth)
+      --Depth;
+    if ((IsHead && !Depth) || Code == "else" || Code == "do")
       break;
   }
   return Code;

@@ -100,8 +100,8 @@ static void addDeletedSources(Project &P, const Change &Made,
 }
 
 /// Returns the files that have to be parsed again, by their new paths.
-static StringSet<> rewind(Project &P, const Change &Made, const OldTree &Tree,
-                          Configuration &Config) {
+static StringSet<> undo(Project &P, const Change &Made, const OldTree &Tree,
+                        Configuration &Config) {
   const bool HasNamed = P.Files.front().Role == ProjectFile::Named;
   addDeletedSources(P, Made, Config);
   erase_if(P.Files, [&](const ProjectFile &File) {
@@ -158,7 +158,7 @@ tensorlife::findingsBefore(const Change &Made, Project P,
   OldTree Tree(Made);
   if (Error E = Tree.create(Sources))
     return E;
-  const StringSet<> Rewound = rewind(P, Made, Tree, Steps.Config);
+  const StringSet<> Rewound = undo(P, Made, Tree, Steps.Config);
   Steps.Extract(P);
 
   for (ProjectFile &File : P.Files) {
