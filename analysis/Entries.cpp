@@ -56,8 +56,8 @@ static Function classDriver(const Program &P, const Class &C,
     const Function &F = P.Functions[Member];
     if (F.IsConstructor)
       Constructors.push_back(Member);
-    else if (!F.IsPrivate || F.HasHiddenCallers || !Called.contains(Member) ||
-             C.HasUnseenMethods)
+    else if (!F.IsPrivate || F.HasHiddenCallers || F.HasLostCallers ||
+             !Called.contains(Member) || C.HasUnseenMethods)
       Methods.push_back(Member);
   }
 
@@ -88,12 +88,15 @@ static Function classDriver(const Program &P, const Class &C,
 
 static DenseSet<FunctionId> calledFunctions(const Program &P) {
   DenseSet<FunctionId> Called;
-  for (const FunctionId Caller : P.Functions.ids())
+  for (const FunctionId Caller : P.Functions.ids()) {
+    if (P.Functions[Caller].HasLostCallers)
+      Called.insert(Caller);
     for (const Block &B : P.Functions[Caller].Blocks)
       for (const Instruction &I : B.Instructions)
         for (const FunctionId Callee : P.calleesOf(I))
           if (Callee != Caller)
             Called.insert(Callee);
+  }
   return Called;
 }
 
@@ -102,7 +105,7 @@ std::vector<Function> makeDrivers(const Program &P) {
   auto IsOpen = [&](FunctionId Id) {
     const Function &F = P.Functions[Id];
     // A library may construct and destroy what the file uses.
-    return F.InHeader || F.HasHiddenCallers ||
+    return F.InHeader || F.HasHiddenCallers || F.HasLostCallers ||
            (F.IsRelevant && !Called.contains(Id) && !F.IsConstructor &&
             !F.IsDestructor);
   };

@@ -31,7 +31,7 @@ namespace tensorlife {
 TENSORLIFE_FIELDS(Location, File, Offset)
 TENSORLIFE_FIELDS(Range, Begin, End)
 TENSORLIFE_FIELDS(Edit, At, Length, Text)
-TENSORLIFE_FIELDS(UnseenCode, At, Identifiers)
+TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
 TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
                   Elements, CutsGraph, RequiresGrad, ChangesType, Clones,
@@ -41,7 +41,7 @@ TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
                   Moves, Appends, AtFront, Assumed, Key, KeyArgs, At, In, Of,
                   Source, Target)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
-TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, Users)
+TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users)
 TENSORLIFE_FIELDS(Variable, Kind, Name, In, Shared, Constant, Counts, Ampersand)
 TENSORLIFE_FIELDS(Scope, Kind, Parent, At, Counter, Last)
 TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, DeclaresUntil,
@@ -56,7 +56,8 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, Blocks, Variables, Scopes,
                   KeyParameters, Result, Owner, Overrides, Alternatives,
                   Instantiations, IsRelevant, MayMatter, IsDefined, IsMain,
                   IsTemplate, IsConstructor, IsDestructor, IsLambda, IsPrivate,
-                  InHeader, HasHiddenCallers, NotAnalysed)
+                  InHeader, HasHiddenCallers, HasLostCallers, IsPartial,
+                  NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 

@@ -191,9 +191,11 @@ void Linker::take(unsigned Index) {
   for (auto [F, Id] : zip(Unit.Functions, Table.of<Function>())) {
     Function &Linked = P.Functions[Id];
     const bool IsHidden = Linked.HasHiddenCallers || F.HasHiddenCallers;
+    const bool IsLost = Linked.HasLostCallers || F.HasLostCallers;
     if (TakenFunctions.insert(Id).second || (F.IsDefined && !Linked.IsDefined))
       Linked = std::move(F);
     Linked.HasHiddenCallers = IsHidden;
+    Linked.HasLostCallers = IsLost;
   }
   for (auto [C, Id] : zip(Unit.Classes, Table.of<Class>()))
     if (TakenClasses.insert(Id).second)
@@ -205,6 +207,7 @@ void Linker::take(unsigned Index) {
     Linked.Name = G.Name;
     Linked.InHeader |= G.InHeader;
     Linked.IsExternal |= G.IsExternal;
+    Linked.HasLostUsers |= G.HasLostUsers;
     appendMissing(Linked.Users, G.Users);
   }
   for (UnseenCode &Code : Unit.Unseen)
@@ -229,6 +232,9 @@ void Linker::findAlternatives() {
     if (P.Functions[Id].IsDefined)
       for (const FunctionId Base : P.Functions[Id].Overrides)
         P.Functions[Base].Alternatives.push_back(Id);
+  for (const Function &F : P.Functions)
+    for (const FunctionId Other : F.Alternatives)
+      P.Functions[Other].HasLostCallers |= F.HasLostCallers;
 }
 
 /// A unit lowers the callers of all other files' functions, in case they
@@ -293,7 +299,8 @@ void Linker::settleVisibility() {
   }
   for (Global &G : P.Globals) {
     G.IsExternal &= !P.IsWhole;
-    G.InHeader = !G.Link.Defined || (G.InHeader && !P.IsWhole);
+    G.InHeader =
+        !G.Link.Defined || G.HasLostUsers || (G.InHeader && !P.IsWhole);
   }
   for (Function &F : P.Functions)
     F.InHeader &= !P.IsWhole;

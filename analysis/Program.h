@@ -29,7 +29,8 @@ struct Global {
   Linkage Link;
   std::string Name;
   bool InHeader = false;
-  bool IsExternal = false; ///< Another file could declare it.
+  bool IsExternal = false;   ///< Another file could declare it.
+  bool HasLostUsers = false; ///< Code that Clang did not understand names it.
   llvm::SmallVector<FunctionId, 2> Users;
 };
 using GlobalId = Id<Global>;
@@ -173,6 +174,9 @@ struct Function {
   bool InHeader = false;
   /// A library's virtual method, extern "C", or with its address taken.
   bool HasHiddenCallers = false;
+  /// Code that Clang did not understand names it, and may hold a guard.
+  bool HasLostCallers = false;
+  bool IsPartial = false;  ///< Clang did not understand all of it.
   std::string NotAnalysed; ///< Why the body is missing, if it is.
 
   /// Whether it is main(), or an entry point like it.

@@ -66,6 +66,7 @@ struct Edit {
 /// arguments of an assert() or of a macro that drops them.
 struct UnseenCode {
   Location At;
+  unsigned End = 0;
   std::vector<std::string> Identifiers; ///< Sorted.
 
   bool names(llvm::StringRef Name) const {

@@ -58,6 +58,15 @@ bool isLibrary(const Decl *D) {
          SM.isInSystemHeader(SM.getExpansionLoc(D->getLocation()));
 }
 
+bool isStandIn(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  // Those in precompiled headers are many, and none of them is one.
+  if (D->isFromASTFile() || !SM.isInSystemHeader(D->getLocation()))
+    return false;
+  const PresumedLoc Where = SM.getPresumedLoc(D->getLocation());
+  return Where.isValid() && Where.getFilename() == StandInFile;
+}
+
 bool isDeclaredInHeader(const Decl *D) {
   // An editor parses an open header as the main file.
   return D->getASTContext().getLangOpts().IsHeaderFile ||

@@ -36,6 +36,10 @@ bool isStd(const clang::Decl *D);
 /// include with a plain -I. Such a function's body is never read.
 bool isLibrary(const clang::Decl *D);
 
+/// The file that declares what stands in for the headers that are missing.
+constexpr llvm::StringLiteral StandInFile = "<stand-ins>";
+bool isStandIn(const clang::Decl *D);
+
 /// Whether another translation unit can see a declaration of \p D.
 bool isDeclaredInHeader(const clang::Decl *D);
 

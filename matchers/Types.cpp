@@ -193,7 +193,7 @@ onlyFreesOnDestruction(QualType T,
   };
   if (isLibrary(Class)) {
     const StringRef Name = nameOf(Class);
-    if (Name.ends_with("stream") || Name.contains("lock") ||
+    if (isStandIn(Class) || Name.ends_with("stream") || Name.contains("lock") ||
         isOneOf(Name, {"thread", "jthread", "future", "function", "any"}))
       return false;
     const SmallVector<QualType, 4> Arguments = typeArguments(Class);

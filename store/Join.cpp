@@ -124,6 +124,20 @@ static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
   F = std::move(Doubt);
 }
 
+/// No edit is sure to be safe in a function that Clang understood only in part.
+static void withholdFixIfPartial(Finding &F, ArrayRef<Range> Partial) {
+  auto IsInPartial = [&](Location At) {
+    return any_of(Partial, [&](Range Text) { return Text.contains(At); });
+  };
+  if (!F.Fix.empty() && (IsInPartial(F.At) || any_of(F.Fix, [&](const Edit &E) {
+                           return IsInPartial(E.At);
+                         }))) {
+    const Location At = F.Fix.front().At;
+    F.repair(At, "make this change", std::exchange(F.Fix, {}),
+             "part of the function could not be parsed");
+  }
+}
+
 Expected<Program> Join::linkUnits(TextLookup TextOf) const {
   std::vector<Program> Programs;
   for (const UnitFacts *Unit : Units)
@@ -168,9 +182,15 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
     }
   }
 
+  std::vector<Range> Partial;
+  for (const Function &F : Linked->Functions)
+    if (F.IsPartial)
+      Partial.push_back(F.Text);
+
   Reports Result;
   for (Finding &F : runChecks(*Linked, IsEnabled)) {
     withholdIfInDoubt(F, Unparsed);
+    withholdFixIfPartial(F, Partial);
     Result.push_back(reportOf(F, *Linked));
   }
   Sink.store(WholeKey, Result);

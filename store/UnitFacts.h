@@ -28,6 +28,18 @@ struct UnitSource {
   }
 };
 
+/// How well Clang understood a function that touches libtorch or CUDA.
+struct FunctionCoverage {
+  Position Begin;
+  unsigned End = 0;
+  bool IsPartial = false;
+  std::vector<std::string> Lacks; ///< The missing headers that it may need.
+
+  template <typename IO> void map(IO &Fields) {
+    Fields(Begin, End, IsPartial, Lacks);
+  }
+};
+
 struct UnitFacts {
   enum StateType : uint8_t {
     Failed, ///< There are no facts, and the file may hold anything.
@@ -42,6 +54,8 @@ struct UnitFacts {
   /// The \c wordToCall of each function in the facts, sorted.
   std::vector<std::string> FunctionWords;
   Reports Errors;
+  /// Empty unless the file's flags were guessed.
+  std::vector<FunctionCoverage> Coverage;
   /// The keys of the \c Inputs that the parse depended on.
   std::vector<Digest> InputKeys;
 
@@ -55,7 +69,8 @@ struct UnitFacts {
   Digest digest() const;
 
   template <typename IO> void map(IO &Fields) {
-    Fields(State, MainFile, Sources, Facts, FunctionWords, Errors, InputKeys);
+    Fields(State, MainFile, Sources, Facts, FunctionWords, Errors, Coverage,
+           InputKeys);
   }
 };
 

@@ -11,6 +11,7 @@
 
 #include "store/UnitRecorder.h"
 #include "analysis/Serialization.h"
+#include "analysis/lowering/LostCode.h"
 #include "analysis/lowering/Lower.h"
 #include "analysis/lowering/UnseenCode.h"
 #include "store/UnparsedCallers.h"
@@ -54,24 +55,62 @@ std::string UnitRecorder::addSource(FileID File, UnitFacts &Unit) {
   return std::string(Path);
 }
 
-UnitFacts UnitRecorder::withoutFacts() {
+std::vector<FileID> UnitRecorder::userFiles() const {
   const SourceManager &SM = Sources.SM;
-  UnitFacts Unit;
-  Files.clear();
-  Unit.MainFile = addSource(SM.getMainFileID(), Unit);
+  std::vector<FileID> Found;
   for (unsigned Index = 1; Index < SM.local_sloc_entry_size(); ++Index) {
     const SrcMgr::SLocEntry &Entry = SM.getLocalSLocEntry(Index);
-    if (Entry.isFile() && !isSystem(Entry.getFile().getFileCharacteristic()))
-      addSource(
-          SM.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset())),
-          Unit);
+    if (Entry.isFile() && Entry.getFile().getContentCache().OrigEntry &&
+        !isSystem(Entry.getFile().getFileCharacteristic()))
+      Found.push_back(
+          SM.getFileID(SourceLocation::getFromRawEncoding(Entry.getOffset())));
   }
+  return Found;
+}
+
+UnitFacts UnitRecorder::withoutFacts() {
+  UnitFacts Unit;
+  Files.clear();
+  Unit.MainFile = addSource(Sources.SM.getMainFileID(), Unit);
+  for (const FileID File : userFiles())
+    addSource(File, Unit);
   sortSources(Unit);
   return Unit;
 }
 
 UnitFacts UnitRecorder::lower(ASTContext &AST, const Vocabulary &Words) {
   lowerTranslationUnit(AST, Sources, Facts, Words);
+  return withFacts();
+}
+
+UnitFacts UnitRecorder::lowerInPart(ASTContext &AST, const Vocabulary &Words,
+                                    ArrayRef<SourceLocation> Errors) {
+  const LostCode Lost(AST, Sources, Facts, userFiles(), Errors);
+  lowerTranslationUnit(AST, Sources, Facts, Words, &Lost);
+
+  std::vector<std::pair<Range, bool>> Counted;
+  for (const Function &F : Facts.Functions)
+    if (F.IsDefined && F.IsRelevant && !F.IsLambda && F.Text.Begin)
+      Counted.emplace_back(F.Text, F.IsPartial || !F.NotAnalysed.empty());
+  // Where the types are lost, the words still tell.
+  for (const FunctionDecl *F : Lost.Functions)
+    if (const Range Text = Sources.cover(F->getSourceRange());
+        F->doesThisDeclarationHaveABody() && Text.Begin && Text.End &&
+        (F->isInvalidDecl() || Lost.damages(Text)) &&
+        mentionsLibrary(Sources.text(Text)))
+      Counted.emplace_back(Text, true);
+
+  UnitFacts Unit = withFacts();
+  for (const auto &[Text, IsPartial] : Counted)
+    Unit.Coverage.push_back(
+        {{Facts.Files[Text.Begin.File].Path, Text.Begin.Offset},
+         Text.End,
+         IsPartial,
+         {}});
+  return Unit;
+}
+
+UnitFacts UnitRecorder::withFacts() {
   UnitFacts Unit = withoutFacts();
   for (const FileId File : Facts.Files.ids()) {
     Facts.Files[File].Path =

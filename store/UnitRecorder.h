@@ -25,12 +25,22 @@ namespace tensorlife {
 
 struct Vocabulary;
 
+class LostCode;
+
 class UnitRecorder {
 public:
   /// Must be made before \p PP reads the file, and outlive that.
   explicit UnitRecorder(clang::Preprocessor &PP);
 
   UnitFacts lower(clang::ASTContext &AST, const Vocabulary &Words);
+
+  /// Lowers what Clang understood of a file whose flags were guessed, and takes
+  /// the rest for unknown code. \p Errors are those in the user's files.
+  UnitFacts lowerInPart(clang::ASTContext &AST, const Vocabulary &Words,
+                        llvm::ArrayRef<clang::SourceLocation> Errors);
+
+  /// The files that were read so far, apart from system headers.
+  std::vector<clang::FileID> userFiles() const;
 
   /// Lists the files that were read, for a unit that has no facts.
   UnitFacts withoutFacts();
@@ -39,6 +49,7 @@ public:
   const llvm::StringMap<clang::FileID> &files() const { return Files; }
 
 private:
+  UnitFacts withFacts();
   std::string addSource(clang::FileID File, UnitFacts &Unit);
 
   Program Facts;

@@ -28,6 +28,15 @@ void tensorlife::forEachWord(StringRef Text,
   }
 }
 
+bool tensorlife::mentionsLibrary(StringRef Text) {
+  bool Found = false;
+  forEachWord(Text, [&](StringRef Word) {
+    Found |= Word.starts_with("cuda") ||
+             is_contained({"torch", "c10", "Tensor", "thrust"}, Word);
+  });
+  return Found;
+}
+
 StringRef tensorlife::wordToCall(const Function &F) {
   if (F.IsLambda || F.Spelling == "main")
     return {};

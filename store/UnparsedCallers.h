@@ -20,6 +20,9 @@ namespace tensorlife {
 void forEachWord(llvm::StringRef Text,
                  llvm::function_ref<void(llvm::StringRef)> Visit);
 
+/// Whether \p Text has a word that belongs to libtorch or CUDA.
+bool mentionsLibrary(llvm::StringRef Text);
+
 /// The word that a caller of \p F, or a header of that caller's, must hold. It
 /// is empty if no other file can call \p F by name.
 llvm::StringRef wordToCall(const Function &F);

@@ -9,8 +9,10 @@ tensorlife_add_library(tensorlife-lowering
   DeclaredModel.cpp
   Emitter.cpp
   Expressions.cpp
+  LostCode.cpp
   ModuleModel.cpp
   Outline.cpp
+  Recovery.cpp
   SourceMap.cpp
   Spellings.cpp
   StdModel.cpp

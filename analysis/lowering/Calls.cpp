@@ -96,10 +96,10 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
                               : Arg->getType();
     GetsModel |= isModuleClass(Type->getAsCXXRecordDecl());
   }
+  if (GetsModel && Callee && (!isLibrary(Callee) || isStandIn(Callee)))
+    Out.use(UseKind::Train);
   if (Callee && isLibrary(Callee))
     return;
-  if (GetsModel && Callee)
-    Out.use(UseKind::Train);
   // A plain query, such as a count of steps, is taken not to train.
   if (!Callee || Object || Callee->getReturnType()->isVoidType() ||
       any_of(Args, [&](const Expr *Arg) {

@@ -191,7 +191,7 @@ static Place emptyWhen(Emitter &Out, const Expr *Test, bool Outcome) {
 /// The CFG leaves out a branch that a constant rules out; another build won't.
 static void recordDeadBranch(Emitter &Out, const IfStmt *If) {
   bool Taken = false;
-  if (!If->getCond() ||
+  if (!If->getCond() || If->getCond()->isValueDependent() ||
       !If->getCond()->EvaluateAsBooleanCondition(Taken, Out.U.AST))
     return;
   if (const Stmt *Dead = Taken ? If->getElse() : If->getThen())
@@ -291,6 +291,7 @@ void ControlFlow::lower() {
       Out.U.Types.holdsGuard(Method->getFunctionObjectParameterType());
   if (HasGuard)
     Out.emit(Opcode::EnterGuard);
+  lowerLostUses(Out);
   Out.link(Out.Current, head(Graph.getEntry()));
 
   // Reverse post-order meets each operand before its user. Clang's CFG has no

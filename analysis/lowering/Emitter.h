@@ -141,6 +141,13 @@ void lowerDeclaration(Emitter &Out, const clang::VarDecl *Var);
 void lowerInitializer(Emitter &Out, const clang::CXXCtorInitializer *Init);
 void lowerEndOfLife(Emitter &Out, const clang::VarDecl *Var);
 
+// Recovery.cpp
+Operand lowerBrokenExpression(Emitter &Out, const clang::Expr *E);
+/// A variable that exists only for its lifetime, of a type that we don't know.
+bool mayBeUnknownGuard(const clang::VarDecl *Var);
+/// Lets all that lost code names in this function escape.
+void lowerLostUses(Emitter &Out);
+
 // Calls.cpp
 Operand lowerCall(Emitter &Out, const clang::CallExpr *E);
 

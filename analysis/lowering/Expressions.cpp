@@ -332,7 +332,8 @@ private:
 } // namespace
 
 Operand lowerExpression(Emitter &Out, const Expr *E) {
-  return Expressions(Out).Visit(E);
+  return isBroken(E) ? lowerBrokenExpression(Out, E)
+                     : Expressions(Out).Visit(E);
 }
 
 } // namespace tensorlife

@@ -21,11 +21,14 @@ class ASTContext;
 
 namespace tensorlife {
 
+class LostCode;
+
 /// Adds to \p P every function of the user's that touches libtorch or CUDA,
 /// directly or through a callee, and every one that may do so through another
-/// file. \p P then has to be linked.
+/// file. \p P then has to be linked. An \p AST with errors needs \p Lost.
 void lowerTranslationUnit(clang::ASTContext &AST, SourceMap &Sources,
-                          Program &P, const Vocabulary &Words);
+                          Program &P, const Vocabulary &Words,
+                          const LostCode *Lost = nullptr);
 
 } // namespace tensorlife
 

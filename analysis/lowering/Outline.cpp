@@ -28,6 +28,10 @@ const ValueDecl *namedValue(const Expr *E) {
   return Member ? Member->getMemberDecl() : nullptr;
 }
 
+bool isBroken(const Expr *E) {
+  return isa<RecoveryExpr>(E) || (E->containsErrors() && E->isTypeDependent());
+}
+
 const Expr *ignoreTemporaries(const Expr *E) {
   while (true) {
     if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(E))

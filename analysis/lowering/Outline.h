@@ -58,6 +58,11 @@ public:
   llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>>
   counters() const;
 
+  llvm::SmallVector<const clang::VarDecl *, 1>
+  localsNamed(clang::DeclarationName Name) const {
+    return LocalsByName.lookup(Name);
+  }
+
   /// The scopes of the locals within \p Where that hide \p D.
   llvm::SmallVector<Range, 0> shadowsOf(const clang::NamedDecl *D,
                                         Range Where) const;
@@ -93,6 +98,9 @@ private:
 
 /// The variable or the member that \p E names, if it is no more than a name.
 const clang::ValueDecl *namedValue(const clang::Expr *E);
+
+/// Whether an error has left \p E without a meaning.
+bool isBroken(const clang::Expr *E);
 
 /// Strips the nodes around \p E that only manage a temporary's lifetime.
 const clang::Expr *ignoreTemporaries(const clang::Expr *E);

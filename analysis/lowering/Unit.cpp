@@ -121,6 +121,7 @@ GlobalId Unit::globalFor(const VarDecl *Var, FunctionId User) {
     G.IsExternal = !Var->isStaticLocal() && Var->isExternallyVisible();
     G.InHeader = (!Var->isStaticLocal() && isDeclaredInHeader(Var)) ||
                  (G.IsExternal && Survey.LinksWithoutHeaders);
+    G.HasLostUsers = Lost && Lost->mayUse(G.Name);
     Id = P.Globals.add(std::move(G));
   }
   P.Globals[Id].Users.push_back(User);
@@ -134,8 +135,10 @@ void Unit::describe(const CXXRecordDecl *Record, Class &C) {
       if (Field->getAccess() != AS_private && Types.isTracked(Field->getType()))
         C.ExposedFields.push_back(selectorFor(Field));
     } else if (const auto *Method = dyn_cast<CXXMethodDecl>(Member)) {
-      if (!Method->isUserProvided() || Method->hasBody() ||
-          Method->isPureVirtual() || Method->isStatic())
+      if (Method->isInvalidDecl())
+        C.DeclaredMethods.push_back(schedule(Method));
+      if (Method->isInvalidDecl() || !Method->isUserProvided() ||
+          Method->hasBody() || Method->isPureVirtual() || Method->isStatic())
         continue;
       if (isDefinedElsewhere(Method))
         C.DeclaredMethods.push_back(schedule(Method));
@@ -198,7 +201,24 @@ void Unit::describe(const FunctionDecl *Declaration, Function &F) {
     F.Owner = classFor(Method->getParent());
 }
 
+void Unit::scheduleLostCallees() {
+  for (const FunctionDecl *Callee : Lost->Functions) {
+    const StringRef Name =
+        nameOf(isa<CXXConstructorDecl>(Callee)
+                   ? cast<NamedDecl>(Callee->getDeclContext())
+                   : Callee);
+    if (!Lost->mayCall(Name) || Callee->isMain())
+      continue;
+    if (const FunctionId Id = functionFor(Callee))
+      P.Functions[Id].HasLostCallers = true;
+    if (!isa<CXXConstructorDecl>(Callee) && mayMatter(Callee))
+      Trainers.insert(Name);
+  }
+}
+
 void Unit::lower() {
+  if (Lost)
+    scheduleLostCallees();
   for (const auto &[Definition, Info] : Survey.Definitions) {
     const auto *Method = dyn_cast<CXXMethodDecl>(Definition);
     const bool IsExported =
@@ -233,8 +253,8 @@ void Unit::lower() {
 }
 
 void lowerTranslationUnit(ASTContext &AST, SourceMap &Sources, Program &P,
-                          const Vocabulary &Words) {
-  Unit(AST, Sources, P, Words).lower();
+                          const Vocabulary &Words, const LostCode *Lost) {
+  Unit(AST, Sources, P, Words, Lost).lower();
 }
 
 } // namespace tensorlife

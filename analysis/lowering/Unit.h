@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_LOWERING_UNIT_H
 #define TENSORLIFE_ANALYSIS_LOWERING_UNIT_H
 
+#include "analysis/lowering/LostCode.h"
 #include "analysis/lowering/SourceMap.h"
 #include "analysis/lowering/Survey.h"
 #include "clang/AST/ASTContext.h"
@@ -22,9 +23,9 @@ namespace tensorlife {
 class Unit {
 public:
   Unit(clang::ASTContext &AST, SourceMap &Sources, Program &P,
-       const Vocabulary &Words)
-      : AST(AST), Sources(Sources), P(P), Words(Words), Types(Words),
-        Survey(AST, Types, Words) {}
+       const Vocabulary &Words, const LostCode *Lost)
+      : AST(AST), Sources(Sources), P(P), Words(Words), Lost(Lost),
+        Types(Words), Survey(AST, Types, Words) {}
 
   void lower();
 
@@ -36,6 +37,9 @@ public:
   /// Whether only the linker can tell if a call of \p Callee is followed.
   bool awaitsLinker(FunctionId Callee) const;
 
+  /// Whether lost code may call a function \p Name that may train a model.
+  bool mayTrain(llvm::StringRef Name) const { return Trainers.contains(Name); }
+
   Selector selectorFor(const clang::FieldDecl *Field);
   GlobalId globalFor(const clang::VarDecl *Var, FunctionId User);
 
@@ -43,11 +47,13 @@ public:
   SourceMap &Sources;
   Program &P;
   const Vocabulary &Words;
+  const LostCode *const Lost; ///< Null if the file's flags are known.
   TypeClassifier Types;
 
 private:
   bool mayMatter(const clang::FunctionDecl *Function);
   FunctionId schedule(const clang::FunctionDecl *Function);
+  void scheduleLostCallees();
   Linkage linkageOf(const clang::NamedDecl *D, const clang::Decl *Definition);
   void describe(const clang::FunctionDecl *Definition, Function &F);
   ClassId classFor(const clang::CXXRecordDecl *Record);
@@ -59,6 +65,7 @@ private:
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;
   llvm::DenseMap<const clang::FieldDecl *, Selector> Selectors;
   std::vector<const clang::FunctionDecl *> Scheduled;
+  llvm::StringSet<> Trainers;
 };
 
 } // namespace tensorlife

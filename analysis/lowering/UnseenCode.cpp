@@ -25,6 +25,7 @@ void recordUnseenCode(Program &P, SourceMap &Sources, Range Text) {
             File.begin(), File.begin() + Text.Begin.Offset, File.end());
   UnseenCode &Code = P.Unseen.emplace_back();
   Code.At = Text.Begin;
+  Code.End = Text.End;
   for (Token T; Raw.getBufferLocation() < File.begin() + Text.End;) {
     Raw.LexFromRawLexer(T);
     if (T.is(tok::raw_identifier))

@@ -37,7 +37,8 @@ static Mode modeSetBy(Emitter &Out, const VarDecl *Guard) {
 }
 
 static bool isGuard(Emitter &Out, const VarDecl *Var) {
-  return !isa<ParmVarDecl>(Var) && Out.U.Types.holdsGuard(Var->getType());
+  return !isa<ParmVarDecl>(Var) && (Out.U.Types.holdsGuard(Var->getType()) ||
+                                    (Out.U.Lost && mayBeUnknownGuard(Var)));
 }
 
 void lowerDeclaration(Emitter &Out, const VarDecl *Var) {

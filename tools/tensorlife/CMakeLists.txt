@@ -37,6 +37,11 @@ add_library(tensorlife-command STATIC
   fixes/EditedText.cpp
   fixes/FixApplier.cpp
   fixes/Rewrite.cpp
+  nobuild/Coverage.cpp
+  nobuild/Directives.cpp
+  nobuild/Guess.cpp
+  nobuild/Libraries.cpp
+  nobuild/SourceTree.cpp
   parse/Frontend.cpp
   parse/HeaderLayer.cpp
   parse/LibraryOptions.cpp
@@ -58,6 +63,11 @@ add_library(tensorlife-command STATIC
   since/Change.cpp
   since/OldFindings.cpp
   since/OldTree.cpp
+  standins/Entity.cpp
+  standins/Macros.cpp
+  standins/StandIns.cpp
+  standins/Uses.cpp
+  standins/Words.cpp
   CheckPages.inc)
 tensorlife_configure_target(tensorlife-command)
 target_compile_options(tensorlife-command PRIVATE -fno-exceptions)

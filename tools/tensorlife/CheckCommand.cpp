@@ -17,6 +17,7 @@
 #include "tools/tensorlife/ProjectJoin.h"
 #include "tools/tensorlife/Selection.h"
 #include "tools/tensorlife/Translation.h"
+#include "tools/tensorlife/nobuild/Coverage.h"
 #include "tools/tensorlife/report/Paths.h"
 #include "tools/tensorlife/since/OldFindings.h"
 #include "llvm/ADT/StringExtras.h"
@@ -56,7 +57,7 @@ private:
   Error extractToFile(Project &P);
   Expected<ProjectFindings> join(Project &P);
   Error checkAll(std::vector<Project> Projects, Configuration &Config);
-  Error check(Project &P);
+  Error check(Project &P, Configuration &Config);
   Error checkBefore(const Change &Made, Project P, Configuration &Config);
 
   CheckRequest Request;
@@ -64,6 +65,7 @@ private:
   Disk Files;
   Outcome Result;
   Delivery Output;
+  Coverage Covered;
   bool HasStored = false;
 };
 
@@ -130,15 +132,22 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
 
   for (Project &P : Projects) {
     const size_t FoundBefore = Result.All.Findings.size();
-    Result.addProblem(check(P));
+    Result.addProblem(check(P, Config));
     if (Made && Result.All.Findings.size() != FoundBefore)
       Result.addProblem(checkBefore(*Made, std::move(P), Config));
   }
+  Result.addProblem(Covered.verify(Request.IsStrict));
+  if (Covered.isPartial())
+    Result.All.Problems.push_back(
+        {/*IsError=*/false, Covered.summary(), {}, {}});
   Output.deliver();
   if (Request.Files.empty() || Request.Step == CheckRequest::Join ||
       any_of(Request.Files,
              [](StringRef Path) { return sys::fs::is_directory(Path); }))
     Result.printSummary();
+  for (const std::string &Line : {Covered.summary(), Covered.missingHeaders()})
+    if (!Line.empty())
+      Result.addNote(Line);
   return Error::success();
 }
 
@@ -160,8 +169,8 @@ Expected<std::vector<Project>> CheckRun::selectProjects(Configuration &Config) {
   if (Request.Step != CheckRequest::Check && Request.BuildPath.empty())
     return createStringError(
         "no compilation database was given; name its folder with -p");
-  Selection Asked{
-      Request.Files, Request.BuildPath, std::move(Request.FixedFlags), {}};
+  Selection Asked{Request.Files, Request.BuildPath,
+                  std::move(Request.FixedFlags), Request.TorchFolder};
   if (Request.Step == CheckRequest::Join)
     Asked.Paths = {};
   return tensorlife::selectProjects(std::move(Asked), Config, [&](Error E) {
@@ -226,16 +235,16 @@ Expected<ProjectFindings> CheckRun::join(Project &P) {
   return joinGuarded(
       P,
       [&](const Project &Joined, const std::vector<std::string> &Checks) {
-        return joinProject(Joined, Checks, Store, Files);
+        return joinProject(Joined, Checks, Store, Files, Request.Jobs);
       },
       limits());
 }
 
-Error CheckRun::check(Project &P) {
+Error CheckRun::check(Project &P, Configuration &Config) {
   auto IsSwitchedOff = [](const ProjectFile &File) {
     return File.Settings && File.Settings->Checks.empty();
   };
-  if (all_of(P.Files, IsSwitchedOff) ||
+  if ((!P.Files.empty() && all_of(P.Files, IsSwitchedOff)) ||
       any_of(P.Files, [&](const ProjectFile &File) {
         return File.Role == ProjectFile::Named && IsSwitchedOff(File);
       }))
@@ -244,7 +253,9 @@ Error CheckRun::check(Project &P) {
   const bool HasWork = any_of(
       P.Files, [](const ProjectFile &File) { return File.isReported(); });
   if (HasWork && Request.Step == CheckRequest::Check)
-    extract(P, /*IsComplete=*/true);
+    do
+      extract(P, /*IsComplete=*/true);
+    while (P.addRelatedFiles(Config));
   else if (HasWork)
     if (Error E = readFactsFiles(Request.Files, P, Files))
       return E;
@@ -252,6 +263,10 @@ Error CheckRun::check(Project &P) {
   Expected<ProjectFindings> Found = join(P);
   if (!Found)
     return Found.takeError();
+  Covered.add(P);
+  for (FindingsByFile &ByFile : make_second_range(*Found))
+    for (auto &InFile : ByFile)
+      Covered.absorbGaps(P, InFile.second);
   for (const ProjectFile &File : P.Files)
     Result.addFile(File, File.isReported() ? &Found->at(File.Settings->Checks)
                                            : nullptr);

@@ -38,6 +38,9 @@ struct CheckRequest {
   /// The compiler's flags after "--". May be null.
   std::unique_ptr<clang::tooling::CompilationDatabase> FixedFlags;
   ConfigurationFlags Config;
+  /// For code that no database describes.
+  std::string TorchFolder;
+  bool IsStrict = false;
 
   unsigned Jobs = 0; ///< Zero means one per core.
   unsigned TimeoutSeconds = 0;

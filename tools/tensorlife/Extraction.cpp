@@ -46,7 +46,7 @@ public:
 private:
   void addTasks(ProjectFile &File);
   bool maySkip(const Task &T) const {
-    return IsComplete && T.File->Role != ProjectFile::Named;
+    return IsComplete && !T.Job.IsGuessed && T.File->Role != ProjectFile::Named;
   }
   void surveyAll(ArrayRef<Task *> Stale);
   void parseAll(ArrayRef<Task *> Stale);
@@ -121,6 +121,17 @@ void Extraction::surveyAll(ArrayRef<Task *> Stale) {
   Pool.run();
 }
 
+/// The file and the line of \p Error, if it is in one of the user's files.
+static std::string where(const Report &Error, const UnitFacts &Unit) {
+  const Position &At = Error.Message.At;
+  const auto Text = MemoryBuffer::getFile(At.Path);
+  if (!Text || !Unit.findSource(realPath(At.Path)))
+    return {};
+  const size_t Line =
+      (*Text)->getBuffer().take_front(At.Offset).count('\n') + 1;
+  return (" (" + At.Path + ":" + Twine(Line) + ")").str();
+}
+
 void Extraction::finish(Task &T, Expected<std::string> Output) {
   ++Parsed;
   showProgress();
@@ -141,6 +152,10 @@ void Extraction::finish(Task &T, Expected<std::string> Output) {
                   : Result.LayersUsed      ? ", but not all, because "
                                            : ", because ") +
                  Result.Objection);
+  if (T.Job.IsGuessed)
+    for (const Report &Error : Result.Unit.Errors)
+      explain(T, "not understood: " + Error.Message.Text +
+                     where(Error, Result.Unit));
   if (Result.Unit.MainFile.empty()) {
     // Clang never read the file, so nothing tells when to try again.
     T.File->fail(Error::success());

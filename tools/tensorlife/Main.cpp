@@ -50,6 +50,12 @@ static cl::opt<std::string>
     BuildPath("p", cl::sub(Analysing), cl::sub(Translate),
               cl::value_desc("dir"),
               cl::desc("The folder that holds compile_commands.json"));
+static cl::opt<std::string>
+    TorchFolder("torch", cl::sub(Check), cl::value_desc("dir"),
+                cl::desc("Without a database, parse against this libtorch"));
+static cl::opt<bool>
+    Strict("strict", cl::sub(Check),
+           cl::desc("Without a database, fail if any code was not analysed"));
 static cl::opt<bool> ApplyFixes("fix", cl::sub(Reporting),
                                 cl::desc("Apply the fixes that are safe"));
 static cl::opt<bool> UnsafeFixes(
@@ -231,6 +237,8 @@ static ExitStatus run(int Argc, const char **Argv) {
                              : CheckRequest::Check;
   Request.Files = Extract ? ExtractedFiles : Join ? FactsFiles : Files;
   Request.BuildPath = BuildPath;
+  Request.TorchFolder = TorchFolder;
+  Request.IsStrict = Strict;
   Request.Config.Checks = Checks;
   Request.Config.Config = Config;
   Request.Config.ConfigFile = ConfigFile;

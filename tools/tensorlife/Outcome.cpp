@@ -132,6 +132,12 @@ void Outcome::addFile(const ProjectFile &File, const FindingsByFile *Found) {
   if (!Found && File.Role != ProjectFile::Evidence && !File.Settings) {
     ++All.Failed;
     addProblem(createStringError(File.Problem), File.Path);
+  } else if (File.IsGuessed && File.hasFailed()) {
+    All.Failed += Found != nullptr;
+    addWarning(File.Problem.empty() ? "Clang cannot be run on '" + File.Name +
+                                          "'; --verbose says why"
+                                    : File.Problem,
+               File.Path);
   } else if (!Found && File.hasFailed()) {
     addWarning("'" + File.Name +
                    "' could not be parsed, so findings that depend on it are "

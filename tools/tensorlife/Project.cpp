@@ -73,8 +73,9 @@ static Error configure(ProjectFile &File, Configuration &Config) {
 }
 
 Project Project::select(Database Commands, ArrayRef<std::string> Named,
-                        Configuration &Config) {
-  Project Result{std::move(Commands), {}};
+                        Configuration &Config,
+                        std::vector<std::string> Folders) {
+  Project Result{std::move(Commands), {}, std::nullopt, std::move(Folders)};
   std::vector<std::pair<std::string, StringRef>> Listed;
   StringMap<StringRef> ListedByRealPath;
   for (const std::string &Path : Result.Commands.files())
@@ -97,9 +98,50 @@ Project Project::select(Database Commands, ArrayRef<std::string> Named,
   for (const std::string &Name : Named)
     Add(ProjectFile::Named, Name, realPath(Name));
   for (const auto &[Real, Path] : Listed)
-    Add(Named.empty() ? ProjectFile::Implied : ProjectFile::Evidence, Path,
-        Real);
+    Add((Named.empty() || !Result.Folders.empty()) && Result.isAskedFor(Real)
+            ? ProjectFile::Implied
+            : ProjectFile::Evidence,
+        Path, Real);
   return Result;
+}
+
+static void addGuessedFile(Project &P, ProjectFile::RoleType Role,
+                           StringRef Path, Configuration &Config) {
+  ProjectFile &File = P.Files.emplace_back();
+  File.Role = Role;
+  File.Name = File.Path = Path;
+  File.IsListed = File.IsGuessed = true;
+  if (Error E = configure(File, Config))
+    File.fail(std::move(E));
+}
+
+Project Project::select(Guess Guessed, std::vector<std::string> Paths,
+                        Configuration &Config) {
+  Project Result{Guessed.database(), {}, std::move(Guessed), std::move(Paths)};
+  for (const std::string &Asked : Result.Folders)
+    for (const std::string &Path : Result.Guessed->takeUnder(Asked))
+      addGuessedFile(Result, ProjectFile::Implied, Path, Config);
+  return Result;
+}
+
+bool Project::addRelatedFiles(Configuration &Config) {
+  if (!Guessed)
+    return false;
+  std::vector<const UnitFacts *> Units;
+  for (const ProjectFile &File : Files)
+    append_range(Units, make_pointer_range(File.Units));
+  const std::vector<std::string> Related = Guessed->takeRelatedTo(Units);
+  for (const std::string &Path : Related)
+    addGuessedFile(
+        *this, isAskedFor(Path) ? ProjectFile::Implied : ProjectFile::Evidence,
+        Path, Config);
+  return !Related.empty();
+}
+
+bool Project::isAskedFor(StringRef Path) const {
+  return Folders.empty() || any_of(Folders, [&](StringRef Folder) {
+           return Guess::liesUnder(Path, Folder);
+         });
 }
 
 Expected<std::vector<Compilation>>
@@ -124,6 +166,10 @@ Project::compilationsOf(const ProjectFile &File) const {
                     AddExtra(*ForClang, File.Path),
                     Commands.origin() ? *ForClang : std::vector<std::string>(),
                     File.Settings->Words};
+    if (Guessed) {
+      Job.IsGuessed = true;
+      Job.Switches = Guessed->switches();
+    }
     if (none_of(Jobs, [&](const Compilation &Earlier) {
           return Earlier.key() == Job.key();
         }))

@@ -16,6 +16,7 @@
 #include "tools/tensorlife/Configuration.h"
 #include "tools/tensorlife/commands/Compilation.h"
 #include "tools/tensorlife/commands/Database.h"
+#include "tools/tensorlife/nobuild/Guess.h"
 
 namespace tensorlife {
 
@@ -29,6 +30,7 @@ struct ProjectFile {
   std::string Name; ///< As the user or the database gave it.
   std::string Path; ///< Absolute.
   bool IsListed = false;
+  bool IsGuessed = false; ///< No database says how it is compiled.
   const FileSettings *Settings = nullptr; ///< Null only with a problem.
 
   /// One for each different way in which the file is compiled.
@@ -50,9 +52,27 @@ struct Project {
   /// The named files in their order, and then the database's others.
   std::vector<ProjectFile> Files;
 
-  /// With no \p Named files, all of the database's are asked for.
+  /// Set if there is no database. \c Files then has only those that matter.
+  std::optional<Guess> Guessed = std::nullopt;
+  /// The real paths of the folders, and the headers, that were asked for.
+  std::vector<std::string> Folders = {};
+
+  /// With no \p Named files and no \p Folders, all of the database's files are
+  /// asked for.
   static Project select(Database Commands, llvm::ArrayRef<std::string> Named,
+                        Configuration &Config,
+                        std::vector<std::string> Folders = {});
+
+  /// Takes the files at or under the real \p Paths that use libtorch or CUDA.
+  static Project select(Guess Guessed, std::vector<std::string> Paths,
                         Configuration &Config);
+
+  /// Adds the files that the facts so far show to matter to a project without
+  /// a database. Returns whether there were any.
+  bool addRelatedFiles(Configuration &Config);
+
+  /// Whether the user asked for the findings in the file at the real \p Path.
+  bool isAskedFor(llvm::StringRef Path) const;
 
   /// Returns the different ways in which \p File is compiled.
   llvm::Expected<std::vector<Compilation>>

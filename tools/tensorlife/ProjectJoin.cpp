@@ -40,7 +40,8 @@ static Join joinOf(const Project &P) {
     });
   });
   append_range(Units, Unlisted);
-  return Join(Units, P.Commands.origin() && Unlisted.empty());
+  return Join(Units, P.Guessed ? P.Guessed->isWhole()
+                               : P.Commands.origin() && Unlisted.empty());
 }
 
 Expected<Reports>

@@ -20,7 +20,7 @@ Digest Compilation::key() const {
   for (const StringRef Variable : {"CPATH", "CPLUS_INCLUDE_PATH"})
     SearchPaths.push_back(sys::Process::GetEnv(Variable).value_or(""));
   return keyFor("compilation", File, Directory, Arguments, ForeignArguments,
-                SearchPaths, Words.AllocationFunctions,
+                SearchPaths, IsGuessed, Switches, Words.AllocationFunctions,
                 Words.DeallocationFunctions, Words.DeviceOwningTypes,
                 Words.GuardTypes, Words.KeepingFunctions);
 }

@@ -26,6 +26,11 @@ struct Compilation {
   /// It is no mistake if Clang does not know one.
   std::vector<std::string> ForeignArguments;
   Vocabulary Words;
+  /// No database gave the flags, so headers may be missing and errors are
+  /// worked around.
+  bool IsGuessed = false;
+  /// Macros that are defined after the headers that -include names.
+  std::vector<std::string> Switches = {};
 
   /// Covers all that decides the parse but the content of files.
   Digest key() const;

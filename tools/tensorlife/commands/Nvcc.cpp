@@ -213,7 +213,7 @@ static std::optional<std::string> toolkitAt(StringRef Hint) {
   return std::string(Root);
 }
 
-static std::optional<std::string> findToolkit(StringRef Hint) {
+std::optional<std::string> tensorlife::findToolkit(StringRef Hint) {
   if (std::optional<std::string> Root = toolkitAt(Hint))
     return Root;
   for (const StringRef Variable : {"CUDA_HOME", "CUDA_PATH"})

@@ -28,6 +28,9 @@ llvm::Expected<std::vector<std::string>>
 translateNvcc(llvm::ArrayRef<std::string> Command, llvm::StringRef Directory,
               llvm::StringRef File);
 
+/// Returns the CUDA toolkit's folder. \p Hint is that, its nvcc, or empty.
+std::optional<std::string> findToolkit(llvm::StringRef Hint);
+
 /// Returns the flags that Clang needs to parse the host side of CUDA code.
 /// \p Toolkit is the toolkit's folder or its nvcc, or else one is searched for.
 llvm::Expected<std::vector<std::string>> hostOnlyFlags(llvm::StringRef Toolkit);

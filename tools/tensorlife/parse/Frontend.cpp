@@ -14,6 +14,7 @@
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Frontend/CompilerInvocation.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Tooling/Tooling.h"
 #include "llvm/Support/Path.h"
 
@@ -77,6 +78,8 @@ void Frontend::ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level Level,
   if (!TakesNotes)
     return;
   DiagnosticConsumer::HandleDiagnostic(Level, Info);
+  if (Owner.OnError && !IsNote)
+    Owner.OnError(Info);
   Owner.LacksHeader |= Info.getID() == diag::err_pp_file_not_found;
 
   SmallString<128> Text;
@@ -162,3 +165,10 @@ std::string Frontend::absolute(StringRef Path) const {
 }
 
 Inputs Frontend::inputs() const { return Files->inputs(); }
+
+void tensorlife::defineSwitches(Preprocessor &PP, const Compilation &Job) {
+  std::string Text = PP.getPredefines();
+  for (const std::string &Macro : Job.Switches)
+    Text += ("#define " + Twine(Macro) + " 1\n").str();
+  PP.setPredefines(std::move(Text));
+}

@@ -20,7 +20,9 @@
 
 namespace clang {
 class CompilerInvocation;
+class Diagnostic;
 class FrontendAction;
+class Preprocessor;
 } // namespace clang
 
 namespace tensorlife {
@@ -45,6 +47,7 @@ public:
 
   Inputs inputs() const;
 
+  std::function<void(const clang::Diagnostic &)> OnError;
   Reports Errors;
   bool LacksHeader = false;
   /// The foreign arguments that the driver does not know, and went without.
@@ -57,6 +60,9 @@ private:
   llvm::IntrusiveRefCntPtr<RecordingFileSystem> Files;
   std::shared_ptr<clang::CompilerInvocation> Invocation;
 };
+
+/// Defines the switches of \p Job where shared headers are not affected.
+void defineSwitches(clang::Preprocessor &PP, const Compilation &Job);
 
 } // namespace tensorlife
 

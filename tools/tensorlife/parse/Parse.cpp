@@ -14,6 +14,7 @@
 #include "tools/tensorlife/parse/Frontend.h"
 #include "tools/tensorlife/parse/LibraryOptions.h"
 #include "tools/tensorlife/parse/SharingGuard.h"
+#include "tools/tensorlife/standins/StandIns.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -46,12 +47,20 @@ private:
   bool SkipsLibraries;
 };
 
+/// What the parses of a file with guessed flags pass on to each other.
+struct Recovery {
+  StandIns Names;
+  /// The names that one parse lacks can hide others from it.
+  unsigned ParsesLeft = 4;
+  bool HasLearnt = false;
+};
+
 class LowerAction : public ASTFrontendAction {
 public:
   LowerAction(const Compilation &Job, LayerStack Layers, bool SkipsLibraries,
-              ParsedUnit &Result)
+              Recovery &Guessing, ParsedUnit &Result)
       : Job(Job), Layers(Layers), SkipsLibraries(SkipsLibraries),
-        Result(Result) {}
+        Guessing(Guessing), Result(Result) {}
 
 private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
@@ -63,39 +72,62 @@ private:
   void ExecuteAction() override {
     CompilerInstance &Compiler = getCompilerInstance();
     Preprocessor &PP = Compiler.getPreprocessor();
+    if (Job.IsGuessed) {
+      defineSwitches(PP, Job);
+      Guessing.Names.install(PP);
+    }
     Recorder.emplace(PP);
     if (!Layers.empty())
       guardSharing(PP, Layers, Result.Objection);
     ASTFrontendAction::ExecuteAction();
 
-    // What Clang could not parse may hold the read that makes code correct.
-    if (Compiler.getDiagnostics().hasErrorOccurred()) {
+    ASTContext &AST = Compiler.getASTContext();
+    // The layers hold nothing of the user's, so the search for that need not
+    // load their thousands of declarations.
+    if (!Layers.empty())
+      AST.getTranslationUnitDecl()->setHasExternalLexicalStorage(false);
+    if (Job.IsGuessed) {
+      if (Result.Objection.empty())
+        learnOrLower(PP, AST);
+    } else if (Compiler.getDiagnostics().hasErrorOccurred()) {
+      // What Clang could not parse may hold the read that makes code correct.
       Result.Unit = Recorder->withoutFacts();
     } else if (!Compiler.getLangOpts().CPlusPlus) {
       Result.Unit = Recorder->withoutFacts();
       Result.Unit.State = UnitFacts::Lowered;
     } else if (Result.Objection.empty()) {
-      ASTContext &AST = Compiler.getASTContext();
-      // The layers hold nothing of the user's, so the search for that need not
-      // load their thousands of declarations.
-      if (!Layers.empty())
-        AST.getTranslationUnitDecl()->setHasExternalLexicalStorage(false);
       Result.Unit = Recorder->lower(AST, Job.Words);
     }
+  }
+
+  void learnOrLower(Preprocessor &PP, ASTContext &AST) {
+    StandIns &Names = Guessing.Names;
+    Guessing.HasLearnt =
+        --Guessing.ParsesLeft && Names.learn(PP, Recorder->userFiles());
+    if (Guessing.HasLearnt)
+      return;
+    Result.Unit = Recorder->lowerInPart(AST, Job.Words, Names.errors());
+    for (FunctionCoverage &F : Result.Unit.Coverage)
+      if (F.IsPartial)
+        F.Lacks = Names.headersFor(
+            PP.getSourceManager()
+                .getBufferData(Recorder->files().lookup(F.Begin.Path))
+                .slice(F.Begin.Offset, F.End));
   }
 
   const Compilation &Job;
   LayerStack Layers;
   bool SkipsLibraries;
+  Recovery &Guessing;
   ParsedUnit &Result;
   std::optional<UnitRecorder> Recorder;
 };
 
 } // namespace
 
-/// The result counts only if it has no objection.
+/// The result counts only if it has no objection, and nothing was learnt.
 static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
-                          const Cache &Store) {
+                          const Cache &Store, Recovery &Guessing) {
   ParsedUnit Result;
   Result.LayersUsed = Layers.size();
   Frontend Clang(Job, Store);
@@ -115,8 +147,11 @@ static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
                          Store.pathOf(Layers.back()->Precompiled));
   }
 
-  if (!Clang.run(std::make_unique<LowerAction>(Job, Layers, Store.isEnabled(),
-                                               Result))) {
+  if (Job.IsGuessed)
+    Clang.OnError = [&](const Diagnostic &D) { Guessing.Names.noteError(D); };
+  if (!Clang.run(std::make_unique<LowerAction>(
+          Job, Layers, Store.isEnabled() || Job.IsGuessed, Guessing, Result)) &&
+      !Job.IsGuessed) {
     Result.Unit.State = UnitFacts::Failed;
     if (!Layers.empty() && !Clang.LacksHeader && Result.Objection.empty())
       Result.Objection =
@@ -124,7 +159,7 @@ static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
           (Clang.Errors.empty() ? ""
                                 : ": " + Clang.Errors.front().Message.Text);
   }
-  if (!Result.Objection.empty())
+  if (!Result.Objection.empty() || Guessing.HasLearnt)
     return Result;
 
   Result.Unit.Errors = std::move(Clang.Errors);
@@ -136,9 +171,12 @@ static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
 
 ParsedUnit tensorlife::parse(const Compilation &Job, LayerStack Layers,
                              const Cache &Store) {
+  Recovery Guessing;
   std::string FirstObjection;
   while (true) {
-    ParsedUnit Result = attempt(Job, Layers, Store);
+    ParsedUnit Result = attempt(Job, Layers, Store, Guessing);
+    if (std::exchange(Guessing.HasLearnt, false))
+      continue;
     if (Result.Objection.empty()) {
       Result.Objection = std::move(FirstObjection);
       return Result;

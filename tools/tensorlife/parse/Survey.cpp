@@ -110,12 +110,15 @@ private:
 
 class SurveyAction : public PreprocessOnlyAction {
 public:
-  SurveyAction(Sightings &Seen, UnitFacts &Unit) : Seen(Seen), Unit(Unit) {}
+  SurveyAction(const Compilation &Job, Sightings &Seen, UnitFacts &Unit)
+      : Job(Job), Seen(Seen), Unit(Unit) {}
 
 private:
   void ExecuteAction() override {
     Preprocessor &PP = getCompilerInstance().getPreprocessor();
     SourceManager &SM = PP.getSourceManager();
+    PP.SetSuppressIncludeNotFoundError(Job.IsGuessed);
+    defineSwitches(PP, Job);
     UnitRecorder Recorder(PP);
     PP.addPPCallbacks(std::make_unique<LibraryFinder>(SM, Seen));
     PreprocessOnlyAction::ExecuteAction();
@@ -123,13 +126,10 @@ private:
 
     // A file can also declare what it uses by itself.
     for (const auto &File : Recorder.files())
-      forEachWord(SM.getBufferData(File.second), [&](StringRef Word) {
-        Seen.MayUseLibrary |=
-            Word.starts_with("cuda") ||
-            is_contained({"torch", "c10", "Tensor", "thrust"}, Word);
-      });
+      Seen.MayUseLibrary |= mentionsLibrary(SM.getBufferData(File.second));
   }
 
+  const Compilation &Job;
   Sightings &Seen;
   UnitFacts &Unit;
 };
@@ -155,7 +155,7 @@ Survey tensorlife::survey(const Compilation &Job, const Cache &Store) {
 
   Sightings Seen;
   const bool IsClean =
-      Clang.run(std::make_unique<SurveyAction>(Seen, Result.Unparsed));
+      Clang.run(std::make_unique<SurveyAction>(Job, Seen, Result.Unparsed));
   for (const auto &[Rank, Header] : Seen.RankedHeaders) {
     Result.Headers.push_back(Header);
     Result.TorchHeaders += Rank < std::size(TorchOrder);

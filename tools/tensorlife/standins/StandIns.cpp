@@ -1,0 +1,173 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Learns from a parse's errors which names need a declaration.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/tensorlife/standins/StandIns.h"
+#include "matchers/Library.h"
+#include "store/UnparsedCallers.h"
+#include "tools/tensorlife/standins/Macros.h"
+#include "tools/tensorlife/standins/Uses.h"
+#include "clang/AST/Decl.h"
+#include "clang/Basic/DiagnosticParse.h"
+#include "clang/Basic/DiagnosticSema.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+using namespace llvm;
+using namespace tensorlife;
+
+namespace {
+
+class MissingHeaderSkipper : public PPCallbacks {
+public:
+  MissingHeaderSkipper(const SourceManager &SM, std::set<std::string> &Missing)
+      : SM(SM), Missing(Missing) {}
+
+  void InclusionDirective(SourceLocation Hash, const Token &, StringRef Name,
+                          bool, CharSourceRange, OptionalFileEntryRef File,
+                          StringRef, StringRef, const clang::Module *, bool,
+                          SrcMgr::CharacteristicKind) override {
+    if (!File && !SM.isInSystemHeader(Hash))
+      Missing.emplace(Name);
+  }
+
+private:
+  const SourceManager &SM;
+  std::set<std::string> &Missing;
+};
+
+} // namespace
+
+void tensorlife::skipMissingHeaders(Preprocessor &PP,
+                                    std::set<std::string> &Missing) {
+  PP.SetSuppressIncludeNotFoundError(true);
+  PP.addPPCallbacks(
+      std::make_unique<MissingHeaderSkipper>(PP.getSourceManager(), Missing));
+}
+
+void StandIns::install(Preprocessor &PP) {
+  Errors.clear();
+  Sought.clear();
+  skipMissingHeaders(PP, MissingHeaders);
+  PP.getDiagnostics().setFatalsAsError(true);
+  // The flag 3 makes it a system header, so it counts as a library.
+  PP.setPredefines(
+      (PP.getPredefines() + "# 1 \"" + StandInFile + "\" 3\n" + Declarations)
+          .str());
+}
+
+/// The namespace that \p Error says lacks a name, unless it names none.
+static const NamespaceDecl *namespaceOf(const Diagnostic &Error) {
+  for (unsigned Index = 0; Index != Error.getNumArgs(); ++Index)
+    if (Error.getArgKind(Index) == DiagnosticsEngine::ak_declcontext)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): this is how Clang passes it.
+      return dyn_cast<NamespaceDecl>(
+          reinterpret_cast<const DeclContext *>(Error.getRawArg(Index)));
+  return nullptr;
+}
+
+void StandIns::noteError(const Diagnostic &Error) {
+  if (Error.getLocation().isInvalid() || !Error.hasSourceManager())
+    return;
+  const SourceManager &SM = Error.getSourceManager();
+  const SourceLocation At = SM.getFileLoc(Error.getLocation());
+  if (SM.isInSystemHeader(At))
+    return;
+  Errors.push_back(At);
+
+  const SourceLocation Spelt = SM.getSpellingLoc(Error.getLocation());
+  switch (Error.getID()) {
+  case diag::err_undeclared_var_use:
+  case diag::err_unknown_typename:
+  case diag::err_no_template:
+  case diag::err_expected_class_name:
+  case diag::err_expected_namespace_name:
+  case diag::err_expected_type:
+    Sought.emplace_back(Spelt, "");
+    break;
+  case diag::err_no_member:
+  case diag::err_no_member_template:
+  case diag::err_typename_nested_not_found:
+    // A header that comes later may declare the standard library's names.
+    if (const NamespaceDecl *In = namespaceOf(Error); In && !isStd(In))
+      Sought.emplace_back(Spelt, In->getQualifiedNameAsString());
+    break;
+  default:
+    break;
+  }
+}
+
+bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
+  if (Errors.empty())
+    return false;
+  const SourceManager &SM = PP.getSourceManager();
+  const Words Text(PP, Files);
+  Uses Seen(Text);
+  const size_t Before = Unknowns.size() + Macros.size();
+
+  auto LineOf = [&](SourceLocation At) {
+    return std::pair(SM.getFileID(At), SM.getSpellingLineNumber(At));
+  };
+  std::set<std::pair<FileID, unsigned>> BadLines;
+  for (const SourceLocation At : Errors)
+    BadLines.insert(LineOf(At));
+  const std::map<SourceLocation, std::string> SoughtAt(Sought.begin(),
+                                                       Sought.end());
+  for (size_t Index = 0; Index < Text.size(); ++Index) {
+    const Word &W = Text[Index];
+    if (!W.isName() || W.IsMacro)
+      continue;
+    if (W.isInCapitals() && !Seen.declaresScope(W.Text) &&
+        BadLines.count(LineOf(W.At)))
+      if (const std::optional<StringRef> Body = standInMacro(Text, Index)) {
+        Macros.emplace(W.Text, *Body);
+        // What Clang made of the arguments means nothing.
+        if (Body->starts_with("("))
+          Index = Text.afterParentheses(Index + 1) - 1;
+        continue;
+      }
+    // A name is also unknown if the user's own declaration of it failed.
+    if (const auto In = SoughtAt.find(W.At);
+        In != SoughtAt.end() && !Seen.declaresScope(W.Text) &&
+        (Text[Index + 1].is(tok::coloncolon) || !Seen.declaresValue(W.Text)))
+      Unknowns.emplace(W.Text, In->second);
+  }
+  if (Unknowns.size() + Macros.size() == Before)
+    return false;
+
+  for (const auto &[Name, In] : Unknowns)
+    if (!Macros.count(Name))
+      Seen.addUnknown(Name, In);
+  Declarations.clear();
+  raw_string_ostream OS(Declarations);
+  Seen.declare(OS);
+  for (const auto &[Name, Body] : Macros)
+    OS << "#define " << Name << Body << '\n';
+  Roots = Seen.roots();
+  return true;
+}
+
+std::vector<std::string> StandIns::headersFor(StringRef Code) const {
+  // A library's namespace, or its macros' prefix, is mostly part of its path.
+  std::set<std::string> Libraries;
+  forEachWord(Code, [&](StringRef Name) {
+    if (const auto Root = Roots.find(Name); Root != Roots.end())
+      Libraries.emplace(StringRef(Root->second).split('_').first);
+  });
+  std::vector<std::string> Found;
+  copy_if(MissingHeaders, std::back_inserter(Found), [&](StringRef Header) {
+    return any_of(Libraries, [&](StringRef Library) {
+      return Library.size() > 1 && Header.contains_insensitive(Library);
+    });
+  });
+  if (Found.empty())
+    append_range(Found, MissingHeaders);
+  return Found;
+}
