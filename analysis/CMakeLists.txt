@@ -16,6 +16,7 @@ tensorlife_add_library(tensorlife-analysis
   Pairing.cpp
   Program.cpp
   Replacement.cpp
+  Screening.cpp
   Serialization.cpp
   ValueGraph.cpp)
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// A program, analysed from each of its entries.
+/// The contexts that the checks look at together.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -13,12 +13,9 @@
 #define TENSORLIFE_ANALYSIS_CONTEXTS_H
 
 #include "analysis/Context.h"
-#include <deque>
 #include <map>
 
 namespace tensorlife {
-
-using DriverFilter = llvm::function_ref<bool(const Function &Driver)>;
 
 /// An edit changes every context that runs its text, so this also finds those.
 class Contexts {
@@ -26,10 +23,10 @@ public:
   template <typename T>
   using Instances = llvm::SmallVector<std::pair<const Context *, T>, 1>;
 
-  explicit Contexts(const Program &P, DriverFilter IsWanted = nullptr);
+  explicit Contexts(llvm::ArrayRef<const Context *> All);
 
-  auto begin() const { return All.begin(); }
-  auto end() const { return All.end(); }
+  auto begin() const { return llvm::make_pointee_range(All).begin(); }
+  auto end() const { return llvm::make_pointee_range(All).end(); }
   size_t size() const { return All.size(); }
 
   /// The frames of \p F, and of the other instantiations of its template.
@@ -41,9 +38,7 @@ public:
   const Instances<StepId> &storesAt(Location At) const { return Stores.at(At); }
 
 private:
-  const Context &add(const Program &P, Function Driver);
-
-  std::deque<Context> All;
+  std::vector<const Context *> All;
   std::map<Location, Instances<FrameId>> Activations;
   std::map<Location, Instances<StepId>> Stores;
 };

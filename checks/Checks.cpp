@@ -73,21 +73,55 @@ static Findings mergeByCause(Findings Found) {
   return Merged;
 }
 
-Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
-                   DriverFilter IsWanted) {
-  const Contexts All(P, IsWanted);
+static Findings runFinders(ArrayRef<CheckInfo> Checks, const Contexts &All) {
   Findings Found;
-  StringRef AnyCheck;
-  for (const CheckInfo &Check : allChecks()) {
-    if (!IsEnabled(Check.Name))
-      continue;
-    AnyCheck = Check.Name;
+  for (const CheckInfo &Check : Checks) {
     const size_t First = Found.size();
     for (Finder *Find : Check.Finders)
       Find(All, Found);
     for (Finding &F : drop_begin(Found, First))
       F.Check = Check.Name;
   }
+  return Found;
+}
+
+/// Where the findings lie, and what their repairs would edit.
+static std::vector<Location> placesOf(const Findings &Found) {
+  std::vector<Location> Places;
+  auto Add = [&](const Edits &Changes) {
+    for (const Edit &Change : Changes)
+      Places.push_back(Change.At);
+  };
+  for (const Finding &F : Found) {
+    Places.push_back(F.At);
+    append_range(Places, F.Stores);
+    Add(F.Fix);
+    for (const Note &N : F.Notes)
+      Add(N.Suggestion);
+  }
+  return Places;
+}
+
+Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
+                   DriverFilter IsWanted, unsigned Jobs) {
+  std::vector<CheckInfo> Checks;
+  copy_if(allChecks(), std::back_inserter(Checks),
+          [&](const CheckInfo &Check) { return IsEnabled(Check.Name); });
+  if (Checks.empty())
+    return {};
+
+  // A finding arises in one context. The others that run its code can only
+  // withhold it, or move it to code that yet others run.
+  Screening Screened(
+      P,
+      [&](const Context &C) {
+        return !runFinders(Checks, Contexts(&C)).empty();
+      },
+      IsWanted, Jobs);
+  Findings Found;
+  do
+    Found = runFinders(Checks, Screened.kept());
+  while (Screened.keepThoseRunning(placesOf(Found)));
   foldIntoGuards(Found);
   Found = mergeByCause(std::move(Found));
 
@@ -95,14 +129,13 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   for (const Function &F : P.Functions)
     if (!F.NotAnalysed.empty())
       Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
-  for (const Context &C : All)
-    if (const Function *F = C.E.OverLimit)
-      Skipped[F->Text.Begin] = "all the calls of '" + F->Spelling +
-                               "', because their callers expand to more than " +
-                               std::to_string(Expansion::StepLimit) + " steps";
+  for (const Function *F : Screened.overLimit())
+    Skipped[F->Text.Begin] = "all the calls of '" + F->Spelling +
+                             "', because their callers expand to more than " +
+                             std::to_string(Expansion::StepLimit) + " steps";
   for (const auto &[At, What] : Skipped) {
     Finding &F = Found.emplace_back();
-    F.Check = AnyCheck;
+    F.Check = Checks.back().Name;
     F.At = At;
     F.Message = (NotAnalysedPrefix + What).str();
   }

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_CHECKS_CHECKS_H
 #define TENSORLIFE_CHECKS_CHECKS_H
 
-#include "analysis/Contexts.h"
+#include "analysis/Screening.h"
 #include "checks/Finding.h"
 
 namespace tensorlife {
@@ -38,7 +38,7 @@ llvm::ArrayRef<CheckInfo> allChecks();
 /// With \p IsWanted they see only some contexts, and may find what is not so.
 Findings runChecks(const Program &P,
                    llvm::function_ref<bool(llvm::StringRef)> IsEnabled,
-                   DriverFilter IsWanted = nullptr);
+                   DriverFilter IsWanted = nullptr, unsigned Jobs = 1);
 
 } // namespace tensorlife
 

@@ -150,7 +150,7 @@ Expected<Program> Join::linkUnits(TextLookup TextOf) const {
 Expected<Reports> Join::run(const std::vector<std::string> &Checks,
                             const std::vector<std::string> &Focus,
                             TextLookup TextOf, const Cache &Source,
-                            const Cache &Sink) const {
+                            const Cache &Sink, unsigned Jobs) const {
   const Digest WholeKey = keyFor("join", Digests, IsWhole, Checks);
   const Digest FocusKey = keyFor("focus", WholeKey, Focus);
   for (const Digest Key : {WholeKey, FocusKey})
@@ -188,7 +188,7 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
       Partial.push_back(F.Text);
 
   Reports Result;
-  for (Finding &F : runChecks(*Linked, IsEnabled)) {
+  for (Finding &F : runChecks(*Linked, IsEnabled, nullptr, Jobs)) {
     withholdIfInDoubt(F, Unparsed);
     withholdFixIfPartial(F, Partial);
     Result.push_back(reportOf(F, *Linked));

@@ -40,7 +40,7 @@ public:
   llvm::Expected<Reports> run(const std::vector<std::string> &Checks,
                               const std::vector<std::string> &Focus,
                               TextLookup TextOf, const Cache &Source,
-                              const Cache &Sink) const;
+                              const Cache &Sink, unsigned Jobs = 1) const;
 
 private:
   llvm::Expected<Program> linkUnits(TextLookup TextOf) const;

@@ -9,8 +9,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/Contexts.h"
 #include "analysis/GradModes.h"
+#include "analysis/Screening.h"
 #include "test/unit/RandomProgram.h"
 #include "gtest/gtest.h"
 #include <map>
@@ -139,7 +139,8 @@ static Program callChain(unsigned Depth, unsigned Calls) {
 
 TEST(Expansion, FollowsADeepChainWhole) {
   const Program P = callChain(1000, 1);
-  const Contexts All(P);
+  const Screening Screened(P, [](const Context &) { return true; });
+  const Contexts All = Screened.kept();
   ASSERT_EQ(All.size(), 1U);
   EXPECT_EQ(All.begin()->E.Frames.size(), 1001U);
   EXPECT_EQ(All.begin()->E.OverLimit, nullptr);
@@ -147,7 +148,8 @@ TEST(Expansion, FollowsADeepChainWhole) {
 
 TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
   const Program P = callChain(40, 2);
-  const Contexts All(P);
+  const Screening Screened(P, [](const Context &) { return true; });
+  const Contexts All = Screened.kept();
   EXPECT_NE(All.begin()->E.OverLimit, nullptr);
   EXPECT_LT(All.begin()->E.Steps.size(), 2 * Expansion::StepLimit);
 }

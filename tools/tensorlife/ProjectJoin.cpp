@@ -11,6 +11,7 @@
 
 #include "tools/tensorlife/ProjectJoin.h"
 #include "store/Join.h"
+#include "llvm/Support/Threading.h"
 #include <set>
 
 using namespace llvm;
@@ -47,11 +48,11 @@ static Join joinOf(const Project &P) {
 Expected<Reports>
 tensorlife::joinProject(const Project &P,
                         const std::vector<std::string> &Checks,
-                        const Cache &Store, Disk &Files) {
+                        const Cache &Store, Disk &Files, unsigned Jobs) {
   return joinOf(P).run(
       Checks, focusOf(P),
       [&](const UnitSource &Source) {
         return Files.textOf(Source.Path, Source.Content);
       },
-      Store, Store);
+      Store, Store, hardware_concurrency(Jobs).compute_thread_count());
 }

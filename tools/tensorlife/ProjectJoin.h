@@ -16,10 +16,11 @@
 
 namespace tensorlife {
 
-/// Runs \p Checks on the units of \p P.
+/// Runs \p Checks on the units of \p P, with \p Jobs threads or one per core.
 llvm::Expected<Reports> joinProject(const Project &P,
                                     const std::vector<std::string> &Checks,
-                                    const Cache &Store, Disk &Files);
+                                    const Cache &Store, Disk &Files,
+                                    unsigned Jobs = 0);
 
 } // namespace tensorlife
 

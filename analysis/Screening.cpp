@@ -1,0 +1,113 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Makes a context for each driver, and for each function that those leave out.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/Screening.h"
+#include "analysis/Entries.h"
+#include "llvm/Support/ThreadPool.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+template <typename Range, typename Callable>
+static void forEachInParallel(Range &&Items, unsigned Jobs, Callable Visit) {
+  if (Jobs <= 1) {
+    for_each(Items, Visit);
+    return;
+  }
+  DefaultThreadPool Pool(hardware_concurrency(Jobs));
+  for (auto &Item : Items)
+    Pool.async([&] { Visit(Item); });
+  Pool.wait();
+}
+
+void Screening::screen(Entry &New, Predicate IsSuspect) const {
+  auto C = std::make_unique<const Context>(P, New.Driver);
+  SetVector<FunctionId> Expanded;
+  for (const Frame &F : drop_begin(C->E.Frames))
+    Expanded.insert(F.Callee);
+  append_range(New.Expanded, Expanded);
+  append_range(New.Unfollowed, C->E.Unfollowed);
+  New.OverLimit = C->E.OverLimit;
+  if (IsSuspect(*C))
+    New.Kept = std::move(C);
+}
+
+Screening::Screening(const Program &P, Predicate IsSuspect,
+                     DriverFilter IsWanted, unsigned Jobs)
+    : P(P), Jobs(Jobs) {
+  for (Function &Driver : makeDrivers(P))
+    if (!IsWanted || IsWanted(Driver))
+      Entries.emplace_back(std::move(Driver));
+  forEachInParallel(Entries, Jobs, [&](Entry &E) { screen(E, IsSuspect); });
+
+  SetVector<FunctionId> Unfollowed;
+  DenseSet<FunctionId> Expanded;
+  auto Note = [&](const Entry &E) {
+    Unfollowed.insert(E.Unfollowed.begin(), E.Unfollowed.end());
+    Expanded.insert(E.Expanded.begin(), E.Expanded.end());
+  };
+  for_each(Entries, Note);
+
+  // A call that was not followed may need what the others don't. Functions
+  // that only call each other have had no entry at all.
+  size_t Done = 0;
+  for (const FunctionId F : P.Functions.ids()) {
+    if (P.Functions[F].IsDefined && P.Functions[F].IsRelevant &&
+        !Expanded.contains(F))
+      Unfollowed.insert(F);
+    while (Done != Unfollowed.size()) {
+      const FunctionId Next = Unfollowed[Done++];
+      Function Driver = makeDriver(P, Next);
+      if (!P.Functions[Next].NotAnalysed.empty() ||
+          (IsWanted && !IsWanted(Driver)))
+        continue;
+      screen(Entries.emplace_back(std::move(Driver)), IsSuspect);
+      Note(Entries.back());
+    }
+  }
+}
+
+bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
+  std::vector<Location> Sorted = Places;
+  sort(Sorted);
+  auto HoldsOne = [&](FunctionId F) {
+    const Range Text = P.Functions[F].Text;
+    const auto Next = lower_bound(Sorted, Text.Begin);
+    return Next != Sorted.end() && Text.contains(*Next);
+  };
+  std::vector<Entry *> Dropped;
+  for (Entry &E : Entries)
+    if (!E.Kept && any_of(E.Expanded, HoldsOne))
+      Dropped.push_back(&E);
+  forEachInParallel(Dropped, Jobs, [&](Entry *E) {
+    E->Kept = std::make_unique<const Context>(P, E->Driver);
+  });
+  return !Dropped.empty();
+}
+
+Contexts Screening::kept() const {
+  std::vector<const Context *> Kept;
+  for (const Entry &E : Entries)
+    if (E.Kept)
+      Kept.push_back(E.Kept.get());
+  return Contexts(Kept);
+}
+
+std::vector<const Function *> Screening::overLimit() const {
+  std::vector<const Function *> Found;
+  for (const Entry &E : Entries)
+    if (E.OverLimit)
+      Found.push_back(E.OverLimit);
+  return Found;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,62 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Analyses a program from each of its entries, without holding them all.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_SCREENING_H
+#define TENSORLIFE_ANALYSIS_SCREENING_H
+
+#include "analysis/Contexts.h"
+#include <deque>
+#include <memory>
+
+namespace tensorlife {
+
+using DriverFilter = llvm::function_ref<bool(const Function &Driver)>;
+
+/// A context takes megabytes, and in most of them there is nothing to find. So
+/// each is looked at alone, and is dropped unless it is a suspect.
+class Screening {
+public:
+  using Predicate = llvm::function_ref<bool(const Context &)>;
+
+  /// \p IsSuspect is called on up to \p Jobs threads at once.
+  Screening(const Program &P, Predicate IsSuspect,
+            DriverFilter IsWanted = nullptr, unsigned Jobs = 1);
+
+  /// Keeps the contexts that run any of \p Places too. Returns whether that
+  /// added one.
+  bool keepThoseRunning(llvm::ArrayRef<Location> Places);
+
+  /// In the order of their drivers.
+  Contexts kept() const;
+
+  /// For each context that grew too large, the first function that it left out.
+  std::vector<const Function *> overLimit() const;
+
+private:
+  struct Entry {
+    explicit Entry(Function Driver) : Driver(std::move(Driver)) {}
+
+    Function Driver;
+    std::unique_ptr<const Context> Kept;
+    std::vector<FunctionId> Expanded, Unfollowed;
+    const Function *OverLimit = nullptr;
+  };
+
+  void screen(Entry &New, Predicate IsSuspect) const;
+
+  const Program &P;
+  unsigned Jobs;
+  std::deque<Entry> Entries;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_SCREENING_H
