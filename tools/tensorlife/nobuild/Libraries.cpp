@@ -73,9 +73,10 @@ static Expected<std::string> findTorch(StringRef Given, StringRef OfPython,
                              "with include/ and lib/");
   }
   const std::string Unpacked = (Root + "/libtorch").str();
-  for (const StringRef Hint : ArrayRef<StringRef>{
-           OfPython, Unpacked, "/usr/local", "/usr", "/usr/local/libtorch",
-           "/opt/libtorch", "~/libtorch"})
+  const StringRef Hints[] = {
+      OfPython,        Unpacked,    "/usr/local", "/usr", "/usr/local/libtorch",
+      "/opt/libtorch", "~/libtorch"};
+  for (const StringRef Hint : Hints)
     if (std::string Torch = torchAt(Hint); !Torch.empty())
       return Torch;
   return "";

@@ -48,12 +48,12 @@ void Entity::declare(raw_ostream &OS, StringRef Name, bool InClass) const {
   }
   OS << (IsClass ? "struct " : "namespace ") << Name;
   // The members of Any would hide names in a class that the user derives.
-  if (IsClass && IsBase)
-    OS << " {\ntemplate <class... __a> " << Name << "(__a &&...);\n";
-  else if (IsClass)
-    OS << " : " << Any << " {\nusing Any::Any;\nusing Any::operator=;\n";
+  if (IsClass && !IsBase)
+    OS << " : " << Any << " {\nusing Any::operator=;\n";
   else
     OS << " {\n";
+  if (IsClass)
+    OS << "template <class... __a> " << Name << "(__a &&...);\n";
   for (const auto &[ChildName, Child] : Children)
     if (ChildName != Name || !IsClass)
       Child.declare(OS, ChildName, IsClass);
