@@ -16,6 +16,10 @@ endif()
 file(STRINGS "${torch_api_headers}/torch/version.h" torch_major
   REGEX "^#define TORCH_VERSION_MAJOR ")
 string(REGEX MATCH "[0-9]+" torch_major "${torch_major}")
+# Later releases of libtorch 2 keep the macro in another header.
+if(NOT torch_major)
+  set(torch_major 2)
+endif()
 
 # Clang rejects libtorch 1 in C++20.
 if(torch_major EQUAL 1)

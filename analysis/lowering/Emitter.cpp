@@ -149,6 +149,8 @@ Instruction *Emitter::store(const Place &Dest, const Operand &Source) {
 
 Instruction *Emitter::store(const Place &Dest, const Expr *Source) {
   const Operand Value = operand(Source);
+  if (isBroken(Source))
+    return store(Dest, Operand());
   if (!isTracked(Source) && !Value.Empty) {
     if (Dest)
       emit(Opcode::Clear, Dest);
@@ -183,6 +185,11 @@ bool Emitter::convertTuple(const Place &Dest, QualType Type,
 }
 
 void Emitter::initialise(const Place &Dest, QualType Type, const Expr *Source) {
+  if (isBroken(Source)) {
+    if (U.Types.isTracked(Type))
+      store(Dest, Operand());
+    return;
+  }
   pinIfView(Type, Source);
   if (Type->isReferenceType()) {
     if (const Place Target = place(Source))

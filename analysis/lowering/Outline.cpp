@@ -29,7 +29,8 @@ const ValueDecl *namedValue(const Expr *E) {
 }
 
 bool isBroken(const Expr *E) {
-  return isa<RecoveryExpr>(E) || (E->containsErrors() && E->isTypeDependent());
+  return isa<RecoveryExpr>(E) || E->getType().isNull() ||
+         (E->containsErrors() && E->isTypeDependent());
 }
 
 const Expr *ignoreTemporaries(const Expr *E) {

@@ -55,6 +55,7 @@ void tensorlife::skipMissingHeaders(Preprocessor &PP,
 void StandIns::install(Preprocessor &PP) {
   Errors.clear();
   Sought.clear();
+  SoughtAsType.clear();
   skipMissingHeaders(PP, MissingHeaders);
   PP.getDiagnostics().setFatalsAsError(true);
   // The flag 3 makes it a system header, so it counts as a library.
@@ -83,6 +84,11 @@ void StandIns::noteError(const Diagnostic &Error) {
   Errors.push_back(At);
 
   const SourceLocation Spelt = SM.getSpellingLoc(Error.getLocation());
+  if (is_contained<unsigned>({diag::err_unknown_typename,
+                              diag::err_expected_type,
+                              diag::err_typename_nested_not_found},
+                             Error.getID()))
+    SoughtAsType.insert(Spelt);
   switch (Error.getID()) {
   case diag::err_undeclared_var_use:
   case diag::err_unknown_typename:
@@ -96,7 +102,8 @@ void StandIns::noteError(const Diagnostic &Error) {
   case diag::err_no_member_template:
   case diag::err_typename_nested_not_found:
     // A header that comes later may declare the standard library's names.
-    if (const NamespaceDecl *In = namespaceOf(Error); In && !isStd(In))
+    if (const NamespaceDecl *In = namespaceOf(Error);
+        In && !isStd(In) && !isStandIn(In->getFirstDecl()))
       Sought.emplace_back(Spelt, In->getQualifiedNameAsString());
     break;
   default:
@@ -109,8 +116,9 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
     return false;
   const SourceManager &SM = PP.getSourceManager();
   const Words Text(PP, Files);
-  Uses Seen(Text);
-  const size_t Before = Unknowns.size() + Macros.size();
+  Uses Seen(Text, Types);
+  auto Known = [&] { return Unknowns.size() + Macros.size() + Types.size(); };
+  const size_t Before = Known();
 
   auto LineOf = [&](SourceLocation At) {
     return std::pair(SM.getFileID(At), SM.getSpellingLineNumber(At));
@@ -133,13 +141,15 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
           Index = Text.afterParentheses(Index + 1) - 1;
         continue;
       }
+    if (SoughtAsType.count(W.At))
+      Types.insert(W.Text);
     // A name is also unknown if the user's own declaration of it failed.
     if (const auto In = SoughtAt.find(W.At);
         In != SoughtAt.end() && !Seen.declaresScope(W.Text) &&
         (Text[Index + 1].is(tok::coloncolon) || !Seen.declaresValue(W.Text)))
       Unknowns.emplace(W.Text, In->second);
   }
-  if (Unknowns.size() + Macros.size() == Before)
+  if (Known() == Before)
     return false;
 
   for (const auto &[Name, In] : Unknowns)

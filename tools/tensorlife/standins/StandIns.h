@@ -14,7 +14,7 @@
 
 #include "clang/Basic/SourceLocation.h"
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 #include <map>
 #include <set>
 #include <string>
@@ -54,7 +54,9 @@ private:
 
   std::vector<clang::SourceLocation> Errors;
   std::vector<std::pair<clang::SourceLocation, std::string>> Sought;
+  std::set<clang::SourceLocation> SoughtAsType;
   std::set<Unknown> Unknowns;
+  llvm::StringSet<> Types;
   std::map<std::string, std::string> Macros;
   /// The unknown name behind each that the user's code spells, such as an
   /// alias.

@@ -15,7 +15,8 @@ using namespace clang;
 using namespace llvm;
 using namespace tensorlife;
 
-Uses::Uses(const Words &Text) : Text(Text) {
+Uses::Uses(const Words &Text, const StringSet<> &Types)
+    : Text(Text), Types(Types) {
   for (size_t Index = 0; Index != Text.size(); ++Index)
     if (Text[Index].isName())
       noteDeclaration(Index);
@@ -107,8 +108,8 @@ void Uses::follow(size_t First, Entity &Root) {
   while (Text[First - 1].is(tok::coloncolon))
     First -= Text[First - 2].isName() ? 2 : 1;
   // A variable may be named like a namespace.
-  if (Here != &Root || Text[End].is(tok::identifier) || Root.Children.empty())
-    Here->IsType |= isType(First, End);
+  if (Root.Children.empty() || Here != &Root || !Text[End].is(tok::l_brace))
+    Here->IsType |= isType(First, End) || Types.contains(Text[End - 1].Text);
   Here->IsBase |=
       Text[First - 1].is({tok::kw_public, tok::kw_protected, tok::kw_private});
   Here->TakesArguments |= !Text[End + 1].is(tok::r_paren);

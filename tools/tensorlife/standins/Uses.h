@@ -21,7 +21,8 @@ namespace tensorlife {
 
 class Uses {
 public:
-  explicit Uses(const Words &Text);
+  /// \p Types are the names that Clang has met where only a type can stand.
+  Uses(const Words &Text, const llvm::StringSet<> &Types);
 
   /// Whether the user's code declares a class, a namespace or an alias \p Name.
   bool declaresScope(llvm::StringRef Name) const {
@@ -49,6 +50,7 @@ private:
   void noteAlias(size_t First, size_t End, Entity &Target);
 
   const Words &Text;
+  const llvm::StringSet<> &Types;
   llvm::StringSet<> OwnScopes, OwnValues;
   /// By namespace.
   std::map<std::string, Entity::Members> Unknowns;
