@@ -18,6 +18,7 @@
 #include "tools/tensorlife/commands/Nvcc.h"
 #include "tools/tensorlife/since/OldTree.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace clang::tooling;
 using namespace llvm;
@@ -28,13 +29,18 @@ namespace {
 /// Compiles a file of the old tree as its present form is compiled.
 class OldCommands : public CompilationDatabase {
 public:
-  OldCommands(std::unique_ptr<CompilationDatabase> Present, const OldTree &Tree)
-      : Present(std::move(Present)), Tree(Tree) {}
+  OldCommands(Project &P, const OldTree &Tree)
+      : Present(P.Commands.release()), Tree(Tree) {
+    for (const ProjectFile &File : P.Files)
+      PresentFiles.push_back(File.Path);
+  }
 
   std::vector<CompileCommand>
   getCompileCommands(StringRef File) const override {
     const std::string Path = Listed.lookup(File);
     std::vector<CompileCommand> Commands = Present->getCompileCommands(Path);
+    if (Commands.empty())
+      Commands = borrowCommands(Path);
     for (CompileCommand &Command : Commands) {
       Command.Filename = Path;
       // nvcc may take its include folders from an options file.
@@ -55,13 +61,33 @@ public:
   }
 
 private:
+  std::vector<CompileCommand> borrowCommands(StringRef Deleted) const;
+
   std::unique_ptr<CompilationDatabase> Present;
+  std::vector<std::string> PresentFiles;
   const OldTree &Tree;
   /// The path that the database knows for each old file.
   StringMap<std::string> Listed;
 };
 
 } // namespace
+
+/// Flags that were guessed exist only for the files that do.
+std::vector<CompileCommand>
+OldCommands::borrowCommands(StringRef Deleted) const {
+  auto Distance = [&](StringRef File) {
+    return std::pair(sys::path::filename(File) != sys::path::filename(Deleted),
+                     File.edit_distance(Deleted));
+  };
+  const std::string &Nearest =
+      *min_element(PresentFiles, [&](StringRef A, StringRef B) {
+        return Distance(A) < Distance(B);
+      });
+  std::vector<CompileCommand> Commands = Present->getCompileCommands(Nearest);
+  for (CompileCommand &Command : Commands)
+    Command = transferCompileCommand(std::move(Command), Deleted);
+  return Commands;
+}
 
 static std::vector<std::string> userSourcesOf(const Project &P) {
   std::set<std::string> Paths;
@@ -103,12 +129,12 @@ static void addDeletedSources(Project &P, const Change &Made,
 static StringSet<> undo(Project &P, const Change &Made, const OldTree &Tree,
                         Configuration &Config) {
   const bool HasNamed = P.Files.front().Role == ProjectFile::Named;
+  auto Commands = std::make_unique<OldCommands>(P, Tree);
   addDeletedSources(P, Made, Config);
   erase_if(P.Files, [&](const ProjectFile &File) {
     return Made.isNew(realPath(File.Path));
   });
 
-  auto Commands = std::make_unique<OldCommands>(P.Commands.release(), Tree);
   StringSet<> Rewound;
   for (ProjectFile &File : P.Files) {
     if (!File.Settings || (!File.Units.empty() && !readsNewText(File, Made)))
