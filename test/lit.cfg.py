@@ -69,6 +69,7 @@ substitute("tensorlife", command)
 substitute("clang_tidy", clang_tidy, f"--load={plugin}")
 substitute("plugin", plugin)
 substitute("torch_flags", *torch_flags)
+substitute("torch_dir", torch)
 substitute("torch_plain_flags", *config.torch_flags)
 substitute("database", sys.executable, tests / "tools" / "Inputs" / "database.py")
 substitute(
