@@ -202,7 +202,8 @@ bool Autograd::letsEscape(StepId S) const {
 
 bool Autograd::needsGraph(StepId S) const {
   return differentiates(S) || letsEscape(S) ||
-         E.instruction(S).isUse(UseKind::OpaqueInput);
+         E.instruction(S).isUse(UseKind::OpaqueInput) ||
+         E.instruction(S).isUse(UseKind::RetainGrad);
 }
 
 bool Autograd::isExposed(ValueId V) const {

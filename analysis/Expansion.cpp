@@ -69,6 +69,23 @@ void Expansion::makeOpaque(StepId Call) {
     link(Call, returnPoint(Call));
 }
 
+/// Lets \p Call return something that is computed from its arguments.
+void Expansion::passThrough(StepId Call) {
+  Step &After = Steps[returnPoint(Call)];
+  if (After.I != &label())
+    return;
+  const Instruction &Original = instruction(Call);
+  Instruction &Result = PassThroughs.emplace_back();
+  Result.Kind = Opcode::Compute;
+  Result.Dest = Original.Dest;
+  append_range(Result.Args, drop_begin(Original.Args));
+  Result.At = Original.At;
+  Result.In = Original.In;
+  Result.Of = Original.Of;
+  After.I = &Result;
+  link(Call, returnPoint(Call));
+}
+
 bool Expansion::enter(StepId Call, FunctionId Callee) {
   if (!Followed.insert({Call, Callee}).second)
     return false;
@@ -87,7 +104,11 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
     Unfollowed.insert(Callee);
     if (!Activations && !OverLimit)
       OverLimit = &F;
-    makeOpaque(Call);
+    // The outer activation shows what else a nested block of a model does.
+    if (Activations && F.Owner && P.Classes[F.Owner].IsModule)
+      passThrough(Call);
+    else
+      makeOpaque(Call);
     return true;
   }
   auto [First, Last] = instantiate(F, Callee, Call);

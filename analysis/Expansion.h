@@ -14,6 +14,7 @@
 
 #include "analysis/Program.h"
 #include "llvm/ADT/SetVector.h"
+#include <deque>
 
 namespace tensorlife {
 
@@ -56,7 +57,7 @@ class Expansion {
 public:
   /// Past this many steps, calls are no longer followed.
   static constexpr unsigned StepLimit = 200000;
-  /// Past this many, a recursive call is unknown code.
+  /// Past this many, a recursive call is not followed.
   static constexpr unsigned RecursionLimit = StepLimit / 10;
 
   Expansion(const Program &P, const Function &Driver);
@@ -113,10 +114,12 @@ private:
   std::pair<StepId, StepId> instantiate(const Function &F, FunctionId Id,
                                         StepId Caller);
   bool enter(StepId Call, FunctionId Callee);
+  void passThrough(StepId Call);
   void followDirectCalls();
   void link(StepId From, StepId To);
 
   llvm::DenseSet<std::pair<StepId, FunctionId>> Followed;
+  std::deque<Instruction> PassThroughs;
   unsigned NextToScan = 0;
 };
 

@@ -111,6 +111,7 @@ enum class UseKind : uint8_t {
   BackwardRetained,
   InspectGraph,
   OpaqueInput, ///< Given to a model that may take gradients of its own.
+  RetainGrad,  ///< Throws unless the value has a graph.
   DetachInPlace,
   RequireGrad,
   Freeze,

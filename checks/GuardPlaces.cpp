@@ -64,6 +64,8 @@ GuardPlaces::Need GuardPlaces::needOf(const Context &C, StepId S,
     return {};
   if (I.isBackward())
     return {Need::Certain, {}};
+  if (I.isUse(UseKind::RetainGrad))
+    return {Need::Possible, "a call of retain_grad() would then throw"};
   if (I.isUse(UseKind::CallOut) || C.E[S].Opaque)
     return {Need::Possible, "it would cover code that was not analysed"};
   if (I.Kind == Opcode::SetMode && I.Sets == Switch::Autograd)

@@ -25,7 +25,9 @@ namespace {
 class MissingGuards {
 public:
   MissingGuards(const Context &C, const GuardPlaces &Places)
-      : C(C), Places(Places) {}
+      : C(C), Places(Places) {
+    findPlainModels();
+  }
 
   void find(Findings &Found) const;
 
@@ -39,6 +41,8 @@ private:
   const Function &function(FrameId F) const { return *C.E.Frames[F].F; }
   FrameId callerOf(FrameId F) const { return C.E[C.E.Frames[F].Caller].Frame; }
 
+  bool startsGraph(ValueId V) const;
+  void findPlainModels();
   bool startsThread(FrameId F) const;
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
@@ -52,6 +56,7 @@ private:
 
   const Context &C;
   const GuardPlaces &Places;
+  DenseSet<const Function *> PlainModels;
 };
 
 } // namespace
@@ -64,13 +69,34 @@ bool MissingGuards::startsThread(FrameId F) const {
          C.E.instruction(After).Of;
 }
 
-/// A layer, or a module's own arithmetic on its weights and its input.
+bool MissingGuards::startsGraph(ValueId V) const {
+  return C.G.instruction(V).Kind == Opcode::Compute && C.Grad.carriesGraph(V) &&
+         C.Grad.startOfGraph(V) == V;
+}
+
+/// A model need not be a module. A function is one if it computes with several
+/// trainable tensors, and a caller differentiates that.
+void MissingGuards::findPlainModels() {
+  DenseMap<const Function *, Location> FirstStart;
+  for (const ValueId V : C.G.ids()) {
+    if (!startsGraph(V) || !C.Grad.isDifferentiated(V) ||
+        !C.G.instruction(V).computes(Origin::Operator) ||
+        C.trains(C.E[C.G[V].Step].Frame))
+      continue;
+    const Function &F = C.E.function(C.G[V].Step);
+    if (FirstStart.try_emplace(&F, C.locationOf(V)).first->second !=
+        C.locationOf(V))
+      PlainModels.insert(&F);
+  }
+}
+
+/// A layer, or a model's own arithmetic on its weights and its input.
 bool MissingGuards::runsModel(ValueId V) const {
   const Instruction &I = C.G.instruction(V);
-  if (I.Kind != Opcode::Compute || !C.Grad.carriesGraph(V) ||
-      C.Grad.startOfGraph(V) != V)
+  if (!startsGraph(V))
     return false;
   return I.computes(Origin::Model) ||
+         PlainModels.contains(&C.E.function(C.G[V].Step)) ||
          (C.isInForwardPass(C.E[C.G[V].Step].Frame) && I.Args.size() > 1 &&
           !C.E.function(C.G[V].Step).IsConstructor);
 }

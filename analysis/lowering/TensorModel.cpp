@@ -284,6 +284,15 @@ Operand TensorCall::apply(StringRef Name) {
 }
 
 Modelled TensorCall::autogradCall() {
+  // A custom operator is one more node of the graph.
+  if (C.Name == "apply" && isInNamespace(C.Callee, "autograd") &&
+      nameOf(dyn_cast<CXXRecordDecl>(C.Callee->getDeclContext())) ==
+          "Function") {
+    useAll(UseKind::OpaqueInput);
+    Operation Op{Origin::Operator, Aliasing::MayAlias};
+    Op.IsOpaque = true;
+    return Operand(compute(Op));
+  }
   if (C.Name != "backward" &&
       !(C.Name == "grad" && isInNamespace(C.Callee, "autograd")))
     return std::nullopt;
@@ -312,8 +321,10 @@ Modelled TensorCall::tensorMethod() {
     Op.CutsGraph = true;
     return Operand(compute(Op));
   }
-  if (isOneOf(Name, {"requires_grad", "grad_fn", "is_leaf", "retain_grad",
-                     "output_nr", "use_count", "is_same"})) {
+  if (Name == "retain_grad")
+    return useAll(UseKind::RetainGrad);
+  if (isOneOf(Name, {"requires_grad", "grad_fn", "is_leaf", "output_nr",
+                     "use_count", "is_same"})) {
     useAll(UseKind::InspectGraph);
     return Out.unknownResult(C.E);
   }
@@ -371,7 +382,7 @@ Modelled TensorCall::lower() {
   if (const Modelled Lowered = Self ? tensorMethod() : std::nullopt)
     return Lowered;
 
-  // A method of any other class is unknown code, a custom Function included.
+  // A method of any other class is unknown code.
   if (isa<CXXMethodDecl>(C.Callee) && !Self)
     return std::nullopt;
   if ((C.Operator == OO_LessLess && Result == TypeKind::Untracked) ||

@@ -14,6 +14,7 @@
 #include "analysis/Serialization.h"
 #include "store/UnparsedCallers.h"
 #include "tools/tensorlife/nobuild/Libraries.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -147,6 +148,27 @@ static Program linkFacts(ArrayRef<const UnitFacts *> Units) {
   return link(std::move(Programs), /*IsWhole=*/true);
 }
 
+/// The functions that may be called while the grad mode is switched.
+static SetVector<FunctionId> calledUnderGuard(const Program &P) {
+  SetVector<FunctionId> Reached;
+  auto Switches = [](const Instruction &I) {
+    return I.Kind == Opcode::EnterGuard || I.Kind == Opcode::SetMode;
+  };
+  for (const FunctionId Id : P.Functions.ids())
+    if (any_of(P.Functions[Id].Blocks, [&](const Block &B) {
+          return any_of(B.Instructions, Switches);
+        }))
+      Reached.insert(Id);
+  for (size_t Done = 0; Done != Reached.size(); ++Done)
+    for (const Block &B : P.Functions[Reached[Done]].Blocks)
+      for (const Instruction &I : B.Instructions) {
+        Reached.set_union(P.calleesOf(I));
+        if (I.Assumes)
+          Reached.insert(I.Assumes);
+      }
+  return Reached;
+}
+
 /// Whether \p U sees one of \p Wanted, and names it in a file not yet \p Read.
 static bool mentions(const Unit &U, const Declarations &Wanted,
                      const StringSet<> &Read) {
@@ -172,7 +194,7 @@ Guess::takeRelatedTo(ArrayRef<const UnitFacts *> Units) {
   if (Reserve.empty())
     return {};
   const Program P = linkFacts(Units);
-  Declarations Offered, Missing;
+  Declarations Offered, Missing, Guarded;
   auto Add = [&](Declarations &To, const Function &F) {
     if (F.Link.Declared && !wordToCall(F).empty())
       To[wordToCall(F)].push_back(P.Files[F.Link.Declared.File].Path);
@@ -188,15 +210,23 @@ Guess::takeRelatedTo(ArrayRef<const UnitFacts *> Units) {
     }
   }
 
+  for (const FunctionId Id : calledUnderGuard(P))
+    if (!P.Functions[Id].Link.Defined)
+      Add(Guarded, P.Functions[Id]);
+
+  const bool KnowsAllGuards = isWhole();
   StringSet<> Read;
   for (const UnitFacts *U : Units)
     for (const UnitSource &Source : U->Sources)
       Read.insert(Source.Path);
   return takeIf(Reserve, [&](const Unit *U) {
-    // A file without libtorch can pass a guard on, from its caller's file.
+    // All that a file without libtorch can do is to pass a caller's guard on.
+    if (!usesLibrary(U))
+      return (!KnowsAllGuards || mentions(*U, Guarded, Read)) &&
+             mentions(*U, Offered, Read);
     if (mentions(*U, Offered, Read))
       return true;
-    if (!usesLibrary(U) || !mentions(*U, Missing, Read))
+    if (!mentions(*U, Missing, Read))
       return false;
     Callees.insert(U->Path);
     return true;

@@ -39,7 +39,8 @@ void Entity::declare(raw_ostream &OS, StringRef Name, bool InClass) const {
     return declareValue(OS, *this, Name, InClass);
 
   const bool IsClass =
-      InClass || (!IsNamespace && (IsType || !TemplateKinds.empty()));
+      InClass ||
+      (!IsNamespace && (IsType || IsCalled || !TemplateKinds.empty()));
   if (IsClass && !TemplateKinds.empty()) {
     OS << "template <";
     for (const char Kind : TemplateKinds)
@@ -80,6 +81,7 @@ template <class... __a> Any(__a &&...);
 template <class __t, typename If<!IsAny<__t>>::Type = 0> operator __t &() const;
 template <class __a> Any &operator=(__a &&);
 template <class... __a> Any &operator()(__a &&...) const;
+Any &operator()(Any, Any = 0, Any = 0, Any = 0, Any = 0, Any = 0) const;
 template <class __a> Any &operator[](__a &&) const;
 Any &operator<<(std::ostream &(*)(std::ostream &)) const;
 Any *operator->() const;

@@ -28,6 +28,7 @@ struct Entity {
   bool IsType = false;
   bool IsBase = false;
   bool IsNamespace = false;
+  bool IsCalled = false;
   bool TakesArguments = false;
 
   /// Writes a declaration that allows all of its uses.

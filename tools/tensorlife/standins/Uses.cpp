@@ -112,6 +112,8 @@ void Uses::follow(size_t First, Entity &Root) {
     Here->IsType |= isType(First, End) || Types.contains(Text[End - 1].Text);
   Here->IsBase |=
       Text[First - 1].is({tok::kw_public, tok::kw_protected, tok::kw_private});
+  Here->IsCalled |= Text[End].is(tok::l_paren) &&
+                    (Here != &Root || Text[First - 1].is(tok::equal));
   Here->TakesArguments |= !Text[End + 1].is(tok::r_paren);
   noteAlias(First, End, *Here);
 }
