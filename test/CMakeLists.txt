@@ -65,6 +65,7 @@ add_subdirectory(trainer)
 
 # The checks never give some of the edits that --fix has to cope with.
 add_executable(tensorlife-tools-unit-tests
+  trainer/unit/ReplayTest.cpp
   tools/unit/CommandsTest.cpp
   tools/unit/FixApplierTest.cpp
   tools/unit/GuardedJoinTest.cpp

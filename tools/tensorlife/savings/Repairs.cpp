@@ -88,6 +88,8 @@ static std::vector<Leftovers> findLeftovers(const Replay &Run,
       Found.push_back({std::move(Held), Next});
   };
   Add(Older, Iterations.front().front()->Begin);
+  if (!Found.empty())
+    Found.back().NextIteration = 0; // Theirs began before the events did.
   Time Length = 1; // The last iteration is as long as the one before.
   for (const auto &[Index, Each] : enumerate(Iterations)) {
     if (Index + 1 < Iterations.size())
@@ -123,7 +125,8 @@ static void detach(const Replay &Run, const Claim &Finding, EarlyFrees &Frees) {
   for (const Leftovers &Each : Iterations)
     for (const Block *Held : Each.Held)
       if (!Survivors.contains(Held))
-        Frees.free(Held, Each.Held.back()->Begin + 1);
+        Frees.free(Held,
+                   std::min(Each.Held.back()->Begin + 1, Each.NextIteration));
 }
 
 /// Takes the model for a chain, where each result feeds only the next.

@@ -80,10 +80,13 @@ SiteIndex::Source &SiteIndex::sourceAt(const std::string &Path) {
   return File;
 }
 
+static StringRef textOf(const SourceMgr &File) {
+  return File.getMemoryBuffer(File.getMainFileID())->getBuffer();
+}
+
 static unsigned lineAt(const SourceMgr &File, unsigned Offset) {
-  const StringRef Text =
-      File.getMemoryBuffer(File.getMainFileID())->getBuffer();
-  return File.FindLineNumber(SMLoc::getFromPointer(Text.substr(Offset).data()));
+  return File.FindLineNumber(
+      SMLoc::getFromPointer(textOf(File).substr(Offset).begin()));
 }
 
 Sites SiteIndex::sitesIn(ArrayRef<Span> Spans) {
@@ -101,13 +104,27 @@ Sites SiteIndex::sitesIn(ArrayRef<Span> Spans) {
   return {Found.begin(), Found.end()};
 }
 
-static Span spanOf(const Position &At) { return {At, At.Offset}; }
+/// GCC gives a call the line where its arguments end, and Clang that of its
+/// name. So this reaches from there to the end of the statement.
+Span SiteIndex::spanOf(const Position &At) {
+  const Source &File = sourceAt(At.Path);
+  const StringRef Text = File.Traced ? textOf(File.Text) : StringRef();
+  unsigned End = At.Offset;
+  for (int Depth = 0;
+       End < Text.size() && Text[End] != ';' && (Depth > 0 || Text[End] != '{');
+       ++End)
+    Depth += (Text[End] == '(') - (Text[End] == ')');
+  return {At, End};
+}
 
 Claim SiteIndex::claimOf(const Report &Finding) {
   Claim Result;
   Result.Cure = Finding.Cure;
-  Result.Allocations =
-      sitesIn(to_vector(map_range(Finding.Allocations, spanOf)));
+  std::vector<Span> Allocations;
+  Allocations.reserve(Finding.Allocations.size());
+  for (const Position &At : Finding.Allocations)
+    Allocations.push_back(spanOf(At));
+  Result.Allocations = sitesIn(Allocations);
   // A model's lines serve many callers. So does a line that calls backward().
   const Sites Within = sitesIn(Finding.Within);
   erase_if(Result.Allocations, [&](SiteId Site) {
@@ -116,7 +133,10 @@ Claim SiteIndex::claimOf(const Report &Finding) {
   });
   for (const Position &Line : Finding.Survivors)
     Result.Survivors.push_back(sitesIn(spanOf(Line)));
-  Result.Work = sitesIn(Finding.Work);
+  std::vector<Span> Work = Finding.Work;
+  for (Span &Lines : Work)
+    Lines.End = spanOf({Lines.Begin.Path, Lines.End}).End;
+  Result.Work = sitesIn(Work);
   return Result;
 }
 

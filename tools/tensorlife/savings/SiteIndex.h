@@ -38,6 +38,7 @@ private:
 
   Source &sourceAt(const std::string &Path);
   const SitesByLine *findTraced(llvm::StringRef Path, llvm::StringRef Text);
+  Span spanOf(const Position &At);
   /// The sites that have a frame on the lines of any of \p Spans.
   Sites sitesIn(llvm::ArrayRef<Span> Spans);
 
