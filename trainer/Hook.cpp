@@ -69,22 +69,23 @@ Hook::Hook(const std::string &Path, int64_t GcEvery) {
 Hook::~Hook() = default;
 
 void Hook::pauseCollector() {
-  if (!Python || Python->GcEvery < 0)
-    return;
-  // What the hook has loaded is here to stay, so collections need not visit it.
-  Python->Froze = PyObject_Not(Python->callGc("get_freeze_count").get());
-  if (Python->Froze)
-    Python->callGc("freeze");
-  Python->WasEnabled = PyGC_Disable();
+  if (Python && Python->GcEvery >= 0) {
+    // What the hook has loaded stays, so collections need not visit it.
+    Python->Froze = PyObject_Not(Python->callGc("get_freeze_count").get());
+    if (Python->Froze)
+      Python->callGc("freeze");
+    Python->WasEnabled = PyGC_Disable();
+  }
 }
 
 void Hook::restoreCollector() {
-  if (!Python || Python->GcEvery < 0)
-    return;
-  if (Python->WasEnabled)
-    PyGC_Enable();
-  if (Python->Froze)
-    Python->callGc("unfreeze");
+  if (Python && Python->GcEvery >= 0) {
+    if (Python->WasEnabled)
+      PyGC_Enable();
+    // A destructor calls this, so it must not throw.
+    if (Python->Froze)
+      Py_DecRef(PyObject_CallMethod(Python->Gc.get(), "unfreeze", nullptr));
+  }
 }
 
 bool Hook::afterStep(int64_t Step, double Loss) {

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Trainer.h"
+
 #include "Checkpoints.h"
 #include "Corpus.h"
 #include "Device.h"

@@ -106,7 +106,7 @@ class Workshop:
             for found in report["findings"]
         ]
         return findings, [
-            f"{growth['path']}:{growth['line']}: {growth['message']}"
+            f"{Path(growth['path']).name}:{growth['line']}: {growth['message']}"
             for growth in report.get("unexplained_growth", [])
         ]
 
