@@ -1,4 +1,5 @@
 # RUN: %python %s
+# END.
 """The editor on real libtorch. Each test pays for one preamble."""
 
 import random

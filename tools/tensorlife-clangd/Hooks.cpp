@@ -10,7 +10,8 @@
 /// clangd is installed as archives without headers, and takes no extensions. So
 /// the linker's --wrap sends its calls of these functions here. The build reads
 /// their symbols from this file. A symbol spells out its parameters, so a
-/// clangd that has changed one fails to link.
+/// clangd that has changed one fails to link. It says nothing of the result, so
+/// run test/editor against each new version of LLVM.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -47,16 +48,17 @@ struct PublishDiagnosticsParams;
 struct SymbolIndex {};
 
 using TidyProvider = unique_function<void(ClangTidyOptions &, StringRef) const>;
+using TidyProviderRef = function_ref<void(ClangTidyOptions &, StringRef)>;
 
 TENSORLIFE_WRAP(std::optional<bool>, isFastTidyCheck, (StringRef),
                 "_ZN5clang6clangd15isFastTidyCheckEN4llvm9StringRefE");
 TENSORLIFE_WRAP(TidyProvider, provideClangTidyFiles, (ThreadsafeFS &),
                 "_ZN5clang6clangd21provideClangTidyFilesERNS0_12ThreadsafeFSE");
-TENSORLIFE_WRAP(TidyProvider, provideDefaultChecks, (),
-                "_ZN5clang6clangd20provideDefaultChecksEv");
 TENSORLIFE_WRAP(json::Value, toJSON, (const PublishDiagnosticsParams &),
                 "_ZN5clang6clangd6toJSONERKNS0_24PublishDiagnosticsParamsE");
 // clang-format off
+TENSORLIFE_WRAP(ClangTidyOptions, getTidyOptionsForFile, (TidyProviderRef, StringRef),
+                "_ZN5clang6clangd21getTidyOptionsForFileEN4llvm12function_refIFvRNS_4tidy16ClangTidyOptionsENS1_9StringRefEEEES6_");
 TENSORLIFE_WRAP(void, mangle, (const CommandMangler &, CompileCommand &, StringRef),
                 "_ZNK5clang6clangd14CommandManglerclERNS_7tooling14CompileCommandEN4llvm9StringRefE");
 // clang-format on
@@ -92,12 +94,13 @@ TidyProvider provideClangTidyFiles(ThreadsafeFS &Files) {
 }
 
 /// Puts our checks first in the list, where anything else overrules them.
-TidyProvider provideDefaultChecks() {
-  return [AddDefaults = real::provideDefaultChecks()](ClangTidyOptions &Options,
-                                                      StringRef File) {
-    AddDefaults(Options, File);
+ClangTidyOptions getTidyOptionsForFile(TidyProviderRef Provider,
+                                       StringRef File) {
+  ClangTidyOptions Options = real::getTidyOptionsForFile(Provider, File);
+  // There is none under --clang-tidy=false.
+  if (Provider)
     Options.Checks = "tensor-*," + Options.Checks.value_or("");
-  };
+  return Options;
 }
 
 static std::string fileUri(StringRef Path) {
