@@ -109,6 +109,14 @@ bool Context::contains(RegionId Region, StepPredicate Matches) const {
                 [&](StepId S) { return Matches(S) && E.isWithin(S, Region); });
 }
 
+bool Context::takesResults(RegionId Loop) const {
+  return contains(Loop, [&](StepId S) {
+    const Instruction &I = E.instruction(S);
+    return I.isBackward() || I.isUse(UseKind::Scalar) ||
+           I.isUse(UseKind::Export);
+  });
+}
+
 StepId Context::boundaryOf(StepId S) const {
   const Statement *Within = statementOf(S);
   return Within ? boundaryAt(E[S].Frame, Within->Text.Begin) : StepId();

@@ -79,6 +79,14 @@ public:
   /// Whether some step within \p Region \p Matches.
   bool contains(RegionId Region, StepPredicate Matches) const;
 
+  bool isMadeIn(ValueId V, RegionId Region) const {
+    return G[V].Step && E.isWithin(G[V].Step, Region);
+  }
+
+  /// Whether \p Loop differentiates, prints or saves a result. One that does
+  /// not may be a single forward pass through several layers.
+  bool takesResults(RegionId Loop) const;
+
   /// Where the statement that contains \p S starts, in the frame of \p S.
   StepId boundaryOf(StepId S) const;
   StepId boundaryAt(FrameId F, Location At) const {

@@ -65,6 +65,14 @@ private:
   std::vector<T> Items;
 };
 
+/// For lists that are too short to be worth a set.
+template <typename List, typename Items>
+void appendMissing(List &To, const Items &From) {
+  for (const auto &Item : From)
+    if (!llvm::is_contained(To, Item))
+      To.push_back(Item);
+}
+
 } // namespace tensorlife
 
 template <typename T> struct llvm::DenseMapInfo<tensorlife::Id<T>> {

@@ -176,13 +176,6 @@ template <typename T> void Linker::place(IdVector<T> Program::*Entities) {
     }
 }
 
-static void appendMissing(SmallVectorImpl<FunctionId> &To,
-                          ArrayRef<FunctionId> From) {
-  for (const FunctionId Item : From)
-    if (!is_contained(To, Item))
-      To.push_back(Item);
-}
-
 void Linker::take(unsigned Index) {
   Program Unit = std::move(Units[Index]);
   auto &Table = Tables[Index];

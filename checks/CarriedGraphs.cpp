@@ -27,14 +27,10 @@ struct Chain {
 
 } // namespace
 
-static bool isInLoop(const Context &C, ValueId V, RegionId Loop) {
-  return C.G[V].Step && C.E.isWithin(C.G[V].Step, Loop);
-}
-
 /// The values in the loop whose graph includes that of the state.
 static ValueSet builtOn(const Context &C, const Chain &K) {
   return C.G.downstream(K.State, [&](ValueId V) {
-    return isInLoop(C, V, K.Loop) && C.Grad.passesGradient(V);
+    return C.isMadeIn(V, K.Loop) && C.Grad.passesGradient(V);
   });
 }
 
@@ -45,7 +41,7 @@ static bool isEverCut(const Context &C, const Chain &K, const ValueSet &After) {
   return any_of(C.G.storedIn(K.Holder),
                 [&](ValueId V) {
                   return C.Grad.isDetached(V) ||
-                         (isInLoop(C, V, K.Loop) && !After.contains(V) &&
+                         (C.isMadeIn(V, K.Loop) && !After.contains(V) &&
                           !C.G.instruction(V).Assumed &&
                           !C.runsOnlyAtFirst(C.G[V].Step));
                 }) ||
@@ -127,7 +123,7 @@ static Finding describe(const Context &C, const Chain &K, StepId Reader,
 
 static void examine(const Context &C, const Chain &K, Findings &Found) {
   if (!C.Grad.carriesGraph(K.State) ||
-      !isInLoop(C, C.Grad.startOfGraph(K.State), K.Loop))
+      !C.isMadeIn(C.Grad.startOfGraph(K.State), K.Loop))
     return;
   const ValueSet After = builtOn(C, K);
   if (isEverCut(C, K, After))
@@ -151,16 +147,11 @@ static void examine(const Context &C, const Chain &K, Findings &Found) {
   const ValueSet Cycle = cycleOf(C, K, After);
   const StepId Reader =
       Cycle.contains(K.State) ? nextReader(C, K, Cycle) : StepId();
-  // A plain sum is a log, and a loop that reads no result is one forward pass.
-  auto IsStep = [&](StepId S) {
-    const Instruction &I = C.E.instruction(S);
-    return I.isBackward() || I.isUse(UseKind::Scalar) ||
-           I.isUse(UseKind::Export);
-  };
+  // A plain sum is a log.
   if (Reader &&
       (Backward ||
        (count_if(Cycle, [&](ValueId V) { return !C.G.isCopy(V); }) > 1 &&
-        C.contains(K.Loop, IsStep))))
+        C.takesResults(K.Loop))))
     Found.push_back(describe(C, K, Reader, Backward));
 }
 
@@ -177,15 +168,15 @@ void findCarriedGraphs(const Contexts &All, Findings &Found) {
         if (!C.Grad.carriesGraph(Held) || !C.M.outlives(Holder, Loop) ||
             C.M[Holder].Escaped)
           continue;
-        if (isInLoop(C, Held, Loop)) {
+        if (C.isMadeIn(Held, Loop)) {
           if (C.G.isCopy(Held))
             examine(C, {Held, Holder, BackEdge, Loop}, Found);
           continue;
         }
         for (const ValueId Change : C.G[Held].Changes)
-          if (isInLoop(C, Change, Loop) &&
+          if (C.isMadeIn(Change, Loop) &&
               none_of(C.G.storedIn(Holder),
-                      [&](ValueId V) { return isInLoop(C, V, Loop); }))
+                      [&](ValueId V) { return C.isMadeIn(V, Loop); }))
             examine(C, {Change, Holder, BackEdge, Loop}, Found);
       }
       for (Finding &F : drop_begin(Found, First))

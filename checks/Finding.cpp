@@ -15,13 +15,6 @@ using namespace llvm;
 
 namespace tensorlife {
 
-template <typename T>
-static void appendMissing(std::vector<T> &To, const std::vector<T> &From) {
-  for (const T &Item : From)
-    if (!is_contained(To, Item))
-      To.push_back(Item);
-}
-
 void Finding::note(Location Where, const Twine &Text, Edits Suggestion) {
   Note New{Where, Text.str(), std::move(Suggestion)};
   if (Where && none_of(Notes, [&](const Note &Old) {

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Fixes.h"
+#include "analysis/Identifiers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -176,12 +177,7 @@ Edits callOn(const Site &Read, StringRef Method) {
 std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
   StringSet<> Words;
   for (const StringRef Line : split(P.text(F.Text), '\n'))
-    for (StringRef Code = Line.split("//").first; !Code.empty();) {
-      const StringRef Word =
-          Code.take_while([](char C) { return isAlnum(C) || C == '_'; });
-      Words.insert(Word);
-      Code = Code.substr(Word.size() + 1);
-    }
+    forEachWord(Line.split("//").first, [&](StringRef W) { Words.insert(W); });
   std::string Name = Wanted.str();
   for (unsigned Number = 2; Words.contains(Name); ++Number)
     Name = (Wanted + Twine(Number)).str();

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Options.h"
+#include "analysis/Identifiers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/YAMLParser.h"
 
@@ -34,9 +35,8 @@ static NameList listNamed(StringRef Name) {
 }
 
 static bool isIdentifier(StringRef Text) {
-  return !Text.empty() && !isDigit(Text.front()) && all_of(Text, [](char C) {
-    return isAlnum(C) || C == '_' || !isASCII(C);
-  });
+  return !Text.empty() && !isDigit(Text.front()) &&
+         all_of(Text, isWordCharacter);
 }
 
 static Expected<std::vector<std::string>> parseNames(StringRef Value) {

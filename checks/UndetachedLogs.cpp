@@ -36,8 +36,7 @@ static bool dependsOnHolder(const Context &C, ValueId From, const Keep &K) {
       for (const ValueId Input : Operand) {
         if (Input == K.Kept)
           return true;
-        if (C.G[Input].Step && C.E.isWithin(C.G[Input].Step, K.Loop) &&
-            C.Grad.passesGradient(Input))
+        if (C.isMadeIn(Input, K.Loop) && C.Grad.passesGradient(Input))
           Seen.insert(Input);
       }
   return false;
@@ -94,14 +93,9 @@ static bool isOnlyRebound(const Context &C, const Keep &K) {
     }) || all_of(C.G[K.Kept].Readers, [&](StepId S) {
              return C.E.isWithin(S, K.Loop);
            });
-  // A loop that feeds a model its own output, and reads no result, is one
-  // forward pass through several layers.
+  // The loop feeds a model its own output.
   return dependsOnHolder(C, C.Grad.startOfGraph(K.Kept), K) &&
-         !C.contains(K.Loop, [&](StepId S) {
-           const Instruction &I = C.E.instruction(S);
-           return I.isBackward() || I.isUse(UseKind::Scalar) ||
-                  I.isUse(UseKind::Export);
-         });
+         !C.takesResults(K.Loop);
 }
 
 /// In-place changes count for the whole life of a tensor. One that comes after
@@ -133,17 +127,15 @@ static bool outlastsItsStep(const Context &C, const Keep &K) {
 static void findKeeps(const Context &C, StepId BackEdge,
                       std::vector<Keep> &Keeps) {
   const RegionId Loop = C.E[BackEdge].Region;
-  auto IsInLoop = [&](ValueId V) {
-    return C.G[V].Step && C.E.isWithin(C.G[V].Step, Loop);
-  };
   for (const ValueId Held : C.G.heldBefore(BackEdge)) {
     const CellId Holder = C.G[Held].Cell;
     if (!C.M.outlives(Holder, Loop))
       continue;
-    if (IsInLoop(Held)) {
+    if (C.isMadeIn(Held, Loop)) {
       for (const ValueId Kept : C.withPointees(Held)) {
         const Keep K{Kept, C.G[Held].Step, Holder, Loop};
-        if (C.G.isCopy(Kept) && IsInLoop(Kept) && outlastsItsStep(C, K) &&
+        if (C.G.isCopy(Kept) && C.isMadeIn(Kept, Loop) &&
+            outlastsItsStep(C, K) &&
             is_contained(C.G.heldBefore(C.G[C.Grad.startOfGraph(Kept)].Step),
                          Held) &&
             !isOnlyRebound(C, K))
@@ -153,7 +145,7 @@ static void findKeeps(const Context &C, StepId BackEdge,
     }
     // An in-place change ties its operands to a tensor from before the loop.
     for (const ValueId Change : C.G[Held].Changes)
-      if (IsInLoop(Change) && C.Grad.carriesGraph(Change) &&
+      if (C.isMadeIn(Change, Loop) && C.Grad.carriesGraph(Change) &&
           C.Grad.carriesGraph(Held))
         for (const Values &Operand : drop_begin(C.G[Change].Operands))
           for (const ValueId Kept : Operand)

@@ -10,13 +10,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "store/Join.h"
+#include "analysis/Identifiers.h"
 #include "analysis/Linker.h"
 #include "analysis/Serialization.h"
 #include "checks/Checks.h"
 #include "checks/NotAnalysed.h"
 #include "store/Focus.h"
 #include "store/UnparsedCallers.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace tensorlife;
@@ -83,9 +83,7 @@ static std::string functionAt(Location L, const Program &P) {
   if (!Class)
     return Outermost->Spelling;
   const StringRef Name =
-      P.Files[Class.File].Text.substr(Class.Offset).take_while([](char C) {
-        return isAlnum(C) || C == '_';
-      });
+      P.Files[Class.File].Text.substr(Class.Offset).take_while(isWordCharacter);
   return (Name + "::" + Outermost->Spelling).str();
 }
 

@@ -10,23 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "store/UnparsedCallers.h"
-#include "llvm/ADT/StringExtras.h"
+#include "analysis/Identifiers.h"
 
 using namespace llvm;
 using namespace tensorlife;
-
-static bool isWordCharacter(char C) {
-  return isAlnum(C) || C == '_' || !isASCII(C);
-}
-
-void tensorlife::forEachWord(StringRef Text,
-                             function_ref<void(StringRef)> Visit) {
-  while (!(Text = Text.drop_until(isWordCharacter)).empty()) {
-    const StringRef Word = Text.take_while(isWordCharacter);
-    Visit(Word);
-    Text = Text.drop_front(Word.size());
-  }
-}
 
 bool tensorlife::mentionsLibrary(StringRef Text) {
   bool Found = false;

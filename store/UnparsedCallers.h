@@ -16,10 +16,6 @@
 
 namespace tensorlife {
 
-/// Calls \p Visit with each word of \p Text that could be an identifier.
-void forEachWord(llvm::StringRef Text,
-                 llvm::function_ref<void(llvm::StringRef)> Visit);
-
 /// Whether \p Text has a word that belongs to libtorch or CUDA.
 bool mentionsLibrary(llvm::StringRef Text);
 

@@ -201,9 +201,10 @@ static void recordDeadBranch(Emitter &Out, const IfStmt *If) {
 }
 
 static bool callsBackward(const Stmt *S) {
-  const auto *Call = dyn_cast_or_null<CallExpr>(S);
-  return (Call && nameOf(Call->getDirectCallee()) == "backward") ||
-         (S && any_of(S->children(), callsBackward));
+  return anyWithin(S, [](const Stmt *Part) {
+    const auto *Call = dyn_cast<CallExpr>(Part);
+    return Call && nameOf(Call->getDirectCallee()) == "backward";
+  });
 }
 
 /// One function often both trains and evaluates, as its caller's flag says.
@@ -244,6 +245,8 @@ void ControlFlow::linkSuccessors(const CFGBlock &Block) {
                          : nullptr;
   if (const auto *If = dyn_cast_or_null<IfStmt>(Terminator))
     recordDeadBranch(Out, If);
+  const bool DecidesTraining =
+      Test && isa<IfStmt>(Terminator) && callsBackward(Terminator);
   const BlockId Tail = Out.Current;
   for (auto [Index, Adjacent] : llvm::enumerate(Block.succs())) {
     const CFGBlock *Successor = Adjacent.getReachableBlock();
@@ -255,7 +258,7 @@ void ControlFlow::linkSuccessors(const CFGBlock &Block) {
       Out.fallThrough();
       Out.emit(Opcode::Clear, Empty).Assumed = true;
     }
-    if (Test && isa<IfStmt>(Terminator) && callsBackward(Terminator))
+    if (DecidesTraining)
       assumeFlag(Out, Test, Index == 0);
     Out.link(Out.Current, head(*Successor));
   }

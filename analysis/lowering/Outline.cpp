@@ -74,8 +74,7 @@ SmallVector<std::pair<ScopeId, const ValueDecl *>> Outline::counters() const {
   }));
 }
 
-static bool anyWithin(const Stmt *S,
-                      llvm::function_ref<bool(const Stmt *)> Matches) {
+bool anyWithin(const Stmt *S, llvm::function_ref<bool(const Stmt *)> Matches) {
   return S && (Matches(S) || any_of(S->children(), [&](const Stmt *Child) {
                  return anyWithin(Child, Matches);
                }));

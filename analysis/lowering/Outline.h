@@ -18,6 +18,10 @@
 
 namespace tensorlife {
 
+/// Whether \p S, which may be null, or any part of it \p Matches.
+bool anyWithin(const clang::Stmt *S,
+               llvm::function_ref<bool(const clang::Stmt *)> Matches);
+
 /// Adds the scopes and statements of a body to its function.
 class Outline {
 public:

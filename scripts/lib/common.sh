@@ -53,7 +53,8 @@ need_pypi() {
 
 # Installs what it takes to build against the given version of LLVM.
 need_toolchain() {
-  need_debian g++ cmake ninja-build libdw-dev nlohmann-json3-dev \
+  # CMake would compile everything again if ccache came later.
+  need_debian g++ cmake ninja-build ccache libdw-dev nlohmann-json3-dev \
     "llvm-$1-dev" "libclang-$1-dev" "libclang-cpp$1-dev" "${@:2}"
 }
 

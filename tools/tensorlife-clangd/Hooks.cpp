@@ -21,6 +21,7 @@
 #include "tools/tensorlife/commands/ClangCommand.h"
 #include "tools/tensorlife/commands/Installation.h"
 #include "tools/tensorlife/commands/Nvcc.h"
+#include "tools/tensorlife/report/Paths.h"
 #include "llvm/ADT/FunctionExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -103,16 +104,6 @@ ClangTidyOptions getTidyOptionsForFile(TidyProviderRef Provider,
   return Options;
 }
 
-static std::string fileUri(StringRef Path) {
-  std::string Uri = "file://";
-  for (const char C : Path)
-    if (isAlnum(C) || StringRef("/-._~").contains(C))
-      Uri += C;
-    else
-      Uri += "%" + toHex(StringRef(&C, 1));
-  return Uri;
-}
-
 /// clangd would link each finding to a page on LLVM's site.
 json::Value toJSON(const PublishDiagnosticsParams &Published) {
   json::Value Result = real::toJSON(Published);
@@ -121,7 +112,8 @@ json::Value toJSON(const PublishDiagnosticsParams &Published) {
     const StringRef Check = Diagnostic.getString("code").value_or("");
     if (!isOurCheck(Check))
       continue;
-    std::string Page = fileUri(sharedFile("docs/checks/" + Check + ".md"));
+    std::string Page =
+        "file://" + percentEncoded(sharedFile("docs/checks/" + Check + ".md"));
     Diagnostic["codeDescription"] = json::Object{{"href", std::move(Page)}};
   }
   return Result;

@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Extraction.h"
+#include "analysis/Identifiers.h"
 #include "store/StoredProject.h"
-#include "store/UnparsedCallers.h"
 #include "tools/tensorlife/SharedHeaders.h"
 #include "tools/tensorlife/parse/Parse.h"
 #include "llvm/ADT/StringSet.h"

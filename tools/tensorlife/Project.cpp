@@ -11,6 +11,7 @@
 
 #include "tools/tensorlife/Project.h"
 #include "tools/tensorlife/commands/ClangCommand.h"
+#include "tools/tensorlife/report/Paths.h"
 #include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -140,7 +141,7 @@ bool Project::addRelatedFiles(Configuration &Config) {
 
 bool Project::isAskedFor(StringRef Path) const {
   return Folders.empty() || any_of(Folders, [&](StringRef Folder) {
-           return Guess::liesUnder(Path, Folder);
+           return pathWithin(Folder, Path);
          });
 }
 

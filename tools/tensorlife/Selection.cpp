@@ -11,6 +11,7 @@
 
 #include "tools/tensorlife/Selection.h"
 
+#include "tools/tensorlife/report/Paths.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -40,8 +41,7 @@ static bool describes(StringRef Path, StringRef Folder) {
   const std::optional<Database> Found =
       expectedToOptional(Database::load(Path));
   return Found && any_of(Found->files(), [&](StringRef File) {
-           return sys::fs::exists(File) &&
-                  Guess::liesUnder(realPath(File), Folder);
+           return sys::fs::exists(File) && pathWithin(Folder, realPath(File));
          });
 }
 
@@ -49,8 +49,7 @@ static bool describes(StringRef Path, StringRef Folder) {
 /// folders that those hold.
 static std::optional<std::string> findNearbyDatabase(StringRef Path) {
   const std::string Root = Guess::rootOf(Path);
-  for (StringRef Folder = Path;
-       Guess::liesUnder(Folder, Root) && !Folder.empty();
+  for (StringRef Folder = Path; pathWithin(Root, Folder) && !Folder.empty();
        Folder = sys::path::parent_path(Folder)) {
     std::vector<std::string> Places{Folder.str()};
     // A preset's build folder lies one or two levels further down.

@@ -10,10 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/nobuild/Guess.h"
+#include "analysis/Identifiers.h"
 #include "analysis/Linker.h"
 #include "analysis/Serialization.h"
 #include "store/UnparsedCallers.h"
 #include "tools/tensorlife/nobuild/Libraries.h"
+#include "tools/tensorlife/report/Paths.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -25,11 +27,6 @@ using namespace tensorlife;
 using Unit = SourceTree::Unit;
 
 static bool usesLibrary(const Unit *U) { return U->UsesTorch || U->UsesCuda; }
-
-bool Guess::liesUnder(StringRef Path, StringRef Folder) {
-  return Path.consume_front(Folder.rtrim('/')) &&
-         (Path.empty() || Path.starts_with("/"));
-}
 
 namespace {
 
@@ -133,7 +130,7 @@ static std::vector<std::string> takeIf(std::vector<const Unit *> &Reserve,
 std::vector<std::string> Guess::takeUnder(StringRef Path) {
   return takeIf(Reserve, [&](const Unit *U) {
     return usesLibrary(U) &&
-           (liesUnder(U->Path, Path) || binary_search(U->Headers, Path));
+           (pathWithin(Path, U->Path) || binary_search(U->Headers, Path));
   });
 }
 

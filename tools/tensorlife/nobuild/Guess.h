@@ -31,9 +31,6 @@ public:
   /// Path: the repository, or else the current folder, or else its own.
   static std::string rootOf(llvm::StringRef Path);
 
-  /// Whether the absolute path \p Path is \p Folder, or lies below it.
-  static bool liesUnder(llvm::StringRef Path, llvm::StringRef Folder);
-
   /// A command for any file under the root. It lists none.
   Database database() const;
 

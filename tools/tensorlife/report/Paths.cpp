@@ -11,6 +11,7 @@
 
 #include "tools/tensorlife/report/Paths.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -52,4 +53,14 @@ std::string tensorlife::projectRoot(StringRef Source) {
   if (!Here.empty() && (There.empty() || pathWithin(Here, Source)))
     return Here.str();
   return There.empty() ? Current : There.str();
+}
+
+std::string tensorlife::percentEncoded(StringRef Path) {
+  std::string Uri;
+  for (const char C : Path)
+    if (isAlnum(C) || StringRef("/-._~").contains(C))
+      Uri += C;
+    else
+      Uri += "%" + toHex(StringRef(&C, 1));
+  return Uri;
 }

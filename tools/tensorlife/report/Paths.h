@@ -25,6 +25,9 @@ std::optional<llvm::StringRef> pathWithin(llvm::StringRef Folder,
 /// Returns the way from \p Folder to \p Path, with ".." where it takes that.
 std::string relativePath(llvm::StringRef Folder, llvm::StringRef Path);
 
+/// Returns \p Path as it stands in a URI.
+std::string percentEncoded(llvm::StringRef Path);
+
 /// The real path of the current folder.
 std::string currentFolder();
 

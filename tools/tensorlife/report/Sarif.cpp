@@ -25,16 +25,6 @@ using json::Object;
 
 static constexpr StringLiteral RootId = "%SRCROOT%";
 
-static std::string percentEncoded(StringRef Path) {
-  std::string Uri;
-  for (const char C : Path)
-    if (isAlnum(C) || StringRef("/-._~").contains(C))
-      Uri += C;
-    else
-      Uri += "%" + toHex(StringRef(&C, 1));
-  return Uri;
-}
-
 /// Messages quote code, in which braces would be placeholders (3.11.5), and
 /// "[i](x)" a link (3.11.6).
 static Object messageOf(StringRef Text) {

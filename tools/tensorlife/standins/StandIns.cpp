@@ -10,14 +10,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/standins/StandIns.h"
+#include "analysis/Identifiers.h"
 #include "matchers/Library.h"
-#include "store/UnparsedCallers.h"
 #include "tools/tensorlife/standins/Macros.h"
 #include "tools/tensorlife/standins/Uses.h"
 #include "clang/AST/Decl.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Tooling/Inclusions/StandardLibrary.h"
 
 using namespace clang;
 using namespace llvm;
@@ -101,14 +102,31 @@ void StandIns::noteError(const Diagnostic &Error) {
   case diag::err_no_member:
   case diag::err_no_member_template:
   case diag::err_typename_nested_not_found:
-    // A header that comes later may declare the standard library's names.
     if (const NamespaceDecl *In = namespaceOf(Error);
-        In && !isStd(In) && !isStandIn(In->getFirstDecl()))
+        In && !isStandIn(In->getFirstDecl()))
       Sought.emplace_back(Spelt, In->getQualifiedNameAsString());
+    break;
+  case diag::err_template_instantiate_undefined:
+    // The streams are declared in one header, and defined in others.
+    StandardHeaders.insert({"<fstream>", "<iostream>", "<sstream>"});
     break;
   default:
     break;
   }
+}
+
+/// A missing header may have included the standard one that declares \p Name.
+static std::optional<StringRef>
+standardHeaderOf(StringRef Name, const std::string &Namespace, bool OpensStd) {
+  using tooling::stdlib::Symbol;
+  const std::optional<Symbol> Found =
+      Symbol::named(!Namespace.empty() ? Namespace + "::"
+                    : OpensStd         ? "std::"
+                                       : "",
+                    Name);
+  if (Found && Found->header())
+    return Found->header()->name();
+  return std::nullopt;
 }
 
 bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
@@ -117,8 +135,6 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
   const SourceManager &SM = PP.getSourceManager();
   const Words Text(PP, Files);
   Uses Seen(Text, Types);
-  auto Known = [&] { return Unknowns.size() + Macros.size() + Types.size(); };
-  const size_t Before = Known();
 
   auto LineOf = [&](SourceLocation At) {
     return std::pair(SM.getFileID(At), SM.getSpellingLineNumber(At));
@@ -128,6 +144,7 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
     BadLines.insert(LineOf(At));
   const std::map<SourceLocation, std::string> SoughtAt(Sought.begin(),
                                                        Sought.end());
+  bool OpensStd = false;
   for (size_t Index = 0; Index < Text.size(); ++Index) {
     const Word &W = Text[Index];
     if (!W.isName() || W.IsMacro)
@@ -143,13 +160,22 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
       }
     if (SoughtAsType.count(W.At))
       Types.insert(W.Text);
+    OpensStd |= W.Text == "std" && Text[Index - 1].is(tok::kw_namespace);
     // A name is also unknown if the user's own declaration of it failed.
-    if (const auto In = SoughtAt.find(W.At);
-        In != SoughtAt.end() && !Seen.declaresScope(W.Text) &&
-        (Text[Index + 1].is(tok::coloncolon) || !Seen.declaresValue(W.Text)))
+    const auto In = SoughtAt.find(W.At);
+    if (In == SoughtAt.end() || Seen.declaresScope(W.Text) ||
+        (!Text[Index + 1].is(tok::coloncolon) && Seen.declaresValue(W.Text)))
+      continue;
+    if (const std::optional<StringRef> Header =
+            standardHeaderOf(W.Text, In->second, OpensStd);
+        Header && !Included.count(*Header))
+      StandardHeaders.insert(*Header);
+    else if (StringRef(In->second).split("::").first != "std")
       Unknowns.emplace(W.Text, In->second);
   }
-  if (Known() == Before)
+  const size_t Known =
+      Unknowns.size() + Macros.size() + Types.size() + StandardHeaders.size();
+  if (std::exchange(Learnt, Known) == Known)
     return false;
 
   for (const auto &[Name, In] : Unknowns)
@@ -157,6 +183,9 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
       Seen.addUnknown(Name, In);
   Declarations.clear();
   raw_string_ostream OS(Declarations);
+  for (const StringRef Header : Included = StandardHeaders)
+    OS << "#if __has_include(" << Header << ")\n#include " << Header
+       << "\n#endif\n";
   Seen.declare(OS);
   for (const auto &[Name, Body] : Macros)
     OS << "#define " << Name << Body << '\n';

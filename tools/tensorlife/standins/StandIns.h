@@ -58,6 +58,9 @@ private:
   std::set<Unknown> Unknowns;
   llvm::StringSet<> Types;
   std::map<std::string, std::string> Macros;
+  /// Those that are wanted, and those that the last parse had.
+  std::set<llvm::StringRef> StandardHeaders, Included;
+  size_t Learnt = 0;
   /// The unknown name behind each that the user's code spells, such as an
   /// alias.
   llvm::StringMap<std::string> Roots;
