@@ -35,9 +35,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                         });
     Differentiated[V.index()] =
         any_of(Readers, [&](StepId S) { return differentiates(S); });
-    Escaping[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
-                            return letsEscape(S);
-                          });
+    Escaping[V.index()] = mayLeave(V);
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
       const Instruction &I = E.instruction(S);
       return I.isUse(UseKind::Backward) &&
@@ -198,6 +196,35 @@ bool Autograd::differentiates(StepId S) const {
 
 bool Autograd::letsEscape(StepId S) const {
   return E.instruction(S).isEscape() || E[S].Opaque;
+}
+
+/// The member of its own object that a method stores \p V in, if it does.
+CellId Autograd::ownMemberOf(ValueId V) const {
+  if (!G[V].Step || !G[V].Cell)
+    return {};
+  const Function &F = E.function(G[V].Step);
+  if (!F.Owner || F.IsConstructor || E.P.Classes[F.Owner].IsModule ||
+      G.instruction(V).Dest.Root != F.Parameters[0])
+    return {};
+  CellId Member = G[V].Cell;
+  while (M[Member].Parent && E.P.spelling(M[Member].From).empty())
+    Member = M[Member].Parent;
+  return Member;
+}
+
+bool Autograd::mayLeave(ValueId V) const {
+  // A library that is given one of the user's objects reaches its members only
+  // through the user's code, and here none of that trains.
+  const CellId Member = E.P.IsWhole && !E.P.Trains ? ownMemberOf(V) : CellId();
+  auto NamesMember = [&](StepId S) {
+    return any_of(E.instruction(S).Args, [&](const Place &Arg) {
+      return any_of(M.find(E[S].Frame, Arg),
+                    [&](CellId C) { return M.isPartOf(C, Member); });
+    });
+  };
+  return (!Member && isExposed(V)) || any_of(G[V].Readers, [&](StepId S) {
+           return letsEscape(S) && (!Member || NamesMember(S));
+         });
 }
 
 bool Autograd::needsGraph(StepId S) const {

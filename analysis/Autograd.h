@@ -68,6 +68,8 @@ private:
   bool hasTrainableModule(ValueId V) const;
   bool differentiates(StepId S) const;
   bool letsEscape(StepId S) const;
+  CellId ownMemberOf(ValueId V) const;
+  bool mayLeave(ValueId V) const;
   bool needsGraph(StepId S) const;
   bool isExposed(ValueId V) const;
   void spreadBackwards(llvm::BitVector &Marked) const;

@@ -90,17 +90,23 @@ Holding::Holding(const Context &C, CellId Container)
     : C(C), Container(Container), Owned(C.M.owned(Container)) {
   followAliases();
   findRelevantSteps();
+}
 
+bool Holding::isLive(StepId At) const {
+  if (Live)
+    return Live->contains(At);
+  Live.emplace();
   SmallVector<StepId> Uses;
   copy_if(Relevant, std::back_inserter(Uses),
           [&](StepId S) { return isUse(S); });
   C.stepsAfter(
       Uses,
       [&](StepId S) {
-        Live.insert(S);
+        Live->insert(S);
         return Relevant.contains(S) && isRelease(S);
       },
       Direction::Backward);
+  return Live->contains(At);
 }
 
 void Holding::findRelevantSteps() {

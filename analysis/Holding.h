@@ -51,7 +51,7 @@ public:
   bool isDrain(StepId S) const;
 
   /// Whether some path from \p S reaches a use before a release.
-  bool isLive(StepId S) const { return Live.contains(S); }
+  bool isLive(StepId S) const;
 
   /// Whether another container holds the same storage just before \p S.
   bool hasTwinAt(StepId S) const;
@@ -69,7 +69,8 @@ private:
   const CellId Container;
   const CellSet Owned;
 
-  llvm::DenseSet<StepId> Indirect, Live;
+  llvm::DenseSet<StepId> Indirect;
+  mutable std::optional<llvm::DenseSet<StepId>> Live; ///< Found on demand.
   llvm::SetVector<StepId> Relevant;
   bool Shared = false, InFlight = false;
 };

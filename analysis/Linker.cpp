@@ -275,6 +275,7 @@ void Linker::settleCalls(Function &F) {
     erase_if(B.Instructions, IsRuledOut);
     for (Instruction &I : B.Instructions) {
       P.MovesModel |= I.isUse(UseKind::MoveModel);
+      P.Trains |= I.trains();
       if (I.Kind == Opcode::Closure && I.Callee &&
           !P.Functions[I.Callee].IsDefined)
         I.Callee = {};

@@ -226,6 +226,7 @@ public:
   /// Whether the project has no other file, which could hold another caller.
   bool IsWhole = false;
   bool MovesModel = false; ///< Whether any function moves one to a device.
+  bool Trains = false;     ///< Whether any function may train one.
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   IdVector<Class> Classes;

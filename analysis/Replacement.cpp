@@ -33,9 +33,15 @@ Replacement::Replacement(const Context &C, StepId Assignment,
       C.statementOf(There)->In != C.E.instruction(Here).In)
     return;
   Boundary = C.boundaryOf(There);
-  for (const StepId S : C.stepsAfter(
-           Boundary, [&](StepId S) { return S == Assignment || isRelease(S); }))
-    Window.insert(S);
+}
+
+const DenseSet<StepId> &Replacement::window() const {
+  if (!Window) {
+    const std::vector<StepId> Steps = C.stepsAfter(
+        Boundary, [&](StepId S) { return S == Assignment || isRelease(S); });
+    Window.emplace(Steps.begin(), Steps.end());
+  }
+  return *Window;
 }
 
 bool Replacement::isRelease(StepId S) const {
@@ -55,14 +61,23 @@ bool Replacement::isRelease(StepId S) const {
 }
 
 bool Replacement::showsLargeSize() const {
+  // A path around the assignment can make the window as large as the program,
+  // so the order of the steps is asked first.
+  auto FollowsBoundary = [&](ValueId V) {
+    return C.G[V].Step && C.precedes(Boundary, C.G[V].Step);
+  };
+  return showsLargeSize(FollowsBoundary) &&
+         showsLargeSize([&](ValueId V) { return isInWindow(V); });
+}
+
+bool Replacement::showsLargeSize(function_ref<bool(ValueId)> Counts) const {
   auto IsWeight = [&](ValueId V) {
     return C.G.instruction(V).computes(Origin::Gradient) ||
            C.G.instruction(V).computes(Origin::Parameter);
   };
   auto KeepsSize = [&](ValueId V) {
-    return isInWindow(V) &&
-           (C.Bytes.sharesStorage(V) ||
-            C.G.instruction(V).Op.Shape == ResultShape::Pointwise);
+    return Counts(V) && (C.Bytes.sharesStorage(V) ||
+                         C.G.instruction(V).Op.Shape == ResultShape::Pointwise);
   };
   const Size Extent = C.Bytes.size(Allocation);
   const bool OnHost = C.Bytes.device(Allocation) == Device::Host;
@@ -70,7 +85,7 @@ bool Replacement::showsLargeSize() const {
     return false;
   return any_of(C.G.upstream(Allocation, KeepsSize), [&](ValueId V) {
     const Instruction &I = C.G.instruction(V);
-    if (!isInWindow(V) || I.Kind != Opcode::Compute)
+    if (!Counts(V) || I.Kind != Opcode::Compute)
       return false;
     if (I.Op.ChangesType || I.Op.Clones)
       return C.M[Target].From == Gradient ||
@@ -125,7 +140,11 @@ bool Replacement::survives(ValueId Old) const {
   const bool IsOneOfMany = !C.M[Target].Singular;
   if (IsOneOfMany && !isSameEntry(Stored))
     return false;
-  if (Repeats && C.runsOnlyAtFirst(Assignment))
+  // A set-up does not meet what it stored itself.
+  const bool FollowsInSetUp = C.E[Stored].Frame == C.E[Assignment].Frame &&
+                              C.precedes(Assignment, Stored) &&
+                              C.runsOnlyAtFirst(Stored);
+  if ((Repeats || FollowsInSetUp) && C.runsOnlyAtFirst(Assignment))
     return false;
 
   DenseSet<StepId> Emptying;
@@ -206,7 +225,7 @@ Dependence Replacement::dependence() const {
   Dependence Most = any_of(Owned, [&](CellId Part) { return C.M[Part].Pinned; })
                         ? Dependence::Metadata
                         : Dependence::None;
-  for (const StepId S : Window) {
+  for (const StepId S : window()) {
     const Instruction &I = C.E.instruction(S);
     const Mentions &Named = C.mentions(S);
     const bool NamesTarget =
@@ -229,7 +248,8 @@ Dependence Replacement::dependence() const {
 }
 
 bool Replacement::isOneStatement() const {
-  return Boundary == C.boundaryOf(Assignment) && all_of(Window, [&](StepId S) {
+  return Boundary == C.boundaryOf(Assignment) &&
+         all_of(window(), [&](StepId S) {
            return C.precedes(Boundary, S) && C.precedes(S, Assignment);
          });
 }

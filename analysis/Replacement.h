@@ -49,14 +49,16 @@ private:
     return C.statementOf(Assignment) ? C.statementOf(Assignment)->Runs
                                      : Condition::Always;
   }
+  bool showsLargeSize(llvm::function_ref<bool(ValueId)> Counts) const;
   bool isSameEntry(StepId Stored) const;
   bool survives(ValueId Old) const;
   bool isRelease(StepId S) const;
-  bool isInWindow(ValueId V) const { return Window.contains(C.G[V].Step); }
+  bool isInWindow(ValueId V) const { return window().contains(C.G[V].Step); }
   ValueSet aliasesOfOld() const;
 
   /// The steps from Boundary up to the assignment or a release.
-  llvm::DenseSet<StepId> Window;
+  const llvm::DenseSet<StepId> &window() const;
+  mutable std::optional<llvm::DenseSet<StepId>> Window;
 };
 
 /// One for each allocation that the step \p S assigns.

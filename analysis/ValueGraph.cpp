@@ -22,7 +22,7 @@ ValueGraph::ValueGraph(const Expansion &E, const Memory &M,
   for (const CellId C : M.ids())
     if (M.isLeaf(C) &&
         (M[C].Kind == Cell::Global || M[C].Kind == Cell::Foreign))
-      Initial.set(define({}, C).index());
+      Initial.set(All[define({}, C)].Bit);
   for (const StepId S : Order)
     collectEffects(S);
 
@@ -54,9 +54,25 @@ ValueId ValueGraph::define(StepId S, CellId C) {
   All[V].Cell = C;
   if (C)
     ByCell[C.index()].push_back(V);
+  if (C && !isTemporary(C)) {
+    All[V].Bit = Lasting.size();
+    Lasting.push_back(V);
+  }
   if (S)
     Effects[S.index()].Defines.push_back(V);
   return V;
+}
+
+/// An object that is passed to a library again and again would have as many
+/// values, and each call would read them all. One unknown value is like
+/// another, so past a few the last one stands for the rest.
+void ValueGraph::defineUnknown(StepId S, CellId C) {
+  constexpr unsigned Distinct = 4;
+  auto &[Count, Last] = Unknowns[C];
+  if (++Count <= Distinct)
+    Last = define(S, C);
+  else
+    Effects[S.index()].Defines.push_back(Last);
 }
 
 void ValueGraph::collectEffects(StepId S) {
@@ -66,24 +82,23 @@ void ValueGraph::collectEffects(StepId S) {
     if (Replaced.size() == 1 && M[Replaced[0]].Singular)
       append_range(Effects[S.index()].Kills, M.leaves(Replaced[0]));
   };
-  auto Define = [&](const Cells &Dests) {
-    for (const CellId Dest : Dests)
-      for (const CellId Leaf : M.leaves(Dest))
-        define(S, Leaf);
-  };
 
   if (I.Kind == Opcode::Mutate) {
     define(S, {});
   } else if (I.isUse(UseKind::EscapeMutable)) {
     for (const Place &Arg : I.Args)
-      Define(M.find(F, Arg));
+      for (const CellId Dest : M.find(F, Arg))
+        for (const CellId Leaf : M.leaves(Dest))
+          defineUnknown(S, Leaf);
   } else if (I.Kind != Opcode::Call || E[S].Opaque) {
     const Cells Dests = M.find(F, I.Dest);
     Kill(Dests);
     if (I.Moves)
       Kill(M.find(F, I.Args[0]));
     if (I.Kind != Opcode::End)
-      Define(Dests);
+      for (const CellId Dest : Dests)
+        for (const CellId Leaf : M.leaves(Dest))
+          define(S, Leaf);
   }
 }
 
@@ -94,17 +109,17 @@ void ValueGraph::ReachingDefinitions::transfer(StepId S, State &Now) const {
   for (const CellId C : Changes.Kills)
     if (!G->isTemporary(C))
       for (const ValueId V : G->storedIn(C))
-        Now.reset(V.index());
+        Now.reset(G->All[V].Bit);
   for (const ValueId V : Changes.Defines)
     if (const CellId C = G->All[V].Cell; C && !G->isTemporary(C))
-      Now.set(V.index());
+      Now.set(G->All[V].Bit);
 }
 
 Values ValueGraph::read(StepId S, ArrayRef<CellId> From, const Bits &Now) {
   Values Found;
   for (const CellId C : From)
     for (const ValueId V : storedIn(C))
-      if (isTemporary(C) || Now.test(V.index())) {
+      if (isTemporary(C) || Now.test(All[V].Bit)) {
         Found.push_back(V);
         All[V].Readers.push_back(S);
       }
@@ -176,8 +191,8 @@ void ValueGraph::attachChanges() {
 
 Values ValueGraph::heldBefore(StepId S) const {
   Values Held;
-  for (const unsigned Index : Solution->before(S))
-    Held.emplace_back(Index);
+  Solution->before(S).forEach(
+      [&](unsigned Bit) { Held.push_back(Lasting[Bit]); });
   return Held;
 }
 

@@ -14,7 +14,7 @@
 
 #include "analysis/Dataflow.h"
 #include "analysis/Memory.h"
-#include "llvm/ADT/SparseBitVector.h"
+#include "analysis/SparseBits.h"
 
 namespace tensorlife {
 
@@ -24,8 +24,9 @@ using ValueSet = llvm::SmallSetVector<ValueId, 8>;
 
 /// What one step stores in one leaf cell, or the change that a Mutate makes.
 struct Value {
-  StepId Step; ///< None for what a cell holds at the entry.
-  CellId Cell; ///< None for a change.
+  StepId Step;      ///< None for what a cell holds at the entry.
+  CellId Cell;      ///< None for a change.
+  unsigned Bit = 0; ///< Its number among those that are not in a temporary.
   /// For each operand, the values that may reach it.
   llvm::SmallVector<Values, 1> Operands;
   Values Settings;
@@ -54,6 +55,10 @@ public:
 
   /// The values that cells other than temporaries may hold just before \p S.
   Values heldBefore(StepId S) const;
+  bool isHeldBefore(StepId S, ValueId V) const {
+    return All[V].Cell && !isTemporary(All[V].Cell) &&
+           Solution->before(S).test(All[V].Bit);
+  }
 
   /// \p From, and all that is found by going to the first operand of each
   /// value for which \p Continues holds.
@@ -70,19 +75,20 @@ public:
   bool sharesGraph(ValueId V) const;
 
 private:
-  using Bits = llvm::SparseBitVector<>;
+  using Bits = SparseBits;
   struct Effect {
     Values Defines, Reads;
     Cells Kills;
   };
   struct ReachingDefinitions {
     using State = Bits;
-    static bool join(State &Into, const State &From) { return Into |= From; }
+    static bool join(State &Into, const State &From) { return Into.add(From); }
     void transfer(StepId S, State &Now) const;
     const ValueGraph *G;
   };
 
   ValueId define(StepId S, CellId C);
+  void defineUnknown(StepId S, CellId C);
   void collectEffects(StepId S);
   void connect(StepId S, const Bits &Now);
   void connectCopy(StepId S, const Bits &Now);
@@ -95,6 +101,8 @@ private:
   IdVector<Value> All;
   std::vector<Effect> Effects;
   std::vector<Values> ByCell;
+  llvm::DenseMap<CellId, std::pair<unsigned, ValueId>> Unknowns;
+  Values Lasting; ///< By their bits.
   std::optional<Dataflow<ReachingDefinitions>> Solution;
 };
 

@@ -44,6 +44,7 @@ private:
   bool startsGraph(ValueId V) const;
   void findPlainModels();
   bool startsThread(FrameId F) const;
+  bool getsTensor(ValueId V) const;
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
   SmallVector<StepId> findWastedRuns() const;
@@ -90,10 +91,22 @@ void MissingGuards::findPlainModels() {
   }
 }
 
+/// A script's method that gets none is a getter or a setter.
+bool MissingGuards::getsTensor(ValueId V) const {
+  auto IsCopy = [&](ValueId Input) { return C.G.isCopy(Input); };
+  return !C.G.instruction(V).Op.IsOpaque ||
+         any_of(C.G[V].Operands, [&](const Values &Operand) {
+           return any_of(C.G.upstream(Operand, IsCopy), [&](ValueId Input) {
+             return !IsCopy(Input) &&
+                    C.G.instruction(Input).Kind != Opcode::Clear;
+           });
+         });
+}
+
 /// A layer, or a model's own arithmetic on its weights and its input.
 bool MissingGuards::runsModel(ValueId V) const {
   const Instruction &I = C.G.instruction(V);
-  if (!startsGraph(V))
+  if (!startsGraph(V) || (I.computes(Origin::Model) && !getsTensor(V)))
     return false;
   return I.computes(Origin::Model) ||
          PlainModels.contains(&C.E.function(C.G[V].Step)) ||

@@ -73,8 +73,7 @@ bool Pinning::pilesUp(ValueId Kept) const {
     const CellId Other = C.M.containerOf(C.G[V].Cell);
     return isOtherHandle(V) && Other && C.M.outlives(Other, Loops[0]);
   };
-  return none_of(OfBase, IsKeptToo) &&
-         is_contained(C.G.heldBefore(C.G[Base].Step), Kept);
+  return none_of(OfBase, IsKeptToo) && C.G.isHeldBefore(C.G[Base].Step, Kept);
 }
 
 /// Whether a model runs while nothing but the view holds a large base.

@@ -129,15 +129,15 @@ static void findKeeps(const Context &C, StepId BackEdge,
   const RegionId Loop = C.E[BackEdge].Region;
   for (const ValueId Held : C.G.heldBefore(BackEdge)) {
     const CellId Holder = C.G[Held].Cell;
-    if (!C.M.outlives(Holder, Loop))
+    if ((!C.M[Holder].IsPointer && !C.Grad.carriesGraph(Held)) ||
+        !C.M.outlives(Holder, Loop))
       continue;
     if (C.isMadeIn(Held, Loop)) {
       for (const ValueId Kept : C.withPointees(Held)) {
         const Keep K{Kept, C.G[Held].Step, Holder, Loop};
         if (C.G.isCopy(Kept) && C.isMadeIn(Kept, Loop) &&
             outlastsItsStep(C, K) &&
-            is_contained(C.G.heldBefore(C.G[C.Grad.startOfGraph(Kept)].Step),
-                         Held) &&
+            C.G.isHeldBefore(C.G[C.Grad.startOfGraph(Kept)].Step, Held) &&
             !isOnlyRebound(C, K))
           Keeps.push_back(K);
       }

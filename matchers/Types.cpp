@@ -291,7 +291,8 @@ static TypeKind kindOfTorchClass(const CXXRecordDecl *Class) {
   const StringRef Name = nameOf(Class);
   if (isOneOf(Name, {"Tensor", "TensorBase"}))
     return TypeKind::Tensor;
-  if (isOneOf(Name, {"IValue", "Tuple", "TupleElements", "TensorIndex"}))
+  if (isOneOf(Name, {"IValue", "Tuple", "TupleElements", "TensorIndex",
+                     "PackedSequence"}))
     return TypeKind::Boxed;
   if (isOneOf(Name, {"Device", "TensorOptions"}))
     return TypeKind::Settings;

@@ -162,7 +162,8 @@ static Operand callHolder(Emitter &Out, const CallSite &C) {
 }
 
 static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
-  if (C.Operator == OO_Call || isOneOf(C.Name, {"forward", "run_method"})) {
+  if (C.Operator == OO_Call ||
+      isOneOf(C.Name, {"forward", "forward_with_packed_input", "run_method"})) {
     // The class that declares forward() is the one whose weights count.
     const auto *Method = cast<CXXMethodDecl>(C.Callee);
     return modelForward(Out, C.Object,

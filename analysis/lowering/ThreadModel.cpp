@@ -67,9 +67,12 @@ Modelled modelThreadCall(Emitter &Out, const CallSite &C) {
   if (C.Name == "get" && className(C.ObjectType).ends_with("future") &&
       C.Object)
     return Operand(C.Object);
-  const bool Emplaces =
-      C.Name.starts_with("emplace") && isThread(heldType(C.ObjectType));
-  if (C.Name != "async" && !Emplaces)
+  const bool Constructs =
+      C.Name.starts_with("emplace")
+          ? isThread(heldType(C.ObjectType))
+          : isOneOf(C.Name, {"make_unique", "make_shared"}) &&
+                isThread(heldType(C.E->getType()));
+  if (C.Name != "async" && !Constructs)
     return std::nullopt;
   const Place Result = startThread(Out, C.Args);
   if (!Result)

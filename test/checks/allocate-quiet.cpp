@@ -126,3 +126,20 @@ private:
   std::optional<Tensor> optional;
   Tensor compared, hinted, wrapped, remembered, checked;
 };
+
+// A set-up does not meet what it stored itself.
+class Workspace {
+public:
+  void use() {
+    if (!isSetUp) {
+      grid = newGrid();
+      grid = grid.contiguous();
+      isSetUp = true;
+    }
+    grid.fill_(0);
+  }
+
+private:
+  Tensor grid;
+  bool isSetUp = false;
+};

@@ -25,16 +25,23 @@ static StringRef spelling(const scan::Token &T, StringRef Text) {
   return Text.substr(T.Offset, T.Length);
 }
 
-/// The macros of a condition that is no more than `A && defined(B) && ...`.
+/// The macros that are on in a condition such as `A && defined(B) && !C`.
 static Macros requiredBy(ArrayRef<scan::Token> Condition, StringRef Text) {
   Macros Required;
+  bool IsNegated = false;
   for (const scan::Token &T : Condition) {
-    if (T.is(tok::raw_identifier) && spelling(T, Text) != "defined")
-      Required.emplace_back(spelling(T, Text));
-    else if (!is_contained({tok::raw_identifier, tok::l_paren, tok::r_paren,
-                            tok::ampamp, tok::eod},
-                           T.Kind))
+    if (T.is(tok::exclaim) &&
+        Text.substr(T.Offset + 1).ltrim().starts_with("("))
       return {};
+    if (T.is(tok::exclaim) || T.is(tok::ampamp))
+      IsNegated = T.is(tok::exclaim);
+    else if (!is_contained(
+                 {tok::raw_identifier, tok::l_paren, tok::r_paren, tok::eod},
+                 T.Kind))
+      return {};
+    else if (T.is(tok::raw_identifier) && !IsNegated &&
+             spelling(T, Text) != "defined")
+      Required.emplace_back(spelling(T, Text));
   }
   return Required;
 }

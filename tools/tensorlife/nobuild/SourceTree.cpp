@@ -107,6 +107,7 @@ public:
 
 private:
   const Directives &linesOf(TreeFile &File);
+  bool hidesCLibrary(StringRef Folder) const;
   TreeFile *resolve(const Directives::Include &What, const TreeFile &Includer,
                     SourceTree::Unit &For);
   SourceTree::Unit describe(TreeFile &Main);
@@ -160,6 +161,15 @@ const Directives &Scanner::linesOf(TreeFile &File) {
   return *File.Lines;
 }
 
+bool Scanner::hidesCLibrary(StringRef Folder) const {
+  return any_of(
+      ArrayRef<StringRef>{"features.h", "assert.h", "ctype.h", "endian.h",
+                          "errno.h", "limits.h", "locale.h", "math.h",
+                          "sched.h", "signal.h", "stdio.h", "stdlib.h",
+                          "string.h", "strings.h", "time.h"},
+      [&](StringRef Name) { return Files.count((Folder + "/" + Name).str()); });
+}
+
 /// Finds the project's file for \p What, and adds the folder that it takes.
 TreeFile *Scanner::resolve(const Directives::Include &What,
                            const TreeFile &Includer, SourceTree::Unit &For) {
@@ -187,6 +197,10 @@ TreeFile *Scanner::resolve(const Directives::Include &What,
     return nullptr;
 
   const StringRef Folder = StringRef(Best->Path).drop_back(Tail.size());
+  // <windows.h> may have a namesake in a folder that no build would search.
+  if (What.IsAngled && !StringRef(What.Name).contains('/') &&
+      hidesCLibrary(Folder))
+    return nullptr;
   const auto Known = find_if(
       For.Folders, [&](const auto &Other) { return Other.Path == Folder; });
   if (Best->IsVendored)

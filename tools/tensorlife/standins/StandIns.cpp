@@ -15,6 +15,7 @@
 #include "tools/tensorlife/standins/Macros.h"
 #include "tools/tensorlife/standins/Uses.h"
 #include "clang/AST/Decl.h"
+#include "clang/AST/Type.h"
 #include "clang/Basic/DiagnosticParse.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Lex/Preprocessor.h"
@@ -75,6 +76,16 @@ static const NamespaceDecl *namespaceOf(const Diagnostic &Error) {
   return nullptr;
 }
 
+static const RecordDecl *classOf(const Diagnostic &Error) {
+  if (!Error.getNumArgs() ||
+      Error.getArgKind(0) != DiagnosticsEngine::ak_qualtype)
+    return nullptr;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): this is how Clang passes it.
+  return QualType::getFromOpaquePtr(
+             reinterpret_cast<void *>(Error.getRawArg(0)))
+      ->getAsRecordDecl();
+}
+
 void StandIns::noteError(const Diagnostic &Error) {
   if (Error.getLocation().isInvalid() || !Error.hasSourceManager())
     return;
@@ -105,6 +116,18 @@ void StandIns::noteError(const Diagnostic &Error) {
     if (const NamespaceDecl *In = namespaceOf(Error);
         In && !isStandIn(In->getFirstDecl()))
       Sought.emplace_back(Spelt, In->getQualifiedNameAsString());
+    break;
+  case diag::err_incomplete_member_access:
+  case diag::err_typecheck_decl_incomplete_type:
+  case diag::err_incomplete_nested_name_spec:
+    // The user's code declares a class that a missing header defines.
+    if (const RecordDecl *Class = classOf(Error);
+        Class && !isLibrary(Class) &&
+        Class->getDeclContext()->isFileContext()) {
+      const auto *In = dyn_cast<NamespaceDecl>(Class->getDeclContext());
+      Incomplete.emplace(nameOf(Class),
+                         In ? In->getQualifiedNameAsString() : "");
+    }
     break;
   case diag::err_template_instantiate_undefined:
     // The streams are declared in one header, and defined in others.
@@ -173,6 +196,11 @@ bool StandIns::learn(Preprocessor &PP, ArrayRef<FileID> Files) {
     else if (StringRef(In->second).split("::").first != "std")
       Unknowns.emplace(W.Text, In->second);
   }
+  for (const Unknown &Class : Incomplete)
+    if (!Seen.declaresScope(Class.first)) {
+      Unknowns.insert(Class);
+      Types.insert(Class.first);
+    }
   const size_t Known =
       Unknowns.size() + Macros.size() + Types.size() + StandardHeaders.size();
   if (std::exchange(Learnt, Known) == Known)

@@ -55,7 +55,7 @@ private:
   std::vector<clang::SourceLocation> Errors;
   std::vector<std::pair<clang::SourceLocation, std::string>> Sought;
   std::set<clang::SourceLocation> SoughtAsType;
-  std::set<Unknown> Unknowns;
+  std::set<Unknown> Unknowns, Incomplete;
   llvm::StringSet<> Types;
   std::map<std::string, std::string> Macros;
   /// Those that are wanted, and those that the last parse had.

@@ -42,6 +42,7 @@ void Uses::noteDeclaration(size_t Index) {
 void Uses::addUnknown(StringRef Name, StringRef Namespace) {
   Entity &New = Unknowns[Namespace.str()][Name.str()];
   (Namespace.empty() ? Unqualified : Qualified)[Name] = &New;
+  New.IsType |= Types.contains(Name);
   Roots[Name] = Name;
 }
 
