@@ -100,9 +100,11 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
   // Deeper activations do only what these two do, and return as they do.
   if (Activations == 2)
     return true;
-  if (Steps.size() > (Activations ? RecursionLimit : StepLimit)) {
-    Unfollowed.insert(Callee);
-    if (!Activations && !OverLimit)
+  const bool IsMinor = Activations || !F.IsRelevant;
+  if (Steps.size() > (IsMinor ? MinorCallLimit : StepLimit)) {
+    if (F.IsRelevant)
+      Unfollowed.insert(Callee);
+    if (!IsMinor && !OverLimit)
       OverLimit = &F;
     // The outer activation shows what else a nested block of a model does.
     if (Activations && F.Owner && P.Classes[F.Owner].IsModule)

@@ -57,8 +57,9 @@ class Expansion {
 public:
   /// Past this many steps, calls are no longer followed.
   static constexpr unsigned StepLimit = 200000;
-  /// Past this many, a recursive call is not followed.
-  static constexpr unsigned RecursionLimit = StepLimit / 10;
+  /// Past this many, neither is a recursive call, or one that touches no
+  /// tensor.
+  static constexpr unsigned MinorCallLimit = StepLimit / 10;
 
   Expansion(const Program &P, const Function &Driver);
 

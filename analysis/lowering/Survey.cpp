@@ -16,6 +16,7 @@
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 using namespace clang;
@@ -114,6 +115,14 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
     Definitions[Definition].Callers.push_back(Within);
 }
 
+/// libtorch's assertions, logging and string helpers also serve code that has
+/// no tensors.
+static bool isUtility(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  return SM.getFilename(SM.getExpansionLoc(D->getLocation()))
+      .contains("c10/util/");
+}
+
 /// Notes what \p Within mentions. It is null in a global's initializer.
 void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
   auto Mention = [&](const FunctionDecl *Callee) { mention(Callee, Within); };
@@ -141,7 +150,9 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
       Mention(Call->getDirectCallee());
-      if (nameOf(Call->getDirectCallee()) == "async" &&
+      if (const StringRef Name = nameOf(Call->getDirectCallee());
+          (Name == "async" || (Name.starts_with("make_") &&
+                               isThread(heldType(Call->getType())))) &&
           isStd(Call->getDirectCallee()))
         StartThread(Call->arguments());
       // make_unique() and its like construct out of our sight.
@@ -161,7 +172,7 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
         AddressTaken.insert(Function->getCanonicalDecl());
         Mention(Function);
       }
-      if (isTorch(Ref->getDecl()))
+      if (isTorch(Ref->getDecl()) && !isUtility(Ref->getDecl()))
         raise(Within, Relevant);
     } else if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(S)) {
       Pending.push_back(Default->getExpr());
