@@ -185,8 +185,7 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   case TypeKind::Map:
     return constructContainer(Out, Dest, Kind, Args);
   case TypeKind::Module:
-    Out.emit(Opcode::Clear, Dest);
-    return adoptModules(Out, Dest, Args);
+    return constructModule(Out, Dest, Args);
   case TypeKind::Span:
     return constructSpan(Out, Dest, Args);
   case TypeKind::Tuple:

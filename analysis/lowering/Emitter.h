@@ -184,9 +184,7 @@ Place startThread(Emitter &Out, Exprs Args);
 /// Builds a device buffer or a smart pointer to plain data.
 void constructBuffer(Emitter &Out, const Place &Dest, clang::QualType Type,
                      Exprs Args);
-/// Lets the Sequential or AnyModule \p Holder run the user's modules in \p
-/// Args.
-void adoptModules(Emitter &Out, const Place &Holder, Exprs Args);
+void constructModule(Emitter &Out, const Place &Module, Exprs Args);
 /// Raw device memory of \p Bytes, which \p Call stores in \p Pointer.
 void modelMalloc(Emitter &Out, const clang::Expr *Call, const Place &Pointer,
                  const clang::Expr *Bytes, Device On);

@@ -108,12 +108,30 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
   return Result;
 }
 
-void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
+static Place parameterOf(Emitter &Out, const Place &Module, bool Trainable) {
+  Operation Op{Origin::Parameter};
+  Op.RequiresGrad = Trainable;
+  Instruction &Parameter = Out.compute(Out.temporary(), Op);
+  Parameter.Subject = Module;
+  return Parameter.Dest;
+}
+
+static void freeze(Emitter &Out, const Place &Module) {
+  Out.use(UseKind::Freeze, parameterOf(Out, Module, /*Trainable=*/true));
+}
+
+static const CXXRecordDecl *moduleClassOf(Emitter &Out, const Expr *E) {
+  return (Out.kindOf(E) == TypeKind::Owner ? heldType(E->getType())
+                                           : E->getType())
+      ->getAsCXXRecordDecl();
+}
+
+/// Lets the Sequential or AnyModule \p Holder run the user's modules in \p
+/// Args.
+static void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
   for (const Expr *Arg : Args) {
     const bool IsHeld = Out.kindOf(Arg) == TypeKind::Owner;
-    const CXXRecordDecl *Class =
-        (IsHeld ? heldType(Arg->getType()) : Arg->getType())
-            ->getAsCXXRecordDecl();
+    const CXXRecordDecl *Class = moduleClassOf(Out, Arg);
     const Place Layer = IsHeld ? Out.pointee(Arg) : Out.place(Arg);
     if (!Holder || !Layer || !isModuleClass(Class)) {
       Out.escape(Arg);
@@ -132,12 +150,15 @@ void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
   }
 }
 
-static Place parameterOf(Emitter &Out, const Place &Module, bool Trainable) {
-  Operation Op{Origin::Parameter};
-  Op.RequiresGrad = Trainable;
-  Instruction &Parameter = Out.compute(Out.temporary(), Op);
-  Parameter.Subject = Module;
-  return Parameter.Dest;
+void constructModule(Emitter &Out, const Place &Module, Exprs Args) {
+  Out.emit(Opcode::Clear, Module);
+  adoptModules(Out, Module, Args);
+  // A chain of activations and poolings has nothing to train.
+  if (!Args.empty() && all_of(Args, [&](const Expr *Arg) {
+        const CXXRecordDecl *Class = moduleClassOf(Out, Arg);
+        return isModuleClass(Class) && !hasParameters(Out, Class);
+      }))
+    freeze(Out, Module);
 }
 
 Operand modelModuleField(Emitter &Out, const Place &Module,
@@ -225,6 +246,14 @@ Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
     return std::nullopt;
   const CXXRecordDecl *Class = Method->getParent();
 
+  // Such an embedding is frozen, unless its options say otherwise.
+  if (C.Name == "from_pretrained") {
+    for (const Expr *Arg : C.Args)
+      Out.escape(Arg);
+    const Place Holder = Out.allocate();
+    freeze(Out, Holder / Pointee);
+    return Operand(Holder);
+  }
   if (!C.Receiver)
     return std::nullopt;
   if (isInNamespace(Class, "optim") && C.Args.size() <= 1 &&

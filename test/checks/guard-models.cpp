@@ -64,7 +64,14 @@ static void serve(torch::nn::Linear &net) {
   worker->join();
 }
 
+static float withoutWeights(const torch::Tensor &table) {
+  auto words = torch::nn::Embedding::from_pretrained(table);
+  torch::nn::Sequential pooling(torch::nn::ReLU(), torch::nn::MaxPool1d(2));
+  return pooling->forward(words(torch::tensor({0, 1}))).sum().item<float>();
+}
+
 int main() {
+  withoutWeights(torch::ones({4, 4}));
   torch::jit::Module script;
   describe(script);
   torch::nn::Linear net(4, 4);
