@@ -85,8 +85,7 @@ static Findings runFinders(ArrayRef<CheckInfo> Checks, const Contexts &All) {
   return Found;
 }
 
-/// Where the findings lie, and what their repairs would edit.
-static std::vector<Location> placesOf(const Findings &Found) {
+std::vector<Location> placesOf(const Findings &Found) {
   std::vector<Location> Places;
   auto Add = [&](const Edits &Changes) {
     for (const Edit &Change : Changes)

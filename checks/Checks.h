@@ -34,6 +34,9 @@ struct CheckInfo {
 /// Where checks share a cause, the earlier one, whose fix frees more, reports.
 llvm::ArrayRef<CheckInfo> allChecks();
 
+/// Where the findings lie, and what their repairs would edit.
+std::vector<Location> placesOf(const Findings &Found);
+
 /// Runs the checks for which \p IsEnabled holds. Each cause gives one finding.
 /// With \p IsWanted they see only some contexts, and may find what is not so.
 Findings runChecks(const Program &P,

@@ -41,8 +41,9 @@ static DenseSet<FunctionId> reachable(FunctionIds Pending,
   return Reached;
 }
 
-bool tensorlife::isSureToBeClean(const Program &P, ArrayRef<std::string> Paths,
-                                 function_ref<bool(StringRef)> IsEnabled) {
+std::optional<Findings>
+tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
+                        function_ref<bool(StringRef)> IsEnabled) {
   DenseSet<FileId> Files;
   for (const FileId File : P.Files.ids())
     if (binary_search(Paths, P.Files[File].Path))
@@ -64,7 +65,7 @@ bool tensorlife::isSureToBeClean(const Program &P, ArrayRef<std::string> Paths,
 
   const DenseSet<FunctionId> Leading = reachable(Inside, Callers);
   FunctionIds LeftOut;
-  const Findings Found = runChecks(P, IsEnabled, [&](const Function &Driver) {
+  Findings Found = runChecks(P, IsEnabled, [&](const Function &Driver) {
     const FunctionIds Entries = calleesOf(Driver, P);
     if (any_of(Entries, [&](FunctionId F) { return Leading.contains(F); }))
       return true;
@@ -73,12 +74,17 @@ bool tensorlife::isSureToBeClean(const Program &P, ArrayRef<std::string> Paths,
   });
 
   const DenseSet<FunctionId> Shared = reachable(LeftOut, Callees);
-  return none_of(Found, [&](const Finding &F) {
-    if (IsInFocus(F.At))
-      return true;
-    return !StringRef(F.Message).starts_with(NotAnalysedPrefix) &&
-           any_of(Shared, [&](FunctionId Id) {
-             return P.Functions[Id].Text.contains(F.At);
-           });
+  auto IsShared = [&](Location L) {
+    return any_of(Shared, [&](FunctionId Id) {
+      return P.Functions[Id].Text.contains(L);
+    });
+  };
+  erase_if(Found, [&](const Finding &F) {
+    return !IsInFocus(F.At) &&
+           StringRef(F.Message).starts_with(NotAnalysedPrefix);
   });
+  if (any_of(placesOf(Found), IsShared))
+    return std::nullopt;
+  erase_if(Found, [&](const Finding &F) { return !IsInFocus(F.At); });
+  return Found;
 }

@@ -13,17 +13,19 @@
 #define TENSORLIFE_STORE_FOCUS_H
 
 #include "analysis/Program.h"
+#include "checks/Finding.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace tensorlife {
 
-/// Whether the checks are sure to find nothing in the files at \p Paths, which
-/// are sorted. If not, only a run on all of \p P tells what they find.
+/// Runs only the contexts that reach the files at \p Paths, which are sorted.
+/// The result is right for those files. There is none if it takes all of \p P.
 ///
 /// A finding arises in a context that runs its code. Other contexts can only
 /// withhold it, or move it out of code that they run too.
-bool isSureToBeClean(const Program &P, llvm::ArrayRef<std::string> Paths,
-                     llvm::function_ref<bool(llvm::StringRef)> IsEnabled);
+std::optional<Findings>
+findInFocus(const Program &P, llvm::ArrayRef<std::string> Paths,
+            llvm::function_ref<bool(llvm::StringRef)> IsEnabled);
 
 } // namespace tensorlife
 

@@ -151,8 +151,8 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
                             const Cache &Sink, unsigned Jobs) const {
   const Digest WholeKey = keyFor("join", Digests, IsWhole, Checks);
   const Digest FocusKey = keyFor("focus", WholeKey, Focus);
-  for (const Digest Key : {WholeKey, FocusKey})
-    if (std::optional<Reports> Known = Source.load<Reports>(Key))
+  for (const Digest Earlier : {WholeKey, FocusKey})
+    if (std::optional<Reports> Known = Source.load<Reports>(Earlier))
       return std::move(*Known);
 
   Expected<Program> Linked = linkUnits(TextOf);
@@ -162,11 +162,12 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
   const bool HasOthers = any_of(Units, [&](const UnitFacts *Unit) {
     return !binary_search(Focus, Unit->MainFile);
   });
-  if (!Focus.empty() && HasOthers &&
-      isSureToBeClean(*Linked, Focus, IsEnabled)) {
-    Sink.store(FocusKey, Reports());
-    return Reports();
-  }
+  std::optional<Findings> Found;
+  if (!Focus.empty() && HasOthers)
+    Found = findInFocus(*Linked, Focus, IsEnabled);
+  const Digest Key = Found ? FocusKey : WholeKey;
+  if (!Found)
+    Found = runChecks(*Linked, IsEnabled, nullptr, Jobs);
 
   UnparsedCallers Unparsed(*Linked);
   for (const UnitFacts *Unit : Units) {
@@ -186,11 +187,11 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
       Partial.push_back(F.Text);
 
   Reports Result;
-  for (Finding &F : runChecks(*Linked, IsEnabled, nullptr, Jobs)) {
+  for (Finding &F : *Found) {
     withholdIfInDoubt(F, Unparsed);
     withholdFixIfPartial(F, Partial);
     Result.push_back(reportOf(F, *Linked));
   }
-  Sink.store(WholeKey, Result);
+  Sink.store(Key, Result);
   return Result;
 }
