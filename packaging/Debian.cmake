@@ -12,9 +12,11 @@ tensor-lifetime bugs in C++, and a shim that watches a running program.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 
-# The libraries come from dpkg-shlibdeps. It cannot see Clang's own headers.
+# The libraries come from dpkg-shlibdeps. It cannot see Clang's own headers,
+# and misses LLVM when it finds that through the development package's link.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-${LLVM_VERSION_MAJOR}-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libclang-common-${LLVM_VERSION_MAJOR}-dev, libllvm${LLVM_VERSION_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-tidy-${LLVM_VERSION_MAJOR}, git")
 
