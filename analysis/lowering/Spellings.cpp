@@ -41,6 +41,8 @@ static bool isPostfix(const Expr *E) {
 }
 
 static bool copiesShallowly(Emitter &Out, QualType Type) {
+  if (Type->isReferenceType())
+    return false;
   const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
   const TypeKind Kind = Out.kindOf(Type);
   auto Recurse = [&](QualType Part) { return copiesShallowly(Out, Part); };

@@ -109,3 +109,16 @@ double scaledAndCounted() {
   }
   return sum / segments.size();
 }
+
+// An aggregate with a reference to another is no shallow copy, and no crash.
+struct Weights {
+  torch::Tensor values;
+};
+struct Borrowed {
+  const Weights &weights;
+};
+
+int64_t rank(const Weights &weights) {
+  const Borrowed view{weights};
+  return view.weights.values.dim();
+}
