@@ -36,7 +36,10 @@ public:
 
   void reset(unsigned Bit) {
     const size_t At = position(Bit);
-    if (holds(At, Bit) && !(Words[At].Bits &= ~mask(Bit)))
+    if (!holds(At, Bit))
+      return;
+    Words[At].Bits &= ~mask(Bit);
+    if (!Words[At].Bits)
       Words.erase(Words.begin() + At);
   }
 

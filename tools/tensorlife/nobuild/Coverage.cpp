@@ -45,10 +45,11 @@ void Coverage::absorbGaps(const Project &P, Reports &Found) {
     if (!StringRef(R.Message.Text).starts_with(NotAnalysedPrefix))
       return false;
     HasGap = true;
-    if (auto After = Functions.upper_bound({At.Path, At.Offset});
-        After != Functions.begin() && (--After)->first.first == At.Path &&
-        At.Offset < After->second.End)
-      After->second.IsPartial = true;
+    const auto After = Functions.upper_bound({At.Path, At.Offset});
+    if (After == Functions.begin())
+      return true;
+    auto &[Begin, Around] = *std::prev(After);
+    Around.IsPartial |= Begin.first == At.Path && At.Offset < Around.End;
     return true;
   });
 }
