@@ -238,11 +238,10 @@ Dependence Replacement::dependence() const {
     if (!NamesTarget && none_of(C.G.readBy(S), IsOld) &&
         none_of(Named.Through, LeadsToOld))
       continue;
-    const bool OnlyMetadata = I.isUse(UseKind::Metadata) ||
-                              I.isUse(UseKind::Count) ||
-                              I.computes(Origin::Settings);
-    Most =
-        std::max(Most, OnlyMetadata ? Dependence::Metadata : Dependence::Data);
+    if (!I.isUse(UseKind::Metadata) && !I.isUse(UseKind::Count) &&
+        !I.computes(Origin::Settings))
+      return Dependence::Data;
+    Most = Dependence::Metadata;
   }
   return Most;
 }

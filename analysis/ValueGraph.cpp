@@ -213,9 +213,10 @@ ValueSet ValueGraph::downstream(ArrayRef<ValueId> From,
   for (unsigned Index = 0; Index != Found.size(); ++Index) {
     const ValueId Input = Found[Index];
     for (const ValueId User : All[Input].Users)
-      if (any_of(All[User].Operands,
-                 [&](const Values &Op) { return is_contained(Op, Input); }) &&
-          Includes(User))
+      // The search comes last, since an operand may have thousands of values.
+      if (!Found.contains(User) && Includes(User) &&
+          any_of(All[User].Operands,
+                 [&](const Values &Op) { return is_contained(Op, Input); }))
         Found.insert(User);
   }
   return Found;
