@@ -55,7 +55,7 @@ static std::optional<std::string> findNearbyDatabase(StringRef Path) {
     // A preset's build folder lies one or two levels further down.
     for (size_t Index = 0; Index != Places.size(); ++Index) {
       const std::string Place = Places[Index];
-      if (const std::string File = Place + "/compile_commands.json";
+      if (std::string File = Place + "/compile_commands.json";
           sys::fs::exists(File) && describes(File, Path))
         return File;
       if (Index && !is_contained({"build", "out"}, sys::path::filename(Place)))
@@ -124,7 +124,9 @@ tensorlife::selectProjects(Selection Asked, Configuration &Config,
       Nearest = expectedToOptional(std::move(Above));
     }
     const std::string Real = realPath(Path);
-    if (Nearest || (Nearest = findNearbyDatabase(Real)))
+    if (!Nearest)
+      Nearest = findNearbyDatabase(Real);
+    if (Nearest)
       ByDatabase[*Nearest].add(Path);
     else
       ByRoot[Guess::rootOf(Real)].push_back(Real);
