@@ -66,11 +66,12 @@ void StandIns::install(Preprocessor &PP) {
           .str());
 }
 
+// NOLINTBEGIN(performance-no-int-to-ptr): this is how Clang passes arguments.
+
 /// The namespace that \p Error says lacks a name, unless it names none.
 static const NamespaceDecl *namespaceOf(const Diagnostic &Error) {
   for (unsigned Index = 0; Index != Error.getNumArgs(); ++Index)
     if (Error.getArgKind(Index) == DiagnosticsEngine::ak_declcontext)
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): this is how Clang passes it.
       return dyn_cast<NamespaceDecl>(
           reinterpret_cast<const DeclContext *>(Error.getRawArg(Index)));
   return nullptr;
@@ -80,11 +81,12 @@ static const RecordDecl *classOf(const Diagnostic &Error) {
   if (!Error.getNumArgs() ||
       Error.getArgKind(0) != DiagnosticsEngine::ak_qualtype)
     return nullptr;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): this is how Clang passes it.
   return QualType::getFromOpaquePtr(
              reinterpret_cast<void *>(Error.getRawArg(0)))
       ->getAsRecordDecl();
 }
+
+// NOLINTEND(performance-no-int-to-ptr)
 
 void StandIns::noteError(const Diagnostic &Error) {
   if (Error.getLocation().isInvalid() || !Error.hasSourceManager())
