@@ -31,6 +31,29 @@ static FunctionIds calleesOf(const Function &F, const Program &P) {
   return Callees;
 }
 
+/// Whether \p I can be what a finding is about. A default constructor or a
+/// getter of a number has no such instruction.
+static bool handlesMemory(const Function &F, const Instruction &I) {
+  switch (I.Kind) {
+  case Opcode::Copy:
+    return F.Variables[I.Args[0].Root].Kind != Storage::Temporary ||
+           is_contained(I.Args[0].Path, Pointee);
+  case Opcode::Compute:
+    return I.Op.From != Origin::Initial && I.Op.From != Origin::Unknown;
+  case Opcode::Call:
+    return !I.Callee;
+  default:
+    return I.Kind == Opcode::Mutate || I.Kind == Opcode::SetMode;
+  }
+}
+
+static bool hasInstruction(const Function &F,
+                           function_ref<bool(const Instruction &)> Matches) {
+  return any_of(F.Blocks, [&](const Block &B) {
+    return any_of(B.Instructions, Matches);
+  });
+}
+
 static DenseSet<FunctionId> reachable(FunctionIds Pending,
                                       ArrayRef<FunctionIds> Edges) {
   DenseSet<FunctionId> Reached;
@@ -51,17 +74,21 @@ tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
   auto IsInFocus = [&](Location L) { return L && Files.contains(L.File); };
 
   std::vector<FunctionIds> Callees, Callers(P.Functions.size());
-  FunctionIds Inside;
+  FunctionIds Inside, Handling;
   for (const FunctionId Id : P.Functions.ids()) {
     const Function &F = P.Functions[Id];
     for (const FunctionId Callee : Callees.emplace_back(calleesOf(F, P)))
       Callers[Callee.index()].push_back(Id);
-    if (any_of(F.Blocks, [&](const Block &B) {
-          return any_of(B.Instructions,
-                        [&](const Instruction &I) { return IsInFocus(I.At); });
-        }))
+    if (hasInstruction(F,
+                       [&](const Instruction &I) { return IsInFocus(I.At); }))
       Inside.push_back(Id);
+    if (hasInstruction(
+            F, [&](const Instruction &I) { return handlesMemory(F, I); }))
+      Handling.push_back(Id);
   }
+  // Every program of a project may run the trivial parts of a shared header.
+  const DenseSet<FunctionId> Active = reachable(Handling, Callers);
+  erase_if(Inside, [&](FunctionId Id) { return !Active.contains(Id); });
 
   const DenseSet<FunctionId> Leading = reachable(Inside, Callers);
   FunctionIds LeftOut;
