@@ -61,6 +61,11 @@ std::optional<StringRef> tensorlife::standInMacro(const Words &Text,
     return inCode(Text, Index);
   if (Next.is(tok::l_paren))
     return withArguments(Text, Index);
+  // BEGIN_NAMESPACE or OBJECT, which is no part of the next declaration.
+  if (Next.is({tok::kw_class, tok::kw_struct, tok::kw_enum, tok::kw_using,
+               tok::kw_typedef, tok::kw_public, tok::kw_protected,
+               tok::kw_private, tok::r_brace, tok::eof}))
+    return "";
   // EXPORT Type name
   if (Next.isBuiltinType() ||
       Next.is({tok::kw_static, tok::kw_inline, tok::kw_virtual,
