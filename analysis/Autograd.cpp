@@ -118,8 +118,20 @@ Autograd::levelOfOperand(ArrayRef<ValueId> Of, bool PicksOne) const {
   return Best;
 }
 
+bool Autograd::getsTensor(ValueId V) const {
+  auto IsCopy = [&](ValueId Input) { return G.isCopy(Input); };
+  return any_of(G[V].Operands, [&](const Values &Operand) {
+    return any_of(G.upstream(Operand, IsCopy), [&](ValueId Input) {
+      return !IsCopy(Input) && G.instruction(Input).Kind != Opcode::Clear;
+    });
+  });
+}
+
 bool Autograd::hasTrainableModule(ValueId V) const {
   const Instruction &I = G.instruction(V);
+  // A script's method that gets no tensor is a getter or a setter.
+  if (I.Op.IsOpaque && !getsTensor(V))
+    return false;
   return (I.computes(Origin::Model) || I.computes(Origin::Parameter)) &&
          I.Op.RequiresGrad &&
          none_of(M.find(E[G[V].Step].Frame, I.Subject),

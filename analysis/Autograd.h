@@ -65,6 +65,7 @@ private:
   std::pair<Level, ValueId> levelOf(ValueId V) const;
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
                                            bool PicksOne) const;
+  bool getsTensor(ValueId V) const;
   bool hasTrainableModule(ValueId V) const;
   bool differentiates(StepId S) const;
   bool letsEscape(StepId S) const;

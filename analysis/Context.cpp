@@ -15,8 +15,33 @@ using namespace llvm;
 
 namespace tensorlife {
 
+/// Where all of a large program's objects point to each other, each step reads
+/// them all, and the analyses take quadratic time and memory.
+bool Context::Layout::isAffordable() const {
+  constexpr size_t ReadLimit = 1000000;
+  size_t Reads = 0;
+  return none_of(E.Steps.ids(), [&](StepId S) {
+    if (ValueGraph::readsContents(E[S]))
+      for (const Place &Arg : E.instruction(S).Args)
+        Reads += M.reachable(M.find(E[S].Frame, Arg)).size();
+    return Reads > ReadLimit;
+  });
+}
+
+std::unique_ptr<Context::Layout>
+Context::Layout::largestAffordable(const Program &P, const Function &Driver) {
+  constexpr unsigned AlwaysAffordable = Expansion::MaximumSteps / 40;
+  for (unsigned Limit = Expansion::MaximumSteps;;) {
+    auto Result = std::make_unique<Layout>(P, Driver, Limit);
+    Limit = std::min(Limit, Result->E.Steps.size());
+    if (Limit <= AlwaysAffordable || Result->isAffordable())
+      return Result;
+    Limit /= 2;
+  }
+}
+
 Context::Context(const Program &P, Function TheDriver)
-    : Driver(std::move(TheDriver)), Graph(P, Driver), M(Graph),
+    : Driver(std::move(TheDriver)), Base(Layout::largestAffordable(P, Driver)),
       Order(E.order()), G(E, M, Order), Bytes(E, G), Grad(E, M, G, Order),
       Mentioned(E.Steps.size()), Ranks(E.Steps.size(), Order.size()),
       Naming(M.size()), Using(static_cast<size_t>(UseKind::Train) + 1),
@@ -65,12 +90,15 @@ std::vector<StepId> Context::stepsAfter(ArrayRef<StepId> From,
                                         StepPredicate Stops,
                                         Direction Dir) const {
   std::vector<StepId> Found;
-  DenseSet<StepId> Seen;
+  BitVector Seen(E.Steps.size());
   auto Leave = [&](StepId S) {
     for (const StepId Next :
          Dir == Direction::Forward ? E[S].Successors : E[S].Predecessors)
-      if (isReachable(Next) && Seen.insert(Next).second && !Stops(Next))
-        Found.push_back(Next);
+      if (isReachable(Next) && !Seen.test(Next.index())) {
+        Seen.set(Next.index());
+        if (!Stops(Next))
+          Found.push_back(Next);
+      }
   };
   for_each(From, Leave);
   for (size_t Visited = 0; Visited != Found.size();)
@@ -107,6 +135,13 @@ SmallVector<StepId> Context::exitsOf(RegionId Loop, StepId From) const {
 bool Context::contains(RegionId Region, StepPredicate Matches) const {
   return any_of(stepsOver(Region),
                 [&](StepId S) { return Matches(S) && E.isWithin(S, Region); });
+}
+
+bool Context::isMadeIn(ValueId V, RegionId Region) const {
+  const StepId S = G[V].Step;
+  const auto [First, End] = Spans[Region.index()];
+  return S && First <= Ranks[S.index()] && Ranks[S.index()] < End &&
+         E.isWithin(S, Region);
 }
 
 bool Context::takesResults(RegionId Loop) const {

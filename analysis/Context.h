@@ -14,6 +14,7 @@
 
 #include "analysis/Autograd.h"
 #include "analysis/Footprint.h"
+#include <memory>
 
 namespace tensorlife {
 
@@ -26,16 +27,28 @@ struct Mentions {
 };
 
 class Context {
+  /// The expansion and its memory, which grow together.
+  struct Layout {
+    Layout(const Program &P, const Function &Driver, unsigned StepLimit)
+        : E(P, Driver, StepLimit), M(E) {}
+    static std::unique_ptr<Layout> largestAffordable(const Program &P,
+                                                     const Function &Driver);
+    bool isAffordable() const;
+
+    Expansion E;
+    Memory M;
+  };
+
   const Function Driver;
-  Expansion Graph;
+  const std::unique_ptr<const Layout> Base;
 
 public:
   Context(const Program &P, Function TheDriver);
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
 
-  const Expansion &E = Graph;
-  const Memory M;
+  const Expansion &E = Base->E;
+  const Memory &M = Base->M;
   const std::vector<StepId> Order;
   const ValueGraph G;
   const Footprint Bytes;
@@ -79,9 +92,7 @@ public:
   /// Whether some step within \p Region \p Matches.
   bool contains(RegionId Region, StepPredicate Matches) const;
 
-  bool isMadeIn(ValueId V, RegionId Region) const {
-    return G[V].Step && E.isWithin(G[V].Step, Region);
-  }
+  bool isMadeIn(ValueId V, RegionId Region) const;
 
   /// Whether \p Loop differentiates, prints or saves a result. One that does
   /// not may be a single forward pass through several layers.

@@ -15,7 +15,9 @@ using namespace llvm;
 
 namespace tensorlife {
 
-Contexts::Contexts(ArrayRef<const Context *> All) : All(All) {
+Contexts::Contexts(ArrayRef<const Context *> All,
+                   ArrayRef<const Context *> Suspects)
+    : All(All), Suspects(Suspects) {
   for (const Context *C : All) {
     for (const FrameId F : C->E.Frames.ids())
       Activations[C->E.Frames[F].F->Text.Begin].emplace_back(C, F);

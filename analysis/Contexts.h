@@ -23,7 +23,12 @@ public:
   template <typename T>
   using Instances = llvm::SmallVector<std::pair<const Context *, T>, 1>;
 
-  explicit Contexts(llvm::ArrayRef<const Context *> All);
+  /// \p Suspects are those of \p All that have a finding by themselves.
+  Contexts(llvm::ArrayRef<const Context *> All,
+           llvm::ArrayRef<const Context *> Suspects);
+
+  /// Where to look for findings. The others can only withhold one.
+  auto suspects() const { return llvm::make_pointee_range(Suspects); }
 
   auto begin() const { return llvm::make_pointee_range(All).begin(); }
   auto end() const { return llvm::make_pointee_range(All).end(); }
@@ -38,7 +43,7 @@ public:
   const Instances<StepId> &storesAt(Location At) const { return Stores.at(At); }
 
 private:
-  std::vector<const Context *> All;
+  std::vector<const Context *> All, Suspects;
   std::map<Location, Instances<FrameId>> Activations;
   std::map<Location, Instances<StepId>> Stores;
 };

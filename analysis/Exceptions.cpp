@@ -30,7 +30,6 @@ StepId handlerOf(const Context &C, StepId S) {
 }
 
 bool goesOnAfter(const Context &C, StepId S) {
-
   return bool(C.findAfter(
       S,
       [&](StepId Next) {
@@ -44,7 +43,6 @@ bool goesOnAfter(const Context &C, StepId S) {
 }
 
 SmallVector<StepId, 2> normalSuccessors(const Context &C, StepId S) {
-
   return to_vector<2>(make_filter_range(C.E[S].Successors, [&](StepId Next) {
     return C.E.instruction(Next).Kind != Opcode::Catch;
   }));

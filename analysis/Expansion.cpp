@@ -22,7 +22,9 @@ static const Instruction &label() {
   return Label;
 }
 
-Expansion::Expansion(const Program &P, const Function &Driver) : P(P) {
+Expansion::Expansion(const Program &P, const Function &Driver,
+                     unsigned StepLimit)
+    : P(P), StepLimit(StepLimit) {
   instantiate(Driver, {}, {});
   followDirectCalls();
 }
@@ -34,7 +36,9 @@ void Expansion::link(StepId From, StepId To) {
 
 std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
                                                  FunctionId Id, StepId Caller) {
-  const FrameId Here = Frames.add({&F, Id, Caller, Regions.size()});
+  const FrameId Here =
+      Frames.add({&F, Id, Caller, Regions.size(), VariableCount});
+  VariableCount += F.Variables.size();
   const RegionId Outer = Caller ? Steps[Caller].Region : RegionId();
   for (const Scope &S : F.Scopes)
     Regions.add({&S, S.Parent ? region(Here, S.Parent) : Outer, Here});
@@ -101,7 +105,7 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
   if (Activations == 2)
     return true;
   const bool IsMinor = Activations || !F.IsRelevant;
-  if (Steps.size() > (IsMinor ? MinorCallLimit : StepLimit)) {
+  if (Steps.size() > (IsMinor ? StepLimit / 10 : StepLimit)) {
     if (F.IsRelevant)
       Unfollowed.insert(Callee);
     if (!IsMinor && !OverLimit)

@@ -28,6 +28,7 @@ struct Frame {
   FunctionId Callee;
   StepId Caller;
   unsigned FirstRegion = 0;
+  unsigned FirstVariable = 0; ///< Among those of all frames.
 };
 
 /// A scope in one frame. A function's body nests in the scope of its call.
@@ -55,13 +56,11 @@ struct Step {
 /// analyses on top are then context-sensitive without knowing of calls.
 class Expansion {
 public:
-  /// Past this many steps, calls are no longer followed.
-  static constexpr unsigned StepLimit = 200000;
-  /// Past this many, neither is a recursive call, or one that touches no
-  /// tensor.
-  static constexpr unsigned MinorCallLimit = StepLimit / 10;
+  static constexpr unsigned MaximumSteps = 200000;
 
-  Expansion(const Program &P, const Function &Driver);
+  /// Past \p StepLimit steps, calls are no longer followed. Past a tenth of
+  /// them, neither is a recursive call, or one that touches no tensor.
+  Expansion(const Program &P, const Function &Driver, unsigned StepLimit);
 
   /// Follows the call \p Call into \p Callee. Returns whether that is new.
   bool follow(StepId Call, FunctionId Callee);
@@ -104,6 +103,7 @@ public:
   IdVector<Frame> Frames;
   IdVector<Region> Regions;
   IdVector<Step> Steps;
+  unsigned VariableCount = 0;
   static constexpr StepId Entry{0};
 
   /// Functions with a call that was not followed, for size.
@@ -119,6 +119,7 @@ private:
   void followDirectCalls();
   void link(StepId From, StepId To);
 
+  const unsigned StepLimit;
   llvm::DenseSet<std::pair<StepId, FunctionId>> Followed;
   std::deque<Instruction> PassThroughs;
   unsigned NextToScan = 0;

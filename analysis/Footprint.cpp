@@ -169,8 +169,8 @@ ValueSet Footprint::aliases(ArrayRef<ValueId> Owners) const {
   for (unsigned Index = 0; Index != Found.size(); ++Index) {
     const ValueId Base = Found[Index];
     for (const ValueId User : G[Base].Users)
-      if (sharesStorage(User) && !G[User].Operands.empty() &&
-          is_contained(G[User].Operands[0], Base))
+      if (!Found.contains(User) && sharesStorage(User) &&
+          !G[User].Operands.empty() && is_contained(G[User].Operands[0], Base))
         Found.insert(User);
   }
   return Found;

@@ -92,6 +92,12 @@ Holding::Holding(const Context &C, CellId Container)
   findRelevantSteps();
 }
 
+bool Holding::hasIndirectUses(RegionId Loop) const {
+  return InFlight || any_of(Indirect, [&](StepId S) {
+           return !C.E.instruction(S).isBackward() || !C.E.isWithin(S, Loop);
+         });
+}
+
 bool Holding::isLive(StepId At) const {
   if (Live)
     return Live->contains(At);

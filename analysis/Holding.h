@@ -34,8 +34,9 @@ public:
   /// Whether code that we can't see may need the container or its storage.
   bool isShared() const { return Shared; }
 
-  /// Whether asynchronous work, a raw pointer or a graph needs the entries.
-  bool hasIndirectUses() const { return !Indirect.empty() || InFlight; }
+  /// Whether asynchronous work, a raw pointer or a graph may need an entry
+  /// after the iteration of \p Loop that made it.
+  bool hasIndirectUses(RegionId Loop) const;
 
   bool hasUsesInFlight() const { return InFlight; }
   /// The steps that may use, release or drain the container.
@@ -69,7 +70,7 @@ private:
   const CellId Container;
   const CellSet Owned;
 
-  llvm::DenseSet<StepId> Indirect;
+  llvm::DenseSet<StepId> Indirect; ///< Uses through a pointer or a graph.
   mutable std::optional<llvm::DenseSet<StepId>> Live; ///< Found on demand.
   llvm::SetVector<StepId> Relevant;
   bool Shared = false, InFlight = false;

@@ -22,6 +22,7 @@ Memory::Memory(Expansion &E) : E(E) {
   do
     solve();
   while (followCallables());
+  Watchers = decltype(Watchers)();
   markEscapes();
   markShared();
   markShortLived();
@@ -32,8 +33,14 @@ CellId Memory::object(Cell::KindType Kind, RegionId Region) {
   All[C].Kind = Kind;
   All[C].Root = C;
   All[C].Region = Region;
-  Changed = true;
+  Watchers.emplace_back();
   return C;
+}
+
+void Memory::noteChange(CellId C) {
+  for (const StepId S : Watchers[C.index()])
+    Pending.set(S.index());
+  Watchers[C.index()].clear();
 }
 
 /// A callee's parameters and result are its caller's temporaries.
@@ -53,22 +60,27 @@ std::pair<FrameId, VariableId> Memory::bindingOf(FrameId F,
 }
 
 CellId Memory::findVariable(FrameId F, VariableId V) const {
+  if (const CellId Known = Variables[slotOf(F, V)])
+    return Known;
   if (const GlobalId G = E.Frames[F].F->Variables[V].Shared)
     return Globals.lookup(G);
-  return Variables.lookup(bindingOf(F, V));
+  std::tie(F, V) = bindingOf(F, V);
+  return Variables[slotOf(F, V)];
 }
 
 CellId Memory::variable(FrameId F, VariableId V) {
-  if (const CellId Known = findVariable(F, V))
-    return Known;
+  CellId &C = Variables[slotOf(F, V)];
+  if (!C)
+    C = findVariable(F, V);
+  if (C)
+    return C;
   std::tie(F, V) = bindingOf(F, V);
   const Variable &Declared = E.Frames[F].F->Variables[V];
-  CellId C;
   if (Declared.Shared) {
     C = Globals[Declared.Shared] = object(Cell::Global, RegionId(0));
     All[C].Unknown = true;
   } else {
-    C = Variables[{F, V}] =
+    C = Variables[slotOf(F, V)] =
         object(Declared.Kind == Storage::Local ? Cell::Named : Cell::Temporary,
                E.region(F, Declared.In));
     All[C].Frame = F;
@@ -100,8 +112,9 @@ CellId Memory::part(CellId C, Selector S) {
   Part.IsPointer = false;
   Part.Singular &= S != Element;
   const CellId Id = All.add(std::move(Part));
+  Watchers.emplace_back();
   All[C].Parts.emplace_back(S, Id);
-  Changed = true;
+  noteChange(C);
   return Id;
 }
 
@@ -109,11 +122,12 @@ void Memory::addTarget(CellId Pointer, CellId Target) {
   if (is_contained(All[Pointer].Targets, Target))
     return;
   All[Pointer].Targets.push_back(Target);
-  Changed = true;
+  noteChange(Pointer);
 }
 
 void Memory::markPointer(CellId C) {
-  Changed |= !std::exchange(All[C].IsPointer, true);
+  if (!std::exchange(All[C].IsPointer, true))
+    noteChange(C);
   if (!All[C].Unknown || ForeignTargets.contains(C))
     return;
   CellId Target = C;
@@ -127,8 +141,10 @@ void Memory::markPointer(CellId C) {
   addTarget(C, Target);
 }
 
+/// Parts and targets that come later follow suit by themselves.
 void Memory::markUnknown(CellId C) {
-  Changed |= !std::exchange(All[C].Unknown, true);
+  if (std::exchange(All[C].Unknown, true))
+    return;
   if (All[C].IsPointer)
     markPointer(C);
   for (unsigned Index = 0; Index != All[C].Parts.size(); ++Index)
@@ -140,18 +156,27 @@ Cells Memory::resolve(FrameId F, const Place &P) {
     return {};
   Cells Now{variable(F, P.Root)};
   for (const Selector S : P.Path) {
-    CellSet Next;
-    for (const CellId C : Now) {
+    for (CellId &C : Now) {
       if (S != Pointee) {
-        Next.insert(part(C, S));
+        C = part(C, S);
         continue;
       }
       markPointer(C);
-      Next.insert(All[C].Targets.begin(), All[C].Targets.end());
+      watch(C);
     }
-    Now.assign(Next.begin(), Next.end());
+    if (S == Pointee)
+      Now = targetsOf(Now);
   }
   return Now;
+}
+
+Cells Memory::targetsOf(ArrayRef<CellId> Pointers) const {
+  if (Pointers.size() == 1)
+    return All[Pointers[0]].Targets;
+  CellSet Targets;
+  for (const CellId C : Pointers)
+    Targets.insert(All[C].Targets.begin(), All[C].Targets.end());
+  return Cells(Targets.getArrayRef());
 }
 
 Cells Memory::find(FrameId F, const Place &P, Cells *Through) const {
@@ -160,16 +185,15 @@ Cells Memory::find(FrameId F, const Place &P, Cells *Through) const {
     return {};
   Cells Now{Root};
   for (const Selector S : P.Path) {
-    if (S == Pointee && Through)
-      append_range(*Through, Now);
-    CellSet Next;
-    for (const CellId C : Now) {
-      if (S == Pointee)
-        Next.insert(All[C].Targets.begin(), All[C].Targets.end());
-      else if (const CellId Part = findPart(C, S))
-        Next.insert(Part);
+    if (S == Pointee) {
+      if (Through)
+        append_range(*Through, Now);
+      Now = targetsOf(Now);
+      continue;
     }
-    Now.assign(Next.begin(), Next.end());
+    for (CellId &C : Now)
+      C = findPart(C, S);
+    erase(Now, CellId());
   }
   return Now;
 }
@@ -184,6 +208,8 @@ void Memory::copy(CellId Dest, CellId Source) {
   }
   for (const CellId Target : Cells(All[Source].Targets))
     addTarget(Dest, Target);
+  watch(Dest);
+  watch(Source);
   SmallSetVector<Selector, 8> Selectors;
   for (const CellId Side : {Dest, Source})
     for (auto [From, Part] : All[Side].Parts)
@@ -197,6 +223,8 @@ void Memory::copy(CellId Dest, CellId Source) {
 }
 
 void Memory::apply(StepId S) {
+  Applying = S;
+  Pending.reset(S.index());
   const Instruction &I = E.instruction(S);
   const FrameId F = E[S].Frame;
   const Cells Dests = resolve(F, I.Dest);
@@ -239,14 +267,15 @@ void Memory::apply(StepId S) {
 }
 
 void Memory::solve() {
+  Variables.resize(E.VariableCount);
+  Pending.resize(E.Steps.size(), true);
   // Pointers flow down through calls and shapes flow back up, so alternate.
-  do {
-    Changed = false;
-    for (const StepId S : E.Steps.ids())
-      apply(S);
-    for (unsigned Index = E.Steps.size(); Index-- != 0;)
-      apply(StepId(Index));
-  } while (Changed);
+  while (Pending.any()) {
+    for (int At = Pending.find_first(); At >= 0; At = Pending.find_next(At))
+      apply(StepId(At));
+    for (int At = Pending.find_last(); At >= 0; At = Pending.find_prev(At))
+      apply(StepId(At));
+  }
 }
 
 bool Memory::followCallables() {
@@ -259,8 +288,11 @@ bool Memory::followCallables() {
     const Cells Targets =
         find(E[S].Frame, I.Args[0] / Pointee / Code / Pointee);
     for (const CellId Target : Targets)
-      if (All[Target].Runs)
-        Grew |= E.follow(S, All[Target].Runs);
+      if (All[Target].Runs && E.follow(S, All[Target].Runs)) {
+        // Past a limit, the call or its return point stands for the callee.
+        Pending.set(S.index()).set(Expansion::returnPoint(S).index());
+        Grew = true;
+      }
     if (!E[S].Opaque && !I.IsOptional &&
         (Targets.empty() ||
          any_of(Targets, [&](CellId C) { return !All[C].Runs; })))
@@ -268,8 +300,10 @@ bool Memory::followCallables() {
   }
   if (Grew)
     return true;
-  for (const StepId S : Unresolved)
+  for (const StepId S : Unresolved) {
     E.makeOpaque(S);
+    Pending.set(S.index());
+  }
   return !Unresolved.empty();
 }
 
@@ -358,12 +392,12 @@ void Memory::markShortLived() {
           return outlives(Pointer, Loop) || !All[All[Pointer].Root].Singular;
         }))
       continue;
-    for (Cells Pending{Object}; !Pending.empty();) {
-      Cell &Part = All[Pending.pop_back_val()];
+    for (Cells Parts{Object}; !Parts.empty();) {
+      Cell &Part = All[Parts.pop_back_val()];
       Part.Singular = !Part.Escaped;
       for (auto [From, Inner] : Part.Parts)
         if (From != Element)
-          Pending.push_back(Inner);
+          Parts.push_back(Inner);
     }
   }
 }
@@ -379,14 +413,14 @@ bool Memory::isLeaf(CellId C) const {
 }
 
 Cells Memory::leaves(CellId C) const {
-  Cells Leaves, Pending{C};
-  while (!Pending.empty()) {
-    const CellId Next = Pending.pop_back_val();
+  Cells Leaves, Rest{C};
+  while (!Rest.empty()) {
+    const CellId Next = Rest.pop_back_val();
     if (isLeaf(Next))
       Leaves.push_back(Next);
     for (auto [From, Part] : All[Next].Parts)
       if (From != Gradient)
-        Pending.push_back(Part);
+        Rest.push_back(Part);
   }
   return Leaves;
 }

@@ -13,6 +13,7 @@
 #define TENSORLIFE_ANALYSIS_MEMORY_H
 
 #include "analysis/Expansion.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace tensorlife {
@@ -93,6 +94,8 @@ public:
 private:
   void solve();
   void apply(StepId S);
+  void watch(CellId C) { Watchers[C.index()].push_back(Applying); }
+  void noteChange(CellId C);
   bool followCallables();
   void markEscapes();
   void markShared();
@@ -100,9 +103,13 @@ private:
   void escape(llvm::ArrayRef<CellId> From, bool Mutable);
 
   Cells resolve(FrameId F, const Place &P);
+  Cells targetsOf(llvm::ArrayRef<CellId> Pointers) const;
   CellId variable(FrameId F, VariableId V);
   CellId findVariable(FrameId F, VariableId V) const;
   std::pair<FrameId, VariableId> bindingOf(FrameId F, VariableId V) const;
+  unsigned slotOf(FrameId F, VariableId V) const {
+    return E.Frames[F].FirstVariable + V.index();
+  }
   CellId object(Cell::KindType Kind, RegionId Region);
   CellId part(CellId C, Selector S);
   void markPointer(CellId C);
@@ -113,11 +120,16 @@ private:
 
   Expansion &E;
   IdVector<Cell> All;
-  llvm::DenseMap<std::pair<FrameId, VariableId>, CellId> Variables;
+  std::vector<CellId> Variables; ///< By slotOf().
   llvm::DenseMap<GlobalId, CellId> Globals;
   llvm::DenseMap<StepId, CellId> Created;
   llvm::DenseMap<CellId, CellId> ForeignTargets;
-  bool Changed = false;
+
+  /// While solving: the steps to apply again, and for each cell, the steps
+  /// whose effect depends on it.
+  llvm::BitVector Pending;
+  std::vector<llvm::SmallVector<StepId, 2>> Watchers;
+  StepId Applying;
 };
 
 } // namespace tensorlife

@@ -19,7 +19,7 @@ using namespace llvm;
 namespace tensorlife {
 
 /// Past this many states, the block is given the benefit of the doubt.
-static constexpr size_t StateLimit = 2 * size_t{Expansion::StepLimit};
+static constexpr size_t StateLimit = 2 * size_t{Expansion::MaximumSteps};
 
 Selector memberOf(const Context &C, CellId Part) {
   for (; C.M[Part].Parent; Part = C.M[Part].Parent)

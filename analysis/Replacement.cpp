@@ -35,16 +35,24 @@ Replacement::Replacement(const Context &C, StepId Assignment,
   Boundary = C.boundaryOf(There);
 }
 
-const DenseSet<StepId> &Replacement::window() const {
-  if (!Window) {
-    const std::vector<StepId> Steps = C.stepsAfter(
-        Boundary, [&](StepId S) { return S == Assignment || isRelease(S); });
-    Window.emplace(Steps.begin(), Steps.end());
-  }
-  return *Window;
+/// A search may ask this of every step, and few of them name the target.
+const DenseSet<StepId> &Replacement::releases() const {
+  if (Releases)
+    return *Releases;
+  Releases.emplace();
+  auto AddFrom = [&](ArrayRef<StepId> Steps) {
+    for (const StepId S : Steps)
+      if (emptiesTarget(S))
+        Releases->insert(S);
+  };
+  if (C.M[Target].From == Gradient)
+    AddFrom(C.Order);
+  for (CellId Whole = Target; Whole; Whole = C.M[Whole].Parent)
+    AddFrom(C.stepsNaming(Whole));
+  return *Releases;
 }
 
-bool Replacement::isRelease(StepId S) const {
+bool Replacement::emptiesTarget(StepId S) const {
   const Instruction &I = C.E.instruction(S);
   const Mentions &Named = C.mentions(S);
   auto Covers = [&](CellId Other) {
@@ -61,23 +69,14 @@ bool Replacement::isRelease(StepId S) const {
 }
 
 bool Replacement::showsLargeSize() const {
-  // A path around the assignment can make the window as large as the program,
-  // so the order of the steps is asked first.
-  auto FollowsBoundary = [&](ValueId V) {
-    return C.G[V].Step && C.precedes(Boundary, C.G[V].Step);
-  };
-  return showsLargeSize(FollowsBoundary) &&
-         showsLargeSize([&](ValueId V) { return isInWindow(V); });
-}
-
-bool Replacement::showsLargeSize(function_ref<bool(ValueId)> Counts) const {
   auto IsWeight = [&](ValueId V) {
     return C.G.instruction(V).computes(Origin::Gradient) ||
            C.G.instruction(V).computes(Origin::Parameter);
   };
   auto KeepsSize = [&](ValueId V) {
-    return Counts(V) && (C.Bytes.sharesStorage(V) ||
-                         C.G.instruction(V).Op.Shape == ResultShape::Pointwise);
+    return isInWindow(V) &&
+           (C.Bytes.sharesStorage(V) ||
+            C.G.instruction(V).Op.Shape == ResultShape::Pointwise);
   };
   const Size Extent = C.Bytes.size(Allocation);
   const bool OnHost = C.Bytes.device(Allocation) == Device::Host;
@@ -85,7 +84,7 @@ bool Replacement::showsLargeSize(function_ref<bool(ValueId)> Counts) const {
     return false;
   return any_of(C.G.upstream(Allocation, KeepsSize), [&](ValueId V) {
     const Instruction &I = C.G.instruction(V);
-    if (!Counts(V) || I.Kind != Opcode::Compute)
+    if (!isInWindow(V) || I.Kind != Opcode::Compute)
       return false;
     if (I.Op.ChangesType || I.Op.Clones)
       return C.M[Target].From == Gradient ||
@@ -149,8 +148,8 @@ bool Replacement::survives(ValueId Old) const {
 
   DenseSet<StepId> Emptying;
   if (IsOneOfMany || C.M[Target].From == Gradient)
-    for (const StepId S : C.Order)
-      if (S != Stored && isRelease(S))
+    for (const StepId S : releases())
+      if (S != Stored)
         for (const StepId Loop : C.loopsWithout(S, Assignment))
           Emptying.insert(Loop);
   auto Stops = [&](StepId S) {
@@ -225,7 +224,7 @@ Dependence Replacement::dependence() const {
   Dependence Most = any_of(Owned, [&](CellId Part) { return C.M[Part].Pinned; })
                         ? Dependence::Metadata
                         : Dependence::None;
-  for (const StepId S : window()) {
+  auto ReadsData = [&](StepId S) {
     const Instruction &I = C.E.instruction(S);
     const Mentions &Named = C.mentions(S);
     const bool NamesTarget =
@@ -237,20 +236,24 @@ Dependence Replacement::dependence() const {
         });
     if (!NamesTarget && none_of(C.G.readBy(S), IsOld) &&
         none_of(Named.Through, LeadsToOld))
-      continue;
-    if (!I.isUse(UseKind::Metadata) && !I.isUse(UseKind::Count) &&
-        !I.computes(Origin::Settings))
-      return Dependence::Data;
+      return false;
     Most = Dependence::Metadata;
-  }
-  return Most;
+    return !I.isUse(UseKind::Metadata) && !I.isUse(UseKind::Count) &&
+           !I.computes(Origin::Settings);
+  };
+  return reaches(ReadsData) ? Dependence::Data : Most;
+}
+
+bool Replacement::reaches(StepPredicate Matches) const {
+  auto Replaces = [&](StepId S) { return S == Assignment || isRelease(S); };
+  return bool(C.findAfter(
+      Boundary, [&](StepId S) { return !Replaces(S) && Matches(S); },
+      Replaces));
 }
 
 bool Replacement::isOneStatement() const {
   return Boundary == C.boundaryOf(Assignment) &&
-         all_of(window(), [&](StepId S) {
-           return C.precedes(Boundary, S) && C.precedes(S, Assignment);
-         });
+         !reaches([&](StepId S) { return !isInWindow(S); });
 }
 
 std::vector<Replacement> replacementsAt(const Context &C, StepId S) {

@@ -49,16 +49,21 @@ private:
     return C.statementOf(Assignment) ? C.statementOf(Assignment)->Runs
                                      : Condition::Always;
   }
-  bool showsLargeSize(llvm::function_ref<bool(ValueId)> Counts) const;
   bool isSameEntry(StepId Stored) const;
   bool survives(ValueId Old) const;
-  bool isRelease(StepId S) const;
-  bool isInWindow(ValueId V) const { return window().contains(C.G[V].Step); }
+  bool emptiesTarget(StepId S) const;
+  const llvm::DenseSet<StepId> &releases() const;
+  bool isRelease(StepId S) const { return releases().contains(S); }
+  bool isInWindow(StepId S) const {
+    return S && C.precedes(Boundary, S) && C.precedes(S, Assignment);
+  }
+  bool isInWindow(ValueId V) const { return isInWindow(C.G[V].Step); }
+  /// Whether a step that \p Matches can run after Boundary, while the target
+  /// has its old value.
+  bool reaches(StepPredicate Matches) const;
   ValueSet aliasesOfOld() const;
 
-  /// The steps from Boundary up to the assignment or a release.
-  const llvm::DenseSet<StepId> &window() const;
-  mutable std::optional<llvm::DenseSet<StepId>> Window;
+  mutable std::optional<llvm::DenseSet<StepId>> Releases;
 };
 
 /// One for each allocation that the step \p S assigns.

@@ -37,7 +37,8 @@ void Screening::screen(Entry &New, Predicate IsSuspect) const {
   append_range(New.Expanded, Expanded);
   append_range(New.Unfollowed, C->E.Unfollowed);
   New.OverLimit = C->E.OverLimit;
-  if (IsSuspect(*C))
+  New.IsSuspect = IsSuspect(*C);
+  if (New.IsSuspect)
     New.Kept = std::move(C);
 }
 
@@ -95,11 +96,14 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
 }
 
 Contexts Screening::kept() const {
-  std::vector<const Context *> Kept;
-  for (const Entry &E : Entries)
+  std::vector<const Context *> Kept, Suspects;
+  for (const Entry &E : Entries) {
     if (E.Kept)
       Kept.push_back(E.Kept.get());
-  return Contexts(Kept);
+    if (E.IsSuspect)
+      Suspects.push_back(E.Kept.get());
+  }
+  return {Kept, Suspects};
 }
 
 std::vector<const Function *> Screening::overLimit() const {

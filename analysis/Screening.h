@@ -48,6 +48,7 @@ private:
     std::unique_ptr<const Context> Kept;
     std::vector<FunctionId> Expanded, Unfollowed;
     const Function *OverLimit = nullptr;
+    bool IsSuspect = false;
   };
 
   void screen(Entry &New, Predicate IsSuspect) const;

@@ -146,14 +146,16 @@ void ValueGraph::connectCopy(StepId S, const Bits &Now) {
   }
 }
 
+bool ValueGraph::readsContents(const Step &S) {
+  return S.I->Kind == Opcode::Compute || S.I->Kind == Opcode::Mutate ||
+         S.Opaque || (S.I->Kind == Opcode::Use && S.I->Use < UseKind::Pin);
+}
+
 void ValueGraph::connect(StepId S, const Bits &Now) {
   const Instruction &I = E.instruction(S);
   if (I.Kind == Opcode::Copy)
     return connectCopy(S, Now);
-  const bool ReadsContents = I.Kind == Opcode::Compute ||
-                             I.Kind == Opcode::Mutate || E[S].Opaque ||
-                             (I.Kind == Opcode::Use && I.Use < UseKind::Pin);
-  if (!ReadsContents)
+  if (!readsContents(E[S]))
     return;
 
   auto Read = [&](const Place &P) {

@@ -71,6 +71,9 @@ public:
 
   bool isCopy(ValueId V) const { return instruction(V).Kind == Opcode::Copy; }
 
+  /// Whether \p S reads all that its arguments lead to.
+  static bool readsContents(const Step &S);
+
   /// Whether \p V may be its first operand, or a view that autograd ties to it.
   bool sharesGraph(ValueId V) const;
 

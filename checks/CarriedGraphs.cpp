@@ -156,7 +156,7 @@ static void examine(const Context &C, const Chain &K, Findings &Found) {
 }
 
 void findCarriedGraphs(const Contexts &All, Findings &Found) {
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const StepId BackEdge : C.Order) {
       if (C.E.instruction(BackEdge).Kind != Opcode::NextIteration)
         continue;

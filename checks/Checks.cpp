@@ -114,7 +114,7 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   Screening Screened(
       P,
       [&](const Context &C) {
-        return !runFinders(Checks, Contexts(&C)).empty();
+        return !runFinders(Checks, Contexts(&C, &C)).empty();
       },
       IsWanted, Jobs);
   Findings Found;
@@ -129,9 +129,9 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
     if (!F.NotAnalysed.empty())
       Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
   for (const Function *F : Screened.overLimit())
-    Skipped[F->Text.Begin] = "all the calls of '" + F->Spelling +
-                             "', because their callers expand to more than " +
-                             std::to_string(Expansion::StepLimit) + " steps";
+    Skipped[F->Text.Begin] =
+        "all the calls of '" + F->Spelling +
+        "', because their callers expand to too many steps";
   for (const auto &[At, What] : Skipped) {
     Finding &F = Found.emplace_back();
     F.Check = Checks.back().Name;

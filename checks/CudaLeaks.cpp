@@ -125,7 +125,7 @@ static Finding describe(const Context &C, ValueId Block,
 
 void findCudaLeaks(const Contexts &All, Findings &Found) {
   std::optional<DenseSet<Selector>> Freed;
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const ValueId Block : C.G.ids()) {
       if (!C.G.instruction(Block).computes(Origin::DeviceMalloc))
         continue;

@@ -74,7 +74,7 @@ static Finding describe(const Contexts &All, const Replacement &R,
 }
 
 void findEarlyAllocations(const Contexts &All, Findings &Found) {
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const StepId S : C.Order)
       for (const Replacement &R : replacementsAt(C, S)) {
         if (!R.showsLargeSize() || R.isBatch() ||

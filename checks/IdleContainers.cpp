@@ -239,7 +239,7 @@ void IdleContainers::examine(const Context &C, const Fill &F, Findings &Found) {
 
 void findIdleContainers(const Contexts &All, Findings &Found) {
   IdleContainers Finder(All);
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const Fill &F : findFills(C))
       Finder.examine(C, F, Found);
 }

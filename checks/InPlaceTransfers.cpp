@@ -201,7 +201,7 @@ void findInPlaceTransfers(const Contexts &All, Findings &Found) {
   const size_t First = Found.size();
   // The fix changes the loop for all of its callers.
   std::set<Location> Preloads;
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const StepId S : C.Order) {
       const std::optional<Transfer> T = asTransfer(C, S);
       if (const StepId User = T ? wastedUse(C, *T) : StepId()) {

@@ -106,7 +106,7 @@ static Finding describe(const Context &C, StepId Malloc, StepId Free) {
 }
 
 void findLateFrees(const Contexts &All, Findings &Found) {
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const ValueId New : C.G.ids()) {
       if (!isLargeBlock(C, New))
         continue;

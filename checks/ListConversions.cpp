@@ -33,7 +33,7 @@ static bool consumesList(const Context &C, const Fill &F, CellId Source,
     return Frees(S) ||
            any_of(C.G.definedBy(S), [&](ValueId V) { return H.holds(V); });
   };
-  if (H.isShared() || H.hasIndirectUses() || H.hasTwinAt(F.Store) ||
+  if (H.isShared() || H.hasIndirectUses(F.Loop) || H.hasTwinAt(F.Store) ||
       C.contains(F.Loop, Changes))
     return false;
   return none_of(C.exitsOf(F.Loop, F.Store),
@@ -101,7 +101,7 @@ static std::optional<Finding> examine(const Context &C, const Fill &F,
 }
 
 void findListConversions(const Contexts &All, Findings &Found) {
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const Fill &F : findFills(C))
       for (const ValueId Owner : F.Owners)
         if (C.G.instruction(Owner).Op.ChangesType)

@@ -44,10 +44,10 @@ private:
   bool startsGraph(ValueId V) const;
   void findPlainModels();
   bool startsThread(FrameId F) const;
-  bool getsTensor(ValueId V) const;
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
   SmallVector<StepId> findWastedRuns() const;
+  bool isMeantToThrow(StepId Call) const;
   FrameId innermostPlace(StepId Run) const;
   FrameId outermostPlace(FrameId Innermost) const;
   const Statement *statementFor(StepId Run, FrameId F) const;
@@ -91,22 +91,10 @@ void MissingGuards::findPlainModels() {
   }
 }
 
-/// A script's method that gets none is a getter or a setter.
-bool MissingGuards::getsTensor(ValueId V) const {
-  auto IsCopy = [&](ValueId Input) { return C.G.isCopy(Input); };
-  return !C.G.instruction(V).Op.IsOpaque ||
-         any_of(C.G[V].Operands, [&](const Values &Operand) {
-           return any_of(C.G.upstream(Operand, IsCopy), [&](ValueId Input) {
-             return !IsCopy(Input) &&
-                    C.G.instruction(Input).Kind != Opcode::Clear;
-           });
-         });
-}
-
 /// A layer, or a model's own arithmetic on its weights and its input.
 bool MissingGuards::runsModel(ValueId V) const {
   const Instruction &I = C.G.instruction(V);
-  if (!startsGraph(V) || (I.computes(Origin::Model) && !getsTensor(V)))
+  if (!startsGraph(V))
     return false;
   return I.computes(Origin::Model) ||
          PlainModels.contains(&C.E.function(C.G[V].Step)) ||
@@ -142,6 +130,19 @@ SmallVector<StepId> MissingGuards::findWastedRuns() const {
          (Places.isWasted(C, V) && followsBackward(C.G[V].Step))))
       Runs.push_back(C.G[V].Step);
   return Runs;
+}
+
+/// A macro that puts a try around a call, and keeps no result, is a test's
+/// assertion about its exception.
+bool MissingGuards::isMeantToThrow(StepId Call) const {
+  const RegionId Try = C.E[Call].Region;
+  return C.E.Regions[Try].S->Kind == Scope::Try &&
+         !C.statementOf(Call)->Editable && !C.contains(Try, [&](StepId S) {
+           return C.E[S].Frame == C.E[Call].Frame &&
+                  any_of(C.mentions(S).Written, [&](CellId Written) {
+                    return C.M[Written].Kind != Cell::Temporary;
+                  });
+         });
 }
 
 /// The outermost statement of \p F around \p Run that needs no autograd, if
@@ -270,7 +271,7 @@ void MissingGuards::find(Findings &Found) const {
   MapVector<FrameId, std::pair<FrameId, SmallVector<StepId>>> Groups;
   for (const StepId Model : findWastedRuns()) {
     const FrameId Innermost = innermostPlace(Model);
-    if (!Innermost)
+    if (!Innermost || isMeantToThrow(C.E.liftTo(Model, Innermost)))
       continue;
     auto &[Common, Models] = Groups[outermostPlace(Innermost)];
     if (!Common)
@@ -312,7 +313,7 @@ void MissingGuards::find(Findings &Found) const {
 
 void findMissingGuards(const Contexts &All, Findings &Found) {
   const GuardPlaces Places(All);
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     MissingGuards(C, Places).find(Found);
 }
 

@@ -191,12 +191,12 @@ static Finding describe(const Context &C, const Fill &F, const Demand &D) {
 }
 
 void findNeedlessGrowth(const Contexts &All, Findings &Found) {
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const Fill &F : findFills(C)) {
       if (!F.Grows)
         continue;
       const Holding H(C, F.Container);
-      if (H.isShared() || H.hasIndirectUses() || H.hasTwinAt(F.Store) ||
+      if (H.isShared() || H.hasIndirectUses(F.Loop) || H.hasTwinAt(F.Store) ||
           C.contains(F.Loop, [&](StepId S) {
             return H.isDrain(S) ||
                    (H.isRelease(S) && !C.E.instruction(S).Assumed);

@@ -175,7 +175,7 @@ void findPinnedViews(const Contexts &All, Findings &Found) {
   // The clone is made in every context that takes the view.
   std::set<Location> Written;
   SmallVector<Location> Views;
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const ValueId View : C.G.ids()) {
       if (!C.G.instruction(View).Op.Narrows)
         continue;

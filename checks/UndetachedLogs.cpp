@@ -129,10 +129,11 @@ static void findKeeps(const Context &C, StepId BackEdge,
   const RegionId Loop = C.E[BackEdge].Region;
   for (const ValueId Held : C.G.heldBefore(BackEdge)) {
     const CellId Holder = C.G[Held].Cell;
-    if ((!C.M[Holder].IsPointer && !C.Grad.carriesGraph(Held)) ||
+    const bool IsNew = C.isMadeIn(Held, Loop);
+    if (!(C.Grad.carriesGraph(Held) || (IsNew && C.M[Holder].IsPointer)) ||
         !C.M.outlives(Holder, Loop))
       continue;
-    if (C.isMadeIn(Held, Loop)) {
+    if (IsNew) {
       for (const ValueId Kept : C.withPointees(Held)) {
         const Keep K{Kept, C.G[Held].Step, Holder, Loop};
         if (C.G.isCopy(Kept) && C.isMadeIn(Kept, Loop) &&
@@ -145,8 +146,7 @@ static void findKeeps(const Context &C, StepId BackEdge,
     }
     // An in-place change ties its operands to a tensor from before the loop.
     for (const ValueId Change : C.G[Held].Changes)
-      if (C.isMadeIn(Change, Loop) && C.Grad.carriesGraph(Change) &&
-          C.Grad.carriesGraph(Held))
+      if (C.isMadeIn(Change, Loop) && C.Grad.carriesGraph(Change))
         for (const Values &Operand : drop_begin(C.G[Change].Operands))
           for (const ValueId Kept : Operand)
             if (const Keep K{Kept, C.G[Change].Step, Holder, Loop};
@@ -208,7 +208,7 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
 
 void findUndetachedLogs(const Contexts &All, Findings &Found) {
   std::optional<Detaching> Sites;
-  for (const Context &C : All) {
+  for (const Context &C : All.suspects()) {
     std::vector<Keep> Keeps;
     for (const StepId S : C.Order)
       if (C.E.instruction(S).Kind == Opcode::NextIteration)

@@ -193,7 +193,7 @@ Finding Excursion::describe(StepId Skip) const {
 }
 
 void findUnrestoredModes(const Contexts &All, Findings &Found) {
-  for (const Context &C : All)
+  for (const Context &C : All.suspects())
     for (const StepId S : C.Order) {
       const Instruction &I = C.E.instruction(S);
       if (I.Kind != Opcode::SetMode || !I.At || isUnderGuard(C, S))

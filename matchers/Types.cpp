@@ -135,6 +135,18 @@ bool isThread(QualType T) {
   return isOneOf(className(T), {"thread", "jthread"}) && isStd(classOf(T));
 }
 
+bool startsThread(const CallExpr *Call) {
+  const FunctionDecl *Callee = Call->getDirectCallee();
+  if (!Callee || !isStd(Callee))
+    return false;
+  const StringRef Name = nameOf(Callee);
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee))
+    return Name.starts_with("emplace") &&
+           isThread(heldType(Method->getFunctionObjectParameterType()));
+  return Name == "async" || (isOneOf(Name, {"make_unique", "make_shared"}) &&
+                             isThread(heldType(Call->getType())));
+}
+
 bool isSharedBetweenThreads(const CXXRecordDecl *Class) {
   return llvm::any_of(Class->fields(), [](const FieldDecl *Field) {
     const StringRef Name = className(Field->getType());

@@ -16,6 +16,10 @@
 #include "clang/AST/Type.h"
 #include "llvm/ADT/DenseMap.h"
 
+namespace clang {
+class CallExpr;
+} // namespace clang
+
 namespace tensorlife {
 
 enum class TypeKind : uint8_t {
@@ -62,6 +66,9 @@ bool isModuleClass(const clang::CXXRecordDecl *Class);
 
 bool isCudaStatus(clang::QualType T);
 bool isThread(clang::QualType T);
+
+/// Whether \p Call is std::async(), or has the library construct a thread.
+bool startsThread(const clang::CallExpr *Call);
 
 /// Whether \p Class has a member for threads, such as a mutex.
 bool isSharedBetweenThreads(const clang::CXXRecordDecl *Class);

@@ -91,10 +91,7 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
       Out.read(UseKind::Pass, Out.place(Arg));
     else
       Out.escape(Arg, Mutable);
-    const QualType Type = Out.kindOf(Arg) == TypeKind::Owner
-                              ? heldType(Arg->getType())
-                              : Arg->getType();
-    GetsModel |= isModuleClass(Type->getAsCXXRecordDecl());
+    GetsModel |= moduleClassOf(Out, Arg) != nullptr;
   }
   if (GetsModel && Callee && (!isLibrary(Callee) || isStandIn(Callee)))
     Out.use(UseKind::Train);

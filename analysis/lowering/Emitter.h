@@ -191,6 +191,8 @@ void modelMalloc(Emitter &Out, const clang::Expr *Call, const Place &Pointer,
 /// The pointer that a call has filled, if \p Status is the status of that call.
 Place allocationBehind(Emitter &Out, const clang::Expr *Status);
 
+/// The class of the module that \p E is or holds, if any.
+const clang::CXXRecordDecl *moduleClassOf(Emitter &Out, const clang::Expr *E);
 /// Runs a forward pass of \p Module, whose code we don't see.
 Operand modelForward(Emitter &Out, const Place &Module, clang::QualType Type,
                      Exprs Args);

@@ -26,10 +26,10 @@ static bool hasParameters(Emitter &Out, const CXXRecordDecl *Class) {
   Class = Class ? Class->getDefinition() : nullptr;
   if (!Class)
     return false;
-  if (!isLibrary(Class) || isInNamespace(Class, "jit") ||
-      runsOtherModules(Class))
+  if (isInNamespace(Class, "jit") || runsOtherModules(Class))
     return true;
-  if (nameOf(Class) == "Module" || nameOf(Class).ends_with("LossImpl"))
+  if (isLibrary(Class) &&
+      (nameOf(Class) == "Module" || nameOf(Class).ends_with("LossImpl")))
     return false;
   return any_of(Class->fields(),
                 [&](const FieldDecl *Field) {
@@ -76,9 +76,9 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
     Out.read(UseKind::EscapeMutable, Module);
 
   Operation Op{Origin::Model};
-  Op.RequiresGrad = hasParameters(Out, Class);
+  Op.RequiresGrad = IsOpaque || hasParameters(Out, Class);
   Op.IsOpaque = IsOpaque;
-  if (isLibrary(Class) && !Op.RequiresGrad) {
+  if (!Op.RequiresGrad) {
     // Dropout, Identity and Flatten may return their input.
     const StringRef Name = nameOf(Class);
     Op.From = Origin::Operator;
@@ -120,10 +120,18 @@ static void freeze(Emitter &Out, const Place &Module) {
   Out.use(UseKind::Freeze, parameterOf(Out, Module, /*Trainable=*/true));
 }
 
-static const CXXRecordDecl *moduleClassOf(Emitter &Out, const Expr *E) {
-  return (Out.kindOf(E) == TypeKind::Owner ? heldType(E->getType())
-                                           : E->getType())
-      ->getAsCXXRecordDecl();
+const CXXRecordDecl *moduleClassOf(Emitter &Out, const Expr *E) {
+  const QualType Type =
+      Out.kindOf(E) == TypeKind::Owner ? heldType(E->getType()) : E->getType();
+  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
+  return isModuleClass(Class) ? Class : nullptr;
+}
+
+/// Such an embedding is frozen, unless its options say otherwise.
+static bool makesPretrained(const Expr *E) {
+  const auto *Call = dyn_cast<CallExpr>(E->IgnoreUnlessSpelledInSource());
+  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+  return Callee && isTorch(Callee) && nameOf(Callee) == "from_pretrained";
 }
 
 /// Lets the Sequential or AnyModule \p Holder run the user's modules in \p
@@ -133,7 +141,7 @@ static void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
     const bool IsHeld = Out.kindOf(Arg) == TypeKind::Owner;
     const CXXRecordDecl *Class = moduleClassOf(Out, Arg);
     const Place Layer = IsHeld ? Out.pointee(Arg) : Out.place(Arg);
-    if (!Holder || !Layer || !isModuleClass(Class)) {
+    if (!Holder || !Layer || !Class) {
       Out.escape(Arg);
     } else if (runsOtherModules(Class)) {
       Out.store(layersOf(Out, Holder), layersOf(Out, Layer));
@@ -156,7 +164,7 @@ void constructModule(Emitter &Out, const Place &Module, Exprs Args) {
   // A chain of activations and poolings has nothing to train.
   if (!Args.empty() && all_of(Args, [&](const Expr *Arg) {
         const CXXRecordDecl *Class = moduleClassOf(Out, Arg);
-        return isModuleClass(Class) && !hasParameters(Out, Class);
+        return Class && (!hasParameters(Out, Class) || makesPretrained(Arg));
       }))
     freeze(Out, Module);
 }
@@ -246,8 +254,7 @@ Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
     return std::nullopt;
   const CXXRecordDecl *Class = Method->getParent();
 
-  // Such an embedding is frozen, unless its options say otherwise.
-  if (C.Name == "from_pretrained") {
+  if (makesPretrained(C.E)) {
     for (const Expr *Arg : C.Args)
       Out.escape(Arg);
     const Place Holder = Out.allocate();

@@ -150,10 +150,7 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
       Mention(Call->getDirectCallee());
-      if (const StringRef Name = nameOf(Call->getDirectCallee());
-          (Name == "async" || (Name.starts_with("make_") &&
-                               isThread(heldType(Call->getType())))) &&
-          isStd(Call->getDirectCallee()))
+      if (startsThread(Call))
         StartThread(Call->arguments());
       // make_unique() and its like construct out of our sight.
       if (Types.kindOf(Call->getType()) == TypeKind::Owner)

@@ -67,12 +67,7 @@ Modelled modelThreadCall(Emitter &Out, const CallSite &C) {
   if (C.Name == "get" && className(C.ObjectType).ends_with("future") &&
       C.Object)
     return Operand(C.Object);
-  const bool Constructs =
-      C.Name.starts_with("emplace")
-          ? isThread(heldType(C.ObjectType))
-          : isOneOf(C.Name, {"make_unique", "make_shared"}) &&
-                isThread(heldType(C.E->getType()));
-  if (C.Name != "async" && !Constructs)
+  if (!startsThread(C.E))
     return std::nullopt;
   const Place Result = startThread(Out, C.Args);
   if (!Result)

@@ -47,6 +47,27 @@ void onlyReadOnTheHost() {
     total(output.cpu()); // note: they are copied to the host here
 }
 
+// The step's graph lets go of its input in the same step.
+void inputsOfFinishedSteps(torch::nn::Linear &model) {
+  std::vector<Tensor> seen;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor batch = nextBatch();
+    seen.push_back(batch); // warning: tensor-container-outlives-loop: it is never read
+    model(batch).sum().backward();
+  }
+}
+
+void inputsOfOneGraph(torch::nn::Linear &model) {
+  std::vector<Tensor> seen;
+  Tensor loss = torch::zeros({});
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor batch = nextBatch();
+    seen.push_back(batch);
+    loss = loss + model(batch).sum();
+  }
+  loss.backward();
+}
+
 // A test of the size or of the step bounds the growth.
 void cappedBySize() {
   std::vector<Tensor> examples;

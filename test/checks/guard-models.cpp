@@ -70,12 +70,65 @@ static float withoutWeights(const torch::Tensor &table) {
   return pooling->forward(words(torch::tensor({0, 1}))).sum().item<float>();
 }
 
+struct Swish : torch::nn::Module {
+  torch::Tensor forward(const torch::Tensor &x) { return x * x.sigmoid(); }
+};
+
+struct Scale : torch::nn::Module {
+  torch::Tensor gain = register_parameter("gain", torch::ones({4}));
+  torch::Tensor forward(const torch::Tensor &x) { return x * gain; }
+};
+
+static void chains(const torch::Tensor &table) {
+  torch::nn::Sequential lookup(torch::nn::Embedding::from_pretrained(table), Swish());
+  std::cout << lookup->forward(torch::tensor({0, 1}));
+  torch::nn::AnyModule activation{Swish()};
+  std::cout << activation.forward(table);
+  torch::nn::Sequential scaled(Swish{}, Scale{});
+  //=> torch::NoGradGuard no_grad;
+  std::cout << scaled->forward(table); // warning: tensor-missing-no-grad
+}
+
+#define EXPECT_FAILURE(statement) \
+  try {                           \
+    statement;                    \
+    std::abort();                 \
+  } catch (const c10::Error &) {  \
+  }
+
+static void rejectsShape(torch::nn::Linear &net) {
+  EXPECT_FAILURE(net(torch::ones({5})));
+}
+
+static void warmsUp(torch::nn::Linear &net) {
+  //=> torch::NoGradGuard no_grad;
+  try {
+    net(torch::ones({4})); // warning: tensor-missing-no-grad
+  } catch (const c10::Error &) {
+  }
+}
+
+static void poll(torch::nn::Linear &net) {
+  //=> torch::NoGradGuard no_grad;
+  std::cout << net(torch::ones({4})); // warning: tensor-missing-no-grad
+}
+
+static void pool(torch::nn::Linear &net) {
+  std::vector<std::thread> workers;
+  workers.emplace_back(poll, std::ref(net));
+  workers[0].join();
+}
+
 int main() {
   withoutWeights(torch::ones({4, 4}));
+  chains(torch::ones({4, 4}));
   torch::jit::Module script;
   describe(script);
   torch::nn::Linear net(4, 4);
   serve(net);
+  rejectsShape(net);
+  warmsUp(net);
+  pool(net);
   torch::nn::LSTM lstm(4, 4);
   trainPacked(lstm, torch::tensor({2, 1}));
   return fit() > packed(lstm, torch::tensor({2, 1}));

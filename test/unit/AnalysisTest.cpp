@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/Entries.h"
 #include "analysis/GradModes.h"
 #include "analysis/Screening.h"
 #include "test/unit/RandomProgram.h"
@@ -119,15 +120,20 @@ TEST(Dataflow, SolvesBackwardsWhatAPathSearchFinds) {
   }
 }
 
-/// Functions that each call the one before, \p Calls times.
-static Program callChain(unsigned Depth, unsigned Calls) {
+/// Functions that each call the one before, \p Calls times, and read an object
+/// with \p Fields members.
+static Program callChain(unsigned Depth, unsigned Calls, unsigned Fields = 0) {
   Program P;
   for (unsigned Level = 0; Level != Depth; ++Level) {
     Function F;
     Builder B(F);
     F.Parameters = {B.temporary().Root};
+    const Place Object = Place{F.Parameters[0], {}} / Pointee;
+    for (unsigned Field = 0; Level + 1 == Depth && Field != Fields; ++Field)
+      B.compute(Object / P.tupleMember(Field), {Origin::Operator});
+    B.use(UseKind::Data, Object);
     for (unsigned Call = 0; Level != 0 && Call != Calls; ++Call) {
-      const Place Receiver = B.value(Origin::Unknown);
+      const Place Receiver = B.addressOf(Object);
       B.emit(Opcode::Call, B.temporary(), Receiver).Callee =
           FunctionId(Level - 1);
     }
@@ -151,5 +157,29 @@ TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
   const Screening Screened(P, [](const Context &) { return true; });
   const Contexts All = Screened.kept();
   EXPECT_NE(All.begin()->E.OverLimit, nullptr);
-  EXPECT_LT(All.begin()->E.Steps.size(), 2 * Expansion::StepLimit);
+  EXPECT_LT(All.begin()->E.Steps.size(), 2 * Expansion::MaximumSteps);
+}
+
+TEST(Expansion, StopsSoonerWhereEachStepReadsALargeObject) {
+  auto IsCutOff = [](unsigned Fields) {
+    const Program P = callChain(12, 2, Fields);
+    const Context C(P, makeDriver(P, FunctionId(11)));
+    return C.E.OverLimit != nullptr;
+  };
+  EXPECT_FALSE(IsCutOff(10));
+  EXPECT_TRUE(IsCutOff(1000));
+}
+
+TEST(ValueGraph, UnknownCodeAddsOnlyAFewValuesToACell) {
+  const Program P;
+  Function Driver;
+  Builder B(Driver);
+  const Place Object = B.variable(Storage::Local);
+  for (unsigned Call = 0; Call != 100; ++Call)
+    B.use(UseKind::EscapeMutable, Object);
+  B.link(B.Current, Function::Exit);
+  const Context C(P, Driver);
+  EXPECT_EQ(C.G.size(), 4U);
+  for (const StepId S : C.stepsUsing(UseKind::EscapeMutable))
+    EXPECT_EQ(C.G.definedBy(S).size(), 1U);
 }

@@ -28,6 +28,9 @@ TEST(SparseBits, AgreesWithASet) {
       if (Turn % 20 == 0) {
         Sets[Own].insert(Sets[1 - Own].begin(), Sets[1 - Own].end());
         ASSERT_EQ(Bits[Own].add(Bits[1 - Own]), Sets[Own].size() != Before);
+      } else if (Turn % 20 == 10) {
+        Sets[Own] = Sets[1 - Own];
+        Bits[Own] = Bits[1 - Own];
       } else if (Sets[Own].erase(Bit)) {
         Bits[Own].reset(Bit);
       } else {
