@@ -15,20 +15,13 @@
 #include <iostream>
 
 using namespace tensorlife;
+using namespace tensorlife::trace;
 namespace fs = std::filesystem;
 
-int trace::reportCommand(int Argc, const char **Argv) {
-  Result<Request> Asked = parseRequest(Command::Report, Argc, Argv);
-  if (!Asked)
-    return fail(Asked.error());
-  if (!Asked->Help.empty()) {
-    std::cout << Asked->Help;
-    return 0;
-  }
-
+static int report(const Request &Asked) {
   std::vector<std::string> Files;
   std::set<fs::path> Seen;
-  for (const std::string &Path : Asked->Operands) {
+  for (const std::string &Path : Asked.Operands) {
     std::error_code Ignored;
     std::vector<std::string> Found = findTraces(Path);
     if (Found.empty())
@@ -39,5 +32,9 @@ int trace::reportCommand(int Argc, const char **Argv) {
       if (Seen.insert(fs::weakly_canonical(File, Ignored)).second)
         Files.push_back(File);
   }
-  return writeReports(*Asked, Files, std::cout);
+  return writeReports(Asked, Files, std::cout);
+}
+
+int trace::reportCommand(int Argc, const char **Argv) {
+  return serveRequest(Command::Report, Argc, Argv, report);
 }

@@ -116,7 +116,7 @@ static std::string helpFor(Command Which) {
                 : "");
 }
 
-Result<Request> trace::parseRequest(Command Which, int Argc,
+static Result<Request> parseRequest(Command Which, int Argc,
                                     const char **Argv) {
   Request Asked;
   std::string SeeHelp =
@@ -165,6 +165,17 @@ Result<Request> trace::parseRequest(Command Which, int Argc,
                                         : "no trace was given") +
                  SeeHelp};
   return Asked;
+}
+
+int trace::serveRequest(Command Which, int Argc, const char **Argv,
+                        int (*Serve)(const Request &)) {
+  Result<Request> Asked = parseRequest(Which, Argc, Argv);
+  if (!Asked)
+    return fail(Asked.error());
+  if (Asked->Help.empty())
+    return Serve(*Asked);
+  std::cout << Asked->Help;
+  return 0;
 }
 
 int trace::fail(const Error &Failure) {

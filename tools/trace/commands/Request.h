@@ -37,7 +37,10 @@ struct Request {
   std::string Help;
 };
 
-Result<Request> parseRequest(Command Which, int Argc, const char **Argv);
+/// Has \p Serve do what the arguments ask, unless that is help or an error.
+/// Returns the status.
+int serveRequest(Command Which, int Argc, const char **Argv,
+                 int (*Serve)(const Request &));
 
 /// Analyses the traces, writes the text and the exports, and returns the
 /// status.

@@ -115,40 +115,32 @@ static void warnOfFullDisk(const std::string &Target, uint64_t Needed) {
               << " free; choose another --trace or a smaller --trace-size\n";
 }
 
-int trace::runCommand(int Argc, const char **Argv) {
-  Result<Request> Asked = parseRequest(Command::Run, Argc, Argv);
-  if (!Asked)
-    return fail(Asked.error());
-  if (!Asked->Help.empty()) {
-    std::cout << Asked->Help;
-    return 0;
-  }
-  Result<fs::path> Shim = findShim(Asked->ShimPath);
+static int run(const Request &Asked) {
+  Result<fs::path> Shim = findShim(Asked.ShimPath);
   if (!Shim)
     return fail(Shim.error());
-  bool IsTemporary = Asked->TracePath.empty();
+  bool IsTemporary = Asked.TracePath.empty();
   Result<std::string> Target =
-      IsTemporary ? makeTemporaryFolder() : prepareTarget(Asked->TracePath);
+      IsTemporary ? makeTemporaryFolder() : prepareTarget(Asked.TracePath);
   if (!Target)
     return fail(Target.error());
-  warnOfFullDisk(*Target,
-                 Asked->TraceBytes.value_or(format::DefaultTraceBytes));
+  warnOfFullDisk(*Target, Asked.TraceBytes.value_or(format::DefaultTraceBytes));
 
   std::vector<std::string> Earlier = findTraces(*Target), Files;
-  switchShimOn(*Shim, *Target, Asked->TraceBytes);
-  ChildEnd End = runChild(Asked->Operands);
+  switchShimOn(*Shim, *Target, Asked.TraceBytes);
+  ChildEnd End = runChild(Asked.Operands);
   for (std::string &File : findTraces(*Target))
     if (!anyOf(Earlier, [&](const std::string &Old) { return Old == File; }))
       Files.push_back(std::move(File));
 
   int Status;
   if (End.StartError) {
-    fail({"cannot run '" + printable(Asked->Operands[0]) +
+    fail({"cannot run '" + printable(Asked.Operands[0]) +
           "': " + strerror(End.StartError)});
     Status = End.StartError == ENOENT ? 127 : 126; // As in a shell.
   } else {
     std::cerr << '\n';
-    Status = writeReports(*Asked, Files, std::cerr);
+    Status = writeReports(Asked, Files, std::cerr);
   }
 
   std::error_code Ignored;
@@ -162,4 +154,8 @@ int trace::runCommand(int Argc, const char **Argv) {
   if (WIFSIGNALED(End.Status))
     dieBySignal(WTERMSIG(End.Status));
   return WEXITSTATUS(End.Status) ? WEXITSTATUS(End.Status) : Status;
+}
+
+int trace::runCommand(int Argc, const char **Argv) {
+  return serveRequest(Command::Run, Argc, Argv, run);
 }
