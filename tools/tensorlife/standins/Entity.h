@@ -29,6 +29,7 @@ struct Entity {
   bool IsBase = false;
   bool IsNamespace = false;
   bool IsCalled = false;
+  bool IsField = false;
   bool TakesArguments = false;
 
   /// Writes a declaration that allows all of its uses.

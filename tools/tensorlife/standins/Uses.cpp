@@ -124,7 +124,11 @@ void Uses::noteMember(size_t Index) {
   Entity &Member = MembersOfAny[Text[Index].Text.str()];
   std::string Kinds;
   const size_t End = Text.afterTemplateArguments(Index + 1, Kinds);
-  if (Kinds.empty() || !Text[End].is(tok::l_paren))
+  // It can't be both. `data<float>()` is more likely a tensor's than `data`.
+  Member.IsField |= !Text[End].is(tok::l_paren);
+  if (Member.IsField)
+    Member.TemplateKinds.clear();
+  if (Member.IsField || Kinds.empty())
     return;
   Member.TemplateKinds = Kinds;
   Member.TakesArguments |= !Text[End + 1].is(tok::r_paren);
