@@ -49,22 +49,29 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
 
 /// detach_() and requires_grad_() act on every handle of their tensor.
 void Autograd::applyInPlaceSwitches(ArrayRef<StepId> Order) {
+  // The parameters that each loop switches off, and those that it switches on.
+  SetVector<std::pair<ValueId, RegionId>> Off, On;
   for (const StepId S : Order) {
     const Instruction &I = E.instruction(S);
     const bool Requires = I.isUse(UseKind::RequireGrad);
-    const bool Freezes = I.isUse(UseKind::Freeze);
-    if (!Requires && !Freezes && !I.isUse(UseKind::DetachInPlace))
+    if (!Requires && !I.isUse(UseKind::Freeze) &&
+        !I.isUse(UseKind::DetachInPlace))
       continue;
     for (const ValueId V :
          G.upstream(G.readBy(S), [&](ValueId V) { return G.isCopy(V); })) {
+      if (G.instruction(V).computes(Origin::Parameter) &&
+          !I.isUse(UseKind::DetachInPlace))
+        (Requires ? On : Off).insert({V, E[S].Region});
       (Requires ? Required : Detached).set(V.index());
-      if (Freezes && G.instruction(V).computes(Origin::Parameter)) {
-        const CellSet Parts =
-            M.reachable(M.find(E[G[V].Step].Frame, G.instruction(V).Subject));
-        Frozen.insert(Parts.begin(), Parts.end());
-      }
     }
   }
+  // A loop that does both picks the layers to fine-tune.
+  for (const auto &[V, Loop] : Off)
+    if (!E.Regions[Loop].repeats() || !On.contains({V, Loop})) {
+      const CellSet Parts =
+          M.reachable(M.find(E[G[V].Step].Frame, G.instruction(V).Subject));
+      Frozen.insert(Parts.begin(), Parts.end());
+    }
 }
 
 /// Marks the values whose graph the program removes on purpose.

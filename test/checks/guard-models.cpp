@@ -119,7 +119,28 @@ static void pool(torch::nn::Linear &net) {
   workers[0].join();
 }
 
+static void fineTunes(torch::nn::Linear net) {
+  for (auto &entry : net->named_parameters())
+    if (entry.key() == "bias")
+      entry.value().set_requires_grad(true);
+    else
+      entry.value().set_requires_grad(false);
+  //=> torch::NoGradGuard no_grad;
+  std::cout << net(torch::ones({4})); // warning: tensor-missing-no-grad
+}
+
+static void frozenForAWhile(torch::nn::Linear net) {
+  auto weights = net->parameters();
+  for (auto &weight : weights)
+    weight.set_requires_grad(false);
+  std::cout << net(torch::ones({4}));
+  for (auto &weight : weights)
+    weight.set_requires_grad(true);
+}
+
 int main() {
+  fineTunes(torch::nn::Linear(4, 4));
+  frozenForAWhile(torch::nn::Linear(4, 4));
   withoutWeights(torch::ones({4, 4}));
   chains(torch::ones({4, 4}));
   torch::jit::Module script;
