@@ -5,6 +5,7 @@ tensorlife_add_library(tensorlife-analysis
   Context.cpp
   Contexts.cpp
   Entries.cpp
+  Escapes.cpp
   Exceptions.cpp
   Expansion.cpp
   Footprint.cpp
@@ -14,6 +15,7 @@ tensorlife_add_library(tensorlife-analysis
   Memory.cpp
   Ownership.cpp
   Pairing.cpp
+  PointsTo.cpp
   Program.cpp
   Replacement.cpp
   Screening.cpp

@@ -92,31 +92,37 @@ public:
   llvm::StringRef nameOf(CellId C) const;
 
 private:
-  void solve();
-  void apply(StepId S);
-  void watch(CellId C) { Watchers[C.index()].push_back(Applying); }
-  void noteChange(CellId C);
-  bool followCallables();
-  void markEscapes();
-  void markShared();
-  void markShortLived();
-  void escape(llvm::ArrayRef<CellId> From, bool Mutable);
+  /// Recursive types would otherwise have endless paths.
+  static constexpr unsigned DepthLimit = 10;
 
-  Cells resolve(FrameId F, const Place &P);
-  Cells targetsOf(llvm::ArrayRef<CellId> Pointers) const;
-  CellId variable(FrameId F, VariableId V);
-  CellId findVariable(FrameId F, VariableId V) const;
-  std::pair<FrameId, VariableId> bindingOf(FrameId F, VariableId V) const;
   unsigned slotOf(FrameId F, VariableId V) const {
     return E.Frames[F].FirstVariable + V.index();
   }
+  std::pair<FrameId, VariableId> bindingOf(FrameId F, VariableId V) const;
+  CellId findVariable(FrameId F, VariableId V) const;
+  Cells targetsOf(llvm::ArrayRef<CellId> Pointers) const;
+  CellSet closure(llvm::ArrayRef<CellId> From, bool HeapOnly) const;
+
+  // PointsTo.cpp
+  void solve();
+  bool followCallables();
+  void apply(StepId S);
+  void watch(CellId C) { Watchers[C.index()].push_back(Applying); }
+  void noteChange(CellId C);
+  Cells resolve(FrameId F, const Place &P);
+  CellId variable(FrameId F, VariableId V);
   CellId object(Cell::KindType Kind, RegionId Region);
   CellId part(CellId C, Selector S);
   void markPointer(CellId C);
   void markUnknown(CellId C);
   void addTarget(CellId Pointer, CellId Target);
   void copy(CellId Dest, CellId Source);
-  CellSet closure(llvm::ArrayRef<CellId> From, bool HeapOnly) const;
+
+  // Escapes.cpp
+  void markEscapes();
+  void markShared();
+  void markShortLived();
+  void escape(llvm::ArrayRef<CellId> From, bool Mutable);
 
   Expansion &E;
   IdVector<Cell> All;
