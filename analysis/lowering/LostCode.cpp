@@ -41,7 +41,10 @@ public:
     const auto *Function = dyn_cast<FunctionDecl>(D);
     if (!Function)
       return RecursiveASTVisitor::TraverseDecl(D);
-    // A template's code counts only through its instantiations.
+    // A template's code counts only through its instantiations, but these have
+    // their parameters where it is first declared.
+    for (const ParmVarDecl *Parameter : Function->parameters())
+      account(Parameter->getLocation());
     if (Function->isDependentContext() || Function->isImplicit())
       return true;
     Owner.Functions.push_back(Function);

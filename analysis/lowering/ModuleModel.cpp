@@ -191,8 +191,8 @@ static Operand callHolder(Emitter &Out, const CallSite &C) {
 }
 
 static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
-  if (C.Operator == OO_Call ||
-      isOneOf(C.Name, {"forward", "forward_with_packed_input", "run_method"})) {
+  if (C.Operator == OO_Call || C.Name.starts_with("forward") ||
+      C.Name == "run_method") {
     // The class that declares forward() is the one whose weights count.
     const auto *Method = cast<CXXMethodDecl>(C.Callee);
     return modelForward(Out, C.Object,
@@ -250,6 +250,14 @@ Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
   if (!isTorch(C.Callee))
     return std::nullopt;
   const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
+  // This fills the registered tensors, and keeps no hold on the module.
+  if (!Method && C.Name == "load" && !C.Args.empty() &&
+      moduleClassOf(Out, C.Args[0])) {
+    Out.read(UseKind::Data, Out.place(C.Args[0]));
+    for (const Expr *Arg : drop_begin(C.Args))
+      Out.escape(Arg);
+    return Operand();
+  }
   if (!Method)
     return std::nullopt;
   const CXXRecordDecl *Class = Method->getParent();

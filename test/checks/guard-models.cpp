@@ -138,7 +138,30 @@ static void frozenForAWhile(torch::nn::Linear net) {
     weight.set_requires_grad(true);
 }
 
+struct CoderImpl : torch::nn::Module {
+  torch::nn::Linear layer = register_module("layer", torch::nn::Linear(4, 4));
+  torch::nn::MaxPool1d pool{2};
+  torch::Tensor code;
+  torch::Tensor forward(const torch::Tensor &x) {
+    code = layer(x);
+    return std::get<0>(pool->forward_with_indices(code));
+  }
+};
+TORCH_MODULE(Coder);
+
+static void resumes() {
+  Coder coder;
+  torch::load(coder, "coder.pt");
+  for (int epoch = 0; epoch < 9; ++epoch) {
+    auto loss = coder(torch::ones({1, 4})).sum();
+    (loss + coder->code.norm()).backward();
+    //=> torch::NoGradGuard no_grad;
+    std::cout << coder(torch::ones({1, 4})); // warning: tensor-missing-no-grad
+  }
+}
+
 int main() {
+  resumes();
   fineTunes(torch::nn::Linear(4, 4));
   frozenForAWhile(torch::nn::Linear(4, 4));
   withoutWeights(torch::ones({4, 4}));
