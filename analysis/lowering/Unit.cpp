@@ -168,13 +168,26 @@ ClassId Unit::classFor(const CXXRecordDecl *Record) {
   return Id;
 }
 
+/// A program with several commands hands its arguments to one function of
+/// main()'s type, and ends with that function's status.
+static bool isSubcommand(const FunctionDecl *Function) {
+  if (isa<CXXMethodDecl>(Function) || Function->getNumParams() != 2)
+    return false;
+  const QualType Argument =
+      Function->getParamDecl(1)->getType()->getPointeeType();
+  return Function->getReturnType()->isSpecificBuiltinType(BuiltinType::Int) &&
+         Function->getParamDecl(0)->getType()->isIntegerType() &&
+         !Argument.isNull() && Argument->isPointerType() &&
+         Argument->getPointeeType()->isCharType();
+}
+
 void Unit::describe(const FunctionDecl *Declaration, Function &F) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Declaration);
   F.Link = linkageOf(Declaration, F.IsDefined ? Declaration : nullptr);
   F.Spelling = Declaration->getNameAsString();
   F.Text = Sources.cover(Declaration->getSourceRange());
   F.Instantiations = Survey.Instantiations.lookup(Declaration->getLocation());
-  F.IsMain = Declaration->isMain();
+  F.IsMain = Declaration->isMain() || isSubcommand(Declaration);
   F.IsTemplate = isInInstantiation(Declaration);
   F.IsConstructor = isa<CXXConstructorDecl>(Declaration);
   F.IsDestructor = isa<CXXDestructorDecl>(Declaration);

@@ -129,6 +129,20 @@ static void lastWorkOfTheProgram() {
   PyGC_Enable();
 }
 
+// A subcommand's failure ends the program.
+static int trainCommand(int, char **) {
+  try {
+    Encoder model;
+    torch::GradMode::set_enabled(false);
+    trainOnce(model);
+    torch::GradMode::set_enabled(true);
+  } catch (...) {
+    return 1;
+  }
+  return 0;
+}
+int (*commands[])(int, char **) = {trainCommand};
+
 int main() {
   PyGC_Disable();
   if (coinFlip())
