@@ -11,6 +11,7 @@
 
 #include "analysis/Autograd.h"
 #include "analysis/GradModes.h"
+#include "analysis/Serving.h"
 
 using namespace llvm;
 
@@ -28,6 +29,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
   findCuts();
   propagateLevels();
 
+  const bool Serves = onlyServes(E, G);
   for (const ValueId V : G.ids()) {
     const ArrayRef<StepId> Readers = G[V].Readers;
     Needed[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
@@ -35,7 +37,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                         });
     Differentiated[V.index()] =
         any_of(Readers, [&](StepId S) { return differentiates(S); });
-    Escaping[V.index()] = mayLeave(V);
+    Escaping[V.index()] = Serves ? reachesCallers(E, M, G, V) : mayLeave(V);
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
       const Instruction &I = E.instruction(S);
       return I.isUse(UseKind::Backward) &&

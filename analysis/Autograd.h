@@ -56,6 +56,8 @@ public:
   /// Whether the program removes the graph of \p V in place.
   bool isDetached(ValueId V) const { return Detached.test(V.index()); }
 
+  bool freezesAnyModel() const { return !Frozen.empty(); }
+
 private:
   enum Level : uint8_t { None, Leaf, Recorded };
 

@@ -2,6 +2,7 @@
 tensorlife_add_library(tensorlife-analysis
   Autograd.cpp
   Builder.cpp
+  Callbacks.cpp
   Context.cpp
   Contexts.cpp
   Entries.cpp
@@ -20,6 +21,7 @@ tensorlife_add_library(tensorlife-analysis
   Replacement.cpp
   Screening.cpp
   Serialization.cpp
+  Serving.cpp
   ValueGraph.cpp)
 
 add_subdirectory(lowering)

@@ -31,8 +31,7 @@ static void callFromOutside(Builder &B, const Program &P, FunctionId Callee,
   B.use(UseKind::Escape, Result);
 }
 
-static Function functionDriver(const Program &P, FunctionId Callee,
-                               bool ModeIsKnown) {
+Function makeDriver(const Program &P, FunctionId Callee, bool ModeIsKnown) {
   Function Driver;
   Builder B(Driver);
   auto Call = [&] { callFromOutside(B, P, Callee, {}, ModeIsKnown); };
@@ -44,8 +43,9 @@ static Function functionDriver(const Program &P, FunctionId Callee,
   return Driver;
 }
 
-Function makeDriver(const Program &P, FunctionId Callee) {
-  return functionDriver(P, Callee, /*ModeIsKnown=*/false);
+static bool startsWithAutograd(const Program &P, FunctionId F,
+                               const DenseSet<FunctionId> &Called) {
+  return !Called.contains(F) || P.Functions[F].IsBoundToPython;
 }
 
 static Function classDriver(const Program &P, const Class &C,
@@ -67,7 +67,7 @@ static Function classDriver(const Program &P, const Class &C,
   auto CallOneOf = [&](ArrayRef<FunctionId> Callees) {
     B.choose(Callees.size(), [&](unsigned Index) {
       callFromOutside(B, P, Callees[Index], Object,
-                      !Called.contains(Callees[Index]));
+                      startsWithAutograd(P, Callees[Index], Called));
     });
   };
   if (Constructors.empty())
@@ -106,6 +106,7 @@ std::vector<Function> makeDrivers(const Program &P) {
     const Function &F = P.Functions[Id];
     // A library may construct and destroy what the file uses.
     return F.InHeader || F.HasHiddenCallers || F.HasLostCallers ||
+           F.IsBoundToPython ||
            (F.IsRelevant && !Called.contains(Id) && !F.IsConstructor &&
             !F.IsDestructor);
   };
@@ -114,12 +115,13 @@ std::vector<Function> makeDrivers(const Program &P) {
   std::vector<SmallVector<FunctionId>> Members(P.Classes.size());
   for (const FunctionId Id : P.Functions.ids()) {
     const Function &F = P.Functions[Id];
-    if (!F.IsDefined || !F.NotAnalysed.empty() || F.IsLambda)
+    if (!F.IsDefined || !F.NotAnalysed.empty() ||
+        (F.IsLambda && !F.IsBoundToPython))
       continue;
     if (F.Owner)
       Members[F.Owner.index()].push_back(Id);
     else if (F.IsRelevant && IsOpen(Id))
-      Drivers.push_back(functionDriver(P, Id, !Called.contains(Id)));
+      Drivers.push_back(makeDriver(P, Id, startsWithAutograd(P, Id, Called)));
   }
   // A module's results are meant to be differentiated, even if no code here
   // does so yet.

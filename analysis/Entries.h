@@ -21,8 +21,8 @@ namespace tensorlife {
 /// driver builds one object and calls its methods in any order.
 std::vector<Function> makeDrivers(const Program &P);
 
-/// A driver for a function whose call sites were too many to follow.
-Function makeDriver(const Program &P, FunctionId Callee);
+/// A driver for one function. It starts with autograd on if \p ModeIsKnown.
+Function makeDriver(const Program &P, FunctionId Callee, bool ModeIsKnown);
 
 } // namespace tensorlife
 

@@ -164,6 +164,13 @@ StepId Expansion::liftTo(StepId S, FrameId F) const {
   return S;
 }
 
+bool Expansion::startsThread(FrameId F) const {
+  // The guard that stands for the new thread ends as soon as the call returns.
+  const Instruction &After =
+      instruction(Steps[returnPoint(Frames[F].Caller)].Successors[0]);
+  return After.Kind == Opcode::LeaveGuard && After.Of;
+}
+
 const Variable &Expansion::sourceOfKey(FrameId F, VariableId Key) const {
   const Frame &Here = Frames[F];
   if (Here.Caller && !Here.F->Variables[Key].Counts)

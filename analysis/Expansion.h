@@ -88,6 +88,8 @@ public:
   /// \p S itself or the call in \p F that leads to it; none if \p S is outside.
   StepId liftTo(StepId S, FrameId F) const;
 
+  bool startsThread(FrameId F) const;
+
   /// The integer that \p Key stands for in \p F, followed up through the calls
   /// that pass it.
   const Variable &sourceOfKey(FrameId F, VariableId Key) const;

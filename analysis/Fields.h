@@ -56,8 +56,8 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, Blocks, Variables, Scopes,
                   KeyParameters, Result, Owner, Overrides, Alternatives,
                   Instantiations, IsRelevant, MayMatter, IsDefined, IsMain,
                   IsTemplate, IsConstructor, IsDestructor, IsLambda, IsPrivate,
-                  InHeader, HasHiddenCallers, HasLostCallers, IsPartial,
-                  NotAnalysed)
+                  InHeader, HasHiddenCallers, IsBoundToPython, HasLostCallers,
+                  IsPartial, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 

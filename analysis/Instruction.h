@@ -122,9 +122,10 @@ enum class UseKind : uint8_t {
   Escape, ///< Unknown code gets the value.
   EscapeMutable, ///< Unknown code gets the place.
   // Of a place, or of a container.
-  Pin,   ///< A view of plain data in it, such as sizes(), is kept.
-  Lend,  ///< Such a view was an argument of the call before.
-  Share, ///< Another thread can reach it.
+  Pin,      ///< A view of plain data in it, such as sizes(), is kept.
+  Lend,     ///< Such a view was an argument of the call before.
+  Share,    ///< Another thread can reach it.
+  Callback, ///< A library gets this callable, and may run it on any thread.
   Count,
   Front,
   Back,
@@ -141,7 +142,10 @@ enum class UseKind : uint8_t {
   CallOut, ///< The project's own code that we can't see, called for its effect.
   Throw,
   Optimize, ///< An optimizer's step.
-  Train,    ///< Unknown code that is given a model.
+  // In code that Clang dropped. The linker turns these into Train or CallOut.
+  LostBackward,
+  LostCall,
+  Train, ///< Unknown code that is given a model.
 };
 
 enum class Opcode : uint8_t {
@@ -209,6 +213,10 @@ struct Instruction {
   }
   bool trains() const {
     return isBackward() || isUse(UseKind::Optimize) || isUse(UseKind::Train);
+  }
+  bool wantsGradient() const {
+    return trains() || isUse(UseKind::RequireGrad) ||
+           (computes(Origin::Settings) && Op.RequiresGrad);
   }
   bool isEscape() const {
     return isUse(UseKind::Escape) || isUse(UseKind::EscapeMutable) ||

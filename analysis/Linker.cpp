@@ -124,6 +124,7 @@ private:
   void findAlternatives();
   void dropIrrelevant();
   void settleCalls(Function &F);
+  void settleTraining();
   void settleVisibility();
 
   std::vector<Program> Units;
@@ -185,10 +186,12 @@ void Linker::take(unsigned Index) {
     Function &Linked = P.Functions[Id];
     const bool IsHidden = Linked.HasHiddenCallers || F.HasHiddenCallers;
     const bool IsLost = Linked.HasLostCallers || F.HasLostCallers;
+    const bool IsBound = Linked.IsBoundToPython || F.IsBoundToPython;
     if (TakenFunctions.insert(Id).second || (F.IsDefined && !Linked.IsDefined))
       Linked = std::move(F);
     Linked.HasHiddenCallers = IsHidden;
     Linked.HasLostCallers = IsLost;
+    Linked.IsBoundToPython = IsBound;
   }
   for (auto [C, Id] : zip(Unit.Classes, Table.of<Class>()))
     if (TakenClasses.insert(Id).second)
@@ -226,8 +229,10 @@ void Linker::findAlternatives() {
       for (const FunctionId Base : P.Functions[Id].Overrides)
         P.Functions[Base].Alternatives.push_back(Id);
   for (const Function &F : P.Functions)
-    for (const FunctionId Other : F.Alternatives)
+    for (const FunctionId Other : F.Alternatives) {
       P.Functions[Other].HasLostCallers |= F.HasLostCallers;
+      P.Functions[Other].IsBoundToPython |= F.IsBoundToPython;
+    }
 }
 
 /// A unit lowers the callers of all other files' functions, in case they
@@ -275,12 +280,39 @@ void Linker::settleCalls(Function &F) {
     erase_if(B.Instructions, IsRuledOut);
     for (Instruction &I : B.Instructions) {
       P.MovesModel |= I.isUse(UseKind::MoveModel);
-      P.Trains |= I.trains();
       if (I.Kind == Opcode::Closure && I.Callee &&
           !P.Functions[I.Callee].IsDefined)
         I.Callee = {};
     }
   }
+}
+
+void Linker::settleTraining() {
+  bool Evaluates = false, WantsGradient = !P.IsWhole;
+  SmallVector<Instruction *> LostCalls;
+  for (Function &F : P.Functions) {
+    WantsGradient |= !F.NotAnalysed.empty();
+    for (Block &B : F.Blocks)
+      for (Instruction &I : B.Instructions) {
+        // That a library gets a model says nothing of the project's other code.
+        WantsGradient |= I.wantsGradient() && !I.isUse(UseKind::Train);
+        Evaluates |= I.isUse(UseKind::Evaluate);
+        if (I.isUse(UseKind::LostCall))
+          LostCalls.push_back(&I);
+        if (I.isUse(UseKind::LostBackward)) {
+          I.Use = UseKind::Train;
+          WantsGradient = true;
+        }
+        P.Trains |= I.trains();
+      }
+  }
+  // A call of the project's own code trains only if some of that code does.
+  for (Instruction *Call : LostCalls)
+    Call->Use = WantsGradient ? UseKind::Train : UseKind::CallOut;
+  P.OnlyServes = Evaluates && !WantsGradient;
+  P.UnseenMayTrain = any_of(P.Unseen, [](const UnseenCode &Code) {
+    return Code.names("backward") || Code.names("grad");
+  });
 }
 
 void Linker::settleVisibility() {
@@ -313,6 +345,7 @@ Program Linker::link() {
   dropIrrelevant();
   for (Function &F : P.Functions)
     settleCalls(F);
+  settleTraining();
   settleVisibility();
   return std::move(P);
 }

@@ -174,7 +174,9 @@ struct Function {
   bool InHeader = false;
   /// A library's virtual method, extern "C", or with its address taken.
   bool HasHiddenCallers = false;
-  /// Code that Clang did not understand names it, and may hold a guard.
+  bool IsBoundToPython = false; ///< Those callers start with autograd on.
+  /// A caller that we can't follow, such as code that Clang did not understand,
+  /// may hold a guard.
   bool HasLostCallers = false;
   bool IsPartial = false;  ///< Clang did not understand all of it.
   std::string NotAnalysed; ///< Why the body is missing, if it is.
@@ -227,6 +229,9 @@ public:
   bool IsWhole = false;
   bool MovesModel = false; ///< Whether any function moves one to a device.
   bool Trains = false;     ///< Whether any function may train one.
+  /// It is whole, calls eval(), and wants a gradient nowhere.
+  bool OnlyServes = false;
+  bool UnseenMayTrain = false; ///< Code that the build leaves out.
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   IdVector<Class> Classes;

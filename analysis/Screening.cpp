@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/Screening.h"
+#include "analysis/Callbacks.h"
 #include "analysis/Entries.h"
 #include "llvm/Support/ThreadPool.h"
 
@@ -36,6 +37,7 @@ void Screening::screen(Entry &New, Predicate IsSuspect) const {
     Expanded.insert(F.Callee);
   append_range(New.Expanded, Expanded);
   append_range(New.Unfollowed, C->E.Unfollowed);
+  New.Callbacks = unguardedCallbacks(*C);
   New.OverLimit = C->E.OverLimit;
   New.IsSuspect = IsSuspect(*C);
   if (New.IsSuspect)
@@ -51,8 +53,9 @@ Screening::Screening(const Program &P, Predicate IsSuspect,
   forEachInParallel(Entries, Jobs, [&](Entry &E) { screen(E, IsSuspect); });
 
   SetVector<FunctionId> Unfollowed;
-  DenseSet<FunctionId> Expanded;
+  DenseSet<FunctionId> Expanded, Unguarded;
   auto Note = [&](const Entry &E) {
+    Unguarded.insert(E.Callbacks.begin(), E.Callbacks.end());
     Unfollowed.insert(E.Unfollowed.begin(), E.Unfollowed.end());
     Expanded.insert(E.Expanded.begin(), E.Expanded.end());
   };
@@ -67,7 +70,7 @@ Screening::Screening(const Program &P, Predicate IsSuspect,
       Unfollowed.insert(F);
     while (Done != Unfollowed.size()) {
       const FunctionId Next = Unfollowed[Done++];
-      Function Driver = makeDriver(P, Next);
+      Function Driver = makeDriver(P, Next, Unguarded.contains(Next));
       if (!P.Functions[Next].NotAnalysed.empty() ||
           (IsWanted && !IsWanted(Driver)))
         continue;

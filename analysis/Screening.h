@@ -46,7 +46,7 @@ private:
 
     Function Driver;
     std::unique_ptr<const Context> Kept;
-    std::vector<FunctionId> Expanded, Unfollowed;
+    std::vector<FunctionId> Expanded, Unfollowed, Callbacks;
     const Function *OverLimit = nullptr;
     bool IsSuspect = false;
   };

@@ -43,7 +43,6 @@ private:
 
   bool startsGraph(ValueId V) const;
   void findPlainModels();
-  bool startsThread(FrameId F) const;
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
   SmallVector<StepId> findWastedRuns() const;
@@ -61,14 +60,6 @@ private:
 };
 
 } // namespace
-
-bool MissingGuards::startsThread(FrameId F) const {
-  // The guard that stands for the new thread ends as soon as the call returns.
-  const StepId After =
-      C.E[Expansion::returnPoint(C.E.Frames[F].Caller)].Successors[0];
-  return C.E.instruction(After).Kind == Opcode::LeaveGuard &&
-         C.E.instruction(After).Of;
-}
 
 bool MissingGuards::startsGraph(ValueId V) const {
   return C.G.instruction(V).Kind == Opcode::Compute && C.Grad.carriesGraph(V) &&
@@ -159,20 +150,20 @@ const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
 FrameId MissingGuards::innermostPlace(StepId Run) const {
   for (FrameId F = C.E[Run].Frame; F.index() != 0; F = callerOf(F)) {
     // A module's forward pass is left to its caller, if we see one.
-    const bool IsLayer =
-        C.isInForwardPass(F) && callerOf(F).index() != 0 && !startsThread(F);
+    const bool IsLayer = C.isInForwardPass(F) && callerOf(F).index() != 0 &&
+                         !C.E.startsThread(F);
     if (!IsLayer && C.statementOf(C.E.liftTo(Run, F)) &&
         Places.isFree(C.locationOf(C.E.liftTo(Run, F))) &&
         (statementFor(Run, F) || C.trains(F)))
       return F;
-    if (startsThread(F))
+    if (C.E.startsThread(F))
       break;
   }
   return {};
 }
 
 FrameId MissingGuards::outermostPlace(FrameId F) const {
-  while (Places.isFree(function(F)) && !startsThread(F) &&
+  while (Places.isFree(function(F)) && !C.E.startsThread(F) &&
          callerOf(F).index() != 0 && Places.isFree(function(callerOf(F))))
     F = callerOf(F);
   return F;
@@ -237,7 +228,7 @@ Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
       Result.note(C.locationOf(S), S == Runs[0].Model ? "the graph starts here"
                                                       : "by way of this call");
   for (FrameId Up = F; Up.index() != 0; Up = callerOf(Up))
-    if (startsThread(Up))
+    if (C.E.startsThread(Up))
       Result.note(C.locationOf(C.E.Frames[Up].Caller),
                   "this starts a thread, and a guard covers only its own");
 

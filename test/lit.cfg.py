@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import lit.formats
@@ -100,6 +101,9 @@ if Path("/usr/local/cuda/bin/nvcc").exists():
 # Debian 12's default version, which is older than any that the plugin suits.
 if shutil.which("clang-tidy-14"):
     config.available_features.add("clang-tidy-14")
+if (Path(python_headers := sysconfig.get_path("include")) / "Python.h").exists():
+    config.available_features.add("python-headers")
+    substitute("headers_of_python", python_headers)
 if torch_python := python_of_wheel():
     config.available_features.add("python-torch")
     substitute("torch_python", torch_python)

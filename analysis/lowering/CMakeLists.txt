@@ -1,4 +1,5 @@
 tensorlife_add_library(tensorlife-lowering
+  Bindings.cpp
   BufferModel.cpp
   Calls.cpp
   Constants.cpp

@@ -91,6 +91,10 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
       Out.read(UseKind::Pass, Out.place(Arg));
     else
       Out.escape(Arg, Mutable);
+    // What std wraps, such as a packaged_task, may run under the user's guard.
+    if (Out.kindOf(Arg) == TypeKind::Callable && Callee && isLibrary(Callee) &&
+        !isStd(Callee) && !isTorch(Callee))
+      Out.read(UseKind::Callback, Out.place(Arg));
     GetsModel |= moduleClassOf(Out, Arg) != nullptr;
   }
   if (GetsModel && Callee && (!isLibrary(Callee) || isStandIn(Callee)))

@@ -91,8 +91,9 @@ void lowerLostUses(Emitter &Out) {
         This && Method && Method->isInstance() &&
         (Name == "this" || isMember(Out, Method->getParent(), Name)))
       Escape(This / Pointee);
-    if (Name == "backward" || Name == "grad" || Out.U.mayTrain(Name)) {
-      Out.use(UseKind::Train);
+    if (const bool Trains = Name == "backward" || Name == "grad";
+        Trains || Out.U.mayTrain(Name)) {
+      Out.use(Trains ? UseKind::LostBackward : UseKind::LostCall);
       Out.F.IsPartial = true;
     }
   }

@@ -152,6 +152,8 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
       Mention(Call->getDirectCallee());
       if (startsThread(Call))
         StartThread(Call->arguments());
+      if (const Binding Bound = bindingOf(Call, Types); Bound.Function)
+        Bindings.push_back(Bound);
       // make_unique() and its like construct out of our sight.
       if (Types.kindOf(Call->getType()) == TypeKind::Owner)
         if (const CXXRecordDecl *Made =

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_LOWERING_SURVEY_H
 #define TENSORLIFE_ANALYSIS_LOWERING_SURVEY_H
 
-#include "matchers/Types.h"
+#include "analysis/lowering/Bindings.h"
 #include "clang/AST/DeclCXX.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
@@ -44,6 +44,7 @@ public:
   llvm::MapVector<const clang::FunctionDecl *, Definition> Definitions;
   /// Canonical declarations.
   llvm::SetVector<const clang::FunctionDecl *> AddressTaken;
+  std::vector<Binding> Bindings;
   llvm::DenseSet<const clang::CXXRecordDecl *> RelevantClasses;
   llvm::DenseMap<clang::SourceLocation, unsigned> Instantiations;
   /// Whether the file declares another file's function by hand. That file may

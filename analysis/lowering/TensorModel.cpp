@@ -388,6 +388,11 @@ Modelled TensorCall::lower() {
   if ((C.Operator == OO_LessLess && Result == TypeKind::Untracked) ||
       isOneOf(C.Name, {"save", "pickle_save", "print"}))
     return useAll(UseKind::Export);
+  // These give the same container under another type.
+  if (isOneOf(C.Name,
+              {"toTypedList", "toList", "toTypedDict", "toGenericDict"}) &&
+      Tensors.size() == 1)
+    return Operand(Tensors[0]);
   if (C.Name == "from_blob") {
     if (argument("deleter") || any_of(C.Args, [&](const Expr *Arg) {
           return Out.kindOf(Arg) == TypeKind::Callable;

@@ -253,6 +253,10 @@ void Unit::lower() {
   for (const FunctionDecl *Function : Survey.AddressTaken)
     if (isDefinedElsewhere(Function))
       schedule(Function);
+  for (const auto &[Bound, IsGuarded] : Survey.Bindings)
+    if (const FunctionId Id = functionFor(Bound))
+      (IsGuarded ? P.Functions[Id].HasLostCallers
+                 : P.Functions[Id].IsBoundToPython) = true;
 
   // Lowering a function schedules its callees.
   for (unsigned Index = 0; Index != Scheduled.size(); ++Index) {

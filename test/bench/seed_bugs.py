@@ -20,7 +20,10 @@ from findings import check
 # The offset of a change, and the changed text. No change moves a line.
 Changes = Iterator[tuple[int, bytes]]
 
-GUARD = rb"^[ \t]*(?P<cut>(\w+::)*(NoGradGuard|InferenceMode) +\w+(\(true\))?;)"
+GUARD = (
+    rb"^[ \t]*(?P<cut>(const )?(\w+::)*(NoGradGuard|InferenceMode) +"
+    rb"(const )?\w+(\(true\)|\{\})?;)"
+)
 DETACH = (
     rb"^[ \t]*(?:[\w.>\[\]-]+ *\+?=|[\w.>\[\]-]+(?:push|emplace)_back\()"
     rb"[^;\n]*?(?P<cut>\.detach\(\))"

@@ -177,3 +177,13 @@ int main() {
   trainPacked(lstm, torch::tensor({2, 1}));
   return fit() > packed(lstm, torch::tensor({2, 1}));
 }
+
+static float retyped(torch::jit::Module &script) {
+  auto states = script.run_method("step", torch::ones({4})).toList(); // warning: tensor-missing-no-grad
+  return c10::impl::toTypedList<torch::Tensor>(states).get(0).sum().item<float>();
+}
+
+static void trainRetyped(torch::jit::Module &script) {
+  auto states = script.run_method("step", torch::ones({4})).toList();
+  c10::impl::toTypedList<torch::Tensor>(states).get(0).sum().backward();
+}

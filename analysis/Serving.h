@@ -1,0 +1,31 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Whether a program shows that it only serves its models.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_SERVING_H
+#define TENSORLIFE_ANALYSIS_SERVING_H
+
+#include "analysis/ValueGraph.h"
+
+namespace tensorlife {
+
+/// Whether the code in \p E belongs to a program that calls eval(), and in
+/// which nothing could ask for a gradient or use one. A library that gets a
+/// result from such a program is taken not to differentiate it.
+bool onlyServes(const Expansion &E, const ValueGraph &G);
+
+/// Whether \p V goes back to callers that we can't see, as a result or through
+/// a reference.
+bool reachesCallers(const Expansion &E, const Memory &M, const ValueGraph &G,
+                    ValueId V);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_SERVING_H
