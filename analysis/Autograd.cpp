@@ -29,7 +29,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
   findCuts();
   propagateLevels();
 
-  const bool Serves = onlyServes(E, G);
+  const bool Serves = onlyServes(E, M, G);
   for (const ValueId V : G.ids()) {
     const ArrayRef<StepId> Readers = G[V].Readers;
     Needed[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
@@ -37,7 +37,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                         });
     Differentiated[V.index()] =
         any_of(Readers, [&](StepId S) { return differentiates(S); });
-    Escaping[V.index()] = Serves ? reachesCallers(E, M, G, V) : mayLeave(V);
+    Escaping[V.index()] = !Serves && mayLeave(V);
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
       const Instruction &I = E.instruction(S);
       return I.isUse(UseKind::Backward) &&
@@ -45,8 +45,17 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
               E.function(S).Statements[I.Of].Runs == Condition::Always);
     });
   }
+  if (Serves)
+    for (const ValueId V : valuesForCallers(E, M, G))
+      Escaping.set(V.index());
   for (BitVector *Marked : {&Needed, &Differentiated, &Escaping, &Consumed})
     spreadBackwards(*Marked);
+  // Callers have no say in the mode of a worker thread, so its graph is not
+  // one that they asked for.
+  if (Serves)
+    for (const ValueId V : G.ids())
+      if (G[V].Step && E.isOnNewThread(G[V].Step))
+        Escaping.reset(V.index());
 }
 
 /// detach_() and requires_grad_() act on every handle of their tensor.

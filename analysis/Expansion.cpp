@@ -171,6 +171,13 @@ bool Expansion::startsThread(FrameId F) const {
   return After.Kind == Opcode::LeaveGuard && After.Of;
 }
 
+bool Expansion::isOnNewThread(StepId S) const {
+  for (; Frames[Steps[S].Frame].Caller; S = Frames[Steps[S].Frame].Caller)
+    if (startsThread(Steps[S].Frame))
+      return true;
+  return false;
+}
+
 const Variable &Expansion::sourceOfKey(FrameId F, VariableId Key) const {
   const Frame &Here = Frames[F];
   if (Here.Caller && !Here.F->Variables[Key].Counts)

@@ -89,6 +89,7 @@ public:
   StepId liftTo(StepId S, FrameId F) const;
 
   bool startsThread(FrameId F) const;
+  bool isOnNewThread(StepId S) const;
 
   /// The integer that \p Key stands for in \p F, followed up through the calls
   /// that pass it.

@@ -19,12 +19,12 @@ namespace tensorlife {
 /// Whether the code in \p E belongs to a program that calls eval(), and in
 /// which nothing could ask for a gradient or use one. A library that gets a
 /// result from such a program is taken not to differentiate it.
-bool onlyServes(const Expansion &E, const ValueGraph &G);
+bool onlyServes(const Expansion &E, const Memory &M, const ValueGraph &G);
 
-/// Whether \p V goes back to callers that we can't see, as a result or through
-/// a reference.
-bool reachesCallers(const Expansion &E, const Memory &M, const ValueGraph &G,
-                    ValueId V);
+/// What goes back to callers that we can't see, as a result or through a
+/// parameter.
+Values valuesForCallers(const Expansion &E, const Memory &M,
+                        const ValueGraph &G);
 
 } // namespace tensorlife
 

@@ -30,6 +30,8 @@ DETACH = (
 )
 TRANSFER = rb"^([ \t]+)(?:[\w:]+ )?(\w+) = [^;\n]*\.to\(\w*device\w*\);"
 SUFFIXES = {".cc", ".cpp", ".cu", ".cxx", ".h", ".hpp"}
+# A large project must fit, or each change costs a cold run.
+FLAGS = ["--cache-size=20000"]
 
 
 def remove(pattern: bytes, text: bytes) -> Changes:
@@ -63,17 +65,23 @@ KINDS: dict[str, Callable[[bytes], Changes]] = {
 }
 
 
+def place_of(path: Path, text: bytes, offset: int) -> str:
+    line = text.count(b"\n", 0, offset) + 1
+    return f"{path}:{line}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checker", type=Path)
     parser.add_argument("project", type=Path)
     parser.add_argument("--kind", action="append", choices=KINDS)
     parser.add_argument("--every", type=int, default=1, help="take every Nth place")
+    parser.add_argument("--only", default="", help="a regex for FILE:LINE")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(args.project, Path(scratch) / "project", symlinks=True)
-        known = check(args.checker, copy)
+        known = check(args.checker, copy, FLAGS)
         sources = {
             path: path.read_bytes()
             for path in sorted(copy.rglob("*"))
@@ -81,18 +89,22 @@ def main() -> None:
         }
         for kind in args.kind or KINDS:
             changes = [
-                (path, *change)
+                (place, path, changed)
                 for path, text in sources.items()
-                for change in KINDS[kind](text)
+                for offset, changed in KINDS[kind](text)
+                for place in [place_of(path.relative_to(copy), text, offset)]
+                if re.search(args.only, place)
             ]
             count: Counter[str] = Counter()
-            for path, offset, changed in changes[:: args.every]:
+            for place, path, changed in changes[:: args.every]:
                 path.write_bytes(changed)
-                verdict = "reported" if check(args.checker, copy) - known else "silent"
+                new = check(args.checker, copy, FLAGS) - known
+                verdict = "reported" if new else "silent"
                 path.write_bytes(sources[path])
                 count[verdict] += 1
-                line = sources[path].count(b"\n", 0, offset) + 1
-                print(f"{path.relative_to(copy)}:{line}: {kind} {verdict}", flush=True)
+                print(
+                    f"{place}: {kind} {verdict}", *sorted(new), sep="\n  ", flush=True
+                )
             print(f"{kind}: {count['reported']} reported, {count['silent']} silent")
 
 
