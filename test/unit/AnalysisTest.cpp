@@ -163,7 +163,7 @@ TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
 TEST(Expansion, StopsSoonerWhereEachStepReadsALargeObject) {
   auto IsCutOff = [](unsigned Fields) {
     const Program P = callChain(12, 2, Fields);
-    const Context C(P, makeDriver(P, FunctionId(11)));
+    const Context C(P, makeDriver(P, FunctionId(11), /*ModeIsKnown=*/true));
     return C.E.OverLimit != nullptr;
   };
   EXPECT_FALSE(IsCutOff(10));
