@@ -92,7 +92,8 @@ Detaching::Detaching(const Contexts &All) {
 
 ValueId Detaching::blame(const Context &C, ValueId Kept) const {
   auto IsCandidate = [&](ValueId V) {
-    return C.G.isCopy(V) && C.Grad.carriesGraph(V) && !C.Grad.isNeeded(V);
+    return C.G.isCopy(V) && (V == Kept || C.Grad.carriesGraph(V)) &&
+           !C.Grad.isNeeded(V);
   };
   const Selector Field = fieldOf(C, C.G[Kept].Cell);
   if (C.M[C.G[Kept].Cell].Kind == Cell::Heap &&

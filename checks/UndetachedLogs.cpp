@@ -23,6 +23,8 @@ struct Keep {
   StepId Store;
   CellId Holder;
   RegionId Loop;
+  /// The in-place change that starts the graph, if \c Kept is only a parameter.
+  ValueId Recorder = {};
 };
 
 } // namespace
@@ -124,6 +126,14 @@ static bool outlastsItsStep(const Context &C, const Keep &K) {
                 [&](StepId S) { return C.E.isWithin(S, K.Loop); });
 }
 
+/// Whether a training loop mixes a parameter into its holder, as a moving
+/// average does. Each step then adds to one graph.
+static bool averagesParameter(const Context &C, const Keep &K) {
+  return C.Grad.requiresGrad(K.Kept) && !C.Grad.isNeeded(K.Recorder) &&
+         C.contains(K.Loop,
+                    [&](StepId S) { return C.E.instruction(S).isBackward(); });
+}
+
 static void findKeeps(const Context &C, StepId BackEdge,
                       std::vector<Keep> &Keeps) {
   const RegionId Loop = C.E[BackEdge].Region;
@@ -148,10 +158,14 @@ static void findKeeps(const Context &C, StepId BackEdge,
     for (const ValueId Change : C.G[Held].Changes)
       if (C.isMadeIn(Change, Loop) && C.Grad.carriesGraph(Change))
         for (const Values &Operand : drop_begin(C.G[Change].Operands))
-          for (const ValueId Kept : Operand)
-            if (const Keep K{Kept, C.G[Change].Step, Holder, Loop};
-                C.G.isCopy(Kept) && outlastsItsStep(C, K))
+          for (const ValueId Kept : Operand) {
+            Keep K{Kept, C.G[Change].Step, Holder, Loop};
+            if (!C.Grad.carriesGraph(Kept))
+              K.Recorder = Change;
+            if (C.G.isCopy(Kept) &&
+                (K.Recorder ? averagesParameter(C, K) : outlastsItsStep(C, K)))
               Keeps.push_back(K);
+          }
   }
 }
 
@@ -165,6 +179,15 @@ static StepId lastReader(const Context &C, const Keep &K) {
       if (C.precedes(Last ? Last : K.Store, Reader) && C.locationOf(Reader))
         Last = Reader;
   return Last;
+}
+
+static const char *describeCost(const Context &C, const Keep &K) {
+  if (K.Recorder)
+    return "the graph's nodes pile up in host memory";
+  return holdsOnlyNodes(C, K.Kept)
+             ? "backward() frees the activations, so only the graph's nodes "
+               "stay, in host memory"
+             : "the activations that the graph saved stay allocated";
 }
 
 static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
@@ -181,17 +204,14 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
   F.Message = Holder + " keeps " + (PilesUp ? "each" : "the last") +
               " step's autograd graph until it is " +
               (PilesUp ? "released" : "replaced") +
-              ", but is never differentiated; " +
-              (holdsOnlyNodes(C, K.Kept)
-                   ? "backward() frees the activations, so only the graph's "
-                     "nodes stay, in host memory"
-                   : "the activations that the graph saved stay allocated");
+              ", but is never differentiated; " + describeCost(C, K);
+  const ValueId Graph = K.Recorder ? K.Recorder : K.Kept;
   F.Stores = {F.At};
-  F.Allocations = {C.locationOf(C.Grad.startOfGraph(K.Kept))};
-  F.Graph = {&C, C.G[C.Grad.startOfGraph(K.Kept)].Step};
+  F.Allocations = {C.locationOf(C.Grad.startOfGraph(Graph))};
+  F.Graph = {&C, C.G[C.Grad.startOfGraph(Graph)].Step};
   F.note(F.Allocations[0], "the graph starts here");
   F.Cure = Remedy::Detach;
-  traceGraph(F, C, K.Kept, K.Store);
+  traceGraph(F, C, Graph, K.Store);
   if (Store.Kind == Opcode::Copy && !dependsOnHolder(C, K.Kept, K))
     for (const ValueId Owner : C.Bytes.owners(K.Kept))
       F.Survivors.push_back(C.locationOf(Owner));

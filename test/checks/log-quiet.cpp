@@ -149,3 +149,23 @@ double reworkedForDisplay(Encoder &model) {
   }
   return total(output);
 }
+
+double weightsMixedInWithoutAGraph(torch::nn::Linear &model) {
+  Tensor guarded = torch::zeros({4, 4}), detached = torch::zeros({4, 4});
+  for (int step = 0; step < stepCount(); ++step) {
+    model(nextBatch()).mean().backward();
+    detached.add_(model->weight.data());
+    torch::NoGradGuard no_grad;
+    guarded.add_(model->weight);
+  }
+  return total(guarded + detached);
+}
+
+void weightsMixedInForALaterPass(torch::nn::Linear &model) {
+  Tensor sum = torch::zeros({4, 4});
+  for (int step = 0; step < stepCount(); ++step) {
+    model(nextBatch()).mean().backward();
+    sum.add_(model->weight);
+  }
+  sum.mean().backward();
+}

@@ -129,3 +129,13 @@ void guardOnAnotherThread() {
   const torch::NoGradGuard guard;
   std::thread(evaluate).join();
 }
+
+// A parameter has no graph, but mixing it in records a step.
+double movingAverageOfWeights(torch::nn::Linear &model) {
+  Tensor average = torch::zeros({4, 4});
+  for (int step = 0; step < stepCount(); ++step) {
+    model(nextBatch()).mean().backward();
+    average.mul_(0.9).add_(model->weight, 0.1); // warning: tensor-undetached-log: the graph's nodes pile up in host memory //=> average.mul_(0.9).add_(model->weight.detach(), 0.1);
+  }
+  return total(average);
+}
