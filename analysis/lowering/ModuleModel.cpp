@@ -190,7 +190,39 @@ static Operand callHolder(Emitter &Out, const CallSite &C) {
                                    cast<CXXMethodDecl>(Forward)->isVirtual()));
 }
 
+static bool isModuleList(QualType Type) {
+  return className(Type) == "ModuleListImpl";
+}
+
+/// A pointer to one of the user's modules in \p List, or to a layer that we
+/// have not seen added.
+static Place entryOf(Emitter &Out, const Place &List) {
+  const Place Entry = Out.temporary();
+  Out.store(Entry, Out.value(Origin::Unknown));
+  Out.store(Entry, layersOf(Out, List));
+  return Entry;
+}
+
+/// The calls that lead from a ModuleList to a layer of the user's class.
+static Modelled findLayer(Emitter &Out, const CallSite &C) {
+  if (!C.Object)
+    return std::nullopt;
+  if (C.Name == "as")
+    return Operand(Out.addressOf(C.Object));
+  if (!isModuleList(C.ObjectType))
+    return std::nullopt;
+  if (C.Operator == OO_Subscript || C.Name == "ptr")
+    return Operand(entryOf(Out, C.Object));
+  if (C.Name == "at")
+    return Operand(entryOf(Out, C.Object) / Pointee);
+  if (C.Name == "begin")
+    return Operand(Out.addressOf(entryOf(Out, C.Object)));
+  return std::nullopt;
+}
+
 static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
+  if (const Modelled Layer = findLayer(Out, C))
+    return Layer;
   if (C.Operator == OO_Call || C.Name.starts_with("forward") ||
       C.Name == "run_method") {
     // The class that declares forward() is the one whose weights count.
@@ -281,7 +313,9 @@ Modelled modelModuleCall(Emitter &Out, const CallSite &C) {
   if (nameOf(Class) == "ModuleHolder" && C.Operator == OO_Call)
     return callHolder(Out, C);
   if (nameOf(Class) == "ModuleHolder" && C.Operator == OO_Subscript)
-    return Out.unknownResult(C.E);
+    return C.Object && isModuleList(heldType(C.ObjectType))
+               ? Operand(entryOf(Out, C.Object / Pointee))
+               : Out.unknownResult(C.E);
   if (Out.kindOf(Method->getFunctionObjectParameterType()) ==
           TypeKind::Module ||
       Out.kindOf(C.ObjectType) == TypeKind::Module)
