@@ -40,6 +40,9 @@ struct Place {
   llvm::SmallVector<Selector, 3> Path;
 
   explicit operator bool() const { return bool(Root); }
+  bool operator==(const Place &Other) const {
+    return Root == Other.Root && Path == Other.Path;
+  }
   Place operator/(Selector Next) const {
     Place Longer = *this;
     Longer.Path.push_back(Next);

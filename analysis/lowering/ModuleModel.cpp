@@ -59,6 +59,24 @@ forwardsOf(const CXXRecordDecl *Class) {
   return Found;
 }
 
+/// Weight normalisation sets a layer's weight in each forward(), and then runs
+/// the layer. That run is the weight's only use, so it does not escape.
+static void takeAssignedWeights(Emitter &Out, const Place &Module,
+                                SmallVectorImpl<Place> &Inputs) {
+  SmallVector<Place, 2> Weights;
+  Instruction *Previous = nullptr;
+  for (Instruction &I : Out.F.Blocks[Out.Current].Instructions) {
+    if (I.computes(Origin::Parameter) && I.Subject == Module) {
+      Weights.push_back(I.Dest);
+    } else if (I.Kind == Opcode::Copy && is_contained(Weights, I.Dest)) {
+      Inputs.push_back(I.Dest);
+      if (Previous->isUse(UseKind::Escape) && Previous->Args == I.Args)
+        Previous->Use = UseKind::Data;
+    }
+    Previous = &I;
+  }
+}
+
 Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
                      Exprs Args) {
   const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
@@ -74,6 +92,8 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
   }
   if (!isLibrary(Class))
     Out.read(UseKind::EscapeMutable, Module);
+  else if (Module && !Inputs.empty() && nameOf(Out.Definition) == "forward")
+    takeAssignedWeights(Out, Module, Inputs);
 
   Operation Op{Origin::Model};
   Op.RequiresGrad = IsOpaque || hasParameters(Out, Class);
