@@ -15,10 +15,12 @@
 #include "clang-tidy/ClangTidyCheck.h"
 #include "clang-tidy/ClangTidyModule.h"
 #include "store/Join.h"
+#include "store/SkippedBodies.h"
 #include "store/StoredProject.h"
 #include "store/UnitRecorder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "llvm/Config/llvm-config.h"
 #if LLVM_VERSION_MAJOR < 22
 #include "clang-tidy/ClangTidyModuleRegistry.h"
@@ -146,24 +148,32 @@ public:
 /// A check has no say in the parse, but a plugin action has. Clang sets these
 /// up after clang-tidy has made the file's checks.
 class SkipLibraryBodies : public PluginASTAction {
-  struct Consumer : ASTConsumer {
+  struct Consumer : ConstructorDefiner {
     bool shouldSkipFunctionBody(Decl *D) override { return isBodyUnused(D); }
   };
 
   ActionType getActionType() override { return AddBeforeMainAction; }
 
-  bool ParseArgs(const CompilerInstance &,
+  bool ParseArgs(const CompilerInstance &Compiler,
                  const std::vector<std::string> &) override {
     const std::shared_ptr<SharedAnalysis> Analysis =
         SharedAnalysis::Current.lock();
-    return Analysis && Analysis->Options.SkipLibraryBodies;
+    if (!Analysis)
+      return false;
+    Skips = Analysis->Options.SkipLibraryBodies;
+    // A precompiled header may have been built without them.
+    return Skips || !Compiler.getPreprocessorOpts().ImplicitPCHInclude.empty();
   }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
+    if (!Skips)
+      return std::make_unique<ConstructorDefiner>();
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
     return std::make_unique<Consumer>();
   }
+
+  bool Skips = false;
 };
 
 } // namespace

@@ -24,6 +24,7 @@ tensorlife_add_library(tensorlife-store
   Focus.cpp
   Join.cpp
   Record.cpp
+  SkippedBodies.cpp
   StoredProject.cpp
   UnitFacts.cpp
   UnitRecorder.cpp

@@ -126,8 +126,3 @@ UnitFacts UnitRecorder::withFacts() {
   Unit.State = UnitFacts::Lowered;
   return Unit;
 }
-
-bool tensorlife::isBodyUnused(const Decl *D) {
-  const SourceManager &SM = D->getASTContext().getSourceManager();
-  return SM.isInSystemHeader(SM.getExpansionLoc(D->getLocation()));
-}

@@ -17,7 +17,6 @@
 
 namespace clang {
 class ASTContext;
-class Decl;
 class Preprocessor;
 } // namespace clang
 
@@ -56,9 +55,6 @@ private:
   SourceMap Sources;
   llvm::StringMap<clang::FileID> Files;
 };
-
-/// Whether the lowering never reads the body of the function \p D.
-bool isBodyUnused(const clang::Decl *D);
 
 } // namespace tensorlife
 

@@ -11,7 +11,7 @@
 
 #include "tools/tensorlife-clangd/Preamble.h"
 #include "matchers/Library.h"
-#include "clang/AST/ASTConsumer.h"
+#include "store/SkippedBodies.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -34,7 +34,7 @@ namespace {
 /// clangd skips every function body in a preamble, and guards and loops often
 /// live in a project's headers. Code that comes before the libraries cannot use
 /// them, so other projects pay nothing.
-struct KeepProjectBodies : ASTConsumer {
+struct KeepProjectBodies : ConstructorDefiner {
   bool shouldSkipFunctionBody(Decl *D) override {
     return isLibrary(D) || !includesCheckedLibrary(D->getASTContext());
   }
@@ -75,8 +75,27 @@ class PreambleAction : public PluginASTAction {
   }
 };
 
+/// The rest of the file makes up for the bodies that its preamble lacks.
+class AfterPreambleAction : public PluginASTAction {
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const CompilerInstance &Compiler,
+                 const std::vector<std::string> &) override {
+    return Compiler.getPreprocessorOpts().PrecompiledPreambleBytes.first &&
+           Compiler.getFrontendOpts().CodeCompletionAt.FileName.empty();
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+                                                 StringRef) override {
+    return std::make_unique<ConstructorDefiner>();
+  }
+};
+
 } // namespace
 
+static const FrontendPluginRegistry::Add<AfterPreambleAction>
+    AfterRegistration("tensorlife-after-preamble",
+                      "Defines the constructors that only libraries call.");
 static const FrontendPluginRegistry::Add<PreambleAction>
     Registration("tensorlife-preamble",
                  "Keeps the text and the bodies of the project's headers.");

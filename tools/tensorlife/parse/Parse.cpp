@@ -10,12 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/parse/Parse.h"
+#include "store/SkippedBodies.h"
 #include "store/UnitRecorder.h"
 #include "tools/tensorlife/parse/Frontend.h"
 #include "tools/tensorlife/parse/LibraryOptions.h"
 #include "tools/tensorlife/parse/SharingGuard.h"
 #include "tools/tensorlife/standins/StandIns.h"
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -35,7 +35,7 @@ static bool isDeviceCode(const Decl *D) {
 
 namespace {
 
-class BodySkipper : public ASTConsumer {
+class BodySkipper : public ConstructorDefiner {
 public:
   explicit BodySkipper(bool SkipsLibraries) : SkipsLibraries(SkipsLibraries) {}
 
