@@ -84,7 +84,8 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
   const bool IsOpaque = !isLibrary(Class) || isInNamespace(Class, "jit");
   SmallVector<Place, 2> Inputs;
   for (const Expr *Arg : Args) {
-    if (!Out.isTracked(Arg) || !Out.place(Arg))
+    if (!Out.isTracked(Arg) || Out.kindOf(Arg) == TypeKind::Settings ||
+        !Out.place(Arg))
       continue;
     Inputs.push_back(Out.place(Arg));
     if (IsOpaque)

@@ -187,3 +187,12 @@ static void trainRetyped(torch::jit::Module &script) {
   auto states = script.run_method("step", torch::ones({4})).toList();
   c10::impl::toTypedList<torch::Tensor>(states).get(0).sum().backward();
 }
+
+static float startsState(torch::jit::Module &script, torch::Device device) {
+  return script.run_method("zero_state", 2, device).toTensor().sum().item<float>();
+}
+
+static float stepsOn(torch::jit::Module &script, torch::Device device) {
+  auto state = script.run_method("step", torch::ones({4}), device); // warning: tensor-missing-no-grad
+  return state.toTensor().sum().item<float>();
+}
