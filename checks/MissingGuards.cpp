@@ -27,6 +27,7 @@ public:
   MissingGuards(const Context &C, const GuardPlaces &Places)
       : C(C), Places(Places) {
     findPlainModels();
+    findFramesWithModels();
   }
 
   void find(Findings &Found) const;
@@ -43,10 +44,12 @@ private:
 
   bool startsGraph(ValueId V) const;
   void findPlainModels();
+  void findFramesWithModels();
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
   SmallVector<StepId> findWastedRuns() const;
   bool isMeantToThrow(StepId Call) const;
+  bool hasSiblingWithoutModel(FrameId F) const;
   FrameId innermostPlace(StepId Run) const;
   FrameId outermostPlace(FrameId Innermost) const;
   const Statement *statementFor(StepId Run, FrameId F) const;
@@ -57,6 +60,7 @@ private:
   const Context &C;
   const GuardPlaces &Places;
   DenseSet<const Function *> PlainModels;
+  DenseSet<FrameId> FramesWithModels;
 };
 
 } // namespace
@@ -79,6 +83,17 @@ void MissingGuards::findPlainModels() {
     if (FirstStart.try_emplace(&F, C.locationOf(V)).first->second !=
         C.locationOf(V))
       PlainModels.insert(&F);
+  }
+}
+
+/// The frames that run a layer, with or without a guard, and their callers.
+void MissingGuards::findFramesWithModels() {
+  for (const Step &S : C.E.Steps) {
+    if (!S.I->computes(Origin::Model))
+      continue;
+    FrameId F = S.Frame;
+    while (FramesWithModels.insert(F).second && F.index() != 0)
+      F = callerOf(F);
   }
 }
 
@@ -146,7 +161,19 @@ const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
   return Best;
 }
 
-/// None if the run is part of a larger one that is needed.
+/// Whether the virtual call that leads to \p F may as well go to an overrider
+/// that runs no model. Which of them a caller gets is not known.
+bool MissingGuards::hasSiblingWithoutModel(FrameId F) const {
+  const StepId Call = C.E.Frames[F].Caller;
+  return C.E.instruction(Call).IsVirtual &&
+         any_of(C.E[Call].Successors, [&](StepId Entry) {
+           const FrameId Sibling = C.E[Entry].Frame;
+           return Sibling != F && Sibling != C.E[Call].Frame &&
+                  !FramesWithModels.contains(Sibling);
+         });
+}
+
+/// None if the run is part of a larger one that is needed, or may not happen.
 FrameId MissingGuards::innermostPlace(StepId Run) const {
   for (FrameId F = C.E[Run].Frame; F.index() != 0; F = callerOf(F)) {
     // A module's forward pass is left to its caller, if we see one.
@@ -156,7 +183,7 @@ FrameId MissingGuards::innermostPlace(StepId Run) const {
         Places.isFree(C.locationOf(C.E.liftTo(Run, F))) &&
         (statementFor(Run, F) || C.trains(F)))
       return F;
-    if (C.E.startsThread(F))
+    if (C.E.startsThread(F) || (!IsLayer && hasSiblingWithoutModel(F)))
       break;
   }
   return {};
