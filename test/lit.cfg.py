@@ -104,6 +104,9 @@ if shutil.which("clang-tidy-14"):
 if (Path(python_headers := sysconfig.get_path("include")) / "Python.h").exists():
     config.available_features.add("python-headers")
     substitute("headers_of_python", python_headers)
+# The wheel carries pybind11, and Debian packages it apart from libtorch.
+if (torch / "include" / "pybind11").exists() or Path("/usr/include/pybind11").exists():
+    config.available_features.add("pybind11")
 if torch_python := python_of_wheel():
     config.available_features.add("python-torch")
     substitute("torch_python", torch_python)

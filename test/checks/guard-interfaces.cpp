@@ -44,6 +44,7 @@ static float baseline(Scorer &scorer) {
 }
 
 static float rollOut(Policy &policy) {
+  //=> torch::NoGradGuard no_grad;
   return policy.act(torch::ones({4})).sum().item<float>(); // warning: tensor-missing-no-grad
 }
 
