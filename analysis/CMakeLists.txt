@@ -5,6 +5,7 @@ tensorlife_add_library(tensorlife-analysis
   Callbacks.cpp
   Context.cpp
   Contexts.cpp
+  Dispatch.cpp
   Entries.cpp
   Escapes.cpp
   Exceptions.cpp

@@ -40,6 +40,12 @@ Context::Layout::largestAffordable(const Program &P, const Function &Driver) {
   }
 }
 
+static void addFramesAround(const Expansion &E, StepId S,
+                            DenseSet<FrameId> &Frames) {
+  while (S && Frames.insert(E[S].Frame).second)
+    S = E.Frames[E[S].Frame].Caller;
+}
+
 Context::Context(const Program &P, Function TheDriver)
     : Driver(std::move(TheDriver)), Base(Layout::largestAffordable(P, Driver)),
       Order(E.order()), G(E, M, Order), Bytes(E, G), Grad(E, M, G, Order),
@@ -53,9 +59,10 @@ Context::Context(const Program &P, Function TheDriver)
       Boundaries.try_emplace({E[S].Frame, I.At.Offset}, S);
     if (I.Kind == Opcode::Catch)
       Catches[E[S].Region] = S;
-    for (StepId Call = S;
-         I.isBackward() && Call && Training.insert(E[Call].Frame).second;)
-      Call = E.Frames[E[Call].Frame].Caller;
+    if (I.isBackward())
+      addFramesAround(E, S, Training);
+    if (I.computes(Origin::Model))
+      addFramesAround(E, S, RunningLayers);
 
     Mentions &Named = Mentioned[S.index()];
     Named.Written = M.find(E[S].Frame, I.Dest, &Named.Through);

@@ -117,6 +117,8 @@ public:
   StepId catchOf(RegionId R) const { return Catches.lookup(R); }
   /// Whether the function in \p F calls backward(), itself or through a callee.
   bool trains(FrameId F) const { return Training.contains(F); }
+  /// Whether it runs a layer, itself or through a callee, in any grad mode.
+  bool runsLayer(FrameId F) const { return RunningLayers.contains(F); }
   /// Whether \p F is a module's method that trains nothing itself.
   bool isInForwardPass(FrameId F) const {
     const ClassId Owner = E.Frames[F].F->Owner;
@@ -141,7 +143,7 @@ private:
   std::vector<llvm::SmallVector<StepId, 2>> Naming, Using;
   std::vector<std::pair<unsigned, unsigned>> Spans; ///< Of ranks, by region.
   llvm::DenseMap<RegionId, StepId> Catches;
-  llvm::DenseSet<FrameId> Training;
+  llvm::DenseSet<FrameId> Training, RunningLayers;
   llvm::DenseMap<std::pair<FrameId, unsigned>, StepId>
       Boundaries; ///< By offset.
 };

@@ -10,6 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/Dispatch.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
 #include "checks/GuardPlaces.h"
@@ -25,9 +26,8 @@ namespace {
 class MissingGuards {
 public:
   MissingGuards(const Context &C, const GuardPlaces &Places)
-      : C(C), Places(Places) {
+      : C(C), Places(Places), Calls(C.E, C.M) {
     findPlainModels();
-    findFramesWithModels();
   }
 
   void find(Findings &Found) const;
@@ -44,12 +44,11 @@ private:
 
   bool startsGraph(ValueId V) const;
   void findPlainModels();
-  void findFramesWithModels();
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
   SmallVector<StepId> findWastedRuns() const;
   bool isMeantToThrow(StepId Call) const;
-  bool hasSiblingWithoutModel(FrameId F) const;
+  bool callerAnswersFor(FrameId F, bool IsLayer) const;
   FrameId innermostPlace(StepId Run) const;
   FrameId outermostPlace(FrameId Innermost) const;
   const Statement *statementFor(StepId Run, FrameId F) const;
@@ -59,8 +58,8 @@ private:
 
   const Context &C;
   const GuardPlaces &Places;
+  const Dispatch Calls;
   DenseSet<const Function *> PlainModels;
-  DenseSet<FrameId> FramesWithModels;
 };
 
 } // namespace
@@ -83,17 +82,6 @@ void MissingGuards::findPlainModels() {
     if (FirstStart.try_emplace(&F, C.locationOf(V)).first->second !=
         C.locationOf(V))
       PlainModels.insert(&F);
-  }
-}
-
-/// The frames that run a layer, with or without a guard, and their callers.
-void MissingGuards::findFramesWithModels() {
-  for (const Step &S : C.E.Steps) {
-    if (!S.I->computes(Origin::Model))
-      continue;
-    FrameId F = S.Frame;
-    while (FramesWithModels.insert(F).second && F.index() != 0)
-      F = callerOf(F);
   }
 }
 
@@ -161,15 +149,14 @@ const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
   return Best;
 }
 
-/// Whether the virtual call that leads to \p F may as well go to an overrider
-/// that runs no model. Which of them a caller gets is not known.
-bool MissingGuards::hasSiblingWithoutModel(FrameId F) const {
-  const StepId Call = C.E.Frames[F].Caller;
-  return C.E.instruction(Call).IsVirtual &&
-         any_of(C.E[Call].Successors, [&](StepId Entry) {
-           const FrameId Sibling = C.E[Entry].Frame;
-           return Sibling != F && Sibling != C.E[Call].Frame &&
-                  !FramesWithModels.contains(Sibling);
+/// Whether a run in \p F is a run by its caller. With a receiver of unknown
+/// class, that takes a model in every overrider.
+bool MissingGuards::callerAnswersFor(FrameId F, bool IsLayer) const {
+  const Dispatch::Reach Reach = Calls.reachOf(F);
+  if (Reach != Dispatch::Reach::Unknown)
+    return Reach == Dispatch::Reach::Reached;
+  return IsLayer || all_of(Calls.alternativesTo(F), [&](FrameId Other) {
+           return Other == F || C.runsLayer(Other);
          });
 }
 
@@ -183,7 +170,7 @@ FrameId MissingGuards::innermostPlace(StepId Run) const {
         Places.isFree(C.locationOf(C.E.liftTo(Run, F))) &&
         (statementFor(Run, F) || C.trains(F)))
       return F;
-    if (C.E.startsThread(F) || (!IsLayer && hasSiblingWithoutModel(F)))
+    if (C.E.startsThread(F) || !callerAnswersFor(F, IsLayer))
       break;
   }
   return {};
