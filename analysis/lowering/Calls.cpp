@@ -211,23 +211,47 @@ Place callFunction(Emitter &Out, const FunctionDecl *Callee,
   return Result;
 }
 
+static bool takesExactly(const FunctionDecl *Function, unsigned Index,
+                         QualType Type) {
+  return Function->getASTContext().hasSameUnqualifiedType(
+      Function->getParamDecl(Index)->getType().getNonReferenceType(),
+      Type.getNonReferenceType());
+}
+
+/// Whether \p Best takes \p Args unconverted wherever it differs from \p Other,
+/// and it does differ.
+static bool fitsBetter(const FunctionDecl *Best, const FunctionDecl *Other,
+                       Exprs Args) {
+  bool Differs = false;
+  for (auto [Index, Arg] : enumerate(Args)) {
+    if (takesExactly(Best, Index, Other->getParamDecl(Index)->getType()))
+      continue;
+    if (!takesExactly(Best, Index, Arg->getType()))
+      return false;
+    Differs = true;
+  }
+  return Differs;
+}
+
 const FunctionDecl *pickOverload(Emitter &Out,
                                  ArrayRef<const FunctionDecl *> Candidates,
                                  Exprs Args) {
-  const FunctionDecl *Picked = nullptr;
-  for (const FunctionDecl *Candidate : Candidates) {
-    if (Candidate->isDeleted() || Args.size() > Candidate->getNumParams() ||
-        Args.size() < Candidate->getMinRequiredArguments() ||
-        any_of(zip(Candidate->parameters(), Args), [&](auto Pair) {
-          auto [Parameter, Arg] = Pair;
-          return Out.kindOf(Parameter->getType()) != Out.kindOf(Arg);
+  const auto Viable =
+      llvm::make_filter_range(Candidates, [&](const FunctionDecl *Candidate) {
+        return !Candidate->isDeleted() &&
+               Args.size() <= Candidate->getNumParams() &&
+               Args.size() >= Candidate->getMinRequiredArguments() &&
+               all_of(zip(Candidate->parameters(), Args), [&](auto Pair) {
+                 auto [Parameter, Arg] = Pair;
+                 return Out.kindOf(Parameter->getType()) == Out.kindOf(Arg);
+               });
+      });
+  for (const FunctionDecl *Best : Viable)
+    if (all_of(Viable, [&](const FunctionDecl *Other) {
+          return Other == Best || fitsBetter(Best, Other, Args);
         }))
-      continue;
-    if (Picked)
-      return nullptr;
-    Picked = Candidate;
-  }
-  return Picked;
+      return Best;
+  return nullptr;
 }
 
 static bool isVirtualCall(const CallSite &C) {

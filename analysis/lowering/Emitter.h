@@ -160,7 +160,7 @@ Place callFunction(Emitter &Out, const clang::FunctionDecl *Callee,
 Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
                llvm::ArrayRef<Place> Args);
 
-/// The overload among \p Candidates that takes \p Args, if just one does.
+/// The overload among \p Candidates that fits \p Args best, if that is clear.
 const clang::FunctionDecl *
 pickOverload(Emitter &Out,
              llvm::ArrayRef<const clang::FunctionDecl *> Candidates,
