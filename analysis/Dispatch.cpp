@@ -40,24 +40,20 @@ bool Dispatch::hasMethod(CellId Object, FrameId Method) const {
   return Constructed.contains({Object, E.Frames[Method].F->Owner});
 }
 
-bool Dispatch::isFinalOverrider(CellId Object, FrameId Method) const {
-  return hasMethod(Object, Method) &&
-         none_of(alternativesTo(Method), [&](FrameId Other) {
-           return hasMethod(Object, Other) &&
-                  is_contained(E.Frames[Other].F->Overrides,
-                               E.Frames[Method].Callee);
-         });
-}
-
 Dispatch::Reach Dispatch::reachOf(FrameId F) const {
   if (!E.instruction(E.Frames[F].Caller).IsVirtual)
     return Reach::Reached;
+  const SmallVector<FrameId> Alternatives = alternativesTo(F);
+  auto OverridesIt = [&](FrameId Other) {
+    return is_contained(E.Frames[Other].F->Overrides, E.Frames[F].Callee);
+  };
   Reach Result = Reach::Never;
   for (const CellId Object : receiversOf(F)) {
-    if (isFinalOverrider(Object, F))
+    const auto Methods = make_filter_range(
+        Alternatives, [&](FrameId Other) { return hasMethod(Object, Other); });
+    if (hasMethod(Object, F) && none_of(Methods, OverridesIt))
       return Reach::Reached;
-    if (none_of(alternativesTo(F),
-                [&](FrameId Other) { return hasMethod(Object, Other); }))
+    if (Methods.empty())
       Result = Reach::Unknown;
   }
   return Result;

@@ -38,7 +38,6 @@ public:
 private:
   Cells receiversOf(FrameId F) const;
   bool hasMethod(CellId Object, FrameId Method) const;
-  bool isFinalOverrider(CellId Object, FrameId Method) const;
 
   const Expansion &E;
   const Memory &M;

@@ -118,6 +118,11 @@ QualType heldType(QualType T) {
   return Index < Arguments.size() ? Arguments[Index] : QualType();
 }
 
+bool takesExactly(const ParmVarDecl *Parameter, QualType T) {
+  return Parameter->getASTContext().hasSameUnqualifiedType(
+      Parameter->getType().getNonReferenceType(), T.getNonReferenceType());
+}
+
 bool isModuleClass(const CXXRecordDecl *Class) {
   auto IsModule = [](const CXXRecordDecl *C) {
     return isTorch(C) && isOneOf(nameOf(C), {"Module", "AnyModule"});

@@ -18,6 +18,7 @@
 
 namespace clang {
 class CallExpr;
+class ParmVarDecl;
 } // namespace clang
 
 namespace tensorlife {
@@ -57,6 +58,9 @@ llvm::SmallVector<clang::QualType, 4> typeArguments(clang::QualType T);
 
 /// What an owner, an optional or a container of type \p T holds.
 clang::QualType heldType(clang::QualType T);
+
+/// Whether \p Parameter is of type \p T, references and qualifiers aside.
+bool takesExactly(const clang::ParmVarDecl *Parameter, clang::QualType T);
 
 /// The unqualified name of the class behind \p T.
 llvm::StringRef className(clang::QualType T);

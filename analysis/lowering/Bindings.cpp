@@ -45,11 +45,9 @@ static const FunctionDecl *constructorFor(QualType Bound,
         Given.size() > Constructor->getNumParams() ||
         Given.size() < Constructor->getMinRequiredArguments())
       continue;
-    if (all_of(zip(Constructor->parameters(), Given), [&](auto Pair) {
+    if (all_of(zip(Constructor->parameters(), Given), [](auto Pair) {
           auto [Parameter, Type] = Pair;
-          return Class->getASTContext().hasSameUnqualifiedType(
-              Parameter->getType().getNonReferenceType(),
-              Type.getNonReferenceType());
+          return takesExactly(Parameter, Type);
         }))
       return Constructor;
     Viable.push_back(Constructor);

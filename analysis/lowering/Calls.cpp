@@ -211,22 +211,16 @@ Place callFunction(Emitter &Out, const FunctionDecl *Callee,
   return Result;
 }
 
-static bool takesExactly(const FunctionDecl *Function, unsigned Index,
-                         QualType Type) {
-  return Function->getASTContext().hasSameUnqualifiedType(
-      Function->getParamDecl(Index)->getType().getNonReferenceType(),
-      Type.getNonReferenceType());
-}
-
 /// Whether \p Best takes \p Args unconverted wherever it differs from \p Other,
 /// and it does differ.
 static bool fitsBetter(const FunctionDecl *Best, const FunctionDecl *Other,
                        Exprs Args) {
   bool Differs = false;
-  for (auto [Index, Arg] : enumerate(Args)) {
-    if (takesExactly(Best, Index, Other->getParamDecl(Index)->getType()))
+  for (auto [Parameter, Rival, Arg] :
+       zip(Best->parameters(), Other->parameters(), Args)) {
+    if (takesExactly(Parameter, Rival->getType()))
       continue;
-    if (!takesExactly(Best, Index, Arg->getType()))
+    if (!takesExactly(Parameter, Arg->getType()))
       return false;
     Differs = true;
   }
