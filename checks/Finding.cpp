@@ -53,6 +53,8 @@ void Finding::absorb(const Finding &Other) {
   appendMissing(Fix, Other.Fix);
   appendMissing(Stores, Other.Stores);
   appendMissing(Allocations, Other.Allocations);
+  appendMissing(Exits, Other.Exits);
+  Severity = std::max(Severity, Other.Severity);
   appendMissing(Survivors, Other.Survivors);
   if (Other.Cure == Cure) {
     append_range(Within, Other.Within);

@@ -37,6 +37,11 @@ struct Finding {
   std::vector<Location> Stores;
   /// Where the memory was allocated.
   std::vector<Location> Allocations;
+  /// The ways on which a block is lost.
+  std::vector<Location> Exits;
+  /// Ranks the forms that a check reports. A baseline does not excuse a finding
+  /// whose rank has risen, or that has gained stores or exits.
+  unsigned Severity = 0;
 
   /// With Allocations, these let a trace be replayed. See Report.
   Remedy Cure = Remedy::None;

@@ -71,6 +71,9 @@ public:
 
   Place placeOf(const clang::ValueDecl *D);
   Place placeOf(const Place &Object, const clang::FieldDecl *Field);
+  void setPlace(const clang::ValueDecl *D, Place P) {
+    Places[D] = std::move(P);
+  }
   Place thisPointer();
   Place receiver() const { return Place{F.Parameters[0], {}} / Pointee; }
 
