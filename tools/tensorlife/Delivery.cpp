@@ -82,7 +82,8 @@ Error Delivery::addCosts() {
   Run.All.Unexplained = std::move(Measured->Unexplained);
   auto Rank = [](const Result &R) {
     const Saving Cost = R.Cost.value_or(Saving());
-    return std::tuple(R.Cost.has_value(), Cost.OffPeakBytes, Cost.HeldBytes);
+    return std::tuple(R.Cost.has_value(), Cost.OffPeakTogetherBytes,
+                      Cost.OffPeakBytes, Cost.HeldBytes);
   };
   stable_sort(Findings, [&](const Result &A, const Result &B) {
     return Rank(A) > Rank(B);

@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/tensorlife/savings/Repairs.h"
+#include "tools/tensorlife/savings/Sharing.h"
 #include "gtest/gtest.h"
 #include <map>
 #include <random>
@@ -96,7 +96,8 @@ TEST(Replay, AgreesWithAPlainSumForEveryRepair) {
       const trace::Trace Traced = randomTrace(Seed);
       const Replay Run(Traced);
       const EarlyFrees Frees = simulateRepair(Run, {Cure, {0, 1}, {{1}}, {2}});
-      for (const Saving &Found : Run.measure(Frees)) {
+      for (const unsigned Pool : Run.poolsOf(Frees)) {
+        const Saving Found = Run.measure(Frees, Pool);
         ASSERT_EQ(Found.OffPeakBytes, peakOf(Run, {}) - peakOf(Run, Frees));
         ASSERT_LE(Found.OffPeakBytes, Found.HeldBytes);
         Saved += Found.OffPeakBytes;
@@ -114,6 +115,36 @@ TEST(Replay, CountsAPileThatIsOlderThanTheEvents) {
   Out.forget(Steps - 10);
   const Replay Run(Out.Run);
   const Saving Found =
-      Run.measure(simulateRepair(Run, {Remedy::DropEntry, {0}, {}, {}})).at(0);
+      Run.measure(simulateRepair(Run, {Remedy::DropEntry, {0}, {}, {}}), 0);
   EXPECT_EQ(Found.OffPeakBytes, (Steps - 1) * Bytes);
+}
+
+/// Each step leaves a block of each site behind.
+static trace::Trace piles(uint64_t Steps, uint64_t Bytes) {
+  Recorder Out;
+  for (uint64_t Address = 0; Address < Steps * SiteCount; ++Address)
+    Out.allocate(Address % SiteCount, Address, Bytes);
+  return Out.Run;
+}
+
+TEST(JointRepairs, CountASharedBlockOnlyTogether) {
+  const trace::Trace Traced = piles(11, 1024);
+  const Replay Run(Traced);
+  const JointRepairs Repairs(Run, {{Remedy::DropEntry, {0, 1}, {}, {}},
+                                   {Remedy::DropEntry, {1}, {}, {}},
+                                   {Remedy::DropEntry, {2}, {}, {}}});
+  EXPECT_EQ(Repairs.partnersOf(0), std::vector<unsigned>{1});
+  EXPECT_EQ(Repairs.measure(0, 0).OffPeakBytes, 10 * 1024U);
+  EXPECT_EQ(Repairs.measure(1, 0).OffPeakBytes, 0U);
+  EXPECT_EQ(Repairs.measure(1, 0).OffPeakTogetherBytes, 20 * 1024U);
+  EXPECT_TRUE(Repairs.partnersOf(2).empty());
+  EXPECT_EQ(Repairs.measure(2, 0).OffPeakBytes, 10 * 1024U);
+}
+
+TEST(JointRepairs, LeaveASavedTensorThatAnotherFindingStores) {
+  const trace::Trace Traced = piles(11, 1024);
+  const Replay Run(Traced);
+  const JointRepairs Repairs(Run, {{Remedy::Detach, {0}, {{0}}, {}},
+                                   {Remedy::Detach, {0, 1}, {{1}}, {}}});
+  EXPECT_EQ(Repairs.measure(1, 0).OffPeakTogetherBytes, 0U);
 }

@@ -35,6 +35,7 @@ private:
   void write(const TextEdit &Edit);
   void write(const Remark &R, StringRef EditsKey = "suggestion");
   void write(const Result &R);
+  void write(const FindingLine &At);
   void write(const Problem &P);
   void write(const UnexplainedGrowth &G);
 
@@ -76,7 +77,14 @@ void JsonWriter::write(const Result &R) {
     J.attributeObject("trace", [&] {
       J.attribute("held_bytes", R.Cost->HeldBytes);
       J.attribute("off_peak_bytes", R.Cost->OffPeakBytes);
+      J.attribute("off_peak_together_bytes", R.Cost->OffPeakTogetherBytes);
+      writeList("shared_with", R.Cost->SharedWith);
     });
+}
+
+void JsonWriter::write(const FindingLine &At) {
+  J.attribute("path", toUTF8(At.Path));
+  J.attribute("line", At.Line);
 }
 
 void JsonWriter::write(const Problem &P) {

@@ -19,9 +19,21 @@ using namespace llvm;
 using namespace tensorlife;
 
 std::string tensorlife::describe(const Saving &Cost) {
-  return "held " + trace::formatBytes(Cost.HeldBytes) +
-         " in the traced run; the fix takes " +
-         trace::formatBytes(Cost.OffPeakBytes) + " off the peak";
+  const std::string Held =
+      "held " + trace::formatBytes(Cost.HeldBytes) + " in the traced run";
+  const std::string Alone =
+      trace::formatBytes(Cost.OffPeakBytes) + " off the peak";
+  if (Cost.SharedWith.empty())
+    return Held + "; the fix takes " + Alone;
+  std::string Others;
+  for (const FindingLine &At : Cost.SharedWith)
+    Others += (Others.empty() ? "" : ", ") +
+              trace::printable(trace::fileNameOf(At.Path)) + ':' +
+              std::to_string(At.Line);
+  return Held + ", and shares blocks with " +
+         counted(Cost.SharedWith.size(), "other finding") + " (" + Others +
+         "); this fix alone takes " + Alone + ", and the fixes together " +
+         trace::formatBytes(Cost.OffPeakTogetherBytes);
 }
 
 std::string tensorlife::describe(const UnexplainedGrowth &Growth) {

@@ -153,8 +153,10 @@ Object SarifLog::result(const Result &R) {
   if (!Fixes.empty())
     Entry["fixes"] = std::move(Fixes);
   if (R.Cost)
-    Entry["properties"] = Object{{"heldBytes", R.Cost->HeldBytes},
-                                 {"offPeakBytes", R.Cost->OffPeakBytes}};
+    Entry["properties"] =
+        Object{{"heldBytes", R.Cost->HeldBytes},
+               {"offPeakBytes", R.Cost->OffPeakBytes},
+               {"offPeakTogetherBytes", R.Cost->OffPeakTogetherBytes}};
   return Entry;
 }
 

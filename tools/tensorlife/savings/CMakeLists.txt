@@ -3,6 +3,7 @@ if(TARGET tensorlife-trace-report)
     Repairs.cpp
     Replay.cpp
     Savings.cpp
+    Sharing.cpp
     SiteIndex.cpp)
   target_link_libraries(tensorlife-savings PRIVATE tensorlife-trace-report)
 else()

@@ -124,7 +124,9 @@ static void detach(const Replay &Run, const Claim &Finding, EarlyFrees &Frees) {
   const DenseSet<const Block *> Survivors = findSurvivors(Iterations, Finding);
   for (const Leftovers &Each : Iterations)
     for (const Block *Held : Each.Held)
-      if (!Survivors.contains(Held))
+      if (Survivors.contains(Held))
+        Frees.keep(Held);
+      else
         Frees.free(Held,
                    std::min(Each.Held.back()->Begin + 1, Each.NextIteration));
 }
@@ -151,6 +153,8 @@ static bool dropEntries(const Replay &Run, const Claim &Finding,
       if (Finding.Cure != Remedy::MoveToHost ||
           Run.memoryOf(*Held) == format::Memory::Cuda)
         Frees.free(Held, Each.NextIteration);
+      else
+        Frees.keep(Held);
   return !Iterations.empty();
 }
 

@@ -12,7 +12,6 @@
 #include "tools/tensorlife/savings/Replay.h"
 #include "llvm/ADT/STLExtras.h"
 #include <map>
-#include <set>
 
 using namespace llvm;
 
@@ -117,18 +116,15 @@ Saving Replay::measure(const EarlyFrees &Frees, unsigned Pool) const {
     NewPeak = std::max(NewPeak, Live - Held);
     MostHeld = std::max(MostHeld, Held);
   }
-  return {uint64_t(MostHeld), uint64_t(Peak - NewPeak)};
+  return {uint64_t(MostHeld), uint64_t(Peak - NewPeak),
+          uint64_t(Peak - NewPeak)};
 }
 
-std::vector<Saving> Replay::measure(const EarlyFrees &Frees) const {
+std::set<unsigned> Replay::poolsOf(const EarlyFrees &Frees) const {
   std::set<unsigned> Pools;
   for (const Block *Freed : make_first_range(Frees))
     Pools.insert(poolOf(*Freed));
-  std::vector<Saving> ByPool;
-  ByPool.reserve(Pools.size());
-  for (const unsigned Pool : Pools)
-    ByPool.push_back(measure(Frees, Pool));
-  return ByPool;
+  return Pools;
 }
 
 } // namespace tensorlife::savings

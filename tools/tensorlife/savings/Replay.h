@@ -15,6 +15,8 @@
 #include "tools/tensorlife/savings/Savings.h"
 #include "tools/trace/Trace.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+#include <set>
 
 namespace tensorlife::savings {
 
@@ -40,11 +42,18 @@ public:
   /// Does nothing to a block that has gone by then.
   void free(const Block *Freed, Time End);
 
+  /// Notes a block that the finding's holder still has after the repair.
+  void keep(const Block *Held) { Kept.insert(Held); }
+  const llvm::DenseSet<const Block *> &kept() const { return Kept; }
+  /// Takes back the early free of a block.
+  void cancel(const Block *Held) { Ends.erase(Held); }
+
   auto begin() const { return Ends.begin(); }
   auto end() const { return Ends.end(); }
 
 private:
   llvm::DenseMap<const Block *, Time> Ends;
+  llvm::DenseSet<const Block *> Kept;
 };
 
 class Replay {
@@ -66,12 +75,10 @@ public:
     return Run.Pools[poolOf(Of)].Kind;
   }
 
-  /// One for each pool in which \p Frees has a block.
-  std::vector<Saving> measure(const EarlyFrees &Frees) const;
-
-private:
+  std::set<unsigned> poolsOf(const EarlyFrees &Frees) const;
   Saving measure(const EarlyFrees &Frees, unsigned Pool) const;
 
+private:
   const trace::Trace &Run;
   std::vector<Block> All;
   Blocks ByEnd;

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/savings/Savings.h"
+#include "tools/tensorlife/savings/Sharing.h"
 #include "tools/tensorlife/savings/SiteIndex.h"
 #include "tools/trace/findings/Report.h"
 #include "llvm/ADT/DenseSet.h"
@@ -46,8 +47,8 @@ static Error readTraces(ArrayRef<std::string> Paths, trace::Report &Run) {
 }
 
 static bool savesLess(const Saving &A, const Saving &B) {
-  return std::tie(A.OffPeakBytes, A.HeldBytes) <
-         std::tie(B.OffPeakBytes, B.HeldBytes);
+  return std::tie(A.OffPeakTogetherBytes, A.OffPeakBytes, A.HeldBytes) <
+         std::tie(B.OffPeakTogetherBytes, B.OffPeakBytes, B.HeldBytes);
 }
 
 static Explained replay(const trace::Process &Traced,
@@ -55,15 +56,23 @@ static Explained replay(const trace::Process &Traced,
                         std::set<std::string> &Warnings) {
   const Replay Run(Traced.Run);
   SiteIndex Index(Traced.Run, Traced.Symbols);
+  std::vector<Claim> Claims;
+  for (const Report *Finding : Findings)
+    Claims.push_back(Index.claimOf(*Finding));
+  const JointRepairs Repairs(Run, Claims);
+
   Explained Freed;
-  for (auto [Finding, Best] : zip_equal(Findings, Result.ByFinding)) {
-    const Claim Claimed = Index.claimOf(*Finding);
+  for (auto [Finding, Claimed, Best] : enumerate(Claims, Result.ByFinding)) {
     if (Claimed.Cure == Remedy::None || Claimed.Allocations.empty())
       continue;
-    const EarlyFrees Frees = simulateRepair(Run, Claimed);
+    const EarlyFrees &Frees = Repairs.claimedBy(Finding);
     Best = Best.value_or(Saving());
-    for (const Saving &InPool : Run.measure(Frees))
+    for (const unsigned Pool : Run.poolsOf(Frees)) {
+      Saving InPool = Repairs.measure(Finding, Pool);
+      for (const unsigned Partner : Repairs.partnersOf(Finding))
+        InPool.SharedWith.push_back(Index.lineOf(*Findings[Partner]));
       Best = std::max(*Best, InPool, savesLess);
+    }
     for (const Block *Each : make_first_range(Frees))
       Freed.insert(Each->Site);
     // In a run on the CPU this frees nothing, but it is about that growth.

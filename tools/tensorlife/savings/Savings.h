@@ -20,11 +20,21 @@
 
 namespace tensorlife {
 
+struct FindingLine {
+  std::string Path;
+  unsigned Line = 0;
+};
+
 /// On the one device, of any process, where the repair saves the most.
 struct Saving {
   /// The most that was allocated at one time and that the repair would free.
   uint64_t HeldBytes = 0;
+  /// With no other repair.
   uint64_t OffPeakBytes = 0;
+  /// With the repairs of SharedWith as well.
+  uint64_t OffPeakTogetherBytes = 0;
+  /// The other findings that hold some of the same blocks.
+  std::vector<FindingLine> SharedWith = {};
 };
 
 struct UnexplainedGrowth {

@@ -89,6 +89,12 @@ static unsigned lineAt(const SourceMgr &File, unsigned Offset) {
       SMLoc::getFromPointer(textOf(File).substr(Offset).begin()));
 }
 
+FindingLine SiteIndex::lineOf(const Report &Finding) {
+  const Position &At = Finding.Message.At;
+  const SourceMgr &Text = sourceAt(At.Path).Text;
+  return {At.Path, Text.getNumBuffers() ? lineAt(Text, At.Offset) : 0};
+}
+
 Sites SiteIndex::sitesIn(ArrayRef<Span> Spans) {
   std::set<SiteId> Found;
   for (const Span &Each : Spans) {

@@ -23,6 +23,7 @@ public:
   SiteIndex(const trace::Trace &Run, trace::Symbolizer &Symbols);
 
   Claim claimOf(const Report &Finding);
+  FindingLine lineOf(const Report &Finding);
 
   /// Why the lines asked for so far may be the wrong ones.
   const std::set<std::string> &warnings() const { return Warnings; }
