@@ -83,7 +83,6 @@ substitute(
 )
 substitute("cxx", llvm_tools / "clang++")
 substitute("python", sys.executable)
-substitute("generated_programs", lit_config.params.get("programs", 50))
 substitute("project", tests.parent)
 substitute("exits", tests / "support" / "exits")
 substitute(

@@ -1,7 +1,18 @@
 // What every generated program may use.
 #pragma once
 
+#include <ATen/autocast_mode.h>
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <cuda_runtime_api.h>
 #include <torch/torch.h>
+
+#include <deque>
+#include <future>
+#include <list>
+#include <span>
+#include <sstream>
+#include <thread>
 
 using torch::Tensor;
 using TensorList = std::vector<Tensor>;
@@ -10,6 +21,11 @@ using TensorList = std::vector<Tensor>;
 torch::Device device();
 bool skips(int step);
 bool stops(int step);
+// The order of the events becomes part of the program's result.
+void record(int event);
+
+// This stands for a kernel that follows a table of pointers. It never runs.
+void launchOverTable(const float **table, int count);
 
 struct ModelImpl : torch::nn::Module {
   ModelImpl() { to(device()); }
@@ -22,7 +38,8 @@ TORCH_MODULE(Model);
 
 inline Tensor batch() { return torch::rand({128, 128}, device()); }
 
-inline double total(const Tensor &values) { return values.sum().item<double>(); }
+// dim() is inline, so AddressSanitizer sees a read of the tensor, which it would not inside libtorch.
+inline double total(const Tensor &values) { return values.dim() + values.sum().item<double>(); }
 
 inline void train(Model &model) { model(batch()).square().mean().backward(); }
 

@@ -32,8 +32,26 @@ class Part:
     body: list[Node]
 
 
-Node = str | Block | Loop | Part
+@dataclass
+class Slot:
+    """A place in the tree where statements are added later."""
+
+    body: list[Node] = field(default_factory=list)
+
+
+@dataclass
+class Global:
+    """A declaration that goes ahead of the program's functions."""
+
+    text: str
+
+
+Node = str | Block | Loop | Part | Slot | Global
 """In a string, `$name` is a variable and `@List` is the type of a tensor list."""
+
+FILES = ["programs.h", "programs.cpp", "helpers.cpp"]
+Text = dict[str, str]
+"""A program's share of each of the files."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,8 @@ class Style:
     while_loops: bool = False
     aliases: bool = False
     parts: Literal["inline", "helpers", "other file"] = "inline"
+    own_torch: str = ""
+    """A declaration that hides libtorch's namespace from the program."""
 
 
 @dataclass
@@ -49,6 +69,7 @@ class Writer:
     """Writes one program, and collects the helpers that it calls."""
 
     style: Style
+    shared: list[str] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)
     helpers: list[str] = field(default_factory=list)
 
@@ -69,6 +90,11 @@ class Writer:
         match node:
             case str():
                 yield self.text(node)
+            case Global():
+                self.shared.append(self.text(node.text))
+            case Slot():
+                for each in node.body:
+                    yield from self.lines(each)
             case Block():
                 yield from self.braces(node.header, node.body)
             case Loop(i, count, body) if self.style.while_loops:
@@ -90,23 +116,19 @@ class Writer:
         return self.text(f"{name}({', '.join(part.parameters)});")
 
 
-def write(programs: dict[str, list[Node]], style: Style) -> dict[str, str]:
-    """Gives the text of each file. Each program is the function NAME::run()."""
-    header = ["#pragma once", '#include "Harness.h"']
-    main = ['#include "programs.h"']
-    other = list(main)
-    for name, body in programs.items():
-        writer = Writer(style)
-        whole = ["Model $model;", "double $sum = 0;", *body]
-        run = [
-            *writer.braces("double run()", [*whole, "return $sum + gradients($model);"])
-        ]
-        opening = f"namespace {name} {{"
-        if style.parts == "other file":
-            header += [opening, *writer.declarations, "}"]
-            other += [opening, *writer.helpers, "}"]
-            main += [opening, *run, "}"]
-        else:
-            main += [opening, *writer.helpers, *run, "}"]
-    files = {"programs.h": header, "programs.cpp": main, "helpers.cpp": other}
-    return {name: "\n".join(lines) + "\n" for name, lines in files.items()}
+def write(name: str, body: list[Node], style: Style) -> Text:
+    """Writes the program as the function NAME::run()."""
+    writer = Writer(style)
+    whole = ["Model $model;", "double $sum = 0;", *body]
+    run = [*writer.braces("double run()", [*whole, "return $sum + gradients($model);"])]
+    if style.parts == "other file":
+        files = [[*writer.shared, *writer.declarations], run, writer.helpers]
+    else:
+        files = [[], [*writer.shared, *writer.helpers, *run], []]
+    if style.own_torch:
+        files = [[line.replace("torch::", "::torch::") for line in f] for f in files]
+        files[style.parts != "other file"].insert(0, style.own_torch)
+    return {
+        file: "\n".join([f"namespace {name} {{", *lines, f"}} // namespace {name}\n"])
+        for file, lines in zip(FILES, files)
+    }
