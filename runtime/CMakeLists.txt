@@ -38,10 +38,14 @@ add_old_glibc_library(pthread 0 pthread_attr_getstack pthread_getattr_np)
 function(tensorlife_add_shim name)
   set(sources
     Catalog.cpp
+    ChildEnvironment.cpp
+    Configuration.cpp
     CudaCalls.cpp
     CudaDriverHooks.cpp
     CudaRuntimeHooks.cpp
     DlsymHook.cpp
+    ExecHooks.cpp
+    Executable.cpp
     FrameRule.cpp
     Ledger.cpp
     LibcHooks.cpp
@@ -54,6 +58,7 @@ function(tensorlife_add_shim name)
     ThrowWatch.cpp
     TorchHooks.cpp
     TraceFile.cpp
+    TruncationGuard.cpp
     Unwinder.cpp)
   set(folder "${PROJECT_SOURCE_DIR}/runtime")
   list(TRANSFORM sources PREPEND "${folder}/shim/")

@@ -22,8 +22,27 @@ namespace tensorlife {
 constexpr char TraceVariable[] = "TENSORLIFE_TRACE";
 /// The size of each trace.
 constexpr char TraceSizeVariable[] = "TENSORLIFE_TRACE_SIZE";
+/// With the value 1, a trace holds its process's whole command line.
+constexpr char ArgumentsVariable[] = "TENSORLIFE_RECORD_ARGUMENTS";
+/// The number by which 'tensorlife run' knows its processes.
+constexpr char RunVariable[] = "TENSORLIFE_RUN";
 /// Ends the name of each trace that the shim puts into a folder.
 constexpr char TraceExtension[] = ".tltrace";
+
+/// Calls \p Visit with the name of each variable that loads the shim at the
+/// absolute \p Path, and with the entry that has to come first in it.
+template <typename Visitor>
+void forEachLoaderEntry(std::string_view Path, Visitor Visit) {
+  // LD_PRELOAD splits at spaces, and the search path does not.
+  if (Path.find(' ') != std::string_view::npos) {
+    size_t Slash = Path.rfind('/');
+    Visit("LD_LIBRARY_PATH", std::string_view(Path.data(), Slash));
+    Path.remove_prefix(Slash + 1);
+  }
+  Visit("LD_PRELOAD", Path);
+  // AddressSanitizer would refuse to start behind another library.
+  Visit("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
 
 /// Parses a size such as "4096", "2GiB" or "1.5 GB".
 inline std::optional<uint64_t> parseSize(std::string_view Text) {

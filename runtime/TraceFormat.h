@@ -8,7 +8,7 @@
 /// The trace file, as the shim writes it and the reader finds it.
 ///
 /// docs/trace-format.md describes it. A change to any structure here needs a
-/// new Version.
+/// new Version, unless it gives a meaning to bits that were zero.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -63,7 +63,8 @@ struct Identity {
   uint32_t ForkedFrom;
   /// The rank in a distributed job, or -1.
   int32_t Rank;
-  uint32_t Unused;
+  /// The same in all processes of one 'tensorlife run', or zero.
+  uint32_t Run;
   char Host[64];
 };
 
@@ -89,6 +90,10 @@ enum ProcessFlags : uint32_t {
   SawSegments = 16,
   /// Python's cyclic collector is being timed.
   WatchesCollector = 32,
+  /// libtorch's CUDA allocator took memory, and reported no block in it.
+  BypassedCache = 64,
+  /// The user asked for the whole command line.
+  HasArguments = 128,
 };
 
 struct Progress {
@@ -164,6 +169,8 @@ enum SiteFlags : uint8_t {
   /// The program said that it means to keep these blocks.
   Kept = 1,
   MadeInBackward = 2,
+  /// Blocks move here just before a reset of their device frees them.
+  LeftAtReset = 4,
 };
 
 /// A count that holds only while its epoch is the pool's.
@@ -210,7 +217,7 @@ enum class EventKind : uint8_t {
 enum EventFlags : uint8_t {
   InBackward = 1,
   InCollector = 2,
-  /// One of a Free and an Allocate that move a block to a kept site.
+  /// One of a Free and an Allocate that move a block to another site.
   Relabel = 4,
 };
 

@@ -7,11 +7,15 @@
 /// \file
 /// Turns addresses and code objects into records that outlive the process.
 ///
+/// Large buffers are static, since the thread's stack may be small. The
+/// recorder's lock guards them.
+///
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/Catalog.h"
+#include "runtime/shim/SystemCalls.h"
+#include "runtime/shim/TextWriter.h"
 #include <algorithm>
-#include <cstdlib>
 
 using namespace tensorlife::format;
 using namespace tensorlife::shim;
@@ -42,13 +46,23 @@ StringId Catalog::string(std::string_view Text) {
   });
 }
 
+/// realpath() takes kilobytes of stack.
+static std::string_view realPathOf(const char *Name) {
+  static char Path[PATH_MAX];
+  OpenFile File(Name, O_PATH);
+  char Link[32];
+  TextWriter(Link, sizeof(Link))
+      << "/proc/self/fd/" << uint64_t(File.descriptor());
+  ssize_t Size = readlink(Link, Path, sizeof(Path));
+  return Size > 0 ? std::string_view(Path, Size) : Name;
+}
+
 ModuleId Catalog::module(const LoadedModule &Loaded) {
   return intern(Modules, mix(unloadGeneration(), Loaded.extent().Begin), [&] {
     const char *Name = *Loaded.path() ? Loaded.path() : "/proc/self/exe";
-    char Path[PATH_MAX];
     FileStatus Status = statusOf(Name);
-    ModuleRecord Record = {string(realpath(Name, Path) ? Path : Name), 0,
-                           Status.Bytes, Status.ModifiedUnixNanos};
+    ModuleRecord Record = {string(realPathOf(Name)), 0, Status.Bytes,
+                           Status.ModifiedUnixNanos};
 
     char Hex[128];
     size_t Length = 0;
@@ -76,7 +90,7 @@ FrameId Catalog::nativeFrame(uintptr_t ReturnAddress) {
 
 FrameId Catalog::pythonFrame(const python::Frame &Frame) {
   return intern(Frames, Frame.Key, [&] {
-    python::TextBuffer Buffer;
+    static python::TextBuffer Buffer;
     FrameRecord Record = {};
     Record.Position = std::max(python::lineOf(Frame), 0);
     Record.File = string(python::fileOf(Frame, Buffer));
@@ -90,7 +104,7 @@ bool Catalog::writeStack(const CallStack &Stack, StackId Parent) {
     File.setFlag(LostStacks);
     return false;
   }
-  uint32_t Record[1 + NativeStack::MaxDepth + python::Stack::MaxDepth];
+  static uint32_t Record[1 + NativeStack::MaxDepth + python::Stack::MaxDepth];
   size_t Count = 0;
   Record[Count++] = Parent;
   auto Add = [&](FrameId Id) {

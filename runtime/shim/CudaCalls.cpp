@@ -52,22 +52,23 @@ void cuda::recordAllocation(Source From, int Result, void *Address,
   if (From != Source::Pinned && comesFromAllocator(Open.stack())) {
     // The allocator reports each block that it cuts from a segment, and a
     // failure once it has emptied its cache and tried again.
-    if (From != Source::Async && !cachingIsOff()) {
-      if (Address && Open->Segments.insert(addressOf(Address))) {
-        Open->File.setFlag(SawSegments);
-        Open->Freed.reuse(addressOf(Address), addressOf(Address) + Bytes);
-      }
+    // libtorch reads its variable once, so a later change is to no effect.
+    if (From != Source::Async && (Open->sawCachedBlock() || !cachingIsOff())) {
+      if (Address)
+        Open->addSegment(addressOf(Address), Bytes);
       return;
     }
     From = Source::Tensor;
   }
 
   if (Result == OutOfMemory)
-    Open->fail(Kind, Index, {0, Bytes, 0, 0, 0, 0, 0, 0}, Open.stack());
-  else if (Address)
-    if (Block *New = Open->allocate(addressOf(Address), Bytes, Kind, Index,
-                                    From, Open.stack()))
-      New->FromRuntime = true;
+    return Open->fail(Kind, Index, {0, Bytes, 0, 0, 0, 0, 0, 0}, Open.stack());
+  if (Block *New = Address ? Open->allocate(addressOf(Address), Bytes, Kind,
+                                            Index, From, Open.stack())
+                           : nullptr) {
+    New->FromRuntime = true;
+    New->Device = Device;
+  }
 }
 
 static void recordFault(Session &Open, FaultKind Kind, const char *Call,
@@ -169,15 +170,6 @@ void cuda::recordAccess(const char *Call,
 }
 
 void cuda::recordReset(int Device) {
-  Session Open(Session::ExistingTrace);
-  if (!Open)
-    return;
-  Open->releaseIf([&](const Block &Held) {
-    const Pool &Owner = Open->Totals.poolOf(Held);
-    // Pinned blocks go with the context that made them, which is not on record.
-    // Stream-ordered ones survive a reset.
-    return Held.FromRuntime &&
-           Open->File.site(Held.Site).From != Source::Async &&
-           (Owner.Kind == Memory::Pinned || Owner.Index == uint32_t(Device));
-  });
+  if (Session Open{Session::ExistingTrace})
+    Open->resetDevice(Device);
 }

@@ -6,13 +6,15 @@
 ///
 /// \file
 /// Stands in for the driver's functions that the CUDA runtime allocates, frees
-/// and copies with.
+/// and copies with, and for those that a program calls itself.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/CudaDriverHooks.h"
 #include "runtime/shim/Containers.h"
 #include "runtime/shim/CudaCalls.h"
+#include "runtime/shim/Hook.h"
+#include "runtime/shim/Loader.h"
 #include <string_view>
 
 using namespace tensorlife::shim;
@@ -27,7 +29,8 @@ static std::atomic<int (*)(int *)> GetDevice;
 
 static int currentDevice() {
   int Device = 0;
-  if (auto *Get = GetDevice.load())
+  auto *Get = GetDevice.load();
+  if (Get || (Get = hidden<int(int *)>("cuCtxGetDevice")))
     Get(&Device);
   return Device;
 }
@@ -183,3 +186,44 @@ int FindsFunctions::apply(const char *, Call Real, const char *Name, void **Out,
 void *tensorlife::shim::hookProcAddress(void *Real) {
   return ProcAddressHooks::wrap("cuGetProcAddress", Real);
 }
+
+template <typename Rule, typename... Types>
+static int callExported(const char *Name, Types... Arguments) {
+  auto Real = [=] {
+    // A program without CUDA may find the hook through dlsym.
+    auto *Function = hidden<int(Types...)>(Name);
+    return Function ? Function(Arguments...) : int(cuda::NotInitialised);
+  };
+  return Rule::apply(Name, Real, Arguments...);
+}
+
+/// Defines a hook for a program that is linked against the driver.
+#define HOOK(Name, Rule, Parameters, ...)                                      \
+  TENSORLIFE_HOOK int Name Parameters {                                        \
+    return callExported<Rule>(#Name, __VA_ARGS__);                             \
+  }
+/// Code built with --default-stream=per-thread calls the name with a suffix.
+#define STREAM_HOOKS(Name, ...)                                                \
+  HOOK(Name, __VA_ARGS__)                                                      \
+  HOOK(Name##_ptsz, __VA_ARGS__)
+
+HOOK(cuMemAlloc_v2, Allocates<Source::Plain>, (void **Out, size_t Bytes), Out,
+     Bytes)
+HOOK(cuMemAllocManaged, Allocates<Source::Managed>,
+     (void **Out, size_t Bytes, unsigned Flags), Out, Bytes, Flags)
+HOOK(cuMemAllocHost_v2, Allocates<Source::Pinned>, (void **Out, size_t Bytes),
+     Out, Bytes)
+HOOK(cuMemHostAlloc, Allocates<Source::Pinned>,
+     (void **Out, size_t Bytes, unsigned Flags), Out, Bytes, Flags)
+HOOK(cuMemAllocPitch_v2, AllocatesPitched,
+     (void **Out, size_t *Pitch, size_t Width, size_t Height, unsigned Element),
+     Out, Pitch, Width, Height, Element)
+STREAM_HOOKS(cuMemAllocAsync, Allocates<Source::Async>,
+             (void **Out, size_t Bytes, Stream On), Out, Bytes, On)
+STREAM_HOOKS(cuMemAllocFromPoolAsync, Allocates<Source::Async>,
+             (void **Out, size_t Bytes, void *Pool, Stream On), Out, Bytes,
+             Pool, On)
+HOOK(cuMemFree_v2, Frees<Side::Device>, (void *Address), Address)
+HOOK(cuMemFreeHost, Frees<Side::Host>, (void *Address), Address)
+STREAM_HOOKS(cuMemFreeAsync, Frees<Side::Device>, (void *Address, Stream On),
+             Address, On)

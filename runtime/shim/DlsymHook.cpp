@@ -27,7 +27,8 @@ static bool isProcAddress(const char *Name) {
   for (const char *Wanted = "cuGetProcAddress"; *Wanted; ++Wanted, ++Name)
     if (*Name != *Wanted)
       return false;
-  return !Name[0] || (Name[0] == '_' && Name[1] == 'v' && Name[2] == '2');
+  return !Name[0] ||
+         (Name[0] == '_' && Name[1] == 'v' && Name[2] == '2' && !Name[3]);
 }
 
 [[gnu::noinline]] static void *findProcAddress(Lookup *Real, void *Handle,
@@ -43,8 +44,11 @@ void *hookedDlsym(void *Handle, const char *Name) {
   static Lookup *Cached;
   Lookup *Real = __atomic_load_n(&Cached, __ATOMIC_RELAXED);
   if (!Real) {
-    Real = reinterpret_cast<Lookup *>(
+    // dlvsym passes over another preloaded library's dlsym, which has no
+    // version. glibc's own then tells which one comes next.
+    auto *OfLibc = reinterpret_cast<Lookup *>(
         dlvsym(RTLD_NEXT, "dlsym", TENSORLIFE_FIRST_GLIBC));
+    Real = reinterpret_cast<Lookup *>(OfLibc(RTLD_NEXT, "dlsym"));
     __atomic_store_n(&Cached, Real, __ATOMIC_RELAXED);
   }
   if (Handle != RTLD_NEXT && Handle != RTLD_DEFAULT && isProcAddress(Name))

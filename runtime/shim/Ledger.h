@@ -29,6 +29,8 @@ struct Block {
   uint32_t Scope;
   /// Whether the CUDA runtime made it, and so may free it.
   bool FromRuntime;
+  /// The device that was current then. Its reset frees even a pinned block.
+  uint8_t Device = 0;
 };
 
 /// Every operation takes constant time.

@@ -139,9 +139,14 @@ AddressRange LoadedModule::symbol(const char *Name) const {
   else if (uintptr_t OldTable = dynamicAddress(DT_HASH))
     Indices = {0, pointerAt<const uint32_t>(OldTable)[1]};
 
+  // This bit marks an old version, kept for programs that were linked to it.
+  constexpr ElfW(Versym) Outdated = 0x8000;
+  const auto *Versions =
+      pointerAt<const ElfW(Versym)>(dynamicAddress(DT_VERSYM));
   for (uintptr_t I = Indices.Begin; I < Indices.End; ++I) {
     const ElfW(Sym) &Symbol = Symbols[I];
     if (Symbol.st_shndx != SHN_UNDEF &&
+        !(Versions && (Versions[I] & Outdated)) &&
         strcmp(Strings + Symbol.st_name, Name) == 0)
       return {Bias + Symbol.st_value, Bias + Symbol.st_value + Symbol.st_size};
   }

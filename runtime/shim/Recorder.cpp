@@ -11,6 +11,7 @@
 
 #include "runtime/shim/Recorder.h"
 #include "runtime/shim/ThreadState.h"
+#include <utility>
 
 using namespace tensorlife::format;
 using namespace tensorlife::shim;
@@ -83,6 +84,21 @@ void Recorder::release(uintptr_t Address, const CallStack *Stack) {
   Totals.remove(Address, Old, eventFlags(), FreeStack);
   leaveScope(Old);
   Live.erase(Address);
+}
+
+void Recorder::resetDevice(uint32_t Device) {
+  HashMap<bool> Left;
+  Live.forEach([&](uintptr_t Address, const Block &Held) {
+    // Stream-ordered blocks survive a reset.
+    if (Held.FromRuntime && Held.Device == Device &&
+        File.site(Held.Site).From != Source::Async)
+      Left.insert(Address);
+  });
+  Left.forEach([&](uintptr_t Address, bool) {
+    relabel(Address, LeftAtReset);
+    release(Address, nullptr);
+  });
+  Left.clear();
 }
 
 void Recorder::fail(Memory Kind, uint32_t Index, Failure Details,
@@ -160,9 +176,14 @@ void Recorder::keep(uintptr_t Address) {
   if (!Held)
     return;
   leaveScope(*Held);
+  relabel(Address, Kept);
+}
+
+void Recorder::relabel(uintptr_t Address, SiteFlags Flag) {
+  Block *Held = Live.find(Address);
   const Site &Old = File.site(Held->Site);
   std::optional<SiteId> New =
-      Totals.site(Old.Stack, Old.Pool, Old.From, Old.Flags | Kept);
+      Totals.site(Old.Stack, Old.Pool, Old.From, Old.Flags | Flag);
   if (New && *New != Held->Site)
     Totals.relabel(Address, *Held, *New);
 }
@@ -171,6 +192,21 @@ void Recorder::endCollection(uint64_t Nanos) {
   ++File.header().Done.Collections;
   File.header().Done.CollectorNanos += Nanos;
   appendMark(EventKind::Collection, Nanos);
+}
+
+void Recorder::addSegment(uintptr_t Address, uint64_t Bytes) {
+  Segments.insert(Address);
+  Freed.reuse(Address, Address + Bytes);
+  ThisThread.HasFreshSegment = true;
+  ++UnusedSegments;
+  File.setFlag(SawSegments);
+  File.setFlag(BypassedCache);
+}
+
+void Recorder::noteCachedBlock() {
+  SawCachedBlock = true;
+  if (std::exchange(ThisThread.HasFreshSegment, false) && --UnusedSegments == 0)
+    File.clearFlag(BypassedCache);
 }
 
 void Recorder::clear() {
@@ -184,6 +220,7 @@ void Recorder::clear() {
   Growing.clear();
   ScopeSizes.clear();
   StepOfBackward.clear();
-  SearchIsDue = false;
+  SearchIsDue = ThisThread.HasFreshSegment = false;
+  UnusedSegments = 0;
   BackwardCall = Pacemaker = 0;
 }

@@ -33,15 +33,8 @@ public:
                   uint32_t Index, format::Source From, const CallStack &Stack);
   /// Takes the address of a live block. \p Stack may be null.
   void release(uintptr_t Address, const CallStack *Stack);
-  template <typename Predicate> void releaseIf(Predicate Matches) {
-    HashMap<bool> Chosen;
-    Live.forEach([&](uintptr_t Address, const Block &Held) {
-      if (Matches(Held))
-        Chosen.insert(Address);
-    });
-    Chosen.forEach([&](uintptr_t Address, bool) { release(Address, nullptr); });
-    Chosen.clear();
-  }
+  /// Releases the blocks that a reset of the device frees.
+  void resetDevice(uint32_t Device);
   void fail(format::Memory Kind, uint32_t Index, format::Failure Details,
             const CallStack &Stack);
   /// The live block that holds \p Address, by its start, or zero.
@@ -53,6 +46,12 @@ public:
   void endScope(uint32_t Serial, const char *Name);
   void keep(uintptr_t Address);
   void endCollection(uint64_t Nanos);
+
+  /// libtorch's CUDA allocator takes a segment only to report a block in it at
+  /// once. With its cache switched off, it reports none.
+  void addSegment(uintptr_t Address, uint64_t Bytes);
+  void noteCachedBlock();
+  bool sawCachedBlock() const { return SawCachedBlock; }
 
   format::StackId intern(const CallStack &Stack);
   void clear();
@@ -75,7 +74,11 @@ public:
 private:
   void appendMark(format::EventKind Kind, uint64_t Value);
   void leaveScope(Block &Held);
+  /// Moves a live block to the site that differs from its own by \p Flag.
+  void relabel(uintptr_t Address, format::SiteFlags Flag);
 
+  uint64_t UnusedSegments = 0;
+  bool SawCachedBlock = false;
   /// How many live blocks each scope has.
   HashMap<uint64_t> ScopeSizes;
   /// The backward call that ends steps, and when each call was last seen.

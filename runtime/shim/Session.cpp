@@ -13,13 +13,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/Session.h"
-#include "runtime/Settings.h"
+#include "runtime/shim/Configuration.h"
 #include "runtime/shim/PythonAgent.h"
 #include "runtime/shim/ThreadState.h"
+#include "runtime/shim/TruncationGuard.h"
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
-#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 #include <utility>
@@ -34,8 +33,6 @@ enum class Phase { Unconfigured, Off, Waiting, Recording };
 static Recorder TheRecorder;
 static pthread_mutex_t Lock = PTHREAD_MUTEX_INITIALIZER;
 static std::atomic<Phase> Current;
-static char Target[PATH_MAX];
-static uint64_t TraceBytes = format::DefaultTraceBytes;
 static pid_t Owner, ForkedFrom;
 
 static void prepareFork() {
@@ -59,35 +56,12 @@ static void startChild() {
     Current = Phase::Off;
     return;
   }
+  guardAgainstTruncation(nullptr);
   TheRecorder.clear();
   python::resetAccessAfterFork();
   ForkedFrom = std::exchange(Owner, getpid());
   Current = Phase::Waiting;
   resumeParent();
-}
-
-static Phase readEnvironment() {
-  const char *Path = getenv(TraceVariable);
-  if (!Path || !*Path)
-    return Phase::Off;
-  if (const char *Size = getenv(TraceSizeVariable)) {
-    std::optional<uint64_t> Bytes = parseSize(Size);
-    if (Bytes && *Bytes >= format::MinTraceBytes)
-      TraceBytes = *Bytes;
-    else
-      dprintf(STDERR_FILENO,
-              "tensorlife: warning: ignoring %s='%s'; give a size of 1MiB or "
-              "more\n",
-              TraceSizeVariable, Size);
-  }
-  // The program may change its folder before it allocates.
-  size_t Length = 0;
-  if (*Path != '/' && getcwd(Target, sizeof(Target) - 1)) {
-    Length = std::string_view(Target).size();
-    Target[Length++] = '/';
-  }
-  snprintf(Target + Length, sizeof(Target) - Length, "%s", Path);
-  return Phase::Waiting;
 }
 
 /// Other libraries' constructors run before this one, and may allocate.
@@ -96,7 +70,7 @@ static Phase readEnvironment() {
   bool First = Current == Phase::Unconfigured;
   if (First) {
     Owner = getpid();
-    Current = readEnvironment();
+    Current = readConfiguration() ? Phase::Waiting : Phase::Off;
   }
   pthread_mutex_unlock(&Lock);
   if (!First || Current == Phase::Off)
@@ -106,23 +80,22 @@ static Phase readEnvironment() {
   on_exit([](int, void *) { finishTrace(format::State::Exited); }, nullptr);
 }
 
-static format::StringId recordCommandLine() {
-  char Text[1024];
-  int File = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-  if (File < 0)
-    return 0;
-  ssize_t Size = read(File, Text, sizeof(Text));
-  close(File);
-  return Size > 0 ? TheRecorder.Names.string({Text, size_t(Size)}) : 0;
-}
-
 static void startTrace() {
   // Opening a file may cancel the thread, which would leave the lock held.
   int Cancellation;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &Cancellation);
-  bool Created = TheRecorder.File.create(Target, TraceBytes, ForkedFrom);
-  if (Created)
-    TheRecorder.File.header().Done.CommandLine = recordCommandLine();
+  const Configuration &Asked = configuration();
+  TraceFile &File = TheRecorder.File;
+  bool Created =
+      File.create(Asked.Target, Asked.TraceBytes, ForkedFrom, Asked.Run);
+  if (Created) {
+    guardAgainstTruncation(&File.header());
+    File.header().Done.CommandLine =
+        TheRecorder.Names.string(Asked.CommandLine);
+    if (Asked.RecordsArguments)
+      File.setFlag(format::HasArguments);
+  }
+  tellRun(RunNote::Trace, File.path());
   Current = Created ? Phase::Recording : Phase::Off;
   pthread_setcancelstate(Cancellation, &Cancellation);
 }
@@ -147,14 +120,17 @@ Session::Session(Need Needed) : SavedErrno(errno) {
       (Needed == ExistingTrace ? Current != Phase::Recording : !isSwitchedOn()))
     return;
   Entered = ThisThread.Recording = true;
-  if (Needed == StackAndTrace && stack().Native.SawNewCode &&
+  bool HasRoom = Stack.reserve();
+  if (HasRoom && Needed == StackAndTrace && stack().Native.SawNewCode &&
       python::discover())
-    Stack.emplace();
+    Stack.take();
 
   pthread_mutex_lock(&Lock);
   if (Current == Phase::Waiting)
     startTrace();
-  Locked = Current == Phase::Recording;
+  if (Current == Phase::Recording && !HasRoom)
+    TheRecorder.File.setFlag(format::LostBlocks);
+  Locked = Current == Phase::Recording && HasRoom;
   if (!Locked)
     pthread_mutex_unlock(&Lock);
   else if (Stack && !Stack->Interpreter && python::isUnknownVersion())
@@ -176,4 +152,4 @@ Session::~Session() {
 
 Recorder *Session::operator->() const { return &TheRecorder; }
 
-const CallStack &Session::stack() { return Stack ? *Stack : Stack.emplace(); }
+const CallStack &Session::stack() { return Stack ? *Stack : Stack.take(); }

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_RUNTIME_SHIM_SESSION_H
 #define TENSORLIFE_RUNTIME_SHIM_SESSION_H
 
+#include "runtime/shim/BorrowedStack.h"
 #include "runtime/shim/Recorder.h"
 
 namespace tensorlife::shim {
@@ -38,7 +39,7 @@ public:
   const CallStack &stack();
 
 private:
-  std::optional<CallStack> Stack;
+  BorrowedStack Stack;
   int SavedErrno;
   bool Entered = false, Locked = false;
 };

@@ -34,6 +34,8 @@ struct ThreadState {
   /// When the collector that runs on this thread began, or zero.
   uint64_t CollectorStart;
   bool ServesAutograd;
+  /// libtorch's CUDA allocator has taken a segment, and not yet cut a block.
+  bool HasFreshSegment;
   /// Keeps a signal handler from entering the recorder twice.
   bool Recording;
 };

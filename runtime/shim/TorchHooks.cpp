@@ -57,9 +57,12 @@ static uint32_t indexOf(Device Where) { return Where >> 8 & 0xff; }
 
 static void recordAllocation(void *Data, uint64_t Bytes, Memory Kind,
                              uint32_t Index) {
-  if (Session Open{Session::StackAndTrace})
+  if (Session Open{Session::StackAndTrace}) {
+    if (Kind == Memory::Cuda)
+      Open->noteCachedBlock();
     Open->allocate(addressOf(Data), Bytes, Kind, Index, Source::Tensor,
                    Open.stack());
+  }
 }
 
 static void recordFree(void *Data) {

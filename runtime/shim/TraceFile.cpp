@@ -12,8 +12,9 @@
 #include "runtime/shim/TraceFile.h"
 #include "runtime/Settings.h"
 #include "runtime/shim/Containers.h"
+#include "runtime/shim/SystemCalls.h"
+#include "runtime/shim/TextWriter.h"
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -21,9 +22,7 @@
 #include <initializer_list>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 using namespace tensorlife::format;
@@ -47,11 +46,10 @@ uint64_t tensorlife::shim::monotonicNanos() {
 }
 
 FileStatus tensorlife::shim::statusOf(const char *Path) {
-  // glibc has exported stat() only since 2.33.
-  struct stat Status;
-  if (syscall(SYS_newfstatat, AT_FDCWD, Path, &Status, 0) != 0)
+  std::optional<struct stat> Status = lookUpFile(Path);
+  if (!Status)
     return {};
-  return {Status.st_ino, uint64_t(Status.st_size), nanosOf(Status.st_mtim)};
+  return {Status->st_ino, uint64_t(Status->st_size), nanosOf(Status->st_mtim)};
 }
 
 static void publish(uint64_t &Count, uint64_t Value) {
@@ -85,18 +83,19 @@ static int reserve(int File, uint64_t Bytes) {
 }
 
 int TraceFile::openUnusedName(const char *Target, const char *Host) {
-  snprintf(Path, sizeof(Path), "%s/.", Target);
+  TextWriter(Path, sizeof(Path)) << Target << "/.";
   bool IsFolder = statusOf(Path).Inode != 0;
   // A process keeps its number through an exec, and numbers come round again.
   for (int Attempt = IsFolder ? 0 : -1;; ++Attempt) {
-    char Repeat[16] = "";
-    if (Attempt > 0)
-      snprintf(Repeat, sizeof(Repeat), "-%d", Attempt);
-    int Length = Attempt < 0 ? snprintf(Path, sizeof(Path), "%s", Target)
-                             : snprintf(Path, sizeof(Path), "%s%c%s.%d%s%s",
-                                        Target, IsFolder ? '/' : '.', Host,
-                                        getpid(), Repeat, TraceExtension);
-    if (size_t(Length) >= sizeof(Path)) {
+    TextWriter Name(Path, sizeof(Path));
+    Name << Target;
+    if (Attempt >= 0) {
+      Name << (IsFolder ? '/' : '.') << Host << '.' << uint64_t(getpid());
+      if (Attempt > 0)
+        Name << '-' << uint64_t(Attempt);
+      Name << TraceExtension;
+    }
+    if (!Name.fits()) {
       errno = ENAMETOOLONG;
       return -1;
     }
@@ -106,8 +105,8 @@ int TraceFile::openUnusedName(const char *Target, const char *Host) {
   }
 }
 
-bool TraceFile::create(const char *Target, uint64_t Bytes,
-                       uint32_t ForkedFrom) {
+bool TraceFile::create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom,
+                       uint32_t Run) {
   Identity Id = {};
   gethostname(Id.Host, sizeof(Id.Host) - 1);
 
@@ -129,11 +128,8 @@ bool TraceFile::create(const char *Target, uint64_t Bytes,
     close(File);
   }
   if (Error) {
-    dprintf(
-        STDERR_FILENO,
-        "tensorlife: warning: cannot reserve %lu MiB for the trace '%s': %s; "
-        "this process runs unobserved\n",
-        MappedBytes >> 20, Path, strerror(Error));
+    warn("cannot reserve ", MappedBytes >> 20, " MiB for the trace '", Path,
+         "': ", strerror(Error), "; this process runs unobserved");
     return false;
   }
   // Reading ahead pays for the events alone. The other regions fill slowly.
@@ -147,6 +143,7 @@ bool TraceFile::create(const char *Target, uint64_t Bytes,
   Id.Pid = getpid();
   Id.ForkedFrom = ForkedFrom;
   Id.Rank = rankOfProcess();
+  Id.Run = Run;
 
   Head = static_cast<Header *>(Pages);
   Head->Id = Id;
@@ -173,6 +170,10 @@ char *TraceFile::bytesOf(const Region &Part) const {
 void TraceFile::finish(State Ending) {
   const Identity &Id = Head->Id;
   const Progress &Done = Head->Done;
+  // A later run may have put its own trace under this name.
+  FileStatus Now = statusOf(Path);
+  if (Now.Inode == Inode && Now.Bytes != MappedBytes)
+    return; // Someone has cut the file short, and it is a trace no more.
   Head->Done.Ending = Ending;
 
   auto ReleaseTail = [&](const Region &Part, uint64_t Used) {
@@ -184,8 +185,7 @@ void TraceFile::finish(State Ending) {
   ReleaseTail(Id.Catalog, Done.CatalogBytes);
   ReleaseTail(Id.Sites, Done.SiteCount * sizeof(Site));
   ReleaseTail(Id.Checkpoints, Done.CheckpointsEnd);
-  // A later run may have put its own trace under this name.
-  if (Done.EventCount < SlotCount && statusOf(Path).Inode == Inode &&
+  if (Done.EventCount < SlotCount && Now.Inode == Inode &&
       truncate(Path, static_cast<off_t>(Id.Events.Offset +
                                         Done.EventCount * sizeof(Event))) != 0)
     ReleaseTail(Id.Events, Done.EventCount * sizeof(Event));

@@ -32,7 +32,10 @@ FileStatus statusOf(const char *Path);
 class TraceFile {
 public:
   /// \p Target is a file or a folder. A failure is told on standard error.
-  bool create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom);
+  bool create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom,
+              uint32_t Run);
+  /// The name that create() chose, even if it failed.
+  const char *path() const { return Path; }
   /// Gives the unused space back. Nothing may be written afterwards.
   void finish(format::State Ending);
   /// Lets go of a trace that belongs to the parent process.
@@ -40,6 +43,7 @@ public:
 
   format::Header &header() { return *Head; }
   void setFlag(format::ProcessFlags Flag) { Head->Done.Flags |= Flag; }
+  void clearFlag(format::ProcessFlags Flag) { Head->Done.Flags &= ~Flag; }
   uint64_t now() const { return monotonicNanos() - StartNanos; }
 
   format::Site &site(format::SiteId Id) { return Sites[Id]; }

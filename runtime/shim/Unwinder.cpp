@@ -26,12 +26,10 @@ static SharedCache<1 << 16> Rules;
 void tensorlife::shim::forgetFrameRules() { Rules.forget(); }
 
 static void unwindWithLibc(NativeStack &Stack, AddressRange Stop) {
-  void *Frames[NativeStack::MaxDepth];
-  int Depth = backtrace(Frames, NativeStack::MaxDepth);
-  for (int I = 0; I < Depth && !Stop.contains(addressOf(Frames[I])); ++I) {
-    uintptr_t Address = Stack.Frames[Stack.Depth++] = addressOf(Frames[I]);
-    Stack.SawNewCode |= !Rules.find(Address);
-  }
+  unsigned Depth =
+      backtrace(reinterpret_cast<void **>(Stack.Frames), NativeStack::MaxDepth);
+  while (Stack.Depth < Depth && !Stop.contains(Stack.Frames[Stack.Depth]))
+    Stack.SawNewCode |= !Rules.find(Stack.Frames[Stack.Depth++]);
 }
 
 #if defined(__x86_64__)

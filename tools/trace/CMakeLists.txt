@@ -20,6 +20,7 @@ endfunction()
 # Reads traces, and leads from their stacks to source lines.
 add_library(tensorlife-trace-reader STATIC
   Binary.cpp
+  Libraries.cpp
   MergeSites.cpp
   SourceFrame.cpp
   Support.cpp
@@ -35,9 +36,12 @@ target_link_libraries(tensorlife-trace-reader PRIVATE
 # The findings, their formats, and the two commands.
 add_library(tensorlife-trace-report STATIC
   commands/Child.cpp
+  commands/Exports.cpp
+  commands/LocalSocket.cpp
   commands/ReportCommand.cpp
   commands/Request.cpp
   commands/RunCommand.cpp
+  commands/RunTraces.cpp
   findings/Faults.cpp
   findings/Growth.cpp
   findings/LateFrees.cpp

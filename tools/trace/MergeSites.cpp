@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/MergeSites.h"
+#include "tools/trace/Libraries.h"
 #include <utility>
 
 using namespace tensorlife;
@@ -22,9 +23,7 @@ static std::vector<SiteId> findFirstOfEach(const Trace &Run,
   std::map<const SourceFrame *, uint32_t> PlaceOf;
   auto NumberOf = [&](const SourceFrame *Frame) {
     auto [Entry, IsNew] = PlaceOf.try_emplace(Frame);
-    std::string_view Module = fileNameOf(Frame->Module);
-    if (IsNew && !startsWith(Module, "python") &&
-        !startsWith(Module, "libpython")) {
+    if (IsNew && !isInterpreter(Frame->Module)) {
       decltype(Places)::key_type Place = {Frame->File, Frame->Line};
       if (Frame->File.empty())
         Place = {Frame->Module, Frame->Address};

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/SourceFrame.h"
+#include "tools/trace/Libraries.h"
 #include "tools/trace/Support.h"
 #include <cstdlib>
 #include <cxxabi.h>
@@ -31,26 +32,32 @@ std::string SourceFrame::location() const {
   return printable(File.substr(Skipped)) + ':' + std::to_string(Line);
 }
 
-static bool isInstalledPython(std::string_view Path) {
-  return contains(Path, "/site-packages/") ||
-         contains(Path, "/dist-packages/") || contains(Path, "/lib/python3") ||
-         contains(Path, "/lib64/python3");
-}
-
-bool trace::isLibraryModule(std::string_view Path) {
-  constexpr std::string_view Names[] = {
-      "libtorch.",       "libtorch_", "libc10",      "libcaffe2",
-      "libshm.",         "libcuda",   "libcublas",   "libcudnn",
-      "libcufft",        "libcurand", "libcusolver", "libcusparse",
-      "libnccl",         "libnv",     "libmkl",      "libdnnl",
-      "libgomp",         "libomp",    "libiomp",     "libpython",
-      "python3",         "libc.",     "libc-",       "libpthread",
-      "libstdc++",       "libc++",    "libgcc_s",    "libasan",
-      "libtsan",         "ld-",       "libffi",      "linux-vdso",
-      "libtensorlife-rt"};
-  return Path.empty() || isInstalledPython(Path) ||
-         anyOf(Names,
-               [&](auto Name) { return startsWith(fileNameOf(Path), Name); });
+/// Whether a function is one through which a statically linked CUDA runtime
+/// reaches the shim.
+static bool isCudaRuntime(std::string_view Name) {
+  constexpr std::string_view Functions[] = {"cudaDeviceReset",
+                                            "cudaFree",
+                                            "cudaFreeAsync",
+                                            "cudaFreeHost",
+                                            "cudaHostAlloc",
+                                            "cudaMalloc",
+                                            "cudaMalloc3D",
+                                            "cudaMallocAsync",
+                                            "cudaMallocFromPoolAsync",
+                                            "cudaMallocHost",
+                                            "cudaMallocManaged",
+                                            "cudaMallocPitch",
+                                            "cudaMemcpy",
+                                            "cudaMemcpyAsync",
+                                            "cudaMemcpyFromSymbol",
+                                            "cudaMemcpyFromSymbolAsync",
+                                            "cudaMemcpyToSymbol",
+                                            "cudaMemcpyToSymbolAsync",
+                                            "cudaMemset",
+                                            "cudaMemsetAsync"};
+  if (endsWith(Name, "_ptds") || endsWith(Name, "_ptsz"))
+    Name = Name.substr(0, Name.rfind('_'));
+  return anyOf(Functions, [&](auto Each) { return Name == Each; });
 }
 
 bool trace::isUserCode(const SourceFrame &Frame) {
@@ -61,16 +68,17 @@ bool trace::isUserCode(const SourceFrame &Frame) {
            !contains(Frame.File, "/torchinductor_");
 
   constexpr std::string_view Headers[] = {
-      "/include/ATen/",     "/include/c10/",       "/include/torch/",
-      "/include/c++/",      "/include/cuda",       "/include/thrust/",
+      "/include/ATen/",     "/include/c10/",           "/include/torch/",
+      "/include/c++/",      "/include/cccl/",          "/include/cuda/std/",
+      "/include/cuda/__",   "/include/cuda_runtime.h", "/include/thrust/",
       "/include/pybind11/", "/include/tensorlife/"};
   constexpr std::string_view Functions[] = {
       "at::",     "c10::",       "c10d::",   "torch::",    "caffe2::",
       "std::",    "__gnu_cxx::", "thrust::", "pybind11::", "libcudart_static",
-      "__cudart", "_start"};
-  // These are the functions of a statically linked CUDA runtime.
-  bool IsCuda = Frame.File.empty() && startsWith(Frame.Function, "cuda");
+      "__cudart", "cudart::"};
+  bool IsCuda = Frame.File.empty() && isCudaRuntime(Frame.Function);
   return !isLibraryModule(Frame.Module) && !IsCuda &&
+         Frame.Function != "_start" &&
          !startsWith(Frame.File, "/usr/include/") &&
          !anyOf(Headers,
                 [&](auto Part) { return contains(Frame.File, Part); }) &&

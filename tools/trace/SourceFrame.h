@@ -36,8 +36,6 @@ struct SourceFrame {
   std::string location() const;
 };
 
-/// Whether a binary belongs to libtorch, CUDA, Python or the system.
-bool isLibraryModule(std::string_view Path);
 /// Works out SourceFrame::IsUser from the other fields.
 bool isUserCode(const SourceFrame &Frame);
 

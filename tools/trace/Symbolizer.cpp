@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/Symbolizer.h"
+#include "tools/trace/Libraries.h"
 #include <sys/stat.h>
 
 using namespace tensorlife;

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/Trace.h"
+#include "runtime/CommandLine.h"
 #include "runtime/Settings.h"
 #include <cstring>
 #include <filesystem>
@@ -67,8 +68,13 @@ std::string Trace::host() const {
 
 std::string Trace::commandLine() const {
   std::string Words;
-  for (char Letter : Strings[Done.CommandLine])
-    Words += Letter ? Letter : ' ';
+  if (has(format::HasArguments))
+    Words = Strings[Done.CommandLine];
+  else // Early shims recorded the arguments unasked.
+    forEachNamingWord(Strings[Done.CommandLine], [&](std::string_view Word) {
+      Words.append(Word) += ' ';
+    });
+  std::replace(Words.begin(), Words.end(), '\0', ' ');
   return printable(Words.substr(0, Words.find_last_not_of(' ') + 1));
 }
 
@@ -79,11 +85,18 @@ std::string Trace::poolName(unsigned Pool) const {
 }
 
 bool trace::startsLikeTrace(const std::string &Path) {
-  char Start[sizeof(format::Magic)] = {};
+  return runOfTrace(Path).has_value();
+}
+
+std::optional<uint32_t> trace::runOfTrace(const std::string &Path) {
+  format::Header Head = {};
   std::error_code Ignored;
   if (fs::is_regular_file(Path, Ignored))
-    std::ifstream(Path, std::ios::binary).read(Start, sizeof(Start));
-  return memcmp(Start, format::Magic, sizeof(Start)) == 0;
+    std::ifstream(Path, std::ios::binary)
+        .read(reinterpret_cast<char *>(&Head), sizeof(Head));
+  if (memcmp(Head.Magic, format::Magic, sizeof(Head.Magic)) != 0)
+    return std::nullopt;
+  return Head.Id.Run;
 }
 
 /// Whether \p Rest is the "HOST.PID.tltrace" that the shim appends.
@@ -94,7 +107,7 @@ static bool namesProcess(std::string_view Rest) {
          Rest[Dot] == '.';
 }
 
-std::vector<std::string> trace::findTraces(const std::string &Path) {
+std::vector<std::string> trace::findTracesOfAllRuns(const std::string &Path) {
   std::error_code Failure;
   bool IsFolder = fs::is_directory(Path, Failure);
   fs::path Folder = IsFolder ? fs::path(Path) : fs::path(Path).parent_path();
@@ -116,5 +129,14 @@ std::vector<std::string> trace::findTraces(const std::string &Path) {
   if (!IsFolder && fs::exists(Path, Failure))
     Files.push_back(Path);
   Files.insert(Files.end(), Others.begin(), Others.end());
+  return Files;
+}
+
+std::vector<std::string> trace::findTraces(const std::string &Path) {
+  std::optional<uint32_t> Run = runOfTrace(Path);
+  std::vector<std::string> Files;
+  for (std::string &File : findTracesOfAllRuns(Path))
+    if (!Run || runOfTrace(File).value_or(*Run) == *Run)
+      Files.push_back(std::move(File));
   return Files;
 }

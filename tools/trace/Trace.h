@@ -15,6 +15,7 @@
 #include "runtime/TraceFormat.h"
 #include "tools/trace/Support.h"
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace tensorlife::trace {
@@ -70,6 +71,7 @@ struct Trace {
   uint64_t bytesReadAfterPeak(format::SiteId Site) const;
 
   std::string host() const;
+  /// The program and its script, or with HasArguments all that was recorded.
   std::string commandLine() const;
   /// As in "cpu", "cuda:1" and "pinned".
   std::string poolName(unsigned Pool) const;
@@ -89,6 +91,11 @@ using ByteSource = std::function<std::string(uint64_t Offset, uint64_t Bytes)>;
 Result<Trace> parseTrace(const ByteSource &Read);
 
 bool startsLikeTrace(const std::string &Path);
+/// Identity::Run, or nothing if the file does not start as a trace does.
+std::optional<uint32_t> runOfTrace(const std::string &Path);
+
+/// The files that the shim may have written for \p Path, in any run.
+std::vector<std::string> findTracesOfAllRuns(const std::string &Path);
 
 /// The files that a path stands for: the traces in a folder, or a file and the
 /// traces that the other processes of its run put beside it.

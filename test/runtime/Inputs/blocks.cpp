@@ -136,6 +136,13 @@ int main(int Argc, char **Argv) {
     grow(8);
     raise(Number);
   }
+  if (Name == "cut") {
+    work(MiB);
+    fclose(fopen(Argv[2], "w"));
+    for (int I = 0; I < 5000; ++I)
+      work(1024);
+    puts("survived");
+  }
   if (Name == "serve") {
     grow(8);
     puts("ready");

@@ -176,6 +176,15 @@ def cuda_sizes() -> None:
     torch.empty(2 * MIB, device="cuda")
 
 
+def cuda_uncached() -> None:
+    kept = [torch.empty(MIB, device="cuda")]
+    torch.cuda.memory.caching_allocator_enable(False)
+    # UNCACHED: error: {{.*}} when caching is switched off at run time
+    kept += [torch.empty(MIB, device="cuda") for _ in range(8)]
+    torch.cuda.memory.caching_allocator_enable(True)
+    kept.append(torch.empty(32 * MIB, device="cuda"))
+
+
 def cuda_leak() -> None:
     kept = []
     while True:

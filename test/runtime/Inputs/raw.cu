@@ -42,6 +42,20 @@ static void secondDevice() {
   cudaMalloc(&Block, MiB);
 }
 
+static void reset() {
+  void *Block;
+  for (int I = 0; I < 2; ++I) {
+    // RESET: raw.cu:[[@LINE+1]]: leak: 4.0 MiB in 2 blocks on cuda:0 was still allocated when its device was reset
+    cudaMalloc(&Block, 2 * MiB);
+    cudaDeviceReset();
+  }
+  // RESET: raw.cu:[[@LINE+1]]: leak: 1.0 MiB in 1 block on pinned was still allocated
+  cudaMallocHost(&Block, MiB);
+  cudaDeviceReset();
+  // RESET: cuda:0 2.0 MiB
+  // RESET: tensorlife: 2 findings
+}
+
 static void faults() {
   void *Device, *Pinned, *Other;
   cudaMalloc(&Device, MiB);
@@ -98,10 +112,19 @@ static void clean() {
   void *A, *B;
   show(cudaFree(nullptr));
   show(cudaMalloc(&A, 0));
-  // A reset frees these.
-  cudaMalloc(&A, MiB);
+  // A reset leaves the blocks of other devices, and stream-ordered ones.
   cudaMallocHost(&B, MiB);
+  int Count;
+  cudaGetDeviceCount(&Count);
+  if (Count > 1) {
+    cudaSetDevice(1);
+    show(cudaDeviceReset());
+    cudaSetDevice(0);
+  }
+  cudaFreeHost(B);
+  cudaMallocAsync(&A, MiB, nullptr);
   show(cudaDeviceReset());
+  cudaFree(A);
   // Addresses come round again.
   for (int I = 0; I < 8; ++I) {
     cudaMalloc(&A, 8 * MiB);
@@ -134,6 +157,8 @@ int main(int, char **Argv) {
     leak();
   else if (Name == "second-device")
     secondDevice();
+  else if (Name == "reset")
+    reset();
   else if (Name == "faults")
     faults();
   else if (Name == "overlap")

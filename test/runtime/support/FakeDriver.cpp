@@ -178,6 +178,16 @@ CUresult cuGetProcAddress(const char *Name, void **Out, int, cuuint64_t,
   return CUDA_SUCCESS;
 }
 
+// A program may be linked against these.
+CUresult cuMemAlloc(CUdeviceptr *Out, size_t Bytes) {
+  return allocate(reinterpret_cast<void **>(Out), Bytes, CurrentDevice);
+}
+
+CUresult cuMemFree(CUdeviceptr Address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return release(reinterpret_cast<void *>(Address), false);
+}
+
 // libtorch looks these up by name.
 CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned *Flags, int *Active) {
   *Flags = 0;

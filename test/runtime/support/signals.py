@@ -45,7 +45,7 @@ server.kill()
 server.communicate()
 report()
 
-for number in (signal.SIGKILL, signal.SIGSEGV):
+for number in (signal.SIGKILL, signal.SIGSEGV, signal.SIGBUS):
     done = subprocess.run(
         [tensorlife, "run", blocks, "die", str(int(number))],
         capture_output=True,

@@ -33,7 +33,7 @@ struct RandomRun {
     std::string Path = testing::TempDir() + "trace-" + std::to_string(getpid());
     shim::TraceFile File;
     shim::Ledger Totals(File);
-    EXPECT_TRUE(File.create(Path.c_str(), format::MinTraceBytes, 0));
+    EXPECT_TRUE(File.create(Path.c_str(), format::MinTraceBytes, 0, 0));
     for (format::StackId Stack = 1, Parent = 0; Stack <= SiteCount; ++Stack) {
       File.appendRecord(format::RecordKind::Stack, &Parent, sizeof(Parent));
       Totals.site(Stack, *Totals.pool(format::Memory::Cpu, 0),

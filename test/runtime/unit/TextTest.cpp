@@ -9,7 +9,9 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "runtime/CommandLine.h"
 #include "runtime/Settings.h"
+#include "tools/trace/Libraries.h"
 #include "tools/trace/SourceFrame.h"
 #include "tools/trace/Support.h"
 #include <gtest/gtest.h>
@@ -49,4 +51,51 @@ TEST(Names, LoseTheirTypes) {
             "main::{lambda#1}::operator()");
   EXPECT_EQ(functionName("_ZN2atlsERSoi"), "at::operator<<");
   EXPECT_EQ(functionName("_Z4nameB5cxx11v.cold"), "name");
+}
+
+TEST(Libraries, AreKnownByTheirWholeNames) {
+  for (const char *Known :
+       {"/opt/libtorch/lib/libtorch_cpu.so", "libcudart.so.12.4.127",
+        "libcudart-d0da41ae.so.11.0", "libc-2.31.so", "ld-linux-x86-64.so.2",
+        "libnvidia-ml.so.1", "libpython3.11.so.1.0", "/usr/bin/python3.13t"})
+    EXPECT_TRUE(isLibraryModule(Known)) << Known;
+  for (const char *Own :
+       {"libcuda_ops.so", "libtorch_ops.so", "libc10_extras.so", "libnvs.so",
+        "libcuda-ops.so", "libtorch.ops.so", "libcudart_helpers.so", "ld-train",
+        "libpython_bridge.so", "python3_embed", "/lib/python3_ext/libops.so"})
+    EXPECT_FALSE(isLibraryModule(Own)) << Own;
+}
+
+TEST(Frames, AreTheUsersDespiteTheirBeginnings) {
+  EXPECT_TRUE(isUserCode({"grab", "/src/include/cuda_utils.h", 1, "train"}));
+  EXPECT_TRUE(isUserCode({"_start_epoch", "train.cpp", 1, "train"}));
+  EXPECT_TRUE(isUserCode({"cudaWorkspace", "", 0, "train"}));
+  EXPECT_FALSE(isUserCode({"cudaMallocAsync_ptsz", "", 0, "train"}));
+  EXPECT_FALSE(
+      isUserCode({"cudaMalloc", "/cuda/include/cuda_runtime.h", 1, "train"}));
+}
+
+TEST(CommandLines, LoseTheirArguments) {
+  constexpr std::pair<const char *, std::string_view> Cases[] = {
+      {"./train KEY", "./train"},
+      {"sh -c KEY", "sh"},
+      {"python_server KEY", "python_server"},
+      {"/bin/python3.11 -u train.py KEY", "/bin/python3.11 train.py"},
+      {"python -X KEY -WKEY -uW KEY a.py -m KEY", "python a.py"},
+      {"python --check-hash-based-pycs always a.py KEY", "python a.py"},
+      {"python -m pkg KEY", "python -m pkg"},
+      {"python -umpkg KEY", "python -m pkg"},
+      {"python -c KEY KEY", "python -c"},
+      {"python -IcKEY KEY", "python -c"},
+      {"python - KEY", "python -"},
+      {"python -- -a.py KEY", "python -a.py"},
+      {"python -X", "python"}};
+  for (auto [Given, Expected] : Cases) {
+    std::string Words = Given, Kept;
+    std::replace(Words.begin(), Words.end(), ' ', '\0');
+    forEachNamingWord(Words, [&](std::string_view Word) {
+      Kept.append(Kept.empty() ? "" : " ").append(Word);
+    });
+    EXPECT_EQ(Kept, Expected);
+  }
 }

@@ -11,15 +11,23 @@
 
 #include "tools/trace/commands/Child.h"
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
+namespace fs = std::filesystem;
+
+constexpr std::chrono::seconds Patience(5);
 
 /// Returns only if it fails.
 static void becomeProgram(const std::vector<std::string> &Words, pid_t Parent) {
@@ -35,22 +43,79 @@ static void becomeProgram(const std::vector<std::string> &Words, pid_t Parent) {
   execvp(Arguments[0], Arguments.data());
 }
 
-static int relaySignals(pid_t Child, const sigset_t &Signals) {
-  int Status = 0;
-  while (waitpid(Child, &Status, WNOHANG) == 0) {
-    siginfo_t Info;
-    int Signal = sigwaitinfo(&Signals, &Info);
-    // What the terminal sends reaches the whole group, the child included.
-    bool FromTerminal = Signal > 0 && Info.si_code == SI_KERNEL &&
-                        !(Signal == SIGHUP && getsid(0) == getpid());
-    if (Signal > 0 && Signal != SIGCHLD && !FromTerminal &&
-        Info.si_pid != Child)
-      kill(Child, Signal);
-  }
-  return Status;
+/// Returns a signal, or one with the number zero after input or the timeout.
+static signalfd_siginfo awaitSignal(int Signals, const ChildWatch &Watch,
+                                    int Milliseconds) {
+  pollfd Sources[] = {{Signals, POLLIN, 0}, {Watch.Input, POLLIN, 0}};
+  poll(Sources, std::size(Sources), Milliseconds);
+  Watch.OnInput();
+  signalfd_siginfo Info;
+  return read(Signals, &Info, sizeof(Info)) > 0 ? Info : signalfd_siginfo();
 }
 
-ChildEnd trace::runChild(const std::vector<std::string> &Words) {
+static int relaySignals(pid_t Child, int Signals, const ChildWatch &Watch) {
+  for (;;) {
+    int Status = 0;
+    for (pid_t Ended; (Ended = waitpid(-1, &Status, WNOHANG)) != 0;)
+      if (Ended == Child || Ended < 0)
+        return Status;
+    signalfd_siginfo Info = awaitSignal(Signals, Watch, -1);
+    int Signal = Info.ssi_signo;
+    // What the terminal sends reaches the whole group, the child included.
+    bool FromTerminal = Info.ssi_code == SI_KERNEL &&
+                        !(Signal == SIGHUP && getsid(0) == getpid());
+    if (Signal && Signal != SIGCHLD && !FromTerminal &&
+        pid_t(Info.ssi_pid) != Child)
+      kill(Child, Signal);
+  }
+}
+
+/// This process's children, which include the orphans of their descendants.
+static std::vector<Straggler> findChildren() {
+  pid_t Ended;
+  do
+    Ended = waitpid(-1, nullptr, WNOHANG);
+  while (Ended > 0);
+  std::vector<Straggler> Children;
+  if (Ended < 0)
+    return Children;
+  std::error_code Failure;
+  for (fs::directory_iterator Entry("/proc", Failure), End;
+       !Failure && Entry != End; Entry.increment(Failure)) {
+    // It reads "PID (NAME) STATE PARENT ...", and a name may hold anything.
+    std::string Line;
+    std::getline(std::ifstream(Entry->path() / "stat"), Line, '\0');
+    size_t Open = Line.find('('), Close = Line.rfind(") ");
+    if (Close != std::string::npos && Close + 4 < Line.size() &&
+        atoi(&Line[Close + 4]) == getpid())
+      Children.push_back(
+          {atoi(Line.c_str()), Line.substr(Open + 1, Close - Open - 1)});
+  }
+  return Children;
+}
+
+/// Helpers, such as multiprocessing's resource tracker, end only once they see
+/// that the program has. A signal ends the wait.
+static std::vector<Straggler>
+awaitStragglers(const std::vector<Straggler> &Unrelated, int Signals,
+                const ChildWatch &Watch) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point Deadline = Clock::now() + Patience;
+  for (bool IsInterrupted = false;;) {
+    std::vector<Straggler> Left;
+    for (Straggler &Each : findChildren())
+      if (!Watch.MayStay(Each.Name) &&
+          !anyOf(Unrelated, [&](auto &Old) { return Old.Pid == Each.Pid; }))
+        Left.push_back(std::move(Each));
+    if (Left.empty() || IsInterrupted || Clock::now() >= Deadline)
+      return Left;
+    int Signal = awaitSignal(Signals, Watch, /*Milliseconds=*/100).ssi_signo;
+    IsInterrupted = Signal && Signal != SIGCHLD && Signal != SIGWINCH;
+  }
+}
+
+ChildEnd trace::runChild(const std::vector<std::string> &Words,
+                         const ChildWatch &Watch) {
   // The pipe closes at the exec, or else carries the reason.
   int Pipe[2];
   if (pipe2(Pipe, O_CLOEXEC) != 0)
@@ -63,8 +128,13 @@ ChildEnd trace::runChild(const std::vector<std::string> &Words) {
   sigprocmask(SIG_BLOCK, &Signals, &Mask);
   // While it is ignored, a child leaves no status.
   auto *OnChild = signal(SIGCHLD, SIG_DFL);
+  // A shell that became this process may have left it children, as for 2>
+  // >(tee).
+  std::vector<Straggler> Unrelated = findChildren();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  int Pending = signalfd(-1, &Signals, SFD_CLOEXEC | SFD_NONBLOCK);
 
-  pid_t Parent = getpid(), Child = fork();
+  pid_t Parent = getpid(), Child = Pending < 0 ? -1 : fork();
   if (Child == 0) {
     signal(SIGCHLD, OnChild);
     sigprocmask(SIG_SETMASK, &Mask, nullptr);
@@ -78,8 +148,11 @@ ChildEnd trace::runChild(const std::vector<std::string> &Words) {
   if (Child > 0) {
     if (read(Pipe[0], &End.StartError, sizeof(End.StartError)) <= 0)
       End.StartError = 0;
-    End.Status = relaySignals(Child, Signals);
+    End.Status = relaySignals(Child, Pending, Watch);
+    End.Stragglers = awaitStragglers(Unrelated, Pending, Watch);
+    Watch.OnInput();
   }
+  close(Pending);
   close(Pipe[0]);
   // A signal that the child has died of must not end the report too.
   for (timespec Now = {}; sigtimedwait(&Signals, nullptr, &Now) > 0;)

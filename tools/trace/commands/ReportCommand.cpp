@@ -32,7 +32,10 @@ static int report(const Request &Asked) {
       if (Seen.insert(fs::weakly_canonical(File, Ignored)).second)
         Files.push_back(File);
   }
-  return writeReports(Asked, Files, std::cout);
+  if (std::optional<Error> Failure = checkExports(Asked.Exports, Files))
+    return fail(*Failure);
+  return writeReports(Asked, Report(Files, Asked.Options, Asked.Known),
+                      std::cout);
 }
 
 int trace::reportCommand(int Argc, const char **Argv) {

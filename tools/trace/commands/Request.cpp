@@ -14,7 +14,6 @@
 #include "tools/trace/formats/Formats.h"
 #include <cerrno>
 #include <cstring>
-#include <fstream>
 #include <iostream>
 
 using namespace tensorlife;
@@ -24,6 +23,7 @@ using Outcome = std::optional<Error>;
 
 namespace {
 struct Flag {
+  /// A flag that takes no value has an empty Value.
   std::string_view Name, Value, Help;
   Outcome (*Apply)(Request &, const std::string &);
   bool OnlyForRun = false;
@@ -45,9 +45,16 @@ static Outcome setPath(Request &Asked, const std::string &Path) {
   return std::nullopt;
 }
 
-template <void (*Write)(const Report &, std::ostream &)>
+constexpr ExportFormat Html = {"a page", writeHtml, startsLikeHtml},
+                       Json = {"a JSON report", writeJson, startsLikeJson},
+                       Snapshot = {"a snapshot", writeSnapshot,
+                                   startsLikeSnapshot},
+                       Perfetto = {"a file for Perfetto", writePerfetto,
+                                   startsLikePerfetto};
+
+template <const ExportFormat &Format>
 static Outcome addExport(Request &Asked, const std::string &Path) {
-  Asked.Exports.push_back({Path, Write});
+  Asked.Exports.push_back({Path, &Format});
   return std::nullopt;
 }
 
@@ -67,6 +74,19 @@ static const Flag Flags[] = {
     {"shim", "FILE",
      "Preload this in place of the installed libtensorlife-rt.so",
      setPath<&Request::ShimPath>, true},
+    {"record-arguments", "", "Record whole command lines, secrets included",
+     [](Request &Asked, const std::string &) -> Outcome {
+       Asked.RecordsArguments = true;
+       return std::nullopt;
+     },
+     true},
+    {"ignore-child", "PATTERN",
+     "Let such a program go unobserved, or outlive the run",
+     [](Request &Asked, const std::string &Pattern) -> Outcome {
+       Asked.IgnoredChildren.push_back(Pattern);
+       return std::nullopt;
+     },
+     true},
     {"limit", "SIZE", "Fail if any device's peak is higher",
      [](Request &Asked, const std::string &Text) {
        return setSize(Asked.Options.Limit, Text);
@@ -84,13 +104,11 @@ static const Flag Flags[] = {
      [](Request &Asked, const std::string &Path) {
        return Asked.Known.addFile(Path);
      }},
-    {"html", "FILE", "Write a page with charts", addExport<writeHtml>},
-    {"json", "FILE", "Write the findings and totals as JSON",
-     addExport<writeJson>},
+    {"html", "FILE", "Write a page with charts", addExport<Html>},
+    {"json", "FILE", "Write the findings and totals as JSON", addExport<Json>},
     {"snapshot", "FILE", "Write PyTorch's memory snapshot",
-     addExport<writeSnapshot>},
-    {"perfetto", "FILE", "Write a trace for Perfetto",
-     addExport<writePerfetto>}};
+     addExport<Snapshot>},
+    {"perfetto", "FILE", "Write a trace for Perfetto", addExport<Perfetto>}};
 
 static std::string helpFor(Command Which) {
   constexpr size_t Column = 27;
@@ -150,11 +168,14 @@ static Result<Request> parseRequest(Command Which, int Argc,
       return Error{("unknown flag '" + Name).append("'").append(SeeHelp)};
 
     std::string Value;
+    bool TakesValue = !Known->Value.empty();
+    if (Equals != std::string_view::npos && !TakesValue)
+      return Error{Name.append(" takes no value").append(SeeHelp)};
     if (Equals != std::string_view::npos)
       Value = Word.substr(Equals + 1);
-    else if (I + 1 < Argc && !startsWith(Argv[I + 1], "--"))
+    else if (TakesValue && I + 1 < Argc && !startsWith(Argv[I + 1], "--"))
       Value = Argv[++I];
-    if (Value.empty())
+    if (TakesValue && Value.empty())
       return Error{
           Name.append(" needs a ").append(Known->Value).append(SeeHelp)};
     if (Outcome Failure = Known->Apply(Asked, Value))
@@ -183,29 +204,15 @@ int trace::fail(const Error &Failure) {
   return static_cast<int>(Verdict::Incomplete);
 }
 
-int trace::writeReports(const Request &Asked,
-                        const std::vector<std::string> &Files,
+int trace::writeReports(const Request &Asked, const Report &Whole,
                         std::ostream &Text) {
-  Report Whole(Files, Asked.Options, Asked.Known);
   int Status = static_cast<int>(Whole.verdict());
   writeText(Whole, Text);
   if (!Text.flush())
     Status = fail({std::string("cannot write the report: ") + strerror(errno)});
 
-  for (const Export &Each : Asked.Exports) {
-    // As after 'report --html *.tltrace'.
-    if (startsLikeTrace(Each.Path)) {
-      Status = fail({"'" + printable(Each.Path) +
-                     "' is a trace, and is not overwritten"});
-      continue;
-    }
-    std::ofstream File(Each.Path, std::ios::binary);
-    if (File)
-      Each.Write(Whole, File);
-    File.close();
-    if (!File)
-      Status = fail(
-          {"cannot write '" + printable(Each.Path) + "': " + strerror(errno)});
-  }
+  for (const Export &Each : Asked.Exports)
+    if (Outcome Failure = writeExport(Each, Whole))
+      Status = fail(*Failure);
   return Status;
 }

@@ -13,23 +13,20 @@
 #ifndef TENSORLIFE_TOOLS_TRACE_COMMANDS_REQUEST_H
 #define TENSORLIFE_TOOLS_TRACE_COMMANDS_REQUEST_H
 
-#include "tools/trace/findings/Report.h"
-#include <iosfwd>
+#include "tools/trace/commands/Exports.h"
 
 namespace tensorlife::trace {
 
 enum class Command { Run, Report };
-
-struct Export {
-  std::string Path;
-  void (*Write)(const Report &, std::ostream &);
-};
 
 struct Request {
   /// The program and its arguments, or the traces.
   std::vector<std::string> Operands;
   std::string TracePath, ShimPath;
   std::optional<uint64_t> TraceBytes;
+  bool RecordsArguments = false;
+  /// Patterns for the programs that may go unobserved.
+  std::vector<std::string> IgnoredChildren;
   FindingOptions Options;
   Suppressions Known;
   std::vector<Export> Exports;
@@ -42,10 +39,8 @@ struct Request {
 int serveRequest(Command Which, int Argc, const char **Argv,
                  int (*Serve)(const Request &));
 
-/// Analyses the traces, writes the text and the exports, and returns the
-/// status.
-int writeReports(const Request &Asked, const std::vector<std::string> &Files,
-                 std::ostream &Text);
+/// Writes the text and the exports, and returns the status.
+int writeReports(const Request &Asked, const Report &Whole, std::ostream &Text);
 
 /// Prints the error, and returns the status for it.
 int fail(const Error &Failure);

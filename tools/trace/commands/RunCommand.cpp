@@ -13,10 +13,13 @@
 #include "tools/trace/commands/Child.h"
 #include "tools/trace/commands/Commands.h"
 #include "tools/trace/commands/Request.h"
+#include "tools/trace/commands/RunTraces.h"
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <fnmatch.h>
 #include <iostream>
+#include <random>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,13 +27,15 @@ using namespace tensorlife;
 using namespace tensorlife::trace;
 namespace fs = std::filesystem;
 
+constexpr std::string_view ShimName = "libtensorlife-rt.so";
+
 static Result<fs::path> findShim(const std::string &Given) {
-  constexpr char Name[] = "libtensorlife-rt.so";
   std::error_code Ignored;
   fs::path Folder = fs::read_symlink("/proc/self/exe", Ignored).parent_path();
   fs::path Libraries = Folder.parent_path() / "lib";
-  std::vector<fs::path> Places = {
-      Libraries / Name, Libraries / "tensorlife" / Name, Folder / Name};
+  std::vector<fs::path> Places = {Libraries / ShimName,
+                                  Libraries / "tensorlife" / ShimName,
+                                  Folder / ShimName};
   if (!Given.empty())
     Places = {fs::absolute(Given, Ignored)};
   for (const fs::path &Place : Places) {
@@ -45,93 +50,138 @@ static Result<fs::path> findShim(const std::string &Given) {
                "' is missing; name it with --shim"};
 }
 
-static void prepend(const char *Variable, const std::string &Entry) {
-  const char *Rest = getenv(Variable);
-  setenv(Variable, (Rest && *Rest ? Entry + ':' + Rest : Entry).c_str(), 1);
+static void prepend(const char *Variable, std::string_view Entry) {
+  std::string List(Entry);
+  if (const char *Rest = getenv(Variable); Rest && *Rest)
+    List.append(":").append(Rest);
+  setenv(Variable, List.c_str(), 1);
+}
+
+/// Inside another run, two copies of the shim would each record everything.
+static void unloadOtherShims() {
+  const char *Old = getenv("LD_PRELOAD");
+  std::string Kept;
+  for (std::string_view Rest = Old ? Old : ""; !Rest.empty();) {
+    std::string_view Entry = Rest.substr(0, Rest.find_first_of(": "));
+    Rest.remove_prefix(std::min(Entry.size() + 1, Rest.size()));
+    if (fileNameOf(Entry) != ShimName)
+      Kept.append(Kept.empty() ? "" : ":").append(Entry);
+  }
+  setenv("LD_PRELOAD", Kept.c_str(), 1);
 }
 
 static void switchShimOn(const fs::path &Shim, const std::string &Target,
-                         std::optional<uint64_t> TraceBytes) {
-  // LD_PRELOAD splits at spaces, and the search path does not.
-  bool HasSpace = contains(Shim.native(), " ");
-  if (HasSpace)
-    prepend("LD_LIBRARY_PATH", Shim.parent_path());
-  prepend("LD_PRELOAD", HasSpace ? Shim.filename() : Shim);
-  // AddressSanitizer would refuse to start behind another library.
-  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+                         uint32_t Run, const Request &Asked) {
+  unloadOtherShims();
+  forEachLoaderEntry(Shim.native(), prepend);
   setenv(TraceVariable, Target.c_str(), 1);
-  if (TraceBytes)
-    setenv(TraceSizeVariable, std::to_string(*TraceBytes).c_str(), 1);
-}
-
-static Result<std::string> makeTemporaryFolder() {
-  const char *Root = getenv("TMPDIR");
-  std::error_code Ignored;
-  std::string Path = fs::absolute(Root && *Root ? Root : "/tmp", Ignored) /
-                     "tensorlife-XXXXXX";
-  if (!mkdtemp(Path.data()))
-    return Error{"cannot create '" + printable(Path) + "': " + strerror(errno) +
-                 "; name a place with --trace"};
-  return Path;
-}
-
-static fs::path folderOf(const std::string &Target) {
-  std::error_code Ignored;
-  return fs::is_directory(Target, Ignored) ? fs::path(Target)
-                                           : fs::path(Target).parent_path();
-}
-
-/// A file is replaced, with the other traces of its run. A folder is added to.
-static Result<std::string> prepareTarget(const std::string &Given) {
-  std::error_code Failure;
-  std::string Target = fs::absolute(Given, Failure);
-  if (access(folderOf(Target).c_str(), W_OK | X_OK) != 0)
-    return Error{"cannot write the trace '" + printable(Given) +
-                 "': " + strerror(errno)};
-  if (fs::is_directory(Target, Failure))
-    return Target;
-
-  std::vector<std::string> Old = findTraces(Target);
-  for (const std::string &File : Old)
-    if (!startsLikeTrace(File) &&
-        !(fs::is_regular_file(File, Failure) && fs::is_empty(File, Failure)))
-      return Error{"'" + printable(File) +
-                   "' is not a trace, and is not overwritten"};
-  for (const std::string &File : Old)
-    if (!fs::remove(File, Failure))
-      return Error{"cannot replace '" + printable(File) +
-                   "': " + Failure.message()};
-  return Target;
+  setenv(RunVariable, std::to_string(Run).c_str(), 1);
+  if (Asked.TraceBytes)
+    setenv(TraceSizeVariable, std::to_string(*Asked.TraceBytes).c_str(), 1);
+  if (Asked.RecordsArguments)
+    setenv(ArgumentsVariable, "1", 1);
 }
 
 /// The shim warns too, but not before the program's first allocation.
-static void warnOfFullDisk(const std::string &Target, uint64_t Needed) {
+static void warnOfFullDisk(const std::string &Folder, uint64_t Needed) {
   std::error_code Failure;
-  fs::space_info Disk = fs::space(folderOf(Target), Failure);
+  fs::space_info Disk = fs::space(Folder, Failure);
   if (!Failure && Disk.capacity && Disk.available < Needed)
     std::cerr << "tensorlife: warning: a trace takes " << formatBytes(Needed)
-              << ", and '" << printable(folderOf(Target).native()) << "' has "
+              << ", and '" << printable(Folder) << "' has "
               << formatBytes(Disk.available)
               << " free; choose another --trace or a smaller --trace-size\n";
+}
+
+/// Returns a number that no other run on this machine has.
+static Result<uint32_t> openInbox(LocalSocket &Inbox) {
+  for (std::random_device Random;;) {
+    uint32_t Run = std::max(Random(), 1U);
+    int Code = Inbox.bind(addressOfRun(Run));
+    if (!Code)
+      return Run;
+    if (Code != EADDRINUSE)
+      return Error{std::string("cannot open a local socket: ") +
+                   strerror(Code)};
+  }
+}
+
+static bool isIgnored(const Request &Asked, const std::string &Program) {
+  // Python's ctypes and NVIDIA's driver run these, which cannot load the shim.
+  constexpr const char *Harmless[] = {"ldconfig", "ldconfig.real",
+                                      "nvidia-modprobe"};
+  std::string Name(fileNameOf(Program));
+  return anyOf(Harmless, [&](const char *Each) { return Name == Each; }) ||
+         anyOf(Asked.IgnoredChildren, [&](const std::string &Pattern) {
+           return fnmatch(Pattern.c_str(), Name.c_str(), 0) == 0;
+         });
+}
+
+static std::string adviceOn(const std::string &Program) {
+  return "; if it allocates no tensors or CUDA memory, pass --ignore-child '" +
+         printable(fileNameOf(Program)) + "'";
+}
+
+/// Runs the program, and adds to \p Gaps the processes that were not observed.
+static ChildEnd observe(const Request &Asked, LocalSocket &Inbox,
+                        RunTraces &Traces, std::vector<std::string> &Gaps) {
+  std::set<std::string> Unobserved;
+  auto ReadNotes = [&] {
+    while (std::optional<std::string> Note = Inbox.receive()) {
+      auto Kind = RunNote((*Note)[0]);
+      Note->erase(0, 1);
+      if (Kind == RunNote::Trace)
+        Traces.claim(*Note);
+      else if (Kind == RunNote::Unobserved && !isIgnored(Asked, *Note))
+        Unobserved.insert(*Note);
+    }
+  };
+  ChildEnd End = runChild(Asked.Operands,
+                          {Inbox.descriptor(), ReadNotes,
+                           [&](auto &Name) { return isIgnored(Asked, Name); }});
+  // A straggler must not wait for someone to read its notes.
+  Inbox.close();
+
+  for (const std::string &Program : Unobserved)
+    Gaps.push_back("'" + printable(Program) +
+                   "' ran without the shim, which a static, foreign or "
+                   "privileged program cannot load" +
+                   adviceOn(Program));
+  for (const Straggler &Each : End.Stragglers)
+    Gaps.push_back("'" + printable(Each.Name) + "' (pid " +
+                   std::to_string(Each.Pid) +
+                   ") has outlived the program, and is still running" +
+                   adviceOn(Each.Name));
+  return End;
 }
 
 static int run(const Request &Asked) {
   Result<fs::path> Shim = findShim(Asked.ShimPath);
   if (!Shim)
     return fail(Shim.error());
+  LocalSocket Inbox;
+  Result<uint32_t> Run = openInbox(Inbox);
+  if (!Run)
+    return fail(Run.error());
   bool IsTemporary = Asked.TracePath.empty();
-  Result<std::string> Target =
-      IsTemporary ? makeTemporaryFolder() : prepareTarget(Asked.TracePath);
-  if (!Target)
-    return fail(Target.error());
-  warnOfFullDisk(*Target, Asked.TraceBytes.value_or(format::DefaultTraceBytes));
+  RunTraces Traces;
+  std::optional<Error> Failure = checkExports(Asked.Exports, {Asked.TracePath});
+  if (Failure || (Failure = Traces.prepare(Asked.TracePath, *Run)))
+    return fail(*Failure);
+  warnOfFullDisk(Traces.folder(),
+                 Asked.TraceBytes.value_or(format::DefaultTraceBytes));
 
-  std::vector<std::string> Earlier = findTraces(*Target), Files;
-  switchShimOn(*Shim, *Target, Asked.TraceBytes);
-  ChildEnd End = runChild(Asked.Operands);
-  for (std::string &File : findTraces(*Target))
-    if (!anyOf(Earlier, [&](const std::string &Old) { return Old == File; }))
-      Files.push_back(std::move(File));
+  switchShimOn(*Shim, Traces.target(), *Run, Asked);
+  std::vector<std::string> Gaps;
+  ChildEnd End = observe(Asked, Inbox, Traces, Gaps);
+  std::vector<std::string> Files = Traces.collect(Gaps);
+  Report Whole(Files, Asked.Options, Asked.Known);
+  for (std::string &Gap : Gaps)
+    Whole.addGap(std::move(Gap));
+  if (End.StartError || (!Files.empty() && !anyOf(Files, startsLikeTrace)))
+    Traces.restoreEarlier();
+  else
+    Traces.dropEarlier();
 
   int Status;
   if (End.StartError) {
@@ -140,16 +190,17 @@ static int run(const Request &Asked) {
     Status = End.StartError == ENOENT ? 127 : 126; // As in a shell.
   } else {
     std::cerr << '\n';
-    Status = writeReports(Asked, Files, std::cerr);
+    Status = writeReports(Asked, Whole, std::cerr);
   }
 
   std::error_code Ignored;
-  if (IsTemporary && (Files.empty() || (Status == 0 && End.Status == 0)))
-    fs::remove_all(*Target, Ignored);
+  if (IsTemporary && ((Files.empty() && End.Stragglers.empty()) ||
+                      (Status == 0 && End.Status == 0)))
+    fs::remove_all(Traces.target(), Ignored);
   else if (IsTemporary)
     std::cerr
         << "tensorlife: for charts, run: tensorlife report --html report.html "
-        << printable(*Target) << '\n';
+        << printable(Traces.target()) << '\n';
 
   if (WIFSIGNALED(End.Status))
     dieBySignal(WTERMSIG(End.Status));

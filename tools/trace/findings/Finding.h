@@ -55,6 +55,8 @@ struct Finding {
   std::vector<format::SiteId> Sites;
   /// When it was at its worst, if that is known.
   std::optional<uint64_t> Nanos;
+  /// It takes source lines to confirm it, so it counts as a gap.
+  bool LacksLines = false;
   /// For growth only.
   uint64_t BytesPerStep = 0;
   std::string Holder;

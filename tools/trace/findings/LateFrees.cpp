@@ -10,6 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "tools/trace/Libraries.h"
 #include "tools/trace/findings/Finders.h"
 #include "tools/trace/findings/Lines.h"
 
@@ -31,15 +32,14 @@ static std::string describeBlocks(const Trace &Run, const LineTotal &Line,
 static bool belongsToLibrary(const SourceStack &Stack) {
   bool FoundCaller = false;
   for (const SourceFrame *Frame : Stack) {
-    std::string_view Module = fileNameOf(Frame->Module);
-    bool IsCaller = !FoundCaller && !startsWith(Module, "libcudart") &&
-                    !startsWith(Module, "libcuda.");
+    std::string_view Module = libraryName(Frame->Module);
+    bool IsCaller =
+        !FoundCaller && Module != "libcudart" && Module != "libcuda";
     // Python's own calls come through ctypes.
-    if (IsCaller && isLibraryModule(Frame->Module) &&
-        !startsWith(Module, "libffi"))
+    if (IsCaller && isLibraryModule(Frame->Module) && Module != "libffi")
       return true;
     FoundCaller |= IsCaller;
-    if (startsWith(Module, "libtorch_cuda") &&
+    if (isLibraryModule(Frame->Module) && startsWith(Module, "libtorch_cuda") &&
         startsWith(Frame->Function, "torch::cuda::"))
       return true; // A pluggable allocator.
   }
@@ -86,19 +86,27 @@ void trace::findCycles(const FinderContext &Context) {
 }
 
 void trace::findLeaks(const FinderContext &Context) {
+  using format::Site;
   const Trace &Run = Context.Run;
-  if (Run.Done.Ending != format::State::Exited)
-    return;
-  auto Leaked = [&](SiteId Id) -> uint64_t {
-    const format::Site &Site = Run.Sites[Id];
-    return Site.LiveBytes && Site.From != format::Source::Tensor &&
-                   !Context.isKept(Id) &&
-                   !belongsToLibrary(Context.Symbols.frames(Site.Stack))
-               ? Site.LiveBytes
-               : 0;
+  auto Find = [&](auto BytesOf, uint64_t Site::*Blocks, const char *Fate) {
+    auto Leaked = [&](SiteId Id) -> uint64_t {
+      const Site &Origin = Run.Sites[Id];
+      return BytesOf(Origin) && Origin.From != format::Source::Tensor &&
+                     !Context.isKept(Id) &&
+                     !belongsToLibrary(Context.Symbols.frames(Origin.Stack))
+                 ? BytesOf(Origin)
+                 : 0;
+    };
+    for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Leaked))
+      report(Context, FindingKind::Leak, Line,
+             describeBlocks(Run, Line, Blocks) + Fate);
   };
-  for (const LineTotal &Line : totalsByLine(Run, Context.Symbols, Leaked))
-    report(Context, FindingKind::Leak, Line,
-           describeBlocks(Run, Line, &format::Site::LiveBlocks) +
-               " was never freed");
+  Find(
+      [](const Site &Origin) {
+        return Origin.Flags & format::LeftAtReset ? Origin.AllocatedBytes : 0;
+      },
+      &Site::Allocations, " was still allocated when its device was reset");
+  if (Run.Done.Ending == format::State::Exited)
+    Find([](const Site &Origin) { return Origin.LiveBytes; }, &Site::LiveBlocks,
+         " was never freed");
 }

@@ -49,7 +49,8 @@ static SourceStack userFrames(Symbolizer &Symbols, format::StackId Stack) {
 }
 
 /// Whether the free belongs to the statement that allocated, as in an
-/// assignment, or lies at most \p Slack lines below it.
+/// assignment, or lies at most \p Slack lines below it. Without lines, whether
+/// it may.
 static bool freesInSameStatement(Symbolizer &Symbols,
                                  format::StackId Allocation,
                                  format::StackId Free, unsigned Slack) {
@@ -64,7 +65,7 @@ static bool freesInSameStatement(Symbolizer &Symbols,
     if (A.File != B.File || A.Line != B.Line)
       return A.File == B.File && B.Line - A.Line <= Slack;
   }
-  return Depth > 0 && Made[Depth - 1]->Line != 0;
+  return Depth > 0;
 }
 
 /// Whether the new block cannot have been computed from the old one.
@@ -116,6 +117,8 @@ void trace::findOverlaps(const FinderContext &Context) {
             " that it replaces is freed, which sets the peak of " +
             formatBytes(Pool.PeakBytes) + " on " + Run.poolName(Id));
     New.Sites = {Pair.OldSite};
+    New.LacksLines = !Context.Symbols.line(New.Stack).Line ||
+                     !Context.Symbols.line(Pair.FreeStack).Line;
     New.Nanos = Pool.PeakNanos;
     New.Notes = {
         "the old block came from " +

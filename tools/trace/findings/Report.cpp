@@ -31,7 +31,12 @@ static std::vector<std::string> findGaps(const Trace &Run) {
     return Site.From == format::Source::Tensor &&
            Run.Pools[Site.Pool].Kind == format::Memory::Cuda;
   });
-  if (Run.has(format::SawSegments) && !SawCudaTensor && !Run.Truncated)
+  if (Run.has(format::BypassedCache))
+    Gaps.emplace_back(
+        "libtorch's CUDA allocator took memory without reporting its tensors, "
+        "as it does when caching is switched off at run time; start the "
+        "program with PYTORCH_NO_CUDA_MEMORY_CACHING=1 instead");
+  else if (Run.has(format::SawSegments) && !SawCudaTensor && !Run.Truncated)
     Gaps.emplace_back(
         "libtorch's CUDA allocator took memory, but its blocks could not be "
         "hooked; this version of libtorch is not supported");
@@ -86,6 +91,10 @@ Process::Process(Trace Read, BinaryCache &Binaries,
     if (Found.Kind != FindingKind::Limit &&
         Known.hides(Found, Symbols.frames(Found.Stack)))
       ++SuppressedCount;
+    else if (Found.LacksLines)
+      Gaps.push_back("there may be an " + nameOf(Found.Kind) + " at " +
+                     Symbols.line(Found.Stack).location() +
+                     "; it takes debug information (-g) to tell");
     else
       Findings.push_back(std::move(Found));
   }
@@ -113,7 +122,7 @@ Report::Report(const std::vector<std::string> &Files,
     if (Result<Trace> Run = readTrace(File))
       add(std::move(*Run), Options, Known);
     else
-      Unreadable.push_back(Run.error().Message);
+      addGap(Run.error().Message);
   }
 }
 
@@ -146,7 +155,7 @@ std::vector<FindingGroup> Report::groups() const {
 }
 
 std::vector<std::string> Report::gaps() const {
-  std::vector<std::string> Gaps = Unreadable;
+  std::vector<std::string> Gaps = OwnGaps;
   for (const std::unique_ptr<Process> &Each : Processes)
     for (const std::string &Gap : Each->Gaps)
       Gaps.push_back(Processes.size() > 1 ? Each->label() + ": " + Gap : Gap);
@@ -154,8 +163,7 @@ std::vector<std::string> Report::gaps() const {
       allOf(Processes, [](auto &Each) { return Each->Run.Pools.empty(); }))
     Gaps.emplace_back(
         "no tensor or CUDA allocation was seen; the program may make none, "
-        "link "
-        "libtorch statically, replace its allocator, or clear LD_PRELOAD");
+        "link libtorch statically, or replace its allocator");
   return Gaps;
 }
 

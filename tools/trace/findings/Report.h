@@ -60,6 +60,8 @@ public:
          const Suppressions &Known);
 
   void add(Trace Run, const FindingOptions &Options, const Suppressions &Known);
+  /// Notes something unobserved that no trace tells of.
+  void addGap(std::string Gap) { OwnGaps.push_back(std::move(Gap)); }
 
   /// By rank, then by start.
   const std::vector<std::unique_ptr<Process>> &processes() const {
@@ -79,7 +81,7 @@ public:
 private:
   BinaryCache Binaries;
   std::vector<std::unique_ptr<Process>> Processes;
-  std::vector<std::string> Unreadable;
+  std::vector<std::string> OwnGaps;
 };
 
 } // namespace tensorlife::trace

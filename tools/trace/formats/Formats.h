@@ -26,6 +26,12 @@ void writeSnapshot(const Report &Whole, std::ostream &Out);
 /// The Trace Event Format, which Perfetto reads.
 void writePerfetto(const Report &Whole, std::ostream &Out);
 
+/// Each tells its writer's work by the first bytes of a file.
+bool startsLikeHtml(std::string_view Start);
+bool startsLikeJson(std::string_view Start);
+bool startsLikeSnapshot(std::string_view Start);
+bool startsLikePerfetto(std::string_view Start);
+
 } // namespace tensorlife::trace
 
 #endif // TENSORLIFE_TOOLS_TRACE_FORMATS_FORMATS_H

@@ -280,3 +280,8 @@ void trace::writeHtml(const Report &Whole, std::ostream &Out) {
     Out << "<p>Warning: " << escape(Warning) << ".\n";
   Out << "</html>\n";
 }
+
+bool trace::startsLikeHtml(std::string_view Start) {
+  return startsWith(Start, "<!DOCTYPE html>") &&
+         contains(Start, "<title>tensorlife report</title>");
+}

@@ -182,3 +182,26 @@ void trace::writePerfetto(const Report &Whole, std::ostream &Out) {
                       Events);
   dump({{"traceEvents", std::move(Events)}}, -1, Out);
 }
+
+/// A formatter may have been over the file since.
+static std::string withoutBlanks(std::string_view Text) {
+  std::string Dense;
+  for (char Letter : Text)
+    if (!isspace(static_cast<unsigned char>(Letter)))
+      Dense += Letter;
+  return Dense;
+}
+
+bool trace::startsLikeJson(std::string_view Start) {
+  std::string Dense = withoutBlanks(Start);
+  return startsWith(Dense, R"({"version":)") &&
+         contains(Dense, R"(,"verdict":")") &&
+         contains(Dense, R"(","suppressed":)") &&
+         contains(Dense, R"(,"gaps":[)");
+}
+
+bool trace::startsLikePerfetto(std::string_view Start) {
+  std::string Dense = withoutBlanks(Start);
+  return Dense == R"({"traceEvents":[]})" ||
+         startsWith(Dense, R"({"traceEvents":[{"ph":"M","pid":1,"tid":4,)");
+}

@@ -227,3 +227,9 @@ void trace::writeSnapshot(const Report &Whole, std::ostream &Out) {
   });
   SnapshotWriter(Out).write(Devices);
 }
+
+bool trace::startsLikeSnapshot(std::string_view Start) {
+  // Python itself would remember the first key with a shorter opcode than 'r'.
+  using namespace std::string_view_literals;
+  return startsWith(Start, "\x80\x02}(X\x08\0\0\0segmentsr"sv);
+}
