@@ -37,6 +37,7 @@ if(TENSORLIFE_ENABLE_CHECKER)
 
   add_subdirectory(matchers)
   add_subdirectory(analysis)
+  add_subdirectory(repair)
   add_subdirectory(checks)
   add_subdirectory(store)
 
@@ -44,7 +45,7 @@ if(TENSORLIFE_ENABLE_CHECKER)
   # checks, so a linker would leave it out.
   set(TENSORLIFE_ENGINE
     tensorlife-matchers tensorlife-analysis tensorlife-lowering
-    tensorlife-checks tensorlife-store)
+    tensorlife-repair tensorlife-checks tensorlife-store)
 
   add_subdirectory(tools/tensorlife)
   add_subdirectory(tools/tensorlife-tidy)

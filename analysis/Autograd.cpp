@@ -21,7 +21,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
                    ArrayRef<StepId> Order)
     : E(E), M(M), G(G), Modes(computeGradModes(E, Order)), Levels(G.size()),
       Starts(G.size()), Needed(G.size()), Differentiated(G.size()),
-      Escaping(G.size()), Consumed(G.size()), Cut(G.size()),
+      Escaping(G.size()), FlagRead(G.size()), Consumed(G.size()), Cut(G.size()),
       GraphFree(G.size()), Detached(G.size()), Required(G.size()) {
   HasBackward =
       any_of(Order, [&](StepId S) { return E.instruction(S).isBackward(); });
@@ -38,6 +38,9 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
     Differentiated[V.index()] =
         any_of(Readers, [&](StepId S) { return differentiates(S); });
     Escaping[V.index()] = !Serves && mayLeave(V);
+    FlagRead[V.index()] = any_of(Readers, [&](StepId S) {
+      return E.instruction(S).may(Access::GradFlag);
+    });
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
       const Instruction &I = E.instruction(S);
       return I.isUse(UseKind::Backward) &&
@@ -48,7 +51,8 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
   if (Serves)
     for (const ValueId V : valuesForCallers(E, M, G))
       Escaping.set(V.index());
-  for (BitVector *Marked : {&Needed, &Differentiated, &Escaping, &Consumed})
+  for (BitVector *Marked :
+       {&Needed, &Differentiated, &Escaping, &FlagRead, &Consumed})
     spreadBackwards(*Marked);
   // Callers have no say in the mode of a worker thread, so its graph is not
   // one that they asked for.

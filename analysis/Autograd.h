@@ -38,6 +38,10 @@ public:
   }
   bool escapes(ValueId V) const { return Escaping.test(V.index()); }
 
+  /// Whether the program can tell if \p V requires a gradient, without needing
+  /// its graph.
+  bool isFlagRead(ValueId V) const { return FlagRead.test(V.index()); }
+
   /// Whether a backward pass that frees the saved tensors goes through \p V.
   bool isConsumed(ValueId V) const { return Consumed.test(V.index()); }
 
@@ -85,8 +89,8 @@ private:
   std::vector<Level> Levels;
   std::vector<ValueId> Starts;
   bool HasBackward = false;
-  llvm::BitVector Needed, Differentiated, Escaping, Consumed, Cut, GraphFree,
-      Detached, Required;
+  llvm::BitVector Needed, Differentiated, Escaping, FlagRead, Consumed, Cut,
+      GraphFree, Detached, Required;
   CellSet Frozen;
 };
 

@@ -1,5 +1,6 @@
 # Free of Clang: only the lowering touches the AST.
 tensorlife_add_library(tensorlife-analysis
+  Aliases.cpp
   Autograd.cpp
   Builder.cpp
   Callbacks.cpp

@@ -27,4 +27,22 @@ Contexts::Contexts(ArrayRef<const Context *> All,
   }
 }
 
+ArrayRef<std::pair<const Context *, StepId>>
+Contexts::storesAt(Location At) const {
+  const auto Known = Stores.find(At);
+  if (Known == Stores.end())
+    return {};
+  return Known->second;
+}
+
+void Contexts::forEachValueAt(
+    const Function &F, Location At,
+    function_ref<void(const Context &, ValueId)> Visit) const {
+  for (const auto &[C, Frame] : activationsOf(F))
+    for (const StepId S : C->E.stepsOf(Frame))
+      if (C->locationOf(S) == At)
+        for (const ValueId V : C->G.definedBy(S))
+          Visit(*C, V);
+}
+
 } // namespace tensorlife

@@ -40,7 +40,13 @@ public:
   }
 
   /// The assignments and the appends that are written at \p At.
-  const Instances<StepId> &storesAt(Location At) const { return Stores.at(At); }
+  llvm::ArrayRef<std::pair<const Context *, StepId>>
+  storesAt(Location At) const;
+
+  /// Visits the values that \p F defines at \p At, in each of its activations.
+  void forEachValueAt(
+      const Function &F, Location At,
+      llvm::function_ref<void(const Context &, ValueId)> Visit) const;
 
 private:
   std::vector<const Context *> All, Suspects;

@@ -37,7 +37,7 @@ void Expansion::link(StepId From, StepId To) {
 std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
                                                  FunctionId Id, StepId Caller) {
   const FrameId Here =
-      Frames.add({&F, Id, Caller, Regions.size(), VariableCount});
+      Frames.add({&F, Id, Caller, Steps.size(), Regions.size(), VariableCount});
   VariableCount += F.Variables.size();
   const RegionId Outer = Caller ? Steps[Caller].Region : RegionId();
   for (const Scope &S : F.Scopes)

@@ -27,6 +27,7 @@ struct Frame {
   const Function *F = nullptr;
   FunctionId Callee;
   StepId Caller;
+  unsigned FirstStep = 0;
   unsigned FirstRegion = 0;
   unsigned FirstVariable = 0; ///< Among those of all frames.
 };
@@ -75,6 +76,15 @@ public:
     return RegionId(Frames[F].FirstRegion + S.index());
   }
 
+  auto stepsOf(FrameId F) const {
+    const FrameId Next(F.index() + 1);
+    return llvm::map_range(
+        llvm::seq(Frames[F].FirstStep, Next.index() == Frames.size()
+                                           ? Steps.size()
+                                           : Frames[Next].FirstStep),
+        [](unsigned Index) { return StepId(Index); });
+  }
+
   static StepId returnPoint(StepId Call) { return StepId(Call.index() + 1); }
 
   bool isWithin(RegionId Inner, RegionId Outer) const;
@@ -90,6 +100,10 @@ public:
 
   bool startsThread(FrameId F) const;
   bool isOnNewThread(StepId S) const;
+  /// Whether the function of \p S runs it on several threads.
+  bool isParallel(StepId S) const {
+    return bool(function(S).threadsOf(instruction(S).In));
+  }
 
   /// The integer that \p Key stands for in \p F, followed up through the calls
   /// that pass it.

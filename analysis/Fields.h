@@ -34,25 +34,25 @@ TENSORLIFE_FIELDS(Edit, At, Length, Text)
 TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
 TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
-                  Elements, CutsGraph, RequiresGrad, ChangesType, Clones,
-                  Narrows, TakesFirst, AddsAxis, IsOpaque)
+                  Elements, CutsGraph, RequiresGrad, MayRequireGrad,
+                  ChangesType, Clones, Narrows, TakesFirst, AddsAxis, IsOpaque)
 TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
-                  Sets, To, Callee, Assumes, IfDefined, IsVirtual, IsOptional,
-                  Moves, Appends, AtFront, Assumed, Key, KeyArgs, At, In, Of,
-                  Source, Target)
+                  Accesses, Sets, To, Callee, Assumes, IfDefined, IsVirtual,
+                  IsOptional, Moves, Appends, AtFront, StandsIn, Assumed, Key,
+                  KeyArgs, At, In, Of, Source, Target)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
 TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users)
 TENSORLIFE_FIELDS(Variable, Kind, Name, In, Shared, Constant, Counts, Ampersand)
 TENSORLIFE_FIELDS(Scope, Kind, Parent, At, Counter, Last)
-TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, DeclaresUntil,
-                  Initializer, Tested, TestsFlag, TestsStatus, PreviousEnd,
-                  HeaderStart, In, Editable, NeedsBraces, Runs)
+TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, Initializer, Tested,
+                  TestsFlag, TestsStatus, PreviousEnd, HeaderStart, In,
+                  Editable, NeedsBraces, Runs)
 TENSORLIFE_FIELDS(Site, At, Detach, IsTensor, InMacro)
-TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, Owns, IsFixed, Visible,
-                  Hidden)
+TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, Owns, IsFixed, MayShift,
+                  Visible, Hidden)
 TENSORLIFE_FIELDS(Block, Instructions, Successors)
-TENSORLIFE_FIELDS(Function, Link, Spelling, Text, Blocks, Variables, Scopes,
-                  Statements, Sites, Names, Containers, Parameters,
+TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Blocks, Variables,
+                  Scopes, Statements, Sites, Names, Containers, Parameters,
                   KeyParameters, Result, Owner, Overrides, Alternatives,
                   Instantiations, IsRelevant, MayMatter, IsDefined, IsMain,
                   IsTemplate, IsConstructor, IsDestructor, IsLambda, IsPrivate,

@@ -153,9 +153,7 @@ Values Footprint::owners(ArrayRef<ValueId> From) const {
 bool Footprint::isBorrowed(ValueId V) const {
   return any_of(
       G.upstream(V, [&](ValueId Alias) { return sharesStorage(Alias); }),
-      [&](ValueId Alias) {
-        return G.instruction(Alias).computes(Origin::Borrow);
-      });
+      [&](ValueId Alias) { return G.instruction(Alias).lends(); });
 }
 
 bool Footprint::mayShareStorage(ArrayRef<ValueId> A,

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/Holding.h"
+#include "analysis/Aliases.h"
 
 using namespace llvm;
 
@@ -94,7 +95,9 @@ Holding::Holding(const Context &C, CellId Container)
 
 bool Holding::hasIndirectUses(RegionId Loop) const {
   return InFlight || any_of(Indirect, [&](StepId S) {
-           return !C.E.instruction(S).isBackward() || !C.E.isWithin(S, Loop);
+           const Instruction &I = C.E.instruction(S);
+           return !(I.isBackward() || I.readsOnlyMetadata()) ||
+                  !C.E.isWithin(S, Loop);
          });
 }
 
@@ -127,8 +130,10 @@ void Holding::findRelevantSteps() {
   for (CellId Whole = Container; Whole; Whole = C.M[Whole].Parent)
     Add(C.stepsNaming(Whole));
   Add(Indirect);
-  if (InFlight)
+  if (InFlight) {
     Add(C.stepsUsing(UseKind::Synchronize));
+    Add(C.stepsUsing(UseKind::SynchronizeStream));
+  }
   if (C.M[Container].Kind == Cell::Heap)
     for (const CellId Pointer : C.M.ids())
       if (C.M[Pointer].Kind == Cell::Named &&
@@ -146,18 +151,20 @@ static Values storageOwners(const Context &C, ArrayRef<ValueId> Entries) {
 }
 
 void Holding::followAliases() {
-  Values Entries;
+  Values Entries, Loans;
   for (const CellId Part : Owned) {
     Shared |= C.M[Part].Escaped || (C.M[Part].Pinned && Part != Container);
     append_range(Entries, C.G.storedIn(Part));
+    for (const StepId S : C.stepsNaming(Part))
+      if (C.E.instruction(S).computes(Origin::Loan))
+        append_range(Loans, C.G.definedBy(S));
   }
 
-  Values Borrows;
   for (const ValueId V : C.Bytes.aliases(storageOwners(C, Entries))) {
     Shared |= C.M[C.G[V].Cell].Escaped &&
               C.M[C.G[V].Cell].Kind != Cell::Temporary && C.G[V].Step;
-    if (C.G.instruction(V).computes(Origin::Borrow))
-      Borrows.push_back(V);
+    if (C.G.instruction(V).lends())
+      Loans.push_back(V);
     for (const StepId Reader : C.G[V].Readers) {
       Shared |= C.E.instruction(Reader).isEscape() || C.E[Reader].Opaque;
       InFlight |= C.E.instruction(Reader).isUse(UseKind::InFlight);
@@ -168,11 +175,15 @@ void Holding::followAliases() {
         for (const StepId Pass : C.Grad.neededBy(User))
           Indirect.insert(Pass);
   }
-  for (const ValueId V : C.Bytes.aliases(Borrows))
+  for (const ValueId V : C.Bytes.aliases(Loans))
     Indirect.insert(C.G[V].Readers.begin(), C.G[V].Readers.end());
+  Shared |= any_of(Loans, [&](ValueId V) { return bool(findLossOf(C, V)); });
 
   InFlight |= !C.stepsUsing(UseKind::SideStream).empty();
-  Shared |= InFlight && C.stepsUsing(UseKind::Synchronize).empty();
+  Shared |= InFlight && C.stepsUsing(UseKind::Synchronize).empty() &&
+            C.stepsUsing(UseKind::SynchronizeStream).empty();
+  // A graph reads what it has captured at each replay.
+  Shared |= !C.stepsUsing(UseKind::Capture).empty();
 }
 
 bool Holding::covers(ArrayRef<CellId> Cells) const {
@@ -189,7 +200,7 @@ bool Holding::isInside(ArrayRef<CellId> Cells) const {
 bool Holding::isUse(StepId S) const {
   const Instruction &I = C.E.instruction(S);
   const Mentions &Named = C.mentions(S);
-  if (Indirect.contains(S) || (InFlight && I.isUse(UseKind::Synchronize)))
+  if (Indirect.contains(S) || (InFlight && I.synchronizes()))
     return true;
   if (isInside(Named.Read) || isInside(Named.Through) ||
       (I.Kind != Opcode::Bind && is_contained(Named.Read, Container)))

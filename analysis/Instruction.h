@@ -81,6 +81,7 @@ enum class Origin : uint8_t {
   Gradient,
   DeviceMalloc, ///< Raw device or pinned memory.
   Borrow, ///< The address of a tensor's data, or a tensor over an address.
+  Loan,   ///< A reference or a view of plain data, such as sizes().
 };
 
 /// How a Compute instruction makes its value.
@@ -96,6 +97,7 @@ struct Operation {
   uint64_t Elements = 0;
   bool CutsGraph = false;
   bool RequiresGrad = false;
+  bool MayRequireGrad = false; ///< A factory whose options are not in sight.
   bool ChangesType = false;
   bool Clones = false;
   bool Narrows = false;    ///< A view of a small part of its operand.
@@ -122,11 +124,12 @@ enum class UseKind : uint8_t {
   Free,
   Adopt,  ///< A deleter will free this address.
   Pass,   ///< A library or a kernel gets this address, but never owns it.
+  Keep,   ///< This loan is stored where it is not followed.
+  Lend,   ///< This loan was an argument of the call at the same location.
   Escape, ///< Unknown code gets the value.
   EscapeMutable, ///< Unknown code gets the place.
   // Of a place, or of a container.
-  Pin,      ///< A view of plain data in it, such as sizes(), is kept.
-  Lend,     ///< Such a view was an argument of the call before.
+  Pin,      ///< A box holds the same entries.
   Share,    ///< Another thread can reach it.
   Callback, ///< A library gets this callable, and may run it on any thread.
   Count,
@@ -135,13 +138,26 @@ enum class UseKind : uint8_t {
   Keyed, ///< The entry at the instruction's key.
   Entries,
   Remove,
+  /// Code runs that is not followed. With an operand, it is the destructor of
+  /// that object, and may run at any later time.
+  Unfollowed,
   // Of the whole program; these have no operand.
-  Synchronize,
+  Synchronize,       ///< Waits for all the work on a device.
+  SynchronizeStream, ///< Waits for some of it.
   SideStream,
+  Capture, ///< A CUDA graph is recorded or replayed.
+  ReadGradMode,
+  ClearCasts,   ///< Autocast forgets the weights that it has converted.
+  InPlaceLayer, ///< A layer is told to overwrite its input.
+  /// A call for a plain value with no body in sight. The linker drops it, or
+  /// turns it into Unfollowed.
+  Query,
   ZeroGrad,
   MoveModel,
-  Evaluate,  ///< A model is put into evaluation mode.
-  IdleGuard, ///< A grad-mode guard that dies at once, for want of a name.
+  Evaluate, ///< A model is put into evaluation mode.
+  /// A guard that dies at once, for want of a name. To is Off if switching
+  /// autograd off is all that it does.
+  IdleGuard,
   CallOut, ///< The project's own code that we can't see, called for its effect.
   Throw,
   Optimize, ///< An optimizer's step.
@@ -186,6 +202,9 @@ struct Instruction {
 
   Operation Op;
   UseKind Use = UseKind::Data;
+  /// What it may do with Args. For a Bind, Identity says that the program
+  /// itself takes the address.
+  Access Accesses = Access::None;
   Switch Sets = Switch::Autograd;
   Mode To = Mode::Unknown;
   FunctionId Callee;
@@ -196,11 +215,12 @@ struct Instruction {
   bool IsVirtual = false;
   bool IsOptional = false; ///< A Call that does nothing if it has no target.
 
-  bool Moves = false;   ///< A Copy that empties its source.
-  bool Appends = false; ///< A Copy that adds an entry to a container.
-  bool AtFront = false; ///< An append that makes the first entry.
-  bool Assumed = false; ///< A Clear that a branch's condition implies.
-  VariableId Key;       ///< The integer that a Keyed use or an append is at.
+  bool Moves = false;    ///< A Copy that empties its source.
+  bool Appends = false;  ///< A Copy that adds an entry to a container.
+  bool AtFront = false;  ///< An append that makes the first entry.
+  bool StandsIn = false; ///< A Copy for an argument that is really a reference.
+  bool Assumed = false;  ///< A Clear that a branch's condition implies.
+  VariableId Key;        ///< The integer that a Keyed use or an append is at.
   /// For a Call: the integer variable that each argument is, if it is one.
   llvm::SmallVector<VariableId, 0> KeyArgs;
 
@@ -211,6 +231,17 @@ struct Instruction {
   NameId Target; ///< How an assignment spells its Dest.
 
   bool isUse(UseKind K) const { return Kind == Opcode::Use && Use == K; }
+  bool may(Access A) const { return (Accesses & A) != Access::None; }
+  bool lends() const {
+    return computes(Origin::Borrow) || computes(Origin::Loan);
+  }
+  bool readsOnlyMetadata() const {
+    return isUse(UseKind::Metadata) || isUse(UseKind::Keep) ||
+           isUse(UseKind::Lend) || computes(Origin::Loan);
+  }
+  bool synchronizes() const {
+    return isUse(UseKind::Synchronize) || isUse(UseKind::SynchronizeStream);
+  }
   bool isBackward() const {
     return isUse(UseKind::Backward) || isUse(UseKind::BackwardRetained);
   }

@@ -271,6 +271,9 @@ void Linker::settleCalls(Function &F) {
       return false;
     const Function &Callee = P.Functions[I.Assumes];
     const bool IsFollowed = Callee.IsDefined || !Callee.Alternatives.empty();
+    // A body that touches libtorch or calls unknown code would have facts.
+    if (I.isUse(UseKind::Query) && P.IsWhole && !Callee.Link.Defined)
+      return true;
     if (I.IfDefined)
       return !IsFollowed;
     // Another file may hold another overrider.
@@ -280,6 +283,8 @@ void Linker::settleCalls(Function &F) {
     erase_if(B.Instructions, IsRuledOut);
     for (Instruction &I : B.Instructions) {
       P.MovesModel |= I.isUse(UseKind::MoveModel);
+      if (I.isUse(UseKind::Query))
+        I.Use = UseKind::Unfollowed;
       if (I.Kind == Opcode::Closure && I.Callee &&
           !P.Functions[I.Callee].IsDefined)
         I.Callee = {};

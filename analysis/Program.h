@@ -29,8 +29,9 @@ struct Global {
   Linkage Link;
   std::string Name;
   bool InHeader = false;
-  bool IsExternal = false;   ///< Another file could declare it.
-  bool HasLostUsers = false; ///< Code that Clang did not understand names it.
+  bool IsExternal = false; ///< Another file could declare it.
+  /// Code that Clang did not understand names it, or it has a destructor.
+  bool HasLostUsers = false;
   llvm::SmallVector<FunctionId, 2> Users;
 };
 using GlobalId = Id<Global>;
@@ -53,7 +54,8 @@ struct Scope {
     Body,
     Loop,
     Reentry, ///< Stands for unknown callers, who may call again and again.
-    Try
+    Try,
+    Parallel ///< Other threads run it too, as OpenMP's do.
   };
   KindType Kind = Body;
   ScopeId Parent;
@@ -87,8 +89,6 @@ struct Statement {
   /// The braces that it stands in. None if a label there rules out adding a
   /// declaration.
   Range Block;
-  /// Where the last use ends of what it declares.
-  unsigned DeclaresUntil = 0;
   Range Initializer; ///< Of its one variable, if a lambda could return that.
   std::vector<std::string> Tested; ///< The names in a branch's condition.
   bool TestsFlag = false;          ///< That condition is a plain variable.
@@ -118,8 +118,9 @@ struct Name {
   std::string Release; ///< The statement that empties it, if there is one.
   /// Why an early release could be observed; empty if its type rules that out.
   std::string Hazard;
-  bool Owns = true;    ///< False for a raw pointer or a view.
-  bool IsFixed = true; ///< No variable picks an entry on the way.
+  bool Owns = true;      ///< False for a raw pointer or a view.
+  bool IsFixed = true;   ///< No variable picks an entry on the way.
+  bool MayShift = false; ///< Its own statement may change such a variable.
 
   Range Visible;                      ///< The scope of its variable.
   llvm::SmallVector<Range, 0> Hidden; ///< Where another variable has that name.
@@ -142,6 +143,7 @@ struct Function {
   Linkage Link;
   std::string Spelling;
   Range Text;
+  std::string GuardType; ///< How libtorch's no-grad guard is spelled in it.
   IdVector<Block> Blocks;
   IdVector<Variable> Variables;
   IdVector<Scope> Scopes;
@@ -180,6 +182,13 @@ struct Function {
   bool HasLostCallers = false;
   bool IsPartial = false;  ///< Clang did not understand all of it.
   std::string NotAnalysed; ///< Why the body is missing, if it is.
+
+  /// The innermost scope around \p S that starts threads, if there is one.
+  ScopeId threadsOf(ScopeId S) const {
+    while (S && Scopes[S].Kind != Scope::Parallel)
+      S = Scopes[S].Parent;
+    return S;
+  }
 
   /// Whether it is main(), or an entry point like it.
   bool runsOnce() const {

@@ -238,7 +238,7 @@ Dependence Replacement::dependence() const {
         none_of(Named.Through, LeadsToOld))
       return false;
     Most = Dependence::Metadata;
-    return !I.isUse(UseKind::Metadata) && !I.isUse(UseKind::Count) &&
+    return !I.readsOnlyMetadata() && !I.isUse(UseKind::Count) &&
            !I.computes(Origin::Settings);
   };
   return reaches(ReadsData) ? Dependence::Data : Most;

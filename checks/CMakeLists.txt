@@ -7,11 +7,11 @@ tensorlife_add_library(tensorlife-checks
   Finding.cpp
   Fixes.cpp
   GuardPlaces.cpp
-  Hazards.cpp
   IdleContainers.cpp
   InPlaceTransfers.cpp
   LateFrees.cpp
   ListConversions.cpp
+  Merging.cpp
   MissingGuards.cpp
   NeedlessGrowth.cpp
   Options.cpp
@@ -19,4 +19,5 @@ tensorlife_add_library(tensorlife-checks
   TidyModule.cpp
   Tracing.cpp
   UndetachedLogs.cpp
-  UnrestoredModes.cpp)
+  UnrestoredModes.cpp
+  WastedRuns.cpp)

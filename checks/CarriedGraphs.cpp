@@ -90,8 +90,15 @@ static Edits detachBefore(const Context &C, const Chain &K, StepId Reader) {
   const Name &Spelled = F.Names[Target];
   if (Spelled.Release.empty() || !Spelled.isVisibleAt(C.locationOf(Here)))
     return {};
+  const std::string Detach = Spelled.Text + " = " + Spelled.Text + ".detach();";
+  const bool StartsUndefined = any_of(C.G.storedIn(K.Holder), [&](ValueId V) {
+    return C.G.instruction(V).Kind == Opcode::Clear &&
+           C.G.isHeldBefore(C.boundaryOf(Here), V);
+  });
   return insertBefore(C.E.P, *C.statementOf(Here),
-                      Spelled.Text + " = " + Spelled.Text + ".detach();");
+                      StartsUndefined
+                          ? "if (" + Spelled.Text + ".defined()) " + Detach
+                          : Detach);
 }
 
 static Finding describe(const Context &C, const Chain &K, StepId Reader,

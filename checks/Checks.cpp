@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Checks.h"
-#include "checks/Fixes.h"
+#include "checks/Merging.h"
 #include "checks/NotAnalysed.h"
 #include <map>
 
@@ -33,44 +33,6 @@ ArrayRef<CheckInfo> allChecks() {
        {findNeedlessGrowth, findIdleContainers}},
   };
   return Checks;
-}
-
-/// A guard leaves no graph to detach, so it answers for the findings about one.
-static void foldIntoGuards(Findings &Found) {
-  std::map<Finding::Run, const Finding *> Guards;
-  for (const Finding &F : Found)
-    for (const Finding::Run &Covered : F.Covers)
-      Guards.emplace(Covered, &F);
-  for (Finding &F : Found) {
-    const auto Guard = Guards.find(F.Graph);
-    if (Guard == Guards.end())
-      continue;
-    F.Stores.insert(F.Stores.begin(), Guard->second->Stores[0]);
-    if (!Guard->second->Fix.empty()) {
-      F.Fix.clear();
-      F.Notes.clear();
-    }
-  }
-}
-
-static Findings mergeByCause(Findings Found) {
-  Findings Merged;
-  std::map<Location, size_t> ByStore;
-  for (Finding &F : Found) {
-    const auto Shared =
-        find_if(F.Stores, [&](Location Store) { return ByStore.count(Store); });
-    const size_t Index =
-        Shared == F.Stores.end() ? Merged.size() : ByStore[*Shared];
-    for (const Location Store : F.Stores)
-      ByStore.emplace(Store, Index);
-    if (Index == Merged.size())
-      Merged.push_back(std::move(F));
-    else
-      Merged[Index].absorb(F);
-  }
-  for (Finding &F : Merged)
-    joinInsertions(F.Fix);
-  return Merged;
 }
 
 static Findings runFinders(ArrayRef<CheckInfo> Checks, const Contexts &All) {
@@ -121,7 +83,6 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   do
     Found = runFinders(Checks, Screened.kept());
   while (Screened.keepThoseRunning(placesOf(Found)));
-  foldIntoGuards(Found);
   Found = mergeByCause(std::move(Found));
 
   std::map<Location, std::string> Skipped;

@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Detaching.h"
-#include "checks/Hazards.h"
+#include "repair/Conditions.h"
 
 using namespace llvm;
 
@@ -53,25 +53,7 @@ static bool isDifferentiated(const Context &C, ValueId V) {
          });
 }
 
-/// detach() makes a second handle, which a later change to the first can miss.
-static StringRef hazardOfNewHandle(const Context &C, ValueId Copy) {
-  const StepId S = C.G[Copy].Step;
-  for (const ValueId V :
-       C.G.upstream(Copy, [&](ValueId V) { return C.G.isCopy(V); }))
-    for (const ValueId Change : C.G[V].Changes)
-      if (C.G.instruction(Change).Op.Shape != ResultShape::Pointwise &&
-          C.precedes(S, C.G[Change].Step))
-        return "the original is later reshaped in place";
-  const Cells &Source = C.mentions(S).Read;
-  if (C.E.instruction(S).Moves &&
-      C.findAfter(
-          S, [&](StepId Next) { return C.mentions(Next).Read == Source; },
-          [&](StepId Next) { return C.mentions(Next).Written == Source; }))
-    return "the original is read after the move";
-  return {};
-}
-
-Detaching::Detaching(const Contexts &All) {
+Detaching::Detaching(const Contexts &All) : All(All) {
   for (const Context &C : All) {
     Values Undefined;
     for (const ValueId V : C.G.ids()) {
@@ -115,20 +97,23 @@ Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
   if (!Read || Read->Detach.empty())
     return {};
   Repair Result{Read->At, Edits(Read->Detach.begin(), Read->Detach.end()), {}};
-  const StepId S = C.G[Copy].Step;
+  const Function &F = C.E.function(C.G[Copy].Step);
+  Proof &Safety = Result.Safety;
   if (Read->InMacro)
-    Result.Hazard = "it is the argument of a macro";
-  else if (!Read->IsTensor || MaybeUndefined.count(keyOf(C, Copy)))
-    Result.Hazard = "detach() throws on an undefined tensor";
-  else
-    Result.Hazard = hazardOfNewHandle(C, Copy);
-  if (Result.Hazard.empty())
-    Result.Hazard = hazardInUnseenCode(
-        C, C.E.function(S), Holder, [&](const Function &Other) {
-          return any_of(Other.Sites, [&](const Site &Same) {
-            return Same.Detach == Read->Detach;
-          });
-        });
+    Safety.doubt("it is the argument of a macro");
+  if (!Read->IsTensor || MaybeUndefined.count(keyOf(C, Copy)))
+    Safety.doubt("detach() throws on an undefined tensor");
+  Safety.add(proveDetach(C, Copy));
+  All.forEachValueAt(F, C.locationOf(Copy), [&](const Context &In, ValueId V) {
+    if (In.G.isCopy(V) && keyOf(In, V) == keyOf(C, Copy) &&
+        (&In != &C || V != Copy))
+      Safety.addAsDoubt(proveDetach(In, V));
+  });
+  Safety.add(proveForOtherBuilds(C, F, Holder, [&](const Function &Other) {
+    return any_of(Other.Sites, [&](const Site &Same) {
+      return Same.Detach == Read->Detach;
+    });
+  }));
   return Result;
 }
 
@@ -149,7 +134,7 @@ Detaching::Repair Detaching::repairUpstream(const Context &C, ValueId Copy,
                                             CellId Holder,
                                             ValueSet &Seen) const {
   Repair Here = repairAt(C, Copy, Holder);
-  if (!Here.Changes.empty() && Here.Hazard.empty())
+  if (!Here.Changes.empty() && Here.Safety.outcome() != Proof::Open)
     return Here;
 
   Repair Earlier;
@@ -164,11 +149,10 @@ Detaching::Repair Detaching::repairUpstream(const Context &C, ValueId Copy,
       return Here;
     Earlier.At = Part.At;
     append_range(Earlier.Changes, Part.Changes);
-    if (!Part.Hazard.empty())
-      Earlier.Hazard = Part.Hazard;
+    Earlier.Safety.add(Part.Safety);
   }
   const bool IsBetter = !Earlier.Changes.empty() &&
-                        (Earlier.Hazard.empty() || Here.Changes.empty());
+                        (Earlier.Safety.holds() || Here.Changes.empty());
   return IsBetter ? Earlier : Here;
 }
 

@@ -24,7 +24,7 @@ public:
   struct Repair {
     Location At;
     Edits Changes;
-    llvm::StringRef Hazard;
+    Proof Safety;
   };
 
   explicit Detaching(const Contexts &All);
@@ -44,6 +44,7 @@ private:
   Repair repairUpstream(const Context &C, ValueId Copy, CellId Holder,
                         ValueSet &Seen) const;
 
+  const Contexts &All;
   std::set<Key> Needed, MaybeUndefined;
   /// Fields that are differentiated on an object that could be any object.
   llvm::DenseSet<Selector> NeededFields;

@@ -12,33 +12,23 @@
 #include "analysis/Replacement.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
-#include "checks/Hazards.h"
+#include "repair/Conditions.h"
 
 using namespace llvm;
 
 namespace tensorlife {
 
 /// The release runs in every context of the assignment.
-static StringRef hazardOf(const Contexts &All, const Replacement &Found) {
-  for (const auto &[In, S] :
-       All.storesAt(Found.C.locationOf(Found.Assignment))) {
-    const Context &C = *In;
-    if (!C.E.instruction(S).Target)
-      continue;
-    const Name &Spelled = spellingOf(C, S);
-    for (const CellId Target : C.mentions(S).Written)
-      if (const StringRef Hazard = hazardOfRelease(C, S, Spelled, Target);
-          !Hazard.empty())
-        return Hazard;
-    for (const Replacement &R : replacementsAt(C, S))
-      if (R.dependence() != Dependence::None)
-        return "the new value may read the old one";
-  }
-  return {};
+static Proof proveEverywhere(const Contexts &All, const Replacement &R) {
+  Proof Result = proveReleaseBeforeAssignment(R.C, R.Assignment);
+  for (const auto &[C, S] : All.storesAt(R.C.locationOf(R.Assignment)))
+    if (C->E.instruction(S).Target && (C != &R.C || S != R.Assignment))
+      Result.addAsDoubt(proveReleaseBeforeAssignment(*C, S));
+  return Result;
 }
 
-static Finding describe(const Contexts &All, const Replacement &R,
-                        ValueId Old) {
+static Finding describe(const Replacement &R, ValueId Old,
+                        const Proof &Safety) {
   const Context &C = R.C;
   const Name &Spelled = spellingOf(C, R.Assignment);
   const std::string Holder = quoted(
@@ -67,7 +57,7 @@ static Finding describe(const Contexts &All, const Replacement &R,
   else if (R.isOneStatement())
     F.repair(Start, "release " + Holder + " first",
              insertBefore(C.E.P, *C.statementOf(R.Boundary), Spelled.Release),
-             hazardOf(All, R));
+             Safety);
   else
     F.note(Start, "release " + Holder + " before this statement");
   return F;
@@ -82,7 +72,10 @@ void findEarlyAllocations(const Contexts &All, Findings &Found) {
             (C.M[R.Target].Escaped && !R.isOneStatement()))
           continue;
         if (const ValueId Old = R.heldValue()) {
-          Found.push_back(describe(All, R, Old));
+          const Proof Safety =
+              R.isOneStatement() ? proveEverywhere(All, R) : Proof();
+          if (!Safety.isRefuted())
+            Found.push_back(describe(R, Old, Safety));
           break;
         }
       }

@@ -35,12 +35,13 @@ void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
   }
 }
 
-void Finding::withholdFix(StringRef Hazard) {
-  if (Fix.empty())
-    return;
-  const Note Advice = std::move(Notes.back());
-  Notes.pop_back();
-  repair(Advice.At, Advice.Text, std::exchange(Fix, {}), Hazard);
+void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
+                     const Proof &Safety) {
+  const bool HasCause =
+      !Repair.empty() && Safety.cause() != Where && Safety.cause() != At;
+  repair(Where, Advice, std::move(Repair), Safety.reason());
+  if (HasCause)
+    note(Safety.cause(), "the edit is not applied because of this");
 }
 
 void Finding::absorb(const Finding &Other) {

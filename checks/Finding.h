@@ -14,6 +14,7 @@
 
 #include "analysis/Source.h"
 #include "checks/Remedy.h"
+#include "repair/Proof.h"
 #include "llvm/ADT/Twine.h"
 
 namespace tensorlife {
@@ -59,8 +60,9 @@ struct Finding {
   void repair(Location Where, const llvm::Twine &Advice, Edits Repair,
               llvm::StringRef Hazard);
 
-  /// Turns the fix that the last note gave into a suggestion.
-  void withholdFix(llvm::StringRef Hazard);
+  /// Adds \p Repair as the fix if \p Safety holds, and else as a suggestion.
+  void repair(Location Where, const llvm::Twine &Advice, Edits Repair,
+              const Proof &Safety);
 
   /// Takes over the notes and the fix of a finding with the same cause.
   void absorb(const Finding &Other);

@@ -19,7 +19,17 @@ using namespace llvm;
 namespace tensorlife {
 
 static size_t startOfLine(StringRef File, size_t Offset) {
-  return File.take_front(Offset).rfind('\n') + 1;
+  return File.take_front(Offset).find_last_of("\r\n") + 1;
+}
+
+/// Where the text of the line ends that \p Offset is in.
+static size_t endOfLine(StringRef File, size_t Offset) {
+  return std::min(File.find_first_of("\r\n", Offset), File.size());
+}
+
+static size_t startOfNextLine(StringRef File, size_t Offset) {
+  const size_t End = endOfLine(File, Offset);
+  return End + (File.substr(End).starts_with("\r\n") ? 2 : 1);
 }
 
 static StringRef indentationAt(StringRef File, size_t Offset) {
@@ -32,8 +42,8 @@ static StringRef indentationAt(StringRef File, size_t Offset) {
 static StringRef indentationOf(StringRef File, const Statement &S) {
   size_t Offset = S.Text.Begin.Offset;
   while (File.substr(Offset).ltrim().starts_with("#") &&
-         File.find('\n', Offset) < S.Text.End)
-    Offset = File.find('\n', Offset) + 1;
+         startOfNextLine(File, Offset) < S.Text.End)
+    Offset = startOfNextLine(File, Offset);
   return indentationAt(File, Offset);
 }
 
@@ -43,8 +53,21 @@ static bool startsItsLine(StringRef File, size_t Offset) {
 }
 
 static StringRef lineEndingBefore(StringRef File, size_t Offset) {
-  return File.take_front(startOfLine(File, Offset)).ends_with("\r\n") ? "\r\n"
-                                                                      : "\n";
+  const StringRef Before = File.take_front(startOfLine(File, Offset));
+  return Before.ends_with("\r\n") ? "\r\n"
+         : Before.ends_with("\r") ? "\r"
+                                  : "\n";
+}
+
+/// The start of the line before the one at \p Start, or of the first of the
+/// lines that backslashes join to it.
+static size_t startOfLineAbove(StringRef File, size_t Start) {
+  do
+    Start = startOfLine(File, Start - lineEndingBefore(File, Start).size());
+  while (Start != 0 &&
+         File.take_front(Start - lineEndingBefore(File, Start).size())
+             .ends_with("\\"));
+  return Start;
 }
 
 /// Comments and pragmas just above a statement belong to it.
@@ -52,7 +75,7 @@ static size_t startOfPreamble(StringRef File, const Statement &S) {
   size_t Start = startOfLine(File, S.Text.Begin.Offset);
   size_t InComment = 0;
   while (Start != 0) {
-    const size_t Above = startOfLine(File, Start - 1);
+    const size_t Above = startOfLineAbove(File, Start);
     const StringRef Line = File.slice(Above, Start).trim();
     if (Above < S.PreviousEnd)
       break;
@@ -67,10 +90,19 @@ static size_t startOfPreamble(StringRef File, const Statement &S) {
   return InComment ? InComment : Start;
 }
 
+/// Whether a pragma that is meant for \p S would come before code that is
+/// inserted there, as one does that stands under an #if.
+static bool splitsPragma(StringRef File, const Statement &S) {
+  const size_t Begin = S.Text.Begin.Offset;
+  const StringRef Gap =
+      File.slice(S.PreviousEnd,
+                 startsItsLine(File, Begin) ? startOfPreamble(File, S) : Begin);
+  return Gap.contains("_Pragma") || (Gap.contains("pragma omp"));
+}
+
 /// \p End, or the end of its line if no more than a comment follows.
 static unsigned endWithComment(StringRef File, unsigned End) {
-  const StringRef Rest = File.substr(End).take_until(
-      [](char C) { return C == '\r' || C == '\n'; });
+  const StringRef Rest = File.slice(End, endOfLine(File, End));
   return End + (Rest.trim().empty() || Rest.ltrim().starts_with("//")
                     ? Rest.size()
                     : 0);
@@ -82,6 +114,8 @@ Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
   const FileId Id = Next.Text.Begin.File;
   const StringRef File = P.Files[Id].Text;
   const unsigned Begin = Next.Text.Begin.Offset, End = Next.Text.End;
+  if (splitsPragma(File, Next))
+    return {};
   if (!startsItsLine(File, Begin)) {
     if (!Next.NeedsBraces)
       return {{{Id, Begin}, 0, (Code + " ").str()}};
@@ -125,7 +159,7 @@ Edits encloseInBlock(const Program &P, const Statement &First,
   const StringRef File = P.Files[Id].Text;
   const StringRef Text = File.slice(Begin, Last.Text.End);
   // The two braces could end up on different sides of a directive.
-  if (!First.Editable || !Last.Editable ||
+  if (!First.Editable || !Last.Editable || splitsPragma(File, First) ||
       Text.count("#if") != Text.count("#endif") ||
       Text.find("#e") < Text.find("#if"))
     return {};
@@ -151,8 +185,8 @@ Edits encloseInBlock(const Program &P, const Statement &First,
   const bool MayIndent =
       !Text.contains("R\"") && !Text.contains("\\\n") && !Text.contains("\\\r");
   for (size_t Line = Start; MayIndent && Line < End;
-       Line = std::min(File.find('\n', Line), File.size()) + 1) {
-    const StringRef Content = File.substr(Line).split('\n').first.trim();
+       Line = startOfNextLine(File, Line)) {
+    const StringRef Content = File.slice(Line, endOfLine(File, Line)).trim();
     if (Content.empty() || Content.starts_with("#"))
       continue;
     if (Line == Start)
@@ -176,8 +210,15 @@ Edits callOn(const Site &Read, StringRef Method) {
 
 std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
   StringSet<> Words;
-  for (const StringRef Line : split(P.text(F.Text), '\n'))
-    forEachWord(Line.split("//").first, [&](StringRef W) { Words.insert(W); });
+  const StringRef Text = P.text(F.Text);
+  for (size_t Line = 0; Line < Text.size();
+       Line = startOfNextLine(Text, Line)) {
+    // A string, too, may hold two slashes.
+    const StringRef Whole = Text.slice(Line, endOfLine(Text, Line));
+    const StringRef Code = Whole.split("//").first;
+    forEachWord(Code.contains('"') ? Whole : Code,
+                [&](StringRef W) { Words.insert(W); });
+  }
   std::string Name = Wanted.str();
   for (unsigned Number = 2; Words.contains(Name); ++Number)
     Name = (Wanted + Twine(Number)).str();
@@ -185,7 +226,7 @@ std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
 }
 
 std::string noGradGuard(const Program &P, const Function &F) {
-  return "torch::NoGradGuard " + unusedName(P, F, "no_grad") + ";";
+  return F.GuardType + " " + unusedName(P, F, "no_grad") + ";";
 }
 
 Edits nameTheGuard(const Program &P, const Function &F, const Statement &Idle) {
@@ -223,11 +264,11 @@ Edit removeStatement(const Program &P, const Statement &Old) {
     return {Old.Text.Begin, Old.Text.size(), "{}"};
   const StringRef File = P.Files[Old.Text.Begin.File].Text;
   size_t Begin = Old.Text.Begin.Offset, End = Old.Text.End;
-  const size_t EndOfLine = File.find('\n', End);
-  if (startsItsLine(File, Begin) && EndOfLine != StringRef::npos &&
+  const size_t EndOfLine = endOfLine(File, End);
+  if (startsItsLine(File, Begin) && EndOfLine != File.size() &&
       File.slice(End, EndOfLine).trim().empty()) {
     Begin = startOfLine(File, Begin);
-    End = EndOfLine + 1;
+    End = startOfNextLine(File, End);
   }
   return {{Old.Text.Begin.File, static_cast<unsigned>(Begin)},
           static_cast<unsigned>(End - Begin),

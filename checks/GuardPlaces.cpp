@@ -17,100 +17,56 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// The call of the driver's that \p S is under.
-static StepId entryOf(const Context &C, StepId S) {
-  return C.E.liftTo(S, FrameId(0));
-}
+static constexpr StringLiteral ChangedOutside =
+    "a view that is made under it would be changed in place outside it";
 
 GuardPlaces::GuardPlaces(const Contexts &All) {
   for (const Context &C : All) {
-    // A class that only offers eval() may well be trained by its callers.
-    if (none_of(C.Order, [&](StepId S) { return C.E.instruction(S).trains(); }))
-      for (const StepId S : C.stepsUsing(UseKind::Evaluate))
-        if (!C.E.function(S).IsConstructor)
-          Inferences.insert({&C, entryOf(C, S)});
+    Conditions.try_emplace(&C, C);
     record(C);
     recordTrainers(C);
   }
 }
 
-bool GuardPlaces::isWasted(const Context &C, ValueId V) const {
-  return !C.Grad.isDifferentiated(V) &&
-         (!C.Grad.escapes(V) ||
-          Inferences.contains({&C, entryOf(C, C.G[V].Step)}));
-}
-
-/// The values that may have a graph: those from a model or from unknown code.
-static BitVector mayRecord(const Context &C) {
-  Values Sources;
-  for (const ValueId V : C.G.ids()) {
-    const Instruction &I = C.G.instruction(V);
-    if (I.Op.RequiresGrad || I.Kind == Opcode::Call || I.isEscape() ||
-        I.computes(Origin::Initial) || I.computes(Origin::Unknown) ||
-        C.Grad.requiresGrad(V))
-      Sources.push_back(V);
-  }
-  BitVector Marked(C.G.size());
-  for (const ValueId V : C.G.downstream(
-           Sources, [&](ValueId V) { return C.Grad.passesGradient(V); }))
-    Marked.set(V.index());
-  return Marked;
-}
-
-GuardPlaces::Need GuardPlaces::needOf(const Context &C, StepId S,
-                                      const BitVector &MayRecord) const {
-  const Instruction &I = C.E.instruction(S);
-  if (C.Grad.modeAt(S) == Mode::Off)
-    return {};
-  if (I.isBackward())
-    return {Need::Certain, {}};
-  if (I.isUse(UseKind::RetainGrad))
-    return {Need::Possible, "a call of retain_grad() would then throw"};
-  if (I.isUse(UseKind::CallOut) || C.E[S].Opaque)
-    return {Need::Possible, "it would cover code that was not analysed"};
-  if (I.Kind == Opcode::SetMode && I.Sets == Switch::Autograd)
-    return {Need::Possible, "the grad mode is also switched by hand"};
-  if (I.Kind != Opcode::Compute && I.Kind != Opcode::Mutate)
-    return {};
-
-  Need Most;
-  for (const ValueId V : C.G.definedBy(S)) {
-    if (!C.Grad.passesGradient(V))
-      continue;
-    const bool Records = C.Grad.carriesGraph(V) ||
-                         (I.computes(Origin::Model) && I.Op.RequiresGrad);
-    if (Records && !isWasted(C, V))
-      return {Need::Certain, {}};
-    if (I.Op.IsOpaque)
-      Most = {Need::Possible,
-              "the model may take gradients inside its forward()"};
-    else if (!Most.Level && MayRecord.test(V.index()) && C.Grad.isNeeded(V))
-      Most = {Need::Possible,
-              "code that was not analysed may differentiate a result"};
-  }
-  return Most;
-}
-
 void GuardPlaces::record(const Context &C) {
-  const BitVector MayRecord = mayRecord(C);
-  // A frame's callers need no second visit for the same need.
-  std::vector<Need::LevelType> Passed(C.E.Frames.size(), Need::None);
+  const GuardConditions &Guard = conditionsIn(C);
+  // A frame's callers need no second visit for the same outcome.
+  std::vector<Proof::Outcome> Passed(C.E.Frames.size(), Proof::Holds);
   for (const StepId Origin : C.Order) {
-    const Need Here = needOf(C, Origin, MayRecord);
-    for (StepId S = Origin; S && Here.Level;
+    for (const StepId Companion : Guard.companionsOf(Origin))
+      recordCompanion(C, Origin, Companion);
+    const Proof Here = Guard.proveFor(Origin);
+    for (StepId S = Origin; S && !Here.holds();
          S = C.E.Frames[C.E[S].Frame].Caller) {
       const Function &F = C.E.function(S);
-      if (Here.Level == Need::Certain)
+      if (Here.isRefuted())
         Needing.insert({F.Text.Begin, C.locationOf(S)});
       for (StatementId Of = C.E.instruction(S).Of; Of;
            Of = F.Statements[Of].Parent)
-        if (Need &Known =
-                Needs[{F.Statements[Of].Text.Begin, F.Statements[Of].Text.End}];
-            Known.Level < Here.Level)
-          Known = Here;
-      Need::LevelType &Before = Passed[C.E[S].Frame.index()];
-      if (std::exchange(Before, std::max(Before, Here.Level)) >= Here.Level)
+        Needs[keyOf(F.Statements[Of])].Safety.add(Here);
+      Proof::Outcome &Before = Passed[C.E[S].Frame.index()];
+      if (std::exchange(Before, std::max(Before, Here.outcome())) >=
+          Here.outcome())
         break;
+    }
+  }
+}
+
+void GuardPlaces::recordCompanion(const Context &C, StepId S,
+                                  StepId Companion) {
+  for (StepId There; S && !There; S = C.E.Frames[C.E[S].Frame].Caller) {
+    There = C.E.liftTo(Companion, C.E[S].Frame);
+    const Function &F = C.E.function(S);
+    for (StatementId Of = C.E.instruction(S).Of; Of;
+         Of = F.Statements[Of].Parent) {
+      const Range Text = F.Statements[Of].Text;
+      if (There && Text.contains(C.locationOf(There)))
+        return;
+      Need &Known = Needs[keyOf(F.Statements[Of])];
+      if (There && Text.Begin < C.locationOf(There))
+        Known.Until = std::max(Known.Until, C.locationOf(There).Offset);
+      else
+        Known.Safety.doubt(ChangedOutside, C.locationOf(Companion));
     }
   }
 }
@@ -123,20 +79,20 @@ void GuardPlaces::recordTrainers(const Context &C) {
       continue;
     Needing.insert(C.E.function(S).Text.Begin);
     for (const Statement &Within : C.E.function(S).Statements)
-      Needs[{Within.Text.Begin, Within.Text.End}] = {Need::Certain, {}};
+      Needs[keyOf(Within)].Safety.refute("the function also trains");
   }
 }
 
 GuardPlaces::Need GuardPlaces::need(const Statement &S) const {
-  const auto Known = Needs.find({S.Text.Begin, S.Text.End});
+  const auto Known = Needs.find(keyOf(S));
   return Known == Needs.end() ? Need() : Known->second;
 }
 
-SmallVector<const Statement *>
-GuardPlaces::reachOf(const Function &F, const Statement &First) const {
+Statements GuardPlaces::reachOf(const Function &F,
+                                const Statement &First) const {
   if (!First.Block.Begin)
     return {&First};
-  SmallVector<const Statement *> Rest;
+  Statements Rest;
   // Statements are in the order of their text. Those in bare braces count too.
   for (const Statement &S :
        make_range(&First, &*F.Statements.begin() + F.Statements.size())) {
@@ -149,49 +105,126 @@ GuardPlaces::reachOf(const Function &F, const Statement &First) const {
   return Rest;
 }
 
-Edits GuardPlaces::guard(const Program &P, const Function &F, StringRef Guard,
-                         ArrayRef<const Statement *> Runs,
-                         SmallVectorImpl<const Statement *> &Covered) const {
-  const SmallVector<const Statement *> Rest = reachOf(F, *Runs[0]);
-  auto IsSafe = [&](const Statement *S) {
-    return isFree(*S) && hazard(*S).empty();
-  };
-
-  // The shortest block that hides no declaration from its users.
-  size_t Length = 0;
-  for (unsigned End = Runs.back()->Text.End;
-       Length != Rest.size() && Rest[Length]->Text.Begin.Offset < End; ++Length)
-    End = std::max(End, Rest[Length]->DeclaresUntil);
-  const ArrayRef Span = ArrayRef(Rest).take_front(Length);
-  const bool SpanIsFree =
-      all_of(Span, [&](const Statement *S) { return isFree(*S); });
-
-  if ((Runs[0]->Block.Begin || Runs[0]->NeedsBraces) && SpanIsFree &&
-      all_of(drop_begin(Rest, Length), IsSafe)) {
-    append_range(Covered, Rest);
-    return insertBefore(P, *Runs[0], Guard);
+Proof GuardPlaces::prove(ArrayRef<const Statement *> Covered) const {
+  Proof Result;
+  for (const Statement *S : Covered) {
+    const Need Known = need(*S);
+    Result.add(Known.Safety);
+    if (Known.Until >= Covered.back()->Text.End)
+      Result.doubt(ChangedOutside, {S->Text.Begin.File, Known.Until});
   }
-  if (SpanIsFree && Span.back()->Block.Begin == Runs[0]->Block.Begin &&
-      (Runs[0]->Block.Begin || Runs[0]->Kind != Statement::Declaration)) {
-    append_range(Covered, Span);
-    return encloseInBlock(P, *Span.front(), *Span.back(), Guard);
-  }
+  return Result;
+}
 
-  Edits Changes;
-  for (const Statement *Run : Runs) {
-    Covered.push_back(Run);
-    const Edits Part = Run->Kind != Statement::Declaration
-                           ? encloseInBlock(P, *Run, *Run, Guard)
-                       : Run->Initializer.Begin
-                           ? Edits{{Run->Initializer.Begin, 0,
-                                    ("[&] { " + Guard + " return ").str()},
-                                   {Run->Initializer.end(), 0, "; }()"}}
-                           : Edits();
-    if (Part.empty())
-      return {};
-    append_range(Changes, Part);
+namespace {
+
+/// Writes guards in forms that move the end of no variable's life.
+class Planner {
+public:
+  Planner(const GuardPlaces &Places, const Program &P, const Function &F,
+          Proof::Outcome Accepted)
+      : Places(Places), P(P), F(F), Guard(noGradGuard(P, F)),
+        Accepted(Accepted) {}
+
+  bool guard(StatementId Parent, ArrayRef<const Instruction *> Runs);
+
+  GuardPlan Plan;
+
+private:
+  bool isIn(const Instruction &Run, ArrayRef<const Statement *> Span) const;
+  bool take(ArrayRef<const Statement *> Span, const Edits &Changes,
+            ArrayRef<const Instruction *> &Runs);
+  bool guardFrom(const Statement &First, ArrayRef<const Instruction *> &Runs);
+
+  const GuardPlaces &Places;
+  const Program &P;
+  const Function &F;
+  const std::string Guard;
+  const Proof::Outcome Accepted;
+};
+
+} // namespace
+
+bool Planner::isIn(const Instruction &Run,
+                   ArrayRef<const Statement *> Span) const {
+  return Range{Span.front()->Text.Begin, Span.back()->Text.End}.contains(
+      F.Statements[Run.Of].Text.Begin);
+}
+
+/// Adds \p Changes, which guard \p Span, and drops the runs that they cover.
+bool Planner::take(ArrayRef<const Statement *> Span, const Edits &Changes,
+                   ArrayRef<const Instruction *> &Runs) {
+  const ArrayRef Covered =
+      Runs.take_while([&](const Instruction *Run) { return isIn(*Run, Span); });
+  const Proof Safety = Places.prove(Span);
+  // A guard covers only its own thread.
+  if (Changes.empty() || Safety.outcome() > Accepted ||
+      any_of(Covered, [&](const Instruction *Run) {
+        return F.threadsOf(Run->In) != F.threadsOf(Span[0]->In);
+      }))
+    return false;
+  append_range(Plan.Changes, Changes);
+  append_range(Plan.Covered, Span);
+  Plan.Safety.add(Safety);
+  Runs = Runs.drop_front(Covered.size());
+  return true;
+}
+
+bool Planner::guardFrom(const Statement &First,
+                        ArrayRef<const Instruction *> &Runs) {
+  const Statements Rest = Places.reachOf(F, First);
+  if ((First.Block.Begin || First.NeedsBraces) &&
+      take(Rest, insertBefore(P, First, Guard), Runs))
+    return true;
+
+  // A block would end the variables that are declared in it.
+  if (First.Kind == Statement::Declaration)
+    return First.Initializer.Begin &&
+           take(&First,
+                {{First.Initializer.Begin, 0, "[&] { " + Guard + " return "},
+                 {First.Initializer.end(), 0, "; }()"}},
+                Runs);
+  ArrayRef Span = ArrayRef(Rest).take_while([&](const Statement *S) {
+    return S->Kind != Statement::Declaration &&
+           S->Block.Begin == First.Block.Begin && Places.isFree(*S);
+  });
+  for (; !Span.empty(); Span = Span.drop_back())
+    if (any_of(
+            Runs,
+            [&](const Instruction *Run) { return isIn(*Run, Span.back()); }) &&
+        take(Span, encloseInBlock(P, First, *Span.back(), Guard), Runs))
+      return true;
+  return false;
+}
+
+bool Planner::guard(StatementId Parent, ArrayRef<const Instruction *> Runs) {
+  while (!Runs.empty()) {
+    StatementId First = Runs[0]->Of;
+    while (F.Statements[First].Parent != Parent)
+      First = F.Statements[First].Parent;
+    if (guardFrom(F.Statements[First], Runs))
+      continue;
+    // Narrower guards may leave out what is in doubt.
+    const ArrayRef Inner = Runs.take_while([&](const Instruction *Run) {
+      return isIn(*Run, &F.Statements[First]);
+    });
+    if (Inner.empty() ||
+        any_of(Inner,
+               [&](const Instruction *Run) { return Run->Of == First; }) ||
+        !guard(First, Inner))
+      return false;
+    Runs = Runs.drop_front(Inner.size());
   }
-  return Changes;
+  return true;
+}
+
+GuardPlan GuardPlaces::plan(const Program &P, const Function &F,
+                            StatementId Parent,
+                            ArrayRef<const Instruction *> Runs) const {
+  for (const Proof::Outcome Accepted : {Proof::Holds, Proof::Open})
+    if (Planner Attempt(*this, P, F, Accepted); Attempt.guard(Parent, Runs))
+      return std::move(Attempt.Plan);
+  return {};
 }
 
 } // namespace tensorlife

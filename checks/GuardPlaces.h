@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Where a grad-mode guard could stand without taking a gradient from any
-/// context.
+/// Where a grad-mode guard can stand in every context, and in which form.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -15,60 +14,66 @@
 
 #include "analysis/Contexts.h"
 #include "checks/Finding.h"
+#include "repair/Guard.h"
 #include <map>
 #include <set>
 
 namespace tensorlife {
 
+using Statements = llvm::SmallVector<const Statement *>;
+
+/// The edits that put some runs under guards.
+struct GuardPlan {
+  Edits Changes;
+  Statements Covered;
+  Proof Safety;
+};
+
 class GuardPlaces {
 public:
   explicit GuardPlaces(const Contexts &All);
 
-  /// Whether the graph of \p V is never differentiated, and never leaves our
-  /// sight unless the code shows that it is inference.
-  bool isWasted(const Context &C, ValueId V) const;
-
-  /// Whether no context records a graph that it needs, in \p S or its callees.
-  bool isFree(const Statement &S) const {
-    return need(S).Level != Need::Certain;
+  const GuardConditions &conditionsIn(const Context &C) const {
+    return Conditions.at(&C);
   }
+
+  /// Whether no context is known to need autograd, in \p S or its callees.
+  bool isFree(const Statement &S) const { return !need(S).Safety.isRefuted(); }
   bool isFree(const Function &F) const { return !Needing.count(F.Text.Begin); }
 
   /// The same for the one call that is written at \p Call.
   bool isFree(Location Call) const { return !Needing.count(Call); }
 
-  /// Why autograd may be needed in \p S all the same; empty if it is not.
-  llvm::StringRef hazard(const Statement &S) const { return need(S).Reason; }
-
   /// \p First and the statements after it in its block, up to and with the
   /// first one that is not free.
-  llvm::SmallVector<const Statement *> reachOf(const Function &F,
-                                               const Statement &First) const;
+  Statements reachOf(const Function &F, const Statement &First) const;
 
-  /// The edit that guards the statements \p Runs of \p F, which are free, in
-  /// order and in one block. \p Covered gets all that it would guard.
-  Edits guard(const Program &P, const Function &F, llvm::StringRef Guard,
-              llvm::ArrayRef<const Statement *> Runs,
-              llvm::SmallVectorImpl<const Statement *> &Covered) const;
+  /// For one guard over \p Covered, which follow each other.
+  Proof prove(llvm::ArrayRef<const Statement *> Covered) const;
+
+  /// Guards \p Runs, instructions of \p F in the order of their text, within
+  /// the children of \p Parent. It takes the widest guards that are proven
+  /// safe or, failing that, the widest that are free.
+  GuardPlan plan(const Program &P, const Function &F, StatementId Parent,
+                 llvm::ArrayRef<const Instruction *> Runs) const;
 
 private:
   struct Need {
-    enum LevelType : uint8_t { None, Possible, Certain };
-    LevelType Level = None;
-    llvm::StringRef Reason;
+    Proof Safety;
+    unsigned Until = 0; ///< A guard over the statement must also cover this.
   };
+  using Key = std::pair<Location, unsigned>;
+  static Key keyOf(const Statement &S) { return {S.Text.Begin, S.Text.End}; }
 
   Need need(const Statement &S) const;
-  Need needOf(const Context &C, StepId S,
-              const llvm::BitVector &MayRecord) const;
   void record(const Context &C);
+  void recordCompanion(const Context &C, StepId S, StepId Companion);
   void recordTrainers(const Context &C);
 
+  std::map<const Context *, GuardConditions> Conditions;
   /// By the statement's text, which instantiations share.
-  std::map<std::pair<Location, unsigned>, Need> Needs;
-  std::set<Location> Needing; ///< The functions and calls with a certain need.
-  /// The entries that call eval(), where nothing is trained.
-  llvm::DenseSet<std::pair<const Context *, StepId>> Inferences;
+  std::map<Key, Need> Needs;
+  std::set<Location> Needing; ///< The functions and calls that are not free.
 };
 
 } // namespace tensorlife

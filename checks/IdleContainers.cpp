@@ -12,8 +12,8 @@
 #include "analysis/Holding.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
-#include "checks/Hazards.h"
 #include "checks/Tracing.h"
+#include "repair/Conditions.h"
 #include "llvm/ADT/MapVector.h"
 #include <map>
 
@@ -47,6 +47,7 @@ struct Point {
   StepId Boundary;
   const Name *Spelled;
   StepId Work;
+  Proof Safety;
 };
 
 class IdleContainers {
@@ -60,8 +61,8 @@ private:
   }
   SmallVector<Point> findPoints(const Context &C, const Fill &F,
                                 CellId Container, ArrayRef<StepId> Arrivals);
-  bool isDeadEverywhere(const Function &In, const Instruction &Boundary,
-                        const Name &Spelled);
+  std::optional<Proof> proveEverywhere(const Context &Here, StepId At,
+                                       const Name &Spelled);
   Finding describe(const Context &C, const Fill &F, CellId Container,
                    ArrayRef<Point> Points);
 
@@ -82,23 +83,30 @@ static const Name *nameAt(const Context &C, StepId Boundary, CellId Container) {
   return nullptr;
 }
 
-/// A release in a function runs for all its callers and instantiations.
-bool IdleContainers::isDeadEverywhere(const Function &In,
-                                      const Instruction &Boundary,
-                                      const Name &Spelled) {
-  for (const auto &[C, Id] : All.activationsOf(In)) {
+/// A release in a function runs for all its callers and instantiations. Gives
+/// nothing if the container is live for one of them.
+std::optional<Proof> IdleContainers::proveEverywhere(const Context &Here,
+                                                     StepId At,
+                                                     const Name &Spelled) {
+  const Location Before = Here.locationOf(At);
+  Proof Result;
+  for (const auto &[C, Id] : All.activationsOf(Here.E.function(At))) {
     const Function &Same = *C->E.Frames[Id].F;
-    const StepId S = C->boundaryAt(Id, Boundary.At);
+    const StepId S = C->boundaryAt(Id, Before);
     if (!S)
       continue;
-    for (const NameId Other : Same.Containers)
-      if (const Name &N = Same.Names[Other];
-          N.isVisibleAt(Boundary.At) && N.Text == Spelled.Text)
-        for (const CellId Container : C->M.find(Id, N.Where))
-          if (C->M[Container].Escaped || holding(*C, Container).isLive(S))
-            return false;
+    for (const NameId Other : Same.Containers) {
+      const Name &N = Same.Names[Other];
+      if (!N.isVisibleAt(Before) || N.Text != Spelled.Text)
+        continue;
+      for (const CellId Container : C->M.find(Id, N.Where)) {
+        if (C->M[Container].Escaped || holding(*C, Container).isLive(S))
+          return std::nullopt;
+        Result.add(proveRelease(*C, S, N, Container));
+      }
+    }
   }
-  return true;
+  return Result;
 }
 
 SmallVector<Point> IdleContainers::findPoints(const Context &C, const Fill &F,
@@ -143,9 +151,11 @@ SmallVector<Point> IdleContainers::findPoints(const Context &C, const Fill &F,
     const StepId Work = WorkAfter(S, {});
     if (!Work || H.hasTwinAt(S))
       return true;
-    if (!isDeadEverywhere(C.E.function(S), I, *Spelled))
+    const std::optional<Proof> Safety = proveEverywhere(C, S, *Spelled);
+    if (!Safety)
       return false;
-    Points.push_back({S, Spelled, Work});
+    if (!Safety->isRefuted())
+      Points.push_back({S, Spelled, Work, *Safety});
     return true;
   });
 
@@ -185,6 +195,10 @@ Finding IdleContainers::describe(const Context &C, const Fill &F,
   if (Call && Call != F.Store)
     Result.note(C.locationOf(F.Store), "they are stored here");
 
+  // The finding goes only with all of its releases.
+  Proof Safety;
+  for (const Point &P : Points)
+    Safety.add(P.Safety);
   for (const Point &P : Points) {
     const StepId LastRead = C.findAfter(
         P.Boundary, [&](StepId S) { return H.isUse(S) && !H.isRelease(S); },
@@ -197,13 +211,11 @@ Finding IdleContainers::describe(const Context &C, const Fill &F,
     const Location Before = C.locationOf(P.Boundary);
     const Location Next = C.locationOf(Work ? Work : P.Work);
     Result.Work.push_back({Work && Before < Next ? Before : Next, Next.Offset});
-    const StringRef Hazard =
-        hazardOfRelease(C, P.Boundary, *P.Spelled, Container);
     Result.repair(
         C.locationOf(P.Boundary),
         "release " + Holder + " before this statement",
         insertBefore(C.E.P, *C.statementOf(P.Boundary), P.Spelled->Release),
-        Hazard);
+        Safety);
   }
   return Result;
 }

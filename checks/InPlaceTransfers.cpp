@@ -13,9 +13,8 @@
 #include "analysis/Holding.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
-#include "checks/Hazards.h"
 #include "checks/Tracing.h"
-#include <set>
+#include "repair/Conditions.h"
 
 using namespace llvm;
 
@@ -106,28 +105,34 @@ static StepId userOf(const Context &C, const Transfer &T) {
   return {};
 }
 
-/// Turns the reference through which the loop reaches its entry into a copy.
-static Edits copyTheEntry(const Context &C, const Transfer &T) {
+/// The step that binds the one reference through which the loop reaches its
+/// entry, if that could be a copy.
+static StepId referenceTo(const Context &C, const Transfer &T) {
   const FrameId Here = C.E.Regions[T.Loop].Frame;
   const Function &F = *C.E.Frames[Here].F;
-  Location Ampersand;
+  StepId Reference;
   unsigned Ways = 0;
   for (const StepId S : C.stepsOver(T.Loop)) {
     const Instruction &I = C.E.instruction(S);
-    if (C.E[S].Frame != Here || !C.E.isWithin(S, T.Loop))
+    if (!C.E.isWithin(S, T.Loop))
       continue;
     Ways += I.isUse(UseKind::Keyed) &&
             is_contained(C.mentions(S).Read, T.Container);
-    if (I.Kind == Opcode::Bind && F.Variables[I.Dest.Root].Ampersand &&
-        any_of(C.mentions(S).Read,
-               [&](CellId Entry) {
-                 return C.M.isPartOf(C.mentions(T.Store).Written[0], Entry);
-               }) &&
-        !Ampersand)
-      Ampersand = F.Variables[I.Dest.Root].Ampersand;
+    if (!Reference && C.E[S].Frame == Here && I.Kind == Opcode::Bind &&
+        F.Variables[I.Dest.Root].Ampersand &&
+        any_of(C.mentions(S).Read, [&](CellId Entry) {
+          return C.M.isPartOf(C.mentions(T.Store).Written[0], Entry);
+        }))
+      Reference = S;
   }
-  if (!Ampersand || Ways > 1)
-    return {};
+  return Ways > 1 ? StepId() : Reference;
+}
+
+static Edits copyTheEntry(const Context &C, StepId Reference) {
+  const Location Ampersand =
+      C.E.function(Reference)
+          .Variables[C.E.instruction(Reference).Dest.Root]
+          .Ampersand;
   const StringRef Around =
       C.E.P.Files[Ampersand.File].Text.substr(Ampersand.Offset - 1, 3);
   return {{Ampersand, 1, Around.count(' ') ? "" : " "}};
@@ -149,13 +154,14 @@ static Edits releaseTheEntry(const Context &C, const Transfer &T) {
   return insertAfter(C.E.P, Last, F.Names[I.Target].Release);
 }
 
-static Finding describe(const Context &C, const Transfer &T, StepId User) {
+static Finding describe(const Context &C, const Transfer &T, StepId User,
+                        const Proof &Safety) {
   const FrameId Here = C.E.Regions[T.Loop].Frame;
   const std::string Holder = quoted(C.M.nameOf(T.Container), "the container");
   const StepId Call = C.E.liftTo(T.Store, Here);
   Finding F;
   F.At = C.locationOf(Call);
-  F.Stores = {F.At};
+  F.Stores = {F.At, C.E.Regions[T.Loop].S->At};
   F.Allocations = {C.locationOf(T.Copy)};
   F.Cure = Remedy::DropEntry;
   traceLoop(F, C, T.Copy, T.Store);
@@ -166,14 +172,11 @@ static Finding describe(const Context &C, const Transfer &T, StepId User) {
     F.note(C.locationOf(T.Store), "the entry is replaced here");
   F.note(C.locationOf(C.E.liftTo(User, Here)), "the copy is used here");
 
-  Edits Repair = copyTheEntry(C, T);
-  if (Repair.empty())
-    Repair = releaseTheEntry(C, T);
-  StringRef Hazard = hazardOfRelease(C, Call, {}, T.Container);
-  if (C.E.Frames[Here].F->IsTemplate && C.E.Frames[Here].F->Instantiations > 1)
-    Hazard = "it may not suit every instantiation of this template";
+  const StepId Reference = referenceTo(C, T);
+  const Edits Repair =
+      Reference ? copyTheEntry(C, Reference) : releaseTheEntry(C, T);
   F.repair(Repair.empty() ? F.At : Repair[0].At,
-           "keep the device copy for its own iteration only", Repair, Hazard);
+           "keep the device copy for its own iteration only", Repair, Safety);
   return F;
 }
 
@@ -197,29 +200,45 @@ static StepId wastedUse(const Context &C, const Transfer &T) {
   return userOf(C, T);
 }
 
+static Proof prove(const Context &C, const Transfer &T) {
+  Proof Result =
+      proveEntryIsDone(C, T.Store, T.Container, T.Loop, referenceTo(C, T));
+  Result.add(proveForOtherBuilds(
+      C, *C.E.Frames[C.E.Regions[T.Loop].Frame].F, T.Container,
+      [](const Function &Other) { return Other.Instantiations == 1; }));
+  return Result;
+}
+
+/// The edit changes the loop for all of its callers, whatever they give it.
+static Proof proveEverywhere(const Contexts &All, const Context &Here,
+                             const Transfer &T) {
+  Proof Result = prove(Here, T);
+  const Location Loop = Here.E.Regions[T.Loop].S->At;
+  for (const auto &[C, S] : All.storesAt(Here.locationOf(T.Store))) {
+    const SmallVector<RegionId, 4> Loops = C->E.loopsAround(S);
+    const auto *Same = find_if(
+        Loops, [&](RegionId R) { return C->E.Regions[R].S->At == Loop; });
+    if (Same == Loops.end() || (C == &Here && S == T.Store))
+      continue;
+    const std::optional<Transfer> Other = asTransfer(*C, S);
+    if (Other && Other->Loop == *Same && wastedUse(*C, *Other))
+      Result.addAsDoubt(prove(*C, *Other));
+    else
+      Result.doubt("another caller may use the entries again");
+  }
+  return Result;
+}
+
 void findInPlaceTransfers(const Contexts &All, Findings &Found) {
-  const size_t First = Found.size();
-  // The fix changes the loop for all of its callers.
-  std::set<Location> Preloads;
   for (const Context &C : All.suspects())
     for (const StepId S : C.Order) {
       const std::optional<Transfer> T = asTransfer(C, S);
-      if (const StepId User = T ? wastedUse(C, *T) : StepId()) {
-        Found.push_back(describe(C, *T, User));
-        Found.back().Stores.push_back(C.E.Regions[T->Loop].S->At);
-      } else if (C.E.instruction(S).Target &&
-                 any_of(C.mentions(S).Written,
-                        [&](CellId To) { return bool(C.M.containerOf(To)); })) {
-        for (const RegionId Loop : C.E.loopsAround(S))
-          if (T ? Loop == T->Loop
-                : any_of(C.mentions(S).Written,
-                         [&](CellId To) { return C.M[To].Escaped; }))
-            Preloads.insert(C.E.Regions[Loop].S->At);
-      }
+      const StepId User = T ? wastedUse(C, *T) : StepId();
+      if (!User)
+        continue;
+      if (const Proof Safety = proveEverywhere(All, C, *T); !Safety.isRefuted())
+        Found.push_back(describe(C, *T, User, Safety));
     }
-  for (Finding &F : drop_begin(Found, First))
-    if (Preloads.count(F.Stores.back()))
-      F.withholdFix("another caller may use the entries again");
 }
 
 } // namespace tensorlife

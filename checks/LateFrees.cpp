@@ -77,10 +77,21 @@ static bool isLargeBlock(const Context &C, ValueId V) {
   });
 }
 
+/// Whether the pointer that \p Free names gets its value only after \p Malloc.
+static bool isRenamed(const Context &C, StepId Malloc, StepId Free) {
+  auto IsTemporary = [&](ValueId V) {
+    return C.M[C.G[V].Cell].Kind == Cell::Temporary;
+  };
+  return any_of(C.G.upstream(C.G.readBy(Free), IsTemporary), [&](ValueId V) {
+    return !IsTemporary(V) && isBetween(C, C.G[V].Step, Malloc, Free);
+  });
+}
+
 static Edits freeFirst(const Context &C, StepId Malloc, StepId Free) {
   const Statement *First = C.statementOf(Malloc), *Second = C.statementOf(Free);
   if (!First || !Second || C.E[Malloc].Frame != C.E[Free].Frame ||
-      !Second->Editable || Second->NeedsBraces || Second->Runs != First->Runs)
+      !Second->Editable || Second->NeedsBraces || Second->Runs != First->Runs ||
+      isRenamed(C, Malloc, Free))
     return {};
   const Range Text = Second->Text;
   Edits Changes = insertBefore(

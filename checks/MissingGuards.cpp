@@ -10,185 +10,108 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/Dispatch.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
-#include "checks/GuardPlaces.h"
-#include "checks/Hazards.h"
 #include "checks/Tracing.h"
+#include "checks/WastedRuns.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace llvm;
 
 namespace tensorlife {
+
+/// The calls that lead from the function of the guard to the model, innermost
+/// first.
+static SmallVector<StepId> wayTo(const WastedRun &R) {
+  SmallVector<StepId> Way;
+  for (StepId S = R.Model; S != R.Call;
+       S = R.C->E.Frames[R.C->E[S].Frame].Caller)
+    Way.push_back(S);
+  return Way;
+}
+
+static void cover(Finding &F, const WastedRun &R) {
+  F.Covers.emplace_back(R.C, R.Model);
+  for (const StepId Repeat : R.Repeats)
+    F.Covers.emplace_back(R.C, Repeat);
+  appendMissing(F.Allocations, ArrayRef(R.C->locationOf(R.Model)));
+  traceRun(F, *R.C, R.Model);
+}
+
+static void explain(Finding &F, const WastedRun &R) {
+  const Context &C = *R.C;
+  // The calls on the way to the first layer, up to the module that it is in.
+  for (const StepId S : reverse(wayTo(R)))
+    if (S == R.Model || !C.isInForwardPass(C.E[S].Frame))
+      F.note(C.locationOf(S),
+             S == R.Model ? "the graph starts here" : "by way of this call");
+  for (StepId S = R.Call; !C.isInDriver(S);
+       S = C.E.Frames[C.E[S].Frame].Caller) {
+    const Function &In = C.E.function(S);
+    if (const ScopeId Threads = In.threadsOf(C.E.instruction(S).In))
+      F.note(In.Scopes[Threads].At,
+             "this runs on several threads, and a guard covers only its own");
+    if (C.E.startsThread(C.E[S].Frame))
+      F.note(C.locationOf(C.E.Frames[C.E[S].Frame].Caller),
+             "this starts a thread, and a guard covers only its own");
+  }
+}
+
 namespace {
 
 class MissingGuards {
 public:
-  MissingGuards(const Context &C, const GuardPlaces &Places)
-      : C(C), Places(Places), Calls(C.E, C.M) {
-    findPlainModels();
-  }
+  MissingGuards(const GuardPlaces &Places, Findings &Found)
+      : Places(Places), Found(Found) {}
 
-  void find(Findings &Found) const;
+  /// Reports \p Runs, whose guards go into one function.
+  void report(std::vector<WastedRun> Runs);
 
 private:
-  /// A run of a model, and the statement that a guard for it has to cover.
-  struct Run {
-    StepId Model;
-    const Statement *Within;
-  };
+  bool isAnswered(const WastedRun &R);
+  StepId idleGuardFor(const WastedRun &R) const;
+  bool reviveIdleGuard(Finding &F, const WastedRun &R);
+  void repair(Finding &F, ArrayRef<WastedRun> Runs);
+  void offer(Finding &F, const Context &C, const Function &In, Location At,
+             StringRef Advice, GuardPlan Plan);
 
-  const Function &function(FrameId F) const { return *C.E.Frames[F].F; }
-  FrameId callerOf(FrameId F) const { return C.E[C.E.Frames[F].Caller].Frame; }
-
-  bool startsGraph(ValueId V) const;
-  void findPlainModels();
-  bool runsModel(ValueId V) const;
-  bool followsBackward(StepId S) const;
-  SmallVector<StepId> findWastedRuns() const;
-  bool isMeantToThrow(StepId Call) const;
-  bool callerAnswersFor(FrameId F, bool IsLayer) const;
-  FrameId innermostPlace(StepId Run) const;
-  FrameId outermostPlace(FrameId Innermost) const;
-  const Statement *statementFor(StepId Run, FrameId F) const;
-  StepId idleGuardFor(StepId Run) const;
-  StringRef hazard(FrameId F, ArrayRef<const Statement *> Covered) const;
-  Finding describe(FrameId F, ArrayRef<Run> Runs, StringRef Guard) const;
-
-  const Context &C;
   const GuardPlaces &Places;
-  const Dispatch Calls;
-  DenseSet<const Function *> PlainModels;
+  Findings &Found;
+  /// The statements that the guards so far cover, and the finding of each.
+  std::map<Location, std::pair<Range, size_t>> Guarded;
 };
 
 } // namespace
 
-bool MissingGuards::startsGraph(ValueId V) const {
-  return C.G.instruction(V).Kind == Opcode::Compute && C.Grad.carriesGraph(V) &&
-         C.Grad.startOfGraph(V) == V;
-}
-
-/// A model need not be a module. A function is one if it computes with several
-/// trainable tensors, and a caller differentiates that.
-void MissingGuards::findPlainModels() {
-  DenseMap<const Function *, Location> FirstStart;
-  for (const ValueId V : C.G.ids()) {
-    if (!startsGraph(V) || !C.Grad.isDifferentiated(V) ||
-        !C.G.instruction(V).computes(Origin::Operator) ||
-        C.trains(C.E[C.G[V].Step].Frame))
-      continue;
-    const Function &F = C.E.function(C.G[V].Step);
-    if (FirstStart.try_emplace(&F, C.locationOf(V)).first->second !=
-        C.locationOf(V))
-      PlainModels.insert(&F);
+/// Lets an earlier finding's guard answer for \p R, if it covers that too.
+bool MissingGuards::isAnswered(const WastedRun &R) {
+  const Context &C = *R.C;
+  SmallVector<StepId> Way = wayTo(R);
+  Way.push_back(R.Call);
+  for (const StepId S : Way) {
+    const Function &F = C.E.function(S);
+    for (StatementId Of = C.E.instruction(S).Of;
+         Of &&
+         F.threadsOf(F.Statements[Of].In) == F.threadsOf(C.E.instruction(S).In);
+         Of = F.Statements[Of].Parent)
+      if (const auto Known = Guarded.find(F.Statements[Of].Text.Begin);
+          Known != Guarded.end() &&
+          Known->second.first.End == F.Statements[Of].Text.End) {
+        cover(Found[Known->second.second], R);
+        return true;
+      }
   }
+  return false;
 }
 
-/// A layer, or a model's own arithmetic on its weights and its input.
-bool MissingGuards::runsModel(ValueId V) const {
-  const Instruction &I = C.G.instruction(V);
-  if (!startsGraph(V))
-    return false;
-  return I.computes(Origin::Model) ||
-         PlainModels.contains(&C.E.function(C.G[V].Step)) ||
-         (C.isInForwardPass(C.E[C.G[V].Step].Frame) && I.Args.size() > 1 &&
-          !C.E.function(C.G[V].Step).IsConstructor);
-}
-
-/// Whether a backward pass has come since the last run that was needed.
-bool MissingGuards::followsBackward(StepId S) const {
-  return bool(C.findAfter(
-      S, [&](StepId Earlier) { return C.E.instruction(Earlier).isBackward(); },
-      [&](StepId Earlier) {
-        return any_of(C.G.definedBy(Earlier), [&](ValueId V) {
-          return runsModel(V) && !Places.isWasted(C, V);
-        });
-      },
-      Direction::Backward));
-}
-
-SmallVector<StepId> MissingGuards::findWastedRuns() const {
-  // A branch off a graph that awaits its backward pass adds little to it.
-  Values Needed;
-  for (const ValueId V : C.G.ids())
-    if (runsModel(V) && !Places.isWasted(C, V))
-      Needed.push_back(V);
-  const ValueSet Branches = C.G.downstream(
-      Needed, [&](ValueId V) { return C.Grad.passesGradient(V); });
-
-  SmallVector<StepId> Runs;
-  for (const ValueId V : C.G.ids())
-    if (runsModel(V) &&
-        (!Branches.contains(V) ||
-         (Places.isWasted(C, V) && followsBackward(C.G[V].Step))))
-      Runs.push_back(C.G[V].Step);
-  return Runs;
-}
-
-/// A macro that puts a try around a call, and keeps no result, is a test's
-/// assertion about its exception.
-bool MissingGuards::isMeantToThrow(StepId Call) const {
-  const RegionId Try = C.E[Call].Region;
-  return C.E.Regions[Try].S->Kind == Scope::Try &&
-         !C.statementOf(Call)->Editable && !C.contains(Try, [&](StepId S) {
-           return C.E[S].Frame == C.E[Call].Frame &&
-                  any_of(C.mentions(S).Written, [&](CellId Written) {
-                    return C.M[Written].Kind != Cell::Temporary;
-                  });
-         });
-}
-
-/// The outermost statement of \p F around \p Run that needs no autograd, if
-/// any.
-const Statement *MissingGuards::statementFor(StepId Run, FrameId F) const {
-  const Statement *Best = nullptr;
-  for (StatementId Of = C.E.instruction(C.E.liftTo(Run, F)).Of;
-       Of && Places.isFree(function(F).Statements[Of]); Of = Best->Parent)
-    Best = &function(F).Statements[Of];
-  return Best;
-}
-
-/// Whether a run in \p F is a run by its caller. With a receiver of unknown
-/// class, that takes a model in every overrider.
-bool MissingGuards::callerAnswersFor(FrameId F, bool IsLayer) const {
-  const Dispatch::Reach Reach = Calls.reachOf(F);
-  if (Reach != Dispatch::Reach::Unknown)
-    return Reach == Dispatch::Reach::Reached;
-  return IsLayer || all_of(Calls.alternativesTo(F), [&](FrameId Other) {
-           return Other == F || C.runsLayer(Other);
-         });
-}
-
-/// None if the run is part of a larger one that is needed, or may not happen.
-FrameId MissingGuards::innermostPlace(StepId Run) const {
-  for (FrameId F = C.E[Run].Frame; F.index() != 0; F = callerOf(F)) {
-    // A module's forward pass is left to its caller, if we see one.
-    const bool IsLayer = C.isInForwardPass(F) && callerOf(F).index() != 0 &&
-                         !C.E.startsThread(F);
-    if (!IsLayer && C.statementOf(C.E.liftTo(Run, F)) &&
-        Places.isFree(C.locationOf(C.E.liftTo(Run, F))) &&
-        (statementFor(Run, F) || C.trains(F)))
-      return F;
-    if (C.E.startsThread(F) || !callerAnswersFor(F, IsLayer))
-      break;
-  }
-  return {};
-}
-
-FrameId MissingGuards::outermostPlace(FrameId F) const {
-  while (Places.isFree(function(F)) && !C.E.startsThread(F) &&
-         callerOf(F).index() != 0 && Places.isFree(function(callerOf(F))))
-    F = callerOf(F);
-  return F;
-}
-
-/// A guard that was meant to cover \p Run, and could if it had a name.
-StepId MissingGuards::idleGuardFor(StepId Run) const {
+/// A guard that was meant to cover \p R, and could if it had a name.
+StepId MissingGuards::idleGuardFor(const WastedRun &R) const {
+  const Context &C = *R.C;
   for (const StepId S : C.stepsUsing(UseKind::IdleGuard)) {
-    const StepId Here = C.E.liftTo(Run, C.E[S].Frame);
+    const StepId Here = C.E.liftTo(R.Model, C.E[S].Frame);
     if (Here && C.precedes(S, Here) &&
         C.statementOf(S)->Block.contains(C.locationOf(Here)) &&
+        C.E.isParallel(S) == C.E.isParallel(Here) &&
         Places.isFree(
             *Places.reachOf(C.E.function(S), *C.statementOf(S)).back()))
       return S;
@@ -196,130 +119,126 @@ StepId MissingGuards::idleGuardFor(StepId Run) const {
   return {};
 }
 
-StringRef MissingGuards::hazard(FrameId F,
-                                ArrayRef<const Statement *> Covered) const {
-  for (const Statement *S : Covered)
-    if (!Places.hazard(*S).empty())
-      return Places.hazard(*S);
-  for (const UnseenCode &Code : C.E.P.Unseen)
-    if ((Code.names("backward") || Code.names("grad")) &&
-        any_of(C.E.Frames, [&](const Frame &Other) {
-          return Other.F->Text.contains(Code.At);
-        }))
-      return "code that this build leaves out may need a gradient";
-  if (function(F).IsTemplate && function(F).InHeader)
-    return "it may not suit every instantiation of this template";
-  return {};
+void MissingGuards::offer(Finding &F, const Context &C, const Function &In,
+                          Location At, StringRef Advice, GuardPlan Plan) {
+  Plan.Safety.add(proveNoGradientInOtherBuilds(C));
+  if (In.IsTemplate && In.InHeader)
+    Plan.Safety.doubt("it may not suit every instantiation of this template");
+  for (const Statement *S : Plan.Covered) {
+    F.Within.push_back(S->Text);
+    if (!Plan.Changes.empty())
+      Guarded.try_emplace(S->Text.Begin, S->Text, Found.size() - 1);
+  }
+  F.repair(At, Advice, std::move(Plan.Changes), Plan.Safety);
 }
 
-Finding MissingGuards::describe(FrameId F, ArrayRef<Run> Runs,
-                                StringRef Guard) const {
-  Finding Result;
-  Result.At = C.locationOf(C.E.liftTo(Runs[0].Model, F));
-  Result.Message =
-      "a model runs here with autograd on, but nothing differentiates the "
-      "result, so its activations are saved for nothing";
-  Result.Cure = Remedy::Guard;
-  SmallSetVector<const Statement *, 4> Statements;
-  for (const Run &R : Runs) {
-    Statements.insert(R.Within);
-    Result.Stores.push_back(R.Within->Text.Begin);
-    Result.Covers.emplace_back(&C, R.Model);
-    Result.Allocations.push_back(C.locationOf(R.Model));
-    traceRun(Result, C, R.Model);
-    Result.Within.push_back(R.Within->Text);
-    if (const Location At = C.locationOf(C.E.liftTo(R.Model, F));
-        At != Result.At)
-      Result.note(At, "a model also runs here");
-  }
-  // The calls on the way to the first layer, up to the module that it is in.
-  SmallVector<StepId> Way;
-  for (StepId S = Runs[0].Model; C.E[S].Frame != F;
-       S = C.E.Frames[C.E[S].Frame].Caller)
-    Way.push_back(S);
-  for (const StepId S : reverse(Way))
-    if (S == Runs[0].Model || !C.isInForwardPass(C.E[S].Frame))
-      Result.note(C.locationOf(S), S == Runs[0].Model ? "the graph starts here"
-                                                      : "by way of this call");
-  for (FrameId Up = F; Up.index() != 0; Up = callerOf(Up))
-    if (C.E.startsThread(Up))
-      Result.note(C.locationOf(C.E.Frames[Up].Caller),
-                  "this starts a thread, and a guard covers only its own");
-
-  if (!Places.isFree(*Statements[0])) {
-    Result.note(Result.At, "move this run out of its statement, which also "
-                           "trains, and under a guard");
-    return Result;
-  }
-  SmallVector<const Statement *> Covered;
-  if (const StepId Idle = idleGuardFor(Runs[0].Model)) {
-    const Statement &Old = *C.statementOf(Idle);
-    const Function &In = C.E.function(Idle);
-    Result.Stores.push_back(Old.Text.Begin);
-    Result.repair(Old.Text.Begin, "this guard ends at once; make it a variable",
-                  Old.Editable ? nameTheGuard(C.E.P, In, Old) : Edits(),
-                  hazard(C.E[Idle].Frame, Places.reachOf(In, Old)));
-    return Result;
-  }
-  Edits Changes = Places.guard(C.E.P, function(F), Guard,
-                               Statements.getArrayRef(), Covered);
-  for (const Statement *S : Covered)
-    Result.Within.push_back(S->Text);
-  Result.repair(Statements[0]->Text.Begin, "switch autograd off from here",
-                std::move(Changes), hazard(F, Covered));
-  return Result;
+bool MissingGuards::reviveIdleGuard(Finding &F, const WastedRun &R) {
+  const StepId Idle = idleGuardFor(R);
+  if (!Idle)
+    return false;
+  const Context &C = *R.C;
+  const Statement &Old = *C.statementOf(Idle);
+  const Function &In = C.E.function(Idle);
+  GuardPlan Plan;
+  Plan.Covered = Places.reachOf(In, Old);
+  Plan.Safety = Places.prove(Plan.Covered);
+  // A tensor that is made in inference mode can never be used in training.
+  if (Old.Editable)
+    Plan.Changes =
+        C.E.instruction(Idle).To == Mode::Off
+            ? nameTheGuard(C.E.P, In, Old)
+            : Edits{{Old.Text.Begin, Old.Text.size(), noGradGuard(C.E.P, In)}};
+  F.Stores.push_back(Old.Text.Begin);
+  offer(F, C, In, Old.Text.Begin, "this guard ends at once; make it a variable",
+        std::move(Plan));
+  return true;
 }
 
-void MissingGuards::find(Findings &Found) const {
-  // One guard does for all the runs under a function that needs no autograd.
-  // It goes into the innermost function that has them all.
-  MapVector<FrameId, std::pair<FrameId, SmallVector<StepId>>> Groups;
-  for (const StepId Model : findWastedRuns()) {
-    const FrameId Innermost = innermostPlace(Model);
-    if (!Innermost || isMeantToThrow(C.E.liftTo(Model, Innermost)))
+void MissingGuards::repair(Finding &F, ArrayRef<WastedRun> Runs) {
+  const WastedRun &First = Runs[0];
+  if (!Places.isFree(*First.Within)) {
+    F.note(F.At, "move this run out of its statement, which also trains, and "
+                 "under a guard");
+    return;
+  }
+  if (reviveIdleGuard(F, First))
+    return;
+  SmallVector<const Instruction *> Calls;
+  for (const WastedRun &R : Runs)
+    Calls.push_back(&R.C->E.instruction(R.Call));
+  stable_sort(Calls, [](const Instruction *A, const Instruction *B) {
+    return A->Of < B->Of;
+  });
+  const Function &In = First.C->E.function(First.Call);
+  GuardPlan Plan = Places.plan(First.C->E.P, In, First.Within->Parent, Calls);
+  const Statement *Start =
+      Plan.Covered.empty() ? First.Within : Plan.Covered[0];
+  offer(F, *First.C, In, Start->Text.Begin, "switch autograd off from here",
+        std::move(Plan));
+}
+
+void MissingGuards::report(std::vector<WastedRun> Runs) {
+  stable_sort(Runs, [](const WastedRun &A, const WastedRun &B) {
+    return A.Within < B.Within;
+  });
+  for (ArrayRef Rest(Runs); !Rest.empty();) {
+    if (isAnswered(Rest[0])) {
+      Rest = Rest.drop_front();
       continue;
-    auto &[Common, Models] = Groups[outermostPlace(Innermost)];
-    if (!Common)
-      Common = Innermost;
-    while (!C.E.liftTo(C.E.Frames[Innermost].Caller, Common) &&
-           Innermost != Common && &function(Innermost) != &function(Common))
-      Common = callerOf(Common);
-    Models.push_back(Model);
-  }
-
-  for (const auto &[Common, Models] : make_second_range(Groups)) {
-    SmallVector<Run> Runs;
-    for (const StepId Model : Models)
-      if (const StepId Call = C.E.liftTo(Model, Common)) {
-        const Statement *Within = statementFor(Model, Common);
-        Runs.push_back({Model, Within ? Within : C.statementOf(Call)});
-      }
-    stable_sort(Runs,
-                [](const Run &A, const Run &B) { return A.Within < B.Within; });
-
-    const std::string Guard = noGradGuard(C.E.P, function(Common));
-    // A guard reaches as far as its block is free.
-    for (ArrayRef Rest(Runs); !Rest.empty();) {
-      const SmallVector<const Statement *> Reach =
-          Places.reachOf(function(Common), *Rest[0].Within);
-      const ArrayRef Shared = Rest.take_while([&](const Run &R) {
-        return is_contained(Reach, R.Within) &&
-               Places.isFree(*R.Within) == Places.isFree(*Reach[0]);
-      });
-      Found.push_back(describe(Common, Shared, Guard));
-      // Another call of the same function gets the same guard.
-      for (const StepId Model : Models)
-        if (!C.E.liftTo(Model, Common))
-          Found.back().Covers.emplace_back(&C, Model);
-      Rest = Rest.drop_front(Shared.size());
     }
+    // A guard reaches as far as its block is free.
+    const WastedRun &First = Rest[0];
+    const Statements Reach =
+        Places.reachOf(First.C->E.function(First.Call), *First.Within);
+    const ArrayRef Reached = Rest.take_while([&](const WastedRun &R) {
+      return is_contained(Reach, R.Within) &&
+             Places.isFree(*R.Within) == Places.isFree(*Reach[0]);
+    });
+    Rest = Rest.drop_front(Reached.size());
+    const auto Shared = to_vector<2>(make_filter_range(
+        Reached, [&](const WastedRun &R) { return !isAnswered(R); }));
+
+    Finding &F = Found.emplace_back();
+    F.At = First.C->locationOf(First.Call);
+    F.Message =
+        "a model runs here with autograd on, but nothing differentiates the "
+        "result, so its activations are saved for nothing";
+    F.Cure = Remedy::Guard;
+    for (const WastedRun &R : Shared) {
+      cover(F, R);
+      appendMissing(F.Stores, ArrayRef(R.Within->Text.Begin));
+      F.Within.push_back(R.Within->Text);
+      if (const Location At = R.C->locationOf(R.Call); At != F.At)
+        F.note(At, "a model also runs here");
+    }
+    explain(F, First);
+    repair(F, Shared);
   }
 }
 
 void findMissingGuards(const Contexts &All, Findings &Found) {
   const GuardPlaces Places(All);
+  // One function's guards are planned together, whoever calls it.
+  struct Place {
+    size_t Depth = SIZE_MAX; ///< Of the nearest model below it.
+    std::vector<WastedRun> Runs;
+  };
+  MapVector<const Function *, Place> ByFunction;
   for (const Context &C : All.suspects())
-    MissingGuards(C, Places).find(Found);
+    for (WastedRun &R : findWastedRuns(C, Places)) {
+      Place &In = ByFunction[&C.E.function(R.Call)];
+      In.Depth = std::min(In.Depth, wayTo(R).size());
+      In.Runs.push_back(std::move(R));
+    }
+
+  // A guard in a callee may leave its callers nothing to do.
+  auto Functions = ByFunction.takeVector();
+  stable_sort(Functions, [](const auto &A, const auto &B) {
+    return A.second.Depth < B.second.Depth;
+  });
+  MissingGuards Finder(Places, Found);
+  for (Place &In : make_second_range(Functions))
+    Finder.report(std::move(In.Runs));
 }
 
 } // namespace tensorlife

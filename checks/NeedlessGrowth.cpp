@@ -92,7 +92,7 @@ static void classifyAccesses(const Context &C, StepId Store, CellId Container,
 static void classifyConsumers(const Context &C, StepId Store, Demand &D) {
   auto OnlyRegroups = [&](ValueId V) {
     const Instruction &I = C.G.instruction(V);
-    return !I.computes(Origin::Borrow) &&
+    return !I.lends() &&
            (C.Bytes.sharesStorage(V) || I.Op.Shape == ResultShape::Join);
   };
   for (const ValueId V : C.G.downstream(
@@ -102,7 +102,7 @@ static void classifyConsumers(const Context &C, StepId Store, Demand &D) {
     for (const StepId Reader : C.G[V].Readers) {
       const Instruction &I = C.E.instruction(Reader);
       const ArrayRef<ValueId> Results = C.G.definedBy(Reader);
-      if (I.isUse(UseKind::Metadata) ||
+      if (I.readsOnlyMetadata() ||
           (!Results.empty() && all_of(Results, OnlyRegroups)))
         continue;
       if (I.isUse(UseKind::Export) ||
@@ -180,8 +180,9 @@ static Finding describe(const Context &C, const Fill &F, const Demand &D) {
                     : D.Count ? "only its size is read"
                               : "it is never read";
   Result.note(D.Newest ? D.Newest : D.Count, "it is read here");
-  // Clearing would break a store by index, and one that reads the last entry.
-  const bool CanClear = !C.E.instruction(F.Store).Key &&
+  // Clearing would break a count, a store by index, and one that reads the last
+  // entry.
+  const bool CanClear = !D.Count && !C.E.instruction(F.Store).Key &&
                         (!D.Newest || !C.statementOf(F.Store) ||
                          !C.statementOf(F.Store)->Text.contains(D.Newest));
   Result.repair(Result.At,

@@ -11,9 +11,8 @@
 
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
-#include "checks/Hazards.h"
 #include "checks/Tracing.h"
-#include <set>
+#include "repair/Conditions.h"
 
 using namespace llvm;
 
@@ -29,7 +28,8 @@ public:
 
   /// The store that keeps the view after all else has let go of the base.
   ValueId findKeep() const;
-  Finding describe(ValueId Kept) const;
+  Proof prove(const Contexts &All, ValueId Kept) const;
+  Finding describe(ValueId Kept, const Proof &Safety) const;
 
 private:
   bool isNeededWhole() const;
@@ -38,7 +38,6 @@ private:
   bool isOtherHandle(ValueId V) const {
     return OfBase.contains(V) && !OfView.contains(V) && !C.Bytes.isBorrowed(V);
   }
-  StringRef hazard(ValueId Kept) const;
 
   const Context &C;
   const ValueId View, Base;
@@ -118,32 +117,30 @@ ValueId Pinning::findKeep() const {
   return {};
 }
 
-StringRef Pinning::hazard(ValueId Kept) const {
+/// The clone is made in every context that takes the view.
+Proof Pinning::prove(const Contexts &All, ValueId Kept) const {
   const StepId S = C.G[View].Step;
-  const Site &Taken = C.E.function(S).Sites[C.E.instruction(S).Source];
+  const Function &F = C.E.function(S);
+  Proof Result = proveClone(C, View);
+  if (!C.E.instruction(S).Source)
+    return Result;
+  const Site &Taken = F.Sites[C.E.instruction(S).Source];
   if (Taken.InMacro)
-    return "it is the argument of a macro";
-  if (C.E.function(S).InHeader && !C.E.liftTo(C.G[Kept].Step, C.E[S].Frame))
-    return "callers in other files may write through it";
-  for (const ValueId V : OfBase) {
-    if (C.G.instruction(V).computes(Origin::Borrow))
-      return "a pointer may go from the view into the rest";
-    if (any_of(C.G[V].Readers, [&](StepId Reader) {
-          return C.E.instruction(Reader).Kind == Opcode::Mutate &&
-                 C.precedes(S, Reader) &&
-                 is_contained(C.G[C.G.definedBy(Reader)[0]].Operands[0], V);
-        }))
-      return "the view or its base is written later";
-  }
-  return hazardInUnseenCode(C, C.E.function(S), C.G[Kept].Cell,
-                            [&](const Function &Other) {
-                              return any_of(Other.Sites, [&](const Site &Same) {
-                                return Same.Detach == Taken.Detach;
-                              });
-                            });
+    Result.doubt("it is the argument of a macro");
+  All.forEachValueAt(F, C.locationOf(S), [&](const Context &In, ValueId V) {
+    if (In.G.instruction(V).Op.Narrows && (&In != &C || V != View))
+      Result.addAsDoubt(proveClone(In, V));
+  });
+  Result.add(
+      proveForOtherBuilds(C, F, C.G[Kept].Cell, [&](const Function &Other) {
+        return any_of(Other.Sites, [&](const Site &Same) {
+          return Same.Detach == Taken.Detach;
+        });
+      }));
+  return Result;
 }
 
-Finding Pinning::describe(ValueId Kept) const {
+Finding Pinning::describe(ValueId Kept, const Proof &Safety) const {
   const StepId S = C.G[View].Step;
   Finding F;
   F.At = C.locationOf(Kept);
@@ -159,7 +156,7 @@ Finding Pinning::describe(ValueId Kept) const {
   const SiteId Taken = C.E.instruction(S).Source;
   F.repair(C.locationOf(S), "clone the view",
            Taken ? callOn(C.E.function(S).Sites[Taken], "clone") : Edits(),
-           Taken ? hazard(Kept) : "");
+           Safety);
   return F;
 }
 
@@ -171,35 +168,22 @@ static bool undoesBatching(const Context &C, ValueId View) {
 }
 
 void findPinnedViews(const Contexts &All, Findings &Found) {
-  const size_t First = Found.size();
-  // The clone is made in every context that takes the view.
-  std::set<Location> Written;
-  SmallVector<Location> Views;
   for (const Context &C : All.suspects())
     for (const ValueId View : C.G.ids()) {
       if (!C.G.instruction(View).Op.Narrows)
         continue;
       const Values Bases = C.Bytes.owners(View);
-      ValueId Kept;
-      if (Bases.size() == 1 && C.Bytes.allocates(Bases[0]) &&
-          !undoesBatching(C, View) && C.Bytes.size(Bases[0]) != Size::Small &&
-          C.Bytes.device(Bases[0]) != Device::Host) {
-        const Pinning Pin(C, View, Bases[0]);
-        Kept = Pin.findKeep();
-        if (Kept) {
-          Found.push_back(Pin.describe(Kept));
-          Views.push_back(C.locationOf(View));
-        }
-      }
-      if (!Kept &&
-          any_of(C.G.upstream(
-                     View, [&](ValueId V) { return C.Bytes.sharesStorage(V); }),
-                 [&](ValueId V) { return !C.G[V].Changes.empty(); }))
-        Written.insert(C.locationOf(View));
+      if (Bases.size() != 1 || !C.Bytes.allocates(Bases[0]) ||
+          undoesBatching(C, View) || C.Bytes.size(Bases[0]) == Size::Small ||
+          C.Bytes.device(Bases[0]) == Device::Host)
+        continue;
+      const Pinning Pin(C, View, Bases[0]);
+      const ValueId Kept = Pin.findKeep();
+      if (!Kept)
+        continue;
+      if (const Proof Safety = Pin.prove(All, Kept); !Safety.isRefuted())
+        Found.push_back(Pin.describe(Kept, Safety));
     }
-  for (auto [F, At] : zip(drop_begin(Found, First), Views))
-    if (Written.count(At))
-      F.withholdFix("another caller writes to the view or its base");
 }
 
 } // namespace tensorlife

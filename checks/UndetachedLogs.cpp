@@ -191,7 +191,7 @@ static const char *describeCost(const Context &C, const Keep &K) {
 }
 
 static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
-                        const Detaching &Sites) {
+                        const Detaching::Repair &Repair) {
   const std::string Holder = quoted(C.M.nameOf(K.Holder), "the holder");
   const Instruction &Store = C.E.instruction(K.Store);
   const bool PilesUp =
@@ -220,9 +220,8 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
   if (const StepId Reader = lastReader(C, K))
     F.note(C.locationOf(Reader),
            "last read here, where only its value is needed");
-  const Detaching::Repair Repair = Sites.repair(C, Blamed, K.Holder);
   F.repair(Repair.At ? Repair.At : F.At, "detach the stored copy",
-           Repair.Changes, Repair.Hazard);
+           Repair.Changes, Repair.Safety);
   return F;
 }
 
@@ -247,7 +246,10 @@ void findUndetachedLogs(const Contexts &All, Findings &Found) {
       const ValueId Blamed = Sites->blame(C, K.Kept);
       if (!Blamed)
         continue;
-      Finding F = describe(C, K, Blamed, *Sites);
+      const Detaching::Repair Repair = Sites->repair(C, Blamed, K.Holder);
+      if (Repair.Safety.isRefuted())
+        continue;
+      Finding F = describe(C, K, Blamed, Repair);
       const CellId Container = C.M.containerOf(K.Holder);
       F.Stores.push_back(
           FirstStores.try_emplace(Container ? Container : K.Holder, F.At)

@@ -63,6 +63,7 @@ private:
   bool endsSearch(StepId S) const { return S == Change || C.isInDriver(S); }
   bool staysChangedAfter(StepId S) const;
   bool jumpsOverBack(StepId S) const;
+  bool endsBlock(StepId Back) const;
   Edits guard() const;
 
   const Context &C;
@@ -128,37 +129,72 @@ StepId Excursion::findSkip() const {
       });
 }
 
-/// Moves the way back into a guard that stands right after the change.
+/// Whether nothing that the mode matters to runs between \p Back and the end of
+/// the block of the change.
+bool Excursion::endsBlock(StepId Back) const {
+  const Range Block = C.statementOf(Change)->Block;
+  auto IsInBlock = [&](StepId S) {
+    const StepId Here = C.E.liftTo(S, C.E[Change].Frame);
+    return Here && (!C.statementOf(Here) ||
+                    Block.contains(C.statementOf(Here)->Text.Begin));
+  };
+  return !C.findAfter(
+      Back,
+      [&](StepId S) {
+        const Instruction &I = C.E.instruction(S);
+        return IsInBlock(S) &&
+               (mayThrow(C, S) || I.Kind == Opcode::Call ||
+                I.isUse(UseKind::Unfollowed) || I.isUse(UseKind::ReadGradMode));
+      },
+      [&](StepId S) {
+        return !IsInBlock(S) ||
+               (C.E.instruction(S).Kind == Opcode::NextIteration &&
+                C.E.isWithin(Change, C.E[S].Region));
+      });
+}
+
+/// Hands the way back to a guard that stands right after the change. The mode
+/// still ends where it did on the paths that took that way.
 Edits Excursion::guard() const {
   const Program &P = C.E.P;
-  auto IsPlain = [&](StepId S) {
-    const Statement *Within = C.statementOf(S);
-    return C.E[S].Frame == C.E[Change].Frame && Within && Within->Editable &&
-           Within->Block.Begin;
-  };
   const Statement *First = C.statementOf(Change);
-  if (!IsPlain(Change) || any_of(Backs, [&](StepId S) {
-        return C.E[S].Frame != C.E[Change].Frame || !C.statementOf(S) ||
-               C.statementOf(S)->Kind != Statement::Expression ||
-               !C.statementOf(S)->Editable;
+  if (!First || !First->Editable || !First->Block.Begin)
+    return {};
+  // A way back that has a condition of its own can't be taken on every exit.
+  auto IsPlain = [&](StepId Back) {
+    const Statement *S = C.statementOf(Back);
+    return C.E[Back].Frame == C.E[Change].Frame && S &&
+           S->Kind == Statement::Expression && S->Editable &&
+           First->Block.contains(S->Text.Begin) &&
+           P.text(S->Text) == P.text(C.statementOf(Backs[0])->Text);
+  };
+  if (!all_of(Backs, IsPlain) || none_of(Backs, [&](StepId Back) {
+        return C.statementOf(Back)->Parent == First->Parent;
       }))
     return {};
 
   const Instruction &I = C.E.instruction(Change);
   const Function &F = C.E.function(Change);
+  const std::string Name = unusedName(P, F, "restore");
+  const bool EndsWithBlock =
+      all_of(Backs, [&](StepId Back) { return endsBlock(Back); });
   Edits Changes;
-  if (I.Sets == Switch::Autograd && I.To == Mode::Off &&
+  if (I.Sets == Switch::Autograd && I.To == Mode::Off && EndsWithBlock &&
       First->Kind == Statement::Expression)
     Changes = {{First->Text.Begin, First->Text.size(), noGradGuard(P, F)}};
   else
-    Changes =
-        insertAfter(P, *First,
-                    ("const std::shared_ptr<void> " +
-                     unusedName(P, F, "restore") + "(nullptr, [&](void *) { " +
-                     P.text(C.statementOf(Backs[0])->Text) + " });")
-                        .str());
-  for (const StepId Back : Backs)
-    Changes.push_back(removeStatement(P, *C.statementOf(Back)));
+    Changes = insertAfter(P, *First,
+                          (Twine(EndsWithBlock ? "const " : "") +
+                           "std::shared_ptr<void> " + Name +
+                           "(nullptr, [&](void *) { " +
+                           P.text(C.statementOf(Backs[0])->Text) + " });")
+                              .str());
+  for (const StepId Back : Backs) {
+    const Statement &Old = *C.statementOf(Back);
+    Changes.push_back(endsBlock(Back) ? removeStatement(P, Old)
+                                      : Edit{Old.Text.Begin, Old.Text.size(),
+                                             Name + ".reset();"});
+  }
   return Changes;
 }
 

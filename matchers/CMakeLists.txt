@@ -1,4 +1,6 @@
 tensorlife_add_library(tensorlife-matchers
+  Effects.cpp
   Library.cpp
+  Lifetimes.cpp
   Operators.cpp
   Types.cpp)

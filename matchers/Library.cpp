@@ -37,8 +37,34 @@ static StringRef outermostNamespace(const Decl *D) {
   return nameOf(Outermost);
 }
 
+StringRef fileOf(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  return SM.getFilename(SM.getExpansionLoc(D->getLocation()));
+}
+
+static bool isInSystemHeader(const Decl *D) {
+  const SourceManager &SM = D->getASTContext().getSourceManager();
+  return D->getLocation().isInvalid() ||
+         SM.isInSystemHeader(SM.getExpansionLoc(D->getLocation()));
+}
+
 bool isTorch(const Decl *D) {
-  return isOneOf(outermostNamespace(D), {"at", "c10", "torch", "caffe2"});
+  if (!isOneOf(outermostNamespace(D), {"at", "c10", "torch", "caffe2"}))
+    return false;
+  // Projects declare libtorch's classes ahead, to spare themselves its headers.
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(D);
+      isInSystemHeader(D) || (Class && !Class->hasDefinition()))
+    return true;
+  static constexpr llvm::StringLiteral Headers[] = {"ATen/",
+                                                    "c10/",
+                                                    "caffe2/",
+                                                    "torch/csrc/",
+                                                    "torch/headeronly/",
+                                                    "torch/library.h",
+                                                    "torch/custom_class"};
+  const StringRef Path = fileOf(D);
+  return llvm::any_of(Headers,
+                      [&](StringRef Header) { return Path.contains(Header); });
 }
 
 bool isStd(const Decl *D) {
@@ -51,11 +77,7 @@ static bool isInMainFile(const Decl *D) {
 }
 
 bool isLibrary(const Decl *D) {
-  if (isInMainFile(D))
-    return false;
-  const SourceManager &SM = D->getASTContext().getSourceManager();
-  return D->getLocation().isInvalid() || isTorch(D) ||
-         SM.isInSystemHeader(SM.getExpansionLoc(D->getLocation()));
+  return !isInMainFile(D) && (isInSystemHeader(D) || isTorch(D));
 }
 
 bool isStandIn(const Decl *D) {

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_MATCHERS_OPERATORS_H
 #define TENSORLIFE_MATCHERS_OPERATORS_H
 
+#include "llvm/ADT/BitmaskEnum.h"
 #include "llvm/ADT/StringRef.h"
 #include <cstdint>
 
@@ -29,6 +30,19 @@ enum class ResultShape : uint8_t {
   Loss,
   Join,
   Other
+};
+
+LLVM_ENABLE_BITMASK_ENUMS_IN_NAMESPACE();
+
+/// What a call may do with a tensor beyond reading its shape and its values.
+enum class Access : uint8_t {
+  None = 0,
+  Layout = 1,   ///< Reads its strides, or the storage around it.
+  GradFlag = 2, ///< Reads whether it requires a gradient.
+  Identity = 4, ///< Depends on where it lies, or on when it is freed.
+  Write = 8,
+  Any = 15,
+  LLVM_MARK_AS_BITMASK_ENUM(Write)
 };
 
 struct OperatorInfo {

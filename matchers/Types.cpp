@@ -13,7 +13,6 @@
 #include "matchers/Library.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
-#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace clang;
@@ -33,7 +32,7 @@ bool isContainer(TypeKind Kind) {
   return Kind == TypeKind::Sequence || isMap(Kind) || isContainerHandle(Kind);
 }
 
-static const CXXRecordDecl *classOf(QualType T) {
+const CXXRecordDecl *classOf(QualType T) {
   const CXXRecordDecl *Class =
       T.isNull() ? nullptr : T.getNonReferenceType()->getAsCXXRecordDecl();
   return Class && Class->hasDefinition() ? Class->getDefinition() : Class;
@@ -158,83 +157,6 @@ bool isSharedBetweenThreads(const CXXRecordDecl *Class) {
     return Name.ends_with("mutex") ||
            isOneOf(Name, {"thread", "jthread", "condition_variable", "future"});
   });
-}
-
-static bool onlyFrees(const Stmt *S) {
-  if (const auto *Call = dyn_cast<CallExpr>(S)) {
-    const FunctionDecl *Callee = Call->getDirectCallee();
-    if (!Callee || !isLibrary(Callee) ||
-        !(nameOf(Callee).starts_with("cudaFree") ||
-          isOneOf(nameOf(Callee), {"free", "reset", "clear"})))
-      return false;
-  }
-  if (const auto *Unary = dyn_cast<UnaryOperator>(S);
-      Unary && Unary->isIncrementDecrementOp())
-    return false;
-  if (const auto *Binary = dyn_cast<BinaryOperator>(S);
-      Binary && Binary->isAssignmentOp() &&
-      !isa<CXXNullPtrLiteralExpr>(Binary->getRHS()->IgnoreParenImpCasts()))
-    return false;
-  return llvm::all_of(S->children(), [](const Stmt *Child) {
-    return !Child || onlyFrees(Child);
-  });
-}
-
-bool deleterOnlyFrees(QualType Deleter) {
-  const CXXRecordDecl *Class = classOf(Deleter);
-  // A pointer to a function of this type can hardly be other than cudaFree.
-  if (const auto *Function =
-          Deleter->isPointerType()
-              ? Deleter->getPointeeType()->getAs<FunctionType>()
-              : nullptr)
-    return isCudaStatus(Function->getReturnType());
-  return Class &&
-         (isLibrary(Class) ||
-          llvm::all_of(Class->methods(), [](const CXXMethodDecl *Method) {
-            return Method->getOverloadedOperator() != OO_Call ||
-                   (Method->hasBody() && onlyFrees(Method->getBody()));
-          }));
-}
-
-static bool
-onlyFreesOnDestruction(QualType T,
-                       llvm::SmallPtrSetImpl<const CXXRecordDecl *> &Seen) {
-  if (T->isReferenceType())
-    return true;
-  const CXXRecordDecl *Class =
-      T->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  if (!Class || !Seen.insert(Class).second)
-    return true;
-  auto Recurse = [&](QualType Part) {
-    return onlyFreesOnDestruction(Part, Seen);
-  };
-  if (isLibrary(Class)) {
-    const StringRef Name = nameOf(Class);
-    if (isStandIn(Class) || Name.ends_with("stream") || Name.contains("lock") ||
-        isOneOf(Name, {"thread", "jthread", "future", "function", "any"}))
-      return false;
-    const SmallVector<QualType, 4> Arguments = typeArguments(Class);
-    return llvm::all_of(Arguments, Recurse) &&
-           (Name != "unique_ptr" || deleterOnlyFrees(Arguments[1]));
-  }
-  Class = Class->getDefinition();
-  // Behind a pointer to a base there may be any destructor.
-  if (!Class || (Class->isPolymorphic() && !Class->isEffectivelyFinal() &&
-                 !isModuleClass(Class)))
-    return false;
-  if (const CXXDestructorDecl *Destructor = Class->getDestructor();
-      Destructor && Destructor->isUserProvided() &&
-      (!Destructor->hasBody() || !onlyFrees(Destructor->getBody())))
-    return false;
-  auto RecurseInto = [&](const auto &Base) { return Recurse(Base.getType()); };
-  return llvm::all_of(Class->bases(), RecurseInto) &&
-         llvm::all_of(Class->fields(),
-                      [&](const FieldDecl *F) { return RecurseInto(*F); });
-}
-
-bool onlyFreesOnDestruction(QualType T) {
-  llvm::SmallPtrSet<const CXXRecordDecl *, 8> Seen;
-  return onlyFreesOnDestruction(T.getNonReferenceType(), Seen);
 }
 
 TypeClassifier::Info TypeClassifier::combine(TypeKind Kind,

@@ -18,6 +18,7 @@
 
 namespace clang {
 class CallExpr;
+class CXXRecordDecl;
 class ParmVarDecl;
 } // namespace clang
 
@@ -62,6 +63,9 @@ clang::QualType heldType(clang::QualType T);
 /// Whether \p Parameter is of type \p T, references and qualifiers aside.
 bool takesExactly(const clang::ParmVarDecl *Parameter, clang::QualType T);
 
+/// The class behind \p T or a reference to it, by its definition if it has one.
+const clang::CXXRecordDecl *classOf(clang::QualType T);
+
 /// The unqualified name of the class behind \p T.
 llvm::StringRef className(clang::QualType T);
 
@@ -76,10 +80,6 @@ bool startsThread(const clang::CallExpr *Call);
 
 /// Whether \p Class has a member for threads, such as a mutex.
 bool isSharedBetweenThreads(const clang::CXXRecordDecl *Class);
-
-/// Whether destroying a \p T has no effect but to free memory.
-bool onlyFreesOnDestruction(clang::QualType T);
-bool deleterOnlyFrees(clang::QualType Deleter);
 
 /// Classifies types, and remembers the answers. It looks through references.
 class TypeClassifier {

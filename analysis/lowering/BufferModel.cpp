@@ -12,6 +12,7 @@
 
 #include "analysis/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 
 using namespace clang;
 

@@ -10,6 +10,8 @@ tensorlife_add_library(tensorlife-lowering
   DeclaredModel.cpp
   Emitter.cpp
   Expressions.cpp
+  Loans.cpp
+  LoanTracer.cpp
   LostCode.cpp
   ModuleModel.cpp
   Outline.cpp
@@ -17,10 +19,12 @@ tensorlife_add_library(tensorlife-lowering
   SourceMap.cpp
   Spellings.cpp
   StdModel.cpp
+  StreamModel.cpp
   Survey.cpp
   SwitchModel.cpp
   TensorModel.cpp
   ThreadModel.cpp
+  Unfollowed.cpp
   Unit.cpp
   UnseenCode.cpp
   Variables.cpp)

@@ -99,14 +99,14 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
   }
   if (GetsModel && Callee && (!isLibrary(Callee) || isStandIn(Callee)))
     Out.use(UseKind::Train);
-  if (Callee && isLibrary(Callee))
-    return;
-  // A plain query, such as a count of steps, is taken not to train.
-  if (!Callee || Object || Callee->getReturnType()->isVoidType() ||
-      any_of(Args, [&](const Expr *Arg) {
-        return Out.U.Types.involvesTorch(Arg->getType());
-      }))
+  const bool IsQuery = Callee && !Object &&
+                       !Callee->getReturnType()->isVoidType() &&
+                       none_of(Args, [&](const Expr *Arg) {
+                         return Out.U.Types.involvesTorch(Arg->getType());
+                       });
+  if (!IsQuery && !(Callee && isLibrary(Callee)))
     Out.use(UseKind::CallOut);
+  noteUnfollowedCall(Out, Callee, Args, IsQuery);
 }
 
 Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
@@ -151,10 +151,12 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
     Place Value = Out.isTracked(Arg) ? Out.place(Arg) : Place();
     // The copy gives a fix at this call something to detach.
     if (Value && (ByValue || ReadOnly)) {
-      if (!ByValue && !Out.isTemporary(Value))
+      const bool StandsIn = !ByValue && !Out.isTemporary(Value);
+      if (StandsIn)
         Lent.push_back(Value);
       Value = Out.temporary();
-      Out.store(Value, Arg);
+      if (Instruction *Copy = Out.store(Value, Arg))
+        Copy->StandsIn = StandsIn;
     }
     Passed.push_back(Value);
   }
@@ -167,13 +169,6 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
       Call.Subject = Pointer;
   for (const Place &Original : Lent)
     Out.read(UseKind::Count, Original);
-  if (Declaration)
-    for (auto [Parameter, Arg] : zip(Declaration->parameters(), Args))
-      Out.pinIfView(Parameter->getType(), Arg,
-                    isa<CXXConstructorDecl>(Declaration) &&
-                            !Parameter->getType()->isReferenceType()
-                        ? UseKind::Pin
-                        : UseKind::Lend);
   return Result;
 }
 
@@ -285,11 +280,7 @@ static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
     if (const Modelled Result = Model(Out, C))
       return *Result;
 
-  // A plain object may keep a view that it is given, as `views.push_back` does.
   const bool IsPlain = !Out.U.Types.isTracked(C.ObjectType);
-  if (IsPlain && C.Receiver && C.Operator != OO_LessLess)
-    for (const Expr *Arg : C.Args)
-      Out.pinIfView(Arg->getType(), Arg);
   callUnknown(Out, C.Callee, IsPlain ? Place() : C.Object, C.Args);
   return Out.unknownResult(C.E);
 }
@@ -305,7 +296,8 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
   }
   if (C.Callee->isNoReturn() && (isTorch(C.Callee) || !isLibrary(C.Callee)))
     Out.use(UseKind::Throw);
-  for (const auto Model : {modelSwitchCall, modelBufferCall, modelDeclaredCall})
+  for (const auto Model :
+       {modelSwitchCall, modelStreamCall, modelBufferCall, modelDeclaredCall})
     if (const Modelled Result = Model(Out, C))
       return *Result;
   if (isMemberwiseAssignment(Out, C)) {

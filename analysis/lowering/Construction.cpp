@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Emitter.h"
+#include "matchers/Effects.h"
 #include "matchers/Library.h"
 
 using namespace clang;
@@ -164,8 +165,10 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   }
   if (Kind == TypeKind::Owner)
     return constructOwner(Out, Dest, Type, Args);
-  if (Kind == TypeKind::Record)
+  if (Kind == TypeKind::Record) {
+    noteDestructor(Out, Type, Dest);
     return constructRecord(Out, Dest, Type->getAsCXXRecordDecl(), Args);
+  }
   if (Kind == TypeKind::SharedSequence || Kind == TypeKind::SharedMap) {
     Out.emit(Opcode::New, Dest);
     return constructContainer(Out, Dest / Pointee, Kind, Args);
@@ -185,7 +188,7 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   case TypeKind::Map:
     return constructContainer(Out, Dest, Kind, Args);
   case TypeKind::Module:
-    return constructModule(Out, Dest, Args);
+    return constructModule(Out, Dest, Type, Args);
   case TypeKind::Span:
     return constructSpan(Out, Dest, Args);
   case TypeKind::Tuple:
@@ -252,11 +255,13 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   const SmallVector<const Expr *, 4> Args = writtenArguments(E);
   const TypeKind Kind = Out.kindOf(E);
   const QualType Type = E->getType();
-  if (isTorch(Constructor) && (className(Type).contains("StreamGuard") ||
-                               className(Type) == "CUDAGraph"))
-    Out.use(UseKind::SideStream);
+  noteStreamUse(Out, Constructor);
+  if (readsGradMode(Constructor))
+    Out.use(UseKind::ReadGradMode);
   if (isThread(Type) && startThread(Out, Args))
     return {};
+  if (Type->isArrayType() && Out.U.relevanceOf(Constructor))
+    Out.use(UseKind::Unfollowed);
   if (Kind == TypeKind::Guard || Type->isArrayType())
     return {};
 
@@ -276,6 +281,7 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
       (Kind == TypeKind::Record || Kind == TypeKind::Untracked) &&
       !(Copies && Constructor->isDefaulted());
   if (Kind == TypeKind::Untracked) {
+    noteDestructor(Out, Type, {});
     if (IsUsers)
       callFunction(Out, Constructor, {}, Args);
     else if (Copies && Out.operand(Args[0]).Empty)
@@ -297,6 +303,9 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
     return Out.empty();
 
   const Place Dest = destinationOf(Out, E);
+  if (IsUsers)
+    noteDestructor(Out, Type,
+                   Out.Shape.Initialises.contains(E) ? Place() : Dest);
   if (IsUsers && Constructor->isTrivial())
     Out.emit(Opcode::Clear, Dest);
   else if (IsUsers)

@@ -152,13 +152,13 @@ Modelled ContainerCall::lower() {
   if (isOneOf(Name, {"top", "begin", "cbegin", "rend", "crend", "data", "find",
                      "lower_bound", "upper_bound"}))
     return access(UseKind::Entries, Entry);
-  if (isOneOf(Name, {"end", "cend", "size", "empty"}))
+  if (isOneOf(Name, {"end", "cend", "size", "empty", "capacity"}))
     return access(UseKind::Count, Entry);
   if (isOneOf(Name, {"count", "contains"}))
     return access(UseKind::Entries, Entry);
   if (isOneOf(Name, {"pop_back", "pop_front", "pop", "erase", "remove_if"}))
     return access(UseKind::Remove, Entry);
-  if (isOneOf(Name, {"reserve", "shrink_to_fit", "capacity"}))
+  if (isOneOf(Name, {"reserve", "shrink_to_fit"}))
     return Operand();
   if (Name == "vec" || (Name == "slice" && Kind == TypeKind::Span))
     return Operand(Name == "vec" ? Container : C.Object);

@@ -64,8 +64,9 @@ static bool startsAtItsHead(const Stmt *S) {
   return isa<WhileStmt, DoStmt>(S) || (For && !For->getInit());
 }
 
+/// The mode that \p S was meant to set, if it is a guard with no effect:
 /// `NoGradGuard{};` dies at once, and `NoGradGuard guard();` is a function.
-static bool isIdleGuard(Emitter &Out, const Stmt *S) {
+static std::optional<Mode> idleGuardMode(Emitter &Out, const Stmt *S) {
   QualType Type;
   if (const auto *Declaration = dyn_cast<DeclStmt>(S)) {
     if (const auto *Function =
@@ -73,8 +74,12 @@ static bool isIdleGuard(Emitter &Out, const Stmt *S) {
       Type = Function->getReturnType();
   } else if (const auto *E = dyn_cast<Expr>(S); E && E->isPRValue()) {
     Type = E->getType();
+    if (Out.kindOf(Type) == TypeKind::Guard && modeSetBy(Out, E) != Mode::Off)
+      return std::nullopt;
   }
-  return Out.kindOf(Type) == TypeKind::Guard;
+  if (Out.kindOf(Type) != TypeKind::Guard)
+    return std::nullopt;
+  return className(Type) == "InferenceMode" ? Mode::Unknown : Mode::Off;
 }
 
 void ControlFlow::start(StatementId Id) {
@@ -86,14 +91,18 @@ void ControlFlow::start(StatementId Id) {
   // The CFG leaves out the declaration of a function.
   if (const StatementId Previous(Id.index() - 1);
       Id.index() != 0 && isa<DeclStmt>(Out.Shape.Nodes.lookup(Previous)) &&
-      isIdleGuard(Out, Out.Shape.Nodes.lookup(Previous)))
+      idleGuardMode(Out, Out.Shape.Nodes.lookup(Previous)))
     start(Previous);
   Out.Of = Id;
   Out.In = Out.F.Statements[Id].In;
   Out.At = Out.F.Statements[Id].Text.Begin;
   Out.emit(Opcode::Boundary);
-  if (isIdleGuard(Out, Node))
-    Out.use(UseKind::IdleGuard);
+  if (const std::optional<Mode> Meant = idleGuardMode(Out, Node))
+    Out.use(UseKind::IdleGuard).To = *Meant;
+  // The grad mode is per thread.
+  for (const StatementId First : make_second_range(Out.Shape.Forks))
+    if (First == Id)
+      Out.emit(Opcode::EnterGuard).To = Mode::On;
   if (startsAtItsHead(Node))
     LoopHeads[Node] = Out.fallThrough();
 }
@@ -113,6 +122,9 @@ void ControlFlow::lowerStatement(const Stmt *S) {
 
   if (E) {
     Out.setOperand(E, lowerExpression(Out, E));
+    lowerLoans(Out, E);
+  } else if (Out.Shape.Forks.contains(S)) {
+    Out.emit(Opcode::LeaveGuard).Of = {};
   } else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
     for (const Decl *D : Declarations->decls())
       if (const auto *Var = dyn_cast<VarDecl>(D))

@@ -190,7 +190,6 @@ void Emitter::initialise(const Place &Dest, QualType Type, const Expr *Source) {
       store(Dest, Operand());
     return;
   }
-  pinIfView(Type, Source);
   if (Type->isReferenceType()) {
     if (const Place Target = place(Source))
       emit(Opcode::Bind, Dest, Target);
@@ -228,25 +227,10 @@ void Emitter::escape(const Expr *E, bool Mutable) {
     read(Mutable ? UseKind::EscapeMutable : UseKind::Escape, place(E));
 }
 
-void Emitter::pinIfView(QualType Type, const Expr *Value, UseKind How) {
-  const StringRef Class = className(Type);
-  const bool IsView =
-      Type->isPointerType() ||
-      (Type->isReferenceType() && (How == UseKind::Lend || !place(Value))) ||
-      Class.contains("ArrayRef") || Class.contains("iterator") ||
-      isOneOf(Class, {"basic_string_view", "span"});
-  if (!IsView || U.Types.involvesTorch(Type))
-    return;
-  for (SmallVector<const Stmt *> Pending{Value}; !Pending.empty();) {
-    const auto *E = dyn_cast_or_null<Expr>(Pending.pop_back_val());
-    const auto *Call = dyn_cast_or_null<CXXMemberCallExpr>(E);
-    // The address of a tensor's data is followed as a value.
-    if (!E || (Call && nameOf(Call->getMethodDecl()).ends_with("data_ptr")))
-      continue;
-    if (E->isGLValue() && kindOf(E) != TypeKind::Address)
-      read(How, place(E));
-    append_range(Pending, E->children());
-  }
+Place Emitter::takeAddress(const Place &Target) {
+  Instruction &Address = emit(Opcode::Bind, temporary(), Target);
+  Address.Accesses = Access::Identity;
+  return Address.Dest;
 }
 
 Operand Emitter::empty() {
@@ -256,8 +240,10 @@ Operand Emitter::empty() {
 }
 
 Operand Emitter::resultOf(const Expr *E, const Place &Returned) {
-  if (!isTracked(E))
+  if (!isTracked(E)) {
+    PlainResults[E] = Returned;
     return {};
+  }
   return E->isGLValue() ? Returned / Pointee : Returned;
 }
 

@@ -93,12 +93,9 @@ public:
 
   void read(UseKind Kind, const Place &P);
   void escape(const clang::Expr *E, bool Mutable = false);
+  /// Like addressOf(), for an address that the program itself takes.
+  Place takeAddress(const Place &Target);
   Operand empty();
-
-  /// Notes what \p Value may point into, if it is kept as a \p Type that is a
-  /// view of plain data.
-  void pinIfView(clang::QualType Type, const clang::Expr *Value,
-                 UseKind How = UseKind::Pin);
 
   /// A result of code that we can't see.
   Operand unknownResult(const clang::Expr *E);
@@ -113,6 +110,15 @@ public:
   llvm::DenseMap<
       llvm::PointerUnion<const clang::Expr *, const clang::ValueDecl *>, Place>
       Statuses;
+  /// What the calls return whose results are not tracked, but may hold a loan.
+  llvm::DenseMap<const clang::Expr *, Place> PlainResults;
+  struct LoanUse {
+    Place Loan;
+    UseKind How;
+    Access Accesses;
+  };
+  /// What the expressions that are still to come do with earlier loans.
+  llvm::DenseMap<const clang::Expr *, llvm::SmallVector<LoanUse, 1>> LoanUses;
   const FunctionId Self;
 
 private:
@@ -140,9 +146,24 @@ void constructAt(Emitter &Out, const Place &Dest, clang::QualType Type,
                  Exprs Args);
 
 // Variables.cpp
+/// The grad mode under the guard that \p Guard, which may be null, constructs.
+Mode modeSetBy(Emitter &Out, const clang::Expr *Guard);
 void lowerDeclaration(Emitter &Out, const clang::VarDecl *Var);
 void lowerInitializer(Emitter &Out, const clang::CXXCtorInitializer *Init);
 void lowerEndOfLife(Emitter &Out, const clang::VarDecl *Var);
+
+// Loans.cpp
+/// Records the loan that \p E, which has just been lowered, makes or uses.
+void lowerLoans(Emitter &Out, const clang::Expr *E);
+
+// Unfollowed.cpp
+/// For a call of unknown code. A query is given no tensor, and returns a value.
+void noteUnfollowedCall(Emitter &Out, const clang::FunctionDecl *Callee,
+                        Exprs Args, bool IsQuery);
+/// For a new \p Type. \p Object is none if its destructor will be followed.
+void noteDestructor(Emitter &Out, clang::QualType Type, const Place &Object);
+/// For an expression that the CFG leaves out, such as a default argument.
+void lowerUnvisited(Emitter &Out, const clang::Expr *E);
 
 // Recovery.cpp
 Operand lowerBrokenExpression(Emitter &Out, const clang::Expr *E);
@@ -178,16 +199,22 @@ Modelled modelTensorCall(Emitter &Out, const CallSite &C);
 Modelled modelModuleCall(Emitter &Out, const CallSite &C);
 Modelled modelCudaCall(Emitter &Out, const CallSite &C);
 Modelled modelThreadCall(Emitter &Out, const CallSite &C);
+Modelled modelStreamCall(Emitter &Out, const CallSite &C);
 Modelled modelSwitchCall(Emitter &Out, const CallSite &C);
 Modelled modelBufferCall(Emitter &Out, const CallSite &C);
 Modelled modelDeclaredCall(Emitter &Out, const CallSite &C);
 
+/// Records what \p Callee does with streams. Returns whether it does anything.
+bool noteStreamUse(Emitter &Out, const clang::FunctionDecl *Callee);
 /// Runs the callable among \p Args on a new thread, and returns its result.
 Place startThread(Emitter &Out, Exprs Args);
 /// Builds a device buffer or a smart pointer to plain data.
 void constructBuffer(Emitter &Out, const Place &Dest, clang::QualType Type,
                      Exprs Args);
-void constructModule(Emitter &Out, const Place &Module, Exprs Args);
+void constructModule(Emitter &Out, const Place &Module, clang::QualType Type,
+                     Exprs Args);
+/// Whether \p Args may switch an in-place option on, and says so if they do.
+bool noteInPlaceOption(Emitter &Out, Exprs Args);
 /// Raw device memory of \p Bytes, which \p Call stores in \p Pointer.
 void modelMalloc(Emitter &Out, const clang::Expr *Call, const Place &Pointer,
                  const clang::Expr *Bytes, Device On);

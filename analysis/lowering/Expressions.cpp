@@ -29,8 +29,12 @@ public:
 
   /// Whatever has no model is unknown code.
   Operand VisitExpr(const Expr *E) {
-    if (const Expr *Inner = ignoreTemporaries(E); Inner != E)
+    if (const Expr *Inner = ignoreTemporaries(E); Inner != E) {
+      if (isa<CXXDefaultInitExpr>(E) &&
+          !isa<CXXConstructorDecl>(Out.Definition))
+        lowerUnvisited(Out, Inner);
       return Out.operand(Inner);
+    }
     for (const Stmt *Child : E->children())
       if (const auto *Part = dyn_cast_or_null<Expr>(Child))
         Out.escape(Part);
@@ -63,7 +67,10 @@ public:
   }
 
   Operand VisitCXXDefaultArgExpr(const CXXDefaultArgExpr *E) {
-    if (isLibrary(E->getParam()) || !Out.isTracked(E))
+    if (isLibrary(E->getParam()))
+      return {};
+    lowerUnvisited(Out, E->getExpr());
+    if (!Out.isTracked(E))
       return {};
     return Out.kindOf(E) == TypeKind::Settings ? constant(E->getExpr())
                                                : Out.value(Origin::Unknown);
@@ -146,7 +153,7 @@ public:
     if (E->getOpcode() != UO_AddrOf || Out.kindOf(E) == TypeKind::Callable)
       return Out.isTracked(E) ? Out.operand(Of) : Operand();
     if (const Place Target = Out.place(Of))
-      return Out.addressOf(Target);
+      return Out.takeAddress(Target);
     // The address of an element belongs to the block that it is in.
     if (const auto *Subscript =
             dyn_cast<ArraySubscriptExpr>(Of->IgnoreParens()))
@@ -168,8 +175,8 @@ public:
       return Out.operand(Right);
     if (E->isPtrMemOp())
       return VisitExpr(E);
-    if (E->getOpcode() == BO_Assign)
-      Out.pinIfView(E->getType(), Right);
+    if (E->isEqualityOp())
+      compareAddresses(Left, Right);
     if (E->getOpcode() == BO_Assign && isCudaStatus(E->getType()) &&
         namedValue(Left))
       Out.Statuses[namedValue(Left)] = allocationBehind(Out, Right);
@@ -265,6 +272,14 @@ private:
     return Object;
   }
 
+  void compareAddresses(const Expr *Left, const Expr *Right) {
+    if (Out.operand(Left).Empty || Out.operand(Right).Empty)
+      return;
+    for (const Expr *Side : {Left, Right})
+      if (Out.kindOf(Side) == TypeKind::Address && Out.place(Side))
+        Out.use(UseKind::Metadata, Out.place(Side)).Accesses = Access::Identity;
+  }
+
   Operand readThrough(const Expr *Pointer) {
     if (Out.kindOf(Pointer) == TypeKind::Callable)
       return Out.operand(Pointer);
@@ -302,11 +317,13 @@ private:
   }
 
   Operand aggregate(const Expr *E, ArrayRef<Expr *> Inits) {
-    if (!Out.isTracked(E))
+    const Place Object = Out.isTracked(E) ? Out.temporary() : Place();
+    if (E->getType()->isRecordType())
+      noteDestructor(Out, E->getType(), Object);
+    if (!Object)
       return {};
     if (Inits.empty())
       return Out.empty();
-    const Place Object = Out.temporary();
     const CXXRecordDecl *Class = E->getType()->getAsCXXRecordDecl();
     if (!Class || Out.kindOf(E) == TypeKind::Sequence) {
       for (const Expr *Init : Inits)

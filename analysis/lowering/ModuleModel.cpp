@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Emitter.h"
+#include "matchers/Effects.h"
 #include "matchers/Library.h"
 
 using namespace clang;
@@ -19,6 +20,10 @@ namespace tensorlife {
 static bool runsOtherModules(const CXXRecordDecl *Class) {
   return isLibrary(Class) &&
          isOneOf(nameOf(Class), {"SequentialImpl", "AnyModule"});
+}
+
+static bool runsFunction(const CXXRecordDecl *Class) {
+  return isLibrary(Class) && nameOf(Class) == "FunctionalImpl";
 }
 
 /// Whether a module of this class has weights. An activation has none.
@@ -113,8 +118,13 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
   }
   Instruction &Forward = Out.compute(Out.temporary(), Op, Inputs);
   Forward.Subject = Module;
+  const bool HasLayers = runsOtherModules(Class) || runsFunction(Class);
+  if (IsOpaque || HasLayers || hasInPlaceOption(Class))
+    Forward.Accesses = Access::Write;
   const Place Result = Forward.Dest;
-  if (Module && runsOtherModules(Class)) {
+  if (HasLayers && !Module)
+    Out.use(UseKind::Unfollowed);
+  if (HasLayers && Module) {
     // Which layer comes first is not known, so each gets both.
     const Place Input = Out.temporary();
     for (const Place &Either :
@@ -155,6 +165,13 @@ static bool makesPretrained(const Expr *E) {
   return Callee && isTorch(Callee) && nameOf(Callee) == "from_pretrained";
 }
 
+/// Lets \p Holder run code that is not followed, if \p Arg is the project's.
+static void adoptUnknown(Emitter &Out, const Place &Holder, const Expr *Arg) {
+  Out.escape(Arg);
+  if (Holder && Out.isTracked(Arg) && Out.place(Arg))
+    Out.store(layersOf(Out, Holder), Out.value(Origin::Unknown));
+}
+
 /// Lets the Sequential or AnyModule \p Holder run the user's modules in \p
 /// Args.
 static void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
@@ -163,13 +180,13 @@ static void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
     const CXXRecordDecl *Class = moduleClassOf(Out, Arg);
     const Place Layer = IsHeld ? Out.pointee(Arg) : Out.place(Arg);
     if (!Holder || !Layer || !Class) {
-      Out.escape(Arg);
-    } else if (runsOtherModules(Class)) {
+      adoptUnknown(Out, Holder, Arg);
+    } else if (runsOtherModules(Class) || runsFunction(Class)) {
       Out.store(layersOf(Out, Holder), layersOf(Out, Layer));
     } else if (!isLibrary(Class)) {
       const SmallVector<const FunctionDecl *> Forwards = forwardsOf(Class);
       if (Forwards.size() != 1) {
-        Out.escape(Arg);
+        adoptUnknown(Out, Holder, Arg);
         continue;
       }
       const FunctionId Forward = Out.U.functionFor(Forwards[0]);
@@ -179,8 +196,33 @@ static void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
   }
 }
 
-void constructModule(Emitter &Out, const Place &Module, Exprs Args) {
+bool noteInPlaceOption(Emitter &Out, Exprs Args) {
+  bool IsOn = false, IsUnknown = false;
+  for (const Expr *Arg : Args)
+    anyWithin(Arg, [&](const Stmt *S) {
+      const auto *Part = dyn_cast<Expr>(S);
+      if (Part && Part->getType()->isBooleanType() &&
+          !isa<CXXDefaultArgExpr>(Part)) {
+        IsOn |= constantOf(Out, Part) == 1;
+        IsUnknown |= !constantOf(Out, Part);
+      } else if (const auto *Call = dyn_cast<CallExpr>(S)) {
+        IsUnknown |=
+            !Call->getDirectCallee() || !isTorch(Call->getDirectCallee());
+      } else if (isa<DeclRefExpr, MemberExpr>(S)) {
+        IsUnknown |= hasInPlaceOption(classOf(Part->getType()));
+      }
+      return false;
+    });
+  if (IsOn)
+    Out.use(UseKind::InPlaceLayer);
+  return IsOn || IsUnknown;
+}
+
+void constructModule(Emitter &Out, const Place &Module, QualType Type,
+                     Exprs Args) {
   Out.emit(Opcode::Clear, Module);
+  if (hasInPlaceOption(classOf(Type)))
+    noteInPlaceOption(Out, Args);
   adoptModules(Out, Module, Args);
   // A chain of activations and poolings has nothing to train.
   if (!Args.empty() && all_of(Args, [&](const Expr *Arg) {

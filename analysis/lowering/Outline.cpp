@@ -11,8 +11,10 @@
 
 #include "analysis/lowering/Outline.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 #include "matchers/Types.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/Builtins.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -74,7 +76,16 @@ SmallVector<std::pair<ScopeId, const ValueDecl *>> Outline::counters() const {
   }));
 }
 
+bool Outline::isOnlyReachedByName(const ValueDecl *D) const {
+  const auto *Var = dyn_cast<VarDecl>(D);
+  return Var && Var->hasLocalStorage() && !Var->getType()->isReferenceType() &&
+         (isa<ParmVarDecl>(Var) || Locals.contains(Var)) &&
+         !Aliased.contains(D);
+}
+
 bool anyWithin(const Stmt *S, llvm::function_ref<bool(const Stmt *)> Matches) {
+  if (const auto *Region = dyn_cast_or_null<CapturedStmt>(S))
+    return anyWithin(Region->getCapturedStmt(), Matches);
   return S && (Matches(S) || any_of(S->children(), [&](const Stmt *Child) {
                  return anyWithin(Child, Matches);
                }));
@@ -82,32 +93,30 @@ bool anyWithin(const Stmt *S, llvm::function_ref<bool(const Stmt *)> Matches) {
 
 void Outline::describeDeclaration(const DeclStmt *Declaration,
                                   Statement &S) const {
-  for (const Decl *D : Declaration->decls()) {
-    const auto *Var = dyn_cast<VarDecl>(D);
-    if (!Var || isa<DecompositionDecl>(Var) ||
-        !onlyFreesOnDestruction(Var->getType()) ||
-        Var->getType()->isReferenceType() ||
-        className(Var->getType()).contains("Guard") ||
-        className(Var->getType()).ends_with("Mode"))
-      S.DeclaresUntil = S.Block.End;
-    else if (const SourceLocation Last = LastUses.lookup(Var); Last.isValid())
-      S.DeclaresUntil = std::max(S.DeclaresUntil, Sources.cover(Last).End);
-  }
-
   const auto *Var = Declaration->isSingleDecl()
                         ? dyn_cast<VarDecl>(Declaration->getSingleDecl())
                         : nullptr;
-  if (!Var || !Var->getInit() || Var->getInitStyle() != VarDecl::CInit)
+  if (!Var || !Var->getInit() || !Var->hasLocalStorage() || Var->isConstexpr())
     return;
-  // C++17 can't capture a structured binding.
   const Expr *Init = Var->getInit()->IgnoreUnlessSpelledInSource();
-  if (Init->isPRValue() && isa<CallExpr>(Init) &&
-      !anyWithin(Init, [](const Stmt *Part) {
+  // As in `Tensor copy(original)`.
+  if (const auto *Copy = dyn_cast<CXXConstructExpr>(Init);
+      Copy && Copy->getConstructor()->isCopyOrMoveConstructor())
+    Init = Copy->getArg(0)->IgnoreUnlessSpelledInSource();
+  // The temporaries end with the lambda, which returns a copy.
+  if (isa<InitListExpr, CXXParenListInitExpr>(Init) ||
+      (isa<CXXConstructExpr>(Init) && !isa<CXXTemporaryObjectExpr>(Init)) ||
+      mayRefer(Init->getType()) ||
+      (!Init->isPRValue() && (Var->getType()->isReferenceType() ||
+                              className(Init->getType()) != "Tensor")))
+    return;
+  // These mean something else in a lambda. C++17 can't capture a binding.
+  if (!anyWithin(Init, [&](const Stmt *Part) {
         const auto *Ref = dyn_cast<DeclRefExpr>(Part);
-        return Ref && isa<BindingDecl>(Ref->getDecl());
+        return isa<PredefinedExpr, SourceLocExpr, StmtExpr>(Part) ||
+               (Ref && isa<BindingDecl>(Ref->getDecl()));
       }))
-    S.Initializer =
-        Sources.editable(Var->getInit()->getSourceRange()).value_or(Range());
+    S.Initializer = Sources.editable(Init->getSourceRange()).value_or(Range());
 }
 
 static void describeBranch(const Expr *Test, Statement &S) {
@@ -213,12 +222,67 @@ StatementId Outline::visitStatement(const Stmt *S, Position Outer,
   if (const auto *Case = dyn_cast<SwitchCase>(S))
     return visitStatement(Case->getSubStmt(), Outer, Case->getColonLoc(),
                           NeedsBraces);
-  HasLabels |= isa<LabelStmt>(S);
+  const auto *Directive = dyn_cast<OMPExecutableDirective>(S);
+  if (!Directive || Directive->isStandaloneDirective())
+    return visitWritten(S, Outer, Previous, NeedsBraces, false);
 
+  // A directive is no statement of its own, since it is only a comment to a
+  // build with no OpenMP.
+  const OpenMPDirectiveKind Kind = Directive->getDirectiveKind();
+  const bool StartsThreads =
+      isOpenMPParallelDirective(Kind) || isOpenMPTaskingDirective(Kind);
+  const StatementId First(F.Statements.size());
+  const Stmt *Body = Directive->getRawStmt();
+  const StatementId Id =
+      isa<OMPExecutableDirective>(Body) && !StartsThreads
+          ? visitStatement(Body, Outer, Previous, NeedsBraces)
+          : visitWritten(Body, Outer, Previous, NeedsBraces, StartsThreads);
+  if (Id && Directive->getBeginLoc().isMacroID())
+    F.Statements[Id].Editable = false;
+  if (StartsThreads && First.index() != F.Statements.size())
+    Forks[Directive] = First;
+  return Id;
+}
+
+/// The text of the OpenMP pragmas in \p Gap, and what follows them.
+static StringRef pragmasIn(StringRef Gap) {
+  const size_t Pragma = Gap.find_insensitive("pragma");
+  return Gap.substr(Gap.find("omp ", Pragma));
+}
+
+StatementId Outline::visitWritten(const Stmt *S, Position Outer,
+                                  SourceLocation Previous, bool NeedsBraces,
+                                  bool StartsThreads) {
+  HasLabels |= isa<LabelStmt>(S);
   Statement New;
   New.Text = Sources.cover(S->getSourceRange());
+  const Range Before = Sources.cover(Previous);
+  // A statement that starts with a macro is fine, one inside a macro is not.
+  New.Editable = New.Text.Begin && Before.Begin.File == New.Text.Begin.File &&
+                 Before.End <= New.Text.Begin.Offset &&
+                 (!NeedsBraces || S->getBeginLoc().isFileID());
+
+  const StringRef Pragmas =
+      New.Editable
+          ? pragmasIn(Sources.text({Before.end(), New.Text.Begin.Offset}))
+          : "";
+  const ScopeId Inside =
+      StartsThreads || Pragmas.contains("parallel")
+          ? F.Scopes.add({Scope::Parallel, Outer.In, New.Text.Begin})
+          : Outer.In;
+  // Nothing may stand between sections, or between loops that are merged.
+  New.Editable &=
+      !Pragmas.contains("section") && !(InCollapsedLoops && isa<ForStmt>(S));
+  const llvm::SaveAndRestore Collapsed(
+      InCollapsedLoops, InCollapsedLoops || Pragmas.contains("collapse"));
+
+  if (isa<OMPExecutableDirective>(S) &&
+      !cast<OMPExecutableDirective>(S)->isStandaloneDirective()) {
+    visitStatement(S, {Outer.Of, Inside}, S->getBeginLoc(), NeedsBraces);
+    return {};
+  }
   if (isa<CompoundStmt, LabelStmt>(S) || !New.Text.Begin || New.Text.End == 0) {
-    visit(S, Outer);
+    visit(S, {Outer.Of, Inside});
     return {};
   }
   New.Kind = kindOf(S);
@@ -227,15 +291,10 @@ StatementId Outline::visitStatement(const Stmt *S, Position Outer,
     describeBranch(If->getCond(), New);
   if (!isa<DeclStmt>(S))
     New.Text = Sources.withSemicolon(New.Text);
-  const Range Before = Sources.cover(Previous);
   New.PreviousEnd = Before.End;
   New.HeaderStart =
       Outer.Of ? F.Statements[Outer.Of].Text.Begin.Offset : Before.End;
   New.In = Outer.In;
-  // A statement that starts with a macro is fine, one inside a macro is not.
-  New.Editable = Before.Begin.File == New.Text.Begin.File &&
-                 Before.End <= New.Text.Begin.Offset &&
-                 (!NeedsBraces || S->getBeginLoc().isFileID());
   New.NeedsBraces = NeedsBraces;
   const StatementId Id = F.Statements.add(New);
   Nodes[Id] = S;
@@ -243,7 +302,7 @@ StatementId Outline::visitStatement(const Stmt *S, Position Outer,
     Discarded.insert(ignoreTemporaries(E));
   for (const Expr *Test : Tests)
     Guarded.emplace_back(Id, Test);
-  visit(S, {Id, Outer.In});
+  visit(S, {Id, Inside});
   return Id;
 }
 
@@ -294,6 +353,14 @@ void Outline::visitIf(const IfStmt *If, Position Here) {
   Tests.truncate(Outer);
 }
 
+/// Clang ends a directive with its pragma, and not with its statement.
+static SourceLocation endOf(const Stmt *S) {
+  const auto *Directive = dyn_cast<OMPExecutableDirective>(S);
+  return Directive && !Directive->isStandaloneDirective()
+             ? endOf(Directive->getRawStmt())
+             : S->getEndLoc();
+}
+
 static bool endsInReturn(const Stmt *S) {
   const auto *Block = dyn_cast<CompoundStmt>(S);
   return isa_and_nonnull<ReturnStmt>(Block ? Block->body_back() : S);
@@ -304,6 +371,8 @@ void Outline::noteAccess(const Stmt *S) {
     if (Unary->isIncrementDecrementOp())
       (Unary->isIncrementOp() ? Incremented : Assigned)
           .insert(namedValue(Unary->getSubExpr()));
+    if (Unary->isIncrementDecrementOp())
+      Overwritten.insert(Unary->getSubExpr());
     Increments[namedValue(Unary->getSubExpr())] += Unary->isIncrementOp();
   } else if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
     if (Binary->getOpcode() == BO_Assign)
@@ -311,6 +380,8 @@ void Outline::noteAccess(const Stmt *S) {
     if (Binary->isAssignmentOp())
       (Binary->getOpcode() == BO_AddAssign ? Incremented : Assigned)
           .insert(namedValue(Binary->getLHS()));
+    if (Binary->isAssignmentOp())
+      Overwritten.insert(Binary->getLHS());
     if (Binary->getOpcode() == BO_AddAssign)
       ++Increments[namedValue(Binary->getLHS())];
   } else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S)) {
@@ -321,9 +392,10 @@ void Outline::noteAccess(const Stmt *S) {
         Cast->getType().isConstQualified())
       Loaded.insert(Cast->getSubExpr()->IgnoreParens());
   } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
-    LastUses[Ref->getDecl()] = Ref->getLocation();
-    if (!Loaded.contains(Ref) && !Ref->getType().isConstQualified())
+    if (!isOnlyRead(Ref))
       Referenced.insert(Ref->getDecl());
+    if (!isOnlyRead(Ref) && !Overwritten.contains(Ref))
+      Aliased.insert(Ref->getDecl());
   } else if (const auto *New = dyn_cast<CXXNewExpr>(S)) {
     if (New->getInitializer())
       AllocatedBy[ignoreTemporaries(New->getInitializer())] = New;
@@ -348,7 +420,7 @@ void Outline::visit(const Stmt *S, Position Here) {
     for (const Stmt *Child : Block->body()) {
       if (const StatementId Id = visitStatement(Child, Here, Previous, false))
         F.Statements[Id].Block = Braces;
-      Previous = Child->getEndLoc();
+      Previous = endOf(Child);
       if (const auto *If = dyn_cast<IfStmt>(Child); If && If->getCond() &&
                                                     namedValue(If->getCond()) &&
                                                     endsInReturn(If->getThen()))
@@ -377,12 +449,6 @@ void Outline::visit(const Stmt *S, Position Here) {
   } else if (const auto *Lambda = dyn_cast<LambdaExpr>(S)) {
     for (const Expr *Captured : Lambda->capture_inits())
       visit(Captured, Here);
-    // A constant needs no capture.
-    anyWithin(Lambda->getBody(), [&](const Stmt *Part) {
-      if (const auto *Ref = dyn_cast<DeclRefExpr>(Part))
-        LastUses[Ref->getDecl()] = Lambda->getEndLoc();
-      return false;
-    });
   } else {
     if (const auto *Declarations = dyn_cast<DeclStmt>(S))
       for (const Decl *D : Declarations->decls())

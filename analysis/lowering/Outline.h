@@ -13,6 +13,7 @@
 #define TENSORLIFE_ANALYSIS_LOWERING_OUTLINE_H
 
 #include "analysis/lowering/SourceMap.h"
+#include "clang/AST/Expr.h"
 #include "clang/AST/StmtCXX.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -58,6 +59,15 @@ public:
            Referenced.contains(D);
   }
 
+  /// Whether \p D is a local to which no pointer or reference is ever bound.
+  bool isOnlyReachedByName(const clang::ValueDecl *D) const;
+  bool isOnlyRead(const clang::Expr *Name) const {
+    return Loaded.contains(Name) || Name->getType().isConstQualified();
+  }
+
+  /// The OpenMP directives that start threads, with their first statements.
+  llvm::DenseMap<const clang::Stmt *, StatementId> Forks;
+
   /// The for loops whose header counts up a variable that nothing else changes.
   llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>>
   counters() const;
@@ -75,6 +85,9 @@ private:
   void visit(const clang::Stmt *S, Position Here);
   StatementId visitStatement(const clang::Stmt *S, Position Outer,
                              clang::SourceLocation Previous, bool NeedsBraces);
+  StatementId visitWritten(const clang::Stmt *S, Position Outer,
+                           clang::SourceLocation Previous, bool NeedsBraces,
+                           bool StartsThreads);
   void visitLoop(const clang::Stmt *Loop, const clang::Stmt *Body,
                  llvm::ArrayRef<const clang::Stmt *> Before, Position Here);
   void visitIf(const clang::IfStmt *If, Position Here);
@@ -87,14 +100,15 @@ private:
   Function &F;
   unsigned BlockEnd = 0;
   bool HasLabels = false;
+  bool InCollapsedLoops = false;
   llvm::DenseMap<clang::DeclarationName,
                  llvm::SmallVector<const clang::VarDecl *, 1>>
       LocalsByName;
   llvm::DenseMap<const clang::ValueDecl *, unsigned> Increments;
-  llvm::DenseMap<const clang::ValueDecl *, clang::SourceLocation> LastUses;
   llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>> Counters;
-  llvm::DenseSet<const clang::Expr *> Targets, Loaded, Discarded;
-  llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced;
+  llvm::DenseSet<const clang::Expr *> Targets, Loaded, Overwritten, Discarded;
+  llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced,
+      Aliased;
   llvm::DenseMap<const clang::ValueDecl *, const clang::Expr *> Definitions;
   llvm::SmallVector<const clang::Expr *> Tests; ///< Those in force.
   llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Guarded;

@@ -97,8 +97,10 @@ void lowerLostUses(Emitter &Out) {
       Out.F.IsPartial = true;
     }
   }
-  if (Out.F.IsPartial)
+  if (Out.F.IsPartial) {
     Out.use(UseKind::CallOut);
+    Out.use(UseKind::Unfollowed);
+  }
 }
 
 } // namespace tensorlife

@@ -11,6 +11,7 @@
 
 #include "analysis/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 #include "clang/AST/TypeLoc.h"
 
 using namespace clang;
@@ -87,6 +88,20 @@ static std::string detachedAggregate(Emitter &Out, const Expr *E,
                    .str();
   }
   return (nameOf(Class) + "{" + Members + "}").str();
+}
+
+std::string guardTypeIn(ASTContext &AST, bool FromGlobalScope) {
+  auto Declares = [&](StringRef Space) {
+    const auto *Found = AST.getTranslationUnitDecl()
+                            ->lookup(&AST.Idents.get(Space))
+                            .find_first<NamespaceDecl>();
+    return Found && (!Found->lookup(&AST.Idents.get("NoGradGuard")).empty() ||
+                     !Found->using_directives().empty());
+  };
+  const StringRef Space = Declares("torch") ? "torch"
+                          : Declares("at")  ? "at"
+                                            : "c10";
+  return ((FromGlobalScope ? "::" : "") + Space + "::NoGradGuard").str();
 }
 
 SiteId siteOf(Emitter &Out, const Expr *E) {
@@ -224,6 +239,41 @@ static bool isIndexed(Emitter &Out, const Stmt *S) {
          });
 }
 
+/// Whether the current statement may change a variable that picks the place
+/// which \p Target denotes.
+static bool mayShift(Emitter &Out, const Expr *Target) {
+  const Stmt *Whole = Out.Shape.Nodes.lookup(Out.Of);
+  auto Writes = [](const Stmt *S) {
+    const auto *Unary = dyn_cast<UnaryOperator>(S);
+    const auto *Binary = dyn_cast<BinaryOperator>(S);
+    const auto *Construct = dyn_cast<CXXConstructExpr>(S);
+    const auto *Call = dyn_cast<CallExpr>(S);
+    const FunctionDecl *Callee = Call        ? Call->getDirectCallee()
+                                 : Construct ? Construct->getConstructor()
+                                             : nullptr;
+    return (Unary && Unary->isIncrementDecrementOp()) ||
+           (Binary && Binary->isAssignmentOp()) ||
+           (Callee ? !isLibrary(Callee) || !isTorch(Callee) : Call != nullptr);
+  };
+  auto IsName = [](const Stmt *S) { return isa<DeclRefExpr, MemberExpr>(S); };
+  return anyWithin(Target, [&](const Stmt *Part) {
+    if (!IsName(Part) || !cast<Expr>(Part)->isLValue())
+      return false;
+    const auto *Picker = cast<Expr>(Part);
+    const ValueDecl *D = namedValue(Picker);
+    if (isa<FunctionDecl>(D) || constantOf(Out, Picker) ||
+        (Out.isTracked(Picker) && Out.kindOf(Picker) != TypeKind::Pointer))
+      return false;
+    const bool IsPrivate = Out.Shape.isOnlyReachedByName(D);
+    return anyWithin(Whole, [&](const Stmt *Other) {
+      if (IsName(Other) && namedValue(cast<Expr>(Other)) == D)
+        return !Out.Shape.isOnlyRead(cast<Expr>(Other));
+      return !IsPrivate && Writes(Other) &&
+             !anyWithin(Target, [&](const Stmt *Own) { return Own == Other; });
+    });
+  });
+}
+
 static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
                      QualType Type, const Place &Where) {
   const TypeKind Kind = Out.kindOf(Type);
@@ -258,6 +308,7 @@ NameId nameOf(Emitter &Out, const Expr *E, const Place &Where) {
                       E->IgnoreParenImpCasts()->getType(), Where);
   if (!Root)
     New.Release.clear();
+  New.MayShift = !IsPlain && mayShift(Out, E);
   New.IsFixed = is_contained(Where.Path, Element) && !isIndexed(Out, E);
   return Out.F.Names.add(std::move(New));
 }

@@ -44,6 +44,8 @@ static Modelled pointerCall(Emitter &Out, const CallSite &C, const Expr *Self,
       Out.assign(Self, Pointer, C.Args[0]);
     return Operand();
   }
+  if (isOneOf(C.Name, {"use_count", "unique", "expired"}))
+    Out.use(UseKind::Metadata, Pointer).Accesses = Access::Identity;
   if (!Out.isTracked(C.E)) {
     // Comparing iterators needs their container.
     Out.read(UseKind::Count,
@@ -211,7 +213,7 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
   if (!First || !Out.isTracked(C.Args[0]))
     return algorithm(Out, C);
   if (isOneOf(C.Name, {"addressof", "ref", "cref"}))
-    return Operand(Out.addressOf(First.Where));
+    return Operand(Out.takeAddress(First.Where));
   if (C.Name == "back_inserter")
     return Operand(Out.addressOf(First.Where / Element));
   if (C.Name == "next" || C.Name == "prev")

@@ -16,7 +16,6 @@
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 using namespace clang;
@@ -63,7 +62,14 @@ void UnitSurvey::collect(const DeclContext *DC) {
       collect(D);
 }
 
+void UnitSurvey::noteName(const Decl *D) {
+  HidesLibtorch |= isa<NamespaceDecl, NamespaceAliasDecl, TypeDecl>(D) &&
+                   !D->getDeclContext()->isTranslationUnit() &&
+                   isOneOf(nameOf(cast<NamedDecl>(D)), {"torch", "at", "c10"});
+}
+
 void UnitSurvey::collect(const Decl *D) {
+  noteName(D);
   if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
     LinksWithoutHeaders |= !Function->isDefined() &&
                            !isa<CXXMethodDecl>(Function) &&
@@ -117,10 +123,15 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
 
 /// libtorch's assertions, logging and string helpers also serve code that has
 /// no tensors.
-static bool isUtility(const Decl *D) {
-  const SourceManager &SM = D->getASTContext().getSourceManager();
-  return SM.getFilename(SM.getExpansionLoc(D->getLocation()))
-      .contains("c10/util/");
+static bool isUtility(const Decl *D) { return fileOf(D).contains("c10/util/"); }
+
+/// Whether \p Call runs a function that only its run can tell.
+static bool isIndirect(const CallExpr *Call) {
+  const FunctionDecl *Callee = Call->getDirectCallee();
+  return !Callee || (isa<CXXOperatorCallExpr>(Call) &&
+                     Callee->getOverloadedOperator() == OO_Call &&
+                     isOneOf(className(Call->getArg(0)->getType()),
+                             {"function", "packaged_task"}));
 }
 
 /// Notes what \p Within mentions. It is null in a global's initializer.
@@ -150,6 +161,8 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
       Mention(Call->getDirectCallee());
+      if (isIndirect(Call))
+        raise(Within, CallsOtherFiles);
       if (startsThread(Call))
         StartThread(Call->arguments());
       if (const Binding Bound = bindingOf(Call, Types); Bound.Function)
@@ -177,8 +190,10 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
       Pending.push_back(Default->getExpr());
     } else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
       for (const Decl *D : Declarations->decls())
-        if (isa<CXXRecordDecl>(D))
+        if (isa<TypeDecl, NamespaceAliasDecl>(D))
           collect(D);
+    } else if (const auto *Region = dyn_cast<CapturedStmt>(S)) {
+      Pending.push_back(Region->getCapturedStmt());
     } else if (const auto *Lambda = dyn_cast<LambdaExpr>(S)) {
       if (const Decl *Generic = Lambda->getDependentCallOperator())
         collect(Generic);

@@ -25,8 +25,8 @@ public:
   /// Ordered so that a caller has at least its callee's.
   enum Relevance : uint8_t {
     Irrelevant,
-    CallsOtherFiles,
-    Relevant ///< It touches libtorch or CUDA.
+    CallsOtherFiles, ///< Or calls through a pointer.
+    Relevant         ///< It touches libtorch or CUDA.
   };
   struct Definition {
     llvm::SmallVector<const clang::FunctionDecl *, 2> Callers;
@@ -50,6 +50,8 @@ public:
   /// Whether the file declares another file's function by hand. That file may
   /// then declare our globals in the same way.
   bool LinksWithoutHeaders = false;
+  /// Whether some scope gives its own meaning to a name such as `torch`.
+  bool HidesLibtorch = false;
 
 private:
   void collect(const clang::DeclContext *DC);
@@ -58,6 +60,7 @@ private:
   void mention(const clang::FunctionDecl *Callee,
                const clang::FunctionDecl *Within);
   bool raise(const clang::FunctionDecl *Function, Relevance Level);
+  void noteName(const clang::Decl *D);
   void spreadRelevance();
 
   TypeClassifier &Types;

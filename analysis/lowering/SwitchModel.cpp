@@ -27,14 +27,19 @@ static Operand set(Emitter &Out, Switch Which, std::optional<int64_t> Enabled) {
 Modelled modelSwitchCall(Emitter &Out, const CallSite &C) {
   if (isOneOf(C.Name, {"PyGC_Enable", "PyGC_Disable"}) && C.Callee->isExternC())
     return set(Out, Switch::Collector, C.Name == "PyGC_Enable");
-  if (C.Args.empty() || !isTorch(C.Callee))
+  if (!isTorch(C.Callee))
+    return std::nullopt;
+  if (C.Name == "clear_cache" && isInNamespace(C.Callee, "autocast")) {
+    Out.use(UseKind::ClearCasts);
+    return Operand();
+  }
+  if (C.Args.empty())
     return std::nullopt;
   if (C.Name == "set_enabled" &&
       nameOf(dyn_cast<NamedDecl>(C.Callee->getDeclContext())) == "GradMode")
     return set(Out, Switch::Autograd, constantOf(Out, C.Args[0]));
-  if (isInNamespace(C.Callee, "autocast") &&
-      isOneOf(C.Name,
-              {"set_enabled", "set_autocast_enabled", "set_cpu_enabled"}))
+  if (isInNamespace(C.Callee, "autocast") && C.Name.starts_with("set_") &&
+      C.Name.ends_with("_enabled") && !C.Name.contains("cache"))
     return set(Out, Switch::Autocast, constantOf(Out, C.Args.back()));
   return std::nullopt;
 }

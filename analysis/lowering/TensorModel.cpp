@@ -10,7 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Emitter.h"
+#include "matchers/Effects.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 
 using namespace clang;
 
@@ -48,6 +50,28 @@ static bool isElementType(const Expr *E) {
          className(E->getType()) == "TypeMeta";
 }
 
+/// Whether \p E is options that are not seen to leave requires_grad off.
+static bool mayRequireGrad(Emitter &Out, const Expr *E) {
+  return Out.kindOf(E) == TypeKind::Settings &&
+         anyWithin(E, [&](const Stmt *S) {
+           const auto *Part = dyn_cast<Expr>(S);
+           if (!Part || className(Part->getType()) != "TensorOptions")
+             return false;
+           if (const auto *Call = dyn_cast<CallExpr>(Part))
+             return !Call->getDirectCallee() ||
+                    !isLibrary(Call->getDirectCallee()) ||
+                    !isTorch(Call->getDirectCallee()) ||
+                    nameOf(Call->getDirectCallee()) == "requires_grad";
+           if (!isa<DeclRefExpr, MemberExpr>(Part))
+             return false;
+           const ValueDecl *Named = namedValue(Part);
+           const Expr *Source = Out.Shape.sourceOf(Named);
+           return !Source || Out.Shape.isModified(Named) ||
+                  !(Source->getEndLoc() < Part->getBeginLoc()) ||
+                  mayRequireGrad(Out, Source);
+         });
+}
+
 namespace {
 
 class TensorCall {
@@ -83,6 +107,7 @@ private:
   Operand useAll(UseKind How);
   const Expr *argument(StringRef Parameter) const;
   bool isSet(StringRef Parameter) const;
+  bool mayWorkInPlace();
 
   /// What x.options() gives: the device and the size of \p Tensor, no more.
   Place settingsOf(const Place &Tensor);
@@ -91,6 +116,7 @@ private:
   const CallSite &C;
   const Place Self;
   SmallVector<Place, 2> Tensors, Settings;
+  Access Accesses = Access::None; ///< Of the instructions to come.
 };
 
 } // namespace
@@ -107,16 +133,24 @@ bool TensorCall::isSet(StringRef Parameter) const {
   return Arg && constantOf(Out, Arg) != 0;
 }
 
+bool TensorCall::mayWorkInPlace() {
+  return isSet("inplace") || any_of(C.Args, [&](const Expr *Arg) {
+           return hasInPlaceOption(classOf(Arg->getType())) &&
+                  noteInPlaceOption(Out, Arg);
+         });
+}
+
 Place TensorCall::compute(const Operation &Op, Place Dest) {
   Instruction &I =
       Out.compute(Dest ? std::move(Dest) : Out.temporary(), Op, Tensors);
   I.Settings.assign(Settings);
+  I.Accesses = Accesses;
   return I.Dest;
 }
 
 Operand TensorCall::useAll(UseKind How) {
   if (!Tensors.empty())
-    Out.use(How, Tensors);
+    Out.use(How, Tensors).Accesses = Accesses;
   return {};
 }
 
@@ -186,9 +220,10 @@ Operand TensorCall::mutate(const Place &Target, bool CutsGraph,
     Operands.push_back(Out.temporary());
     Out.store(Operands.back(), Arg);
   }
-  Operation &Op = Out.emit(Opcode::Mutate, {}, Operands).Op;
-  Op.CutsGraph = CutsGraph;
-  Op.Shape = Shape;
+  Instruction &Change = Out.emit(Opcode::Mutate, {}, Operands);
+  Change.Op.CutsGraph = CutsGraph;
+  Change.Op.Shape = Shape;
+  Change.Accesses = Accesses;
   return Target;
 }
 
@@ -242,6 +277,9 @@ Operand TensorCall::apply(StringRef Name) {
   const bool IsTuple = Out.kindOf(C.E) == TypeKind::Tuple;
   const unsigned Results = IsTuple ? typeArguments(C.E->getType()).size() : 1;
   const OperatorInfo *Info = findOperator(Name, Results);
+  Accesses = accessOfOperator(C.Callee, Info);
+  if (mayWorkInPlace())
+    Accesses |= Access::Write;
   if (!Tensors.empty() &&
       (Info ? Info->Alias == Aliasing::InPlace
             : Name.ends_with("_") || Name.ends_with("_out")))
@@ -261,6 +299,8 @@ Operand TensorCall::apply(StringRef Name) {
     Op.Alias = Aliasing::Copy;
     Op.Extent = Name == "tensor" ? Size::Small : Size::Unknown;
   }
+  Op.MayRequireGrad =
+      any_of(C.Args, [&](const Expr *Arg) { return mayRequireGrad(Out, Arg); });
   Op.Clones = Name == "clone";
   Op.AddsAxis = Name == "unsqueeze";
   if (Op.Alias == Aliasing::View && Results == 1 &&
@@ -325,6 +365,7 @@ Modelled TensorCall::tensorMethod() {
     return useAll(UseKind::RetainGrad);
   if (isOneOf(Name, {"requires_grad", "grad_fn", "is_leaf", "output_nr",
                      "use_count", "is_same"})) {
+    Accesses = accessOfQuery(Name);
     useAll(UseKind::InspectGraph);
     return Out.unknownResult(C.E);
   }
@@ -341,6 +382,7 @@ Modelled TensorCall::tensorMethod() {
   if (Out.kindOf(C.E) == TypeKind::Address) {
     Operation Op{Origin::Borrow, Aliasing::View};
     Op.CutsGraph = true;
+    Accesses = accessOfQuery(Name);
     return Operand(compute(Op));
   }
   if (Name == "record_stream")
@@ -350,8 +392,10 @@ Modelled TensorCall::tensorMethod() {
   if (Name == "index" &&
       className(heldType(C.Args[0]->getType())) == "TensorIndex")
     return view({Origin::Operator, Aliasing::MayAlias});
-  if (Name == "set_data")
+  if (Name == "set_data") {
+    Accesses = Access::Layout | Access::Identity;
     return mutate(Self, /*CutsGraph=*/true, ResultShape::Other);
+  }
   if (C.Operator == OO_Equal || Name == "index_put_" ||
       (isa<CXXOperatorCallExpr>(C.E) &&
        cast<CXXOperatorCallExpr>(C.E)->isAssignmentOp()))
@@ -360,8 +404,10 @@ Modelled TensorCall::tensorMethod() {
     return useAll(UseKind::Data);
   if (!Out.isTracked(C.E) && Tensors.size() == 1 &&
       !C.E->getType()->isVoidType() &&
-      !isOneOf(Name, {"storage", "getIntrusivePtr"}))
+      !isOneOf(Name, {"storage", "getIntrusivePtr"})) {
+    Accesses = accessOfQuery(Name);
     return useAll(UseKind::Metadata);
+  }
   return std::nullopt;
 }
 
@@ -386,8 +432,13 @@ Modelled TensorCall::lower() {
   if (isa<CXXMethodDecl>(C.Callee) && !Self)
     return std::nullopt;
   if ((C.Operator == OO_LessLess && Result == TypeKind::Untracked) ||
-      isOneOf(C.Name, {"save", "pickle_save", "print"}))
+      C.Name == "print")
     return useAll(UseKind::Export);
+  if (isOneOf(C.Name, {"save", "pickle_save"})) {
+    // An archive has the whole storage, and the flag.
+    Accesses = Access::Layout | Access::GradFlag;
+    return useAll(UseKind::Export);
+  }
   // These give the same container under another type.
   if (isOneOf(C.Name,
               {"toTypedList", "toList", "toTypedDict", "toGenericDict"}) &&
@@ -396,8 +447,13 @@ Modelled TensorCall::lower() {
   if (C.Name == "from_blob") {
     if (argument("deleter") || any_of(C.Args, [&](const Expr *Arg) {
           return Out.kindOf(Arg) == TypeKind::Callable;
-        }))
+        })) {
       Out.read(UseKind::Adopt, Out.place(C.Args[0]));
+      if (const Expr *Deleter = argument("deleter");
+          !Deleter ||
+          !deleterOnlyFrees(Deleter->IgnoreUnlessSpelledInSource()->getType()))
+        Accesses = Access::Identity;
+    }
     return Operand(compute({Origin::Borrow, Aliasing::View}));
   }
   if (isOneOf(C.Name, {"equal", "allclose"}))

@@ -62,11 +62,16 @@ Place startThread(Emitter &Out, Exprs Args) {
 }
 
 Modelled modelThreadCall(Emitter &Out, const CallSite &C) {
+  if (isTorch(C.Callee) && C.Name == "parallel_for" &&
+      startThread(Out, C.Args.back()))
+    return Operand();
   if (!isStd(C.Callee))
     return std::nullopt;
   if (C.Name == "get" && className(C.ObjectType).ends_with("future") &&
-      C.Object)
+      C.Object) {
+    noteUnfollowedCall(Out, C.Callee, {}, /*IsQuery=*/false);
     return Operand(C.Object);
+  }
   if (!startsThread(C.E))
     return std::nullopt;
   const Place Result = startThread(Out, C.Args);

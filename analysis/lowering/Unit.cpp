@@ -15,6 +15,7 @@
 #include "analysis/lowering/Emitter.h"
 #include "analysis/lowering/Lower.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 #include "clang/AST/DeclTemplate.h"
 
 #include "clang/Index/USRGeneration.h"
@@ -97,6 +98,12 @@ bool Unit::awaitsLinker(FunctionId Callee) const {
   return !F.IsDefined || !(F.IsRelevant || F.MayMatter);
 }
 
+bool Unit::runsActiveDestructor(QualType Type) const {
+  return runsDestructor(Type, [&](const CXXDestructorDecl *Destructor) {
+    return !Destructor->hasBody() || relevanceOf(Destructor);
+  });
+}
+
 Selector Unit::selectorFor(const FieldDecl *Field) {
   Selector &Known = Selectors[Field];
   if (Known)
@@ -121,7 +128,8 @@ GlobalId Unit::globalFor(const VarDecl *Var, FunctionId User) {
     G.IsExternal = !Var->isStaticLocal() && Var->isExternallyVisible();
     G.InHeader = (!Var->isStaticLocal() && isDeclaredInHeader(Var)) ||
                  (G.IsExternal && Survey.LinksWithoutHeaders);
-    G.HasLostUsers = Lost && Lost->mayUse(G.Name);
+    G.HasLostUsers =
+        (Lost && Lost->mayUse(G.Name)) || runsActiveDestructor(Var->getType());
     Id = P.Globals.add(std::move(G));
   }
   P.Globals[Id].Users.push_back(User);
@@ -186,6 +194,7 @@ void Unit::describe(const FunctionDecl *Declaration, Function &F) {
   F.Link = linkageOf(Declaration, F.IsDefined ? Declaration : nullptr);
   F.Spelling = Declaration->getNameAsString();
   F.Text = Sources.cover(Declaration->getSourceRange());
+  F.GuardType = GuardType;
   F.Instantiations = Survey.Instantiations.lookup(Declaration->getLocation());
   F.IsMain = Declaration->isMain() || isSubcommand(Declaration);
   F.IsTemplate = isInInstantiation(Declaration);

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_LOWERING_UNIT_H
 #define TENSORLIFE_ANALYSIS_LOWERING_UNIT_H
 
+#include "analysis/lowering/LoanTracer.h"
 #include "analysis/lowering/LostCode.h"
 #include "analysis/lowering/SourceMap.h"
 #include "analysis/lowering/Survey.h"
@@ -19,6 +20,9 @@
 #include "clang/AST/DeclCXX.h"
 
 namespace tensorlife {
+
+/// A name for libtorch's no-grad guard that \p AST declares.
+std::string guardTypeIn(clang::ASTContext &AST, bool FromGlobalScope);
 
 class Unit {
 public:
@@ -33,6 +37,13 @@ public:
   /// another file. None for a library's function, and for one that can't
   /// matter.
   FunctionId functionFor(const clang::FunctionDecl *Callee);
+
+  UnitSurvey::Relevance relevanceOf(const clang::FunctionDecl *Function) const {
+    return Survey.relevanceOf(userDefinition(Function));
+  }
+
+  /// Whether destroying a \p Type runs code that may touch tensors.
+  bool runsActiveDestructor(clang::QualType Type) const;
 
   /// Whether only the linker can tell if a call of \p Callee is followed.
   bool awaitsLinker(FunctionId Callee) const;
@@ -49,6 +60,7 @@ public:
   const Vocabulary &Words;
   const LostCode *const Lost; ///< Null if the file's flags are known.
   TypeClassifier Types;
+  LoanTracer Loans;
 
 private:
   bool mayMatter(const clang::FunctionDecl *Function);
@@ -60,6 +72,7 @@ private:
   void describe(const clang::CXXRecordDecl *Record, Class &C);
 
   const UnitSurvey Survey;
+  const std::string GuardType = guardTypeIn(AST, Survey.HidesLibtorch);
   llvm::DenseMap<const clang::FunctionDecl *, FunctionId> Functions;
   llvm::DenseMap<const clang::CXXRecordDecl *, ClassId> Classes;
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;

@@ -21,9 +21,9 @@ static bool isAlreadyAt(Emitter &Out, const Expr *Init, const Place &Dest) {
   return Built.Root == Dest.Root && Built.Path == Dest.Path;
 }
 
-static Mode modeSetBy(Emitter &Out, const VarDecl *Guard) {
+Mode modeSetBy(Emitter &Out, const Expr *Guard) {
   const auto *Construct = dyn_cast_or_null<CXXConstructExpr>(
-      Guard->getInit() ? ignoreTemporaries(Guard->getInit()) : nullptr);
+      Guard ? ignoreTemporaries(Guard) : nullptr);
   if (!Construct || Out.kindOf(Guard->getType()) != TypeKind::Guard)
     return Mode::Unknown;
   if (Construct->getNumArgs() == 0 || !isTorch(Construct->getConstructor()) ||
@@ -43,7 +43,7 @@ static bool isGuard(Emitter &Out, const VarDecl *Var) {
 
 void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
   if (isGuard(Out, Var)) {
-    const Mode Inside = modeSetBy(Out, Var);
+    const Mode Inside = modeSetBy(Out, Var->getInit());
     Out.emit(Opcode::EnterGuard).To = Inside;
   }
   if (Var->getInit() && isCudaStatus(Var->getType()))
@@ -52,15 +52,16 @@ void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
   if (Var->isImplicit() && !Out.Shape.Locals.contains(Var))
     return;
   Place Dest = Out.placeOf(Var);
-  if (!Dest) {
-    if (Var->getInit())
-      Out.pinIfView(Var->getType(), Var->getInit());
+  if (!Dest)
     return;
-  }
   noteContainers(Out, Var);
   const Expr *Init = Var->getInit();
-  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType())
+  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType()) {
+    // Every later call sees what the first one has computed.
+    if (Init && !Out.operand(Init).Empty)
+      Out.escape(Init);
     return;
+  }
   if (Var->getType()->isReferenceType())
     Dest.Path.pop_back();
   if (!Init)

@@ -86,7 +86,7 @@ void nameIsShadowedLater(Encoder &model) {
 
 static std::vector<Tensor> calibration;
 
-void globalList() {
+int main() {
   Encoder model;
   for (int step = 0; step < stepCount(); ++step)
     calibration.push_back(nextBatch()); // warning: tensor-container-outlives-loop

@@ -21,11 +21,8 @@ double validatesAndLogs(Encoder &model) {
 
 void trainsAndSamples(Encoder &model) {
   for (int step = 0; step < stepCount(); ++step) {
-    //=> {
-    //=>   torch::NoGradGuard no_grad;
-    Tensor sample = model(nextBatch()); // warning: tensor-missing-no-grad //=>   Tensor sample = model(nextBatch());
-    total(sample); //=>   total(sample);
-    //=> }
+    Tensor sample = model(nextBatch()); // warning: tensor-missing-no-grad //=> Tensor sample = [&] { torch::NoGradGuard no_grad; return model(nextBatch()); }();
+    total(sample);
     trainOnce(model);
   }
 }
@@ -67,7 +64,7 @@ double twoHelpers(Encoder &model) {
 }
 
 double temporaryGuard(Encoder &model) {
-  torch::InferenceMode(); // note: this guard ends at once //=> torch::InferenceMode no_grad;
+  torch::InferenceMode(); // note: this guard ends at once //=> torch::NoGradGuard no_grad;
   return total(model(nextBatch())); // warning: tensor-missing-no-grad
 }
 

@@ -19,14 +19,12 @@ Tensor predicts(Encoder &model, const Tensor &input) {
   return model(input); // warning: tensor-missing-no-grad // note: may differentiate a result
 }
 
-void probeElsewhere(Encoder &model);
+double probeElsewhere(Encoder &model);
 
 double coversUnknownCode(Encoder &model) {
   double sum = 0;
-  for (int step = 0; step < stepCount(); ++step) { // note: it would cover code that was not analysed
-    sum += total(model(nextBatch())); // warning: tensor-missing-no-grad
-    probeElsewhere(model);
-  }
+  for (int step = 0; step < stepCount(); ++step) // note: it would cover code that was not analysed
+    sum += total(model(nextBatch())) * probeElsewhere(model); // warning: tensor-missing-no-grad
   return sum;
 }
 

@@ -1,6 +1,6 @@
 """Checks one test file's findings and fixes against the markers in its comments.
 
-Usage: %check_tensorlife FILE [--checks=GLOBS] [-- COMPILER-FLAG...]
+Usage: %check_tensorlife FILE [--checks=GLOBS] [--plain] [-- COMPILER-FLAG...]
 """
 
 from __future__ import annotations
@@ -183,10 +183,13 @@ def main() -> int:
     parser.add_argument("--plugin", required=True)
     parser.add_argument("--flag", action="append", default=[])
     parser.add_argument("--checks", default="tensor-*")
+    parser.add_argument("--plain", action="store_true")
     parser.add_argument("file", type=Path)
     words = sys.argv[1:]
     end = words.index("--") if "--" in words else len(words)
     args = parser.parse_args(words[:end])
+    if args.plain:
+        del args.flag[args.flag.index("-include-pch") :]
 
     with tempfile.TemporaryDirectory() as scratch:
         failures = list(verify(args, words[end + 1 :], Path(scratch).resolve()))

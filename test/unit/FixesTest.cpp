@@ -41,7 +41,7 @@ TEST(InsertBefore, KeepsLineEndingsIndentationAndComments) {
     return std::string(Choices[Random() % Choices.size()]);
   };
   for (unsigned Round = 0; Round != 500; ++Round) {
-    const std::string Newline = Pick({"\n", "\r\n"});
+    const std::string Newline = Pick({"\n", "\r\n", "\r"});
     const std::string Outer = Pick({"", "  ", "\t"});
     const std::string Inner = Outer + Pick({"  ", "    ", "\t"});
     auto Line = [&](const Twine &Indent, const Twine &Code) {
@@ -77,6 +77,18 @@ TEST(InsertBefore, StaysOnTheLineOfAOneLineBody) {
 TEST(InsertBefore, GoesAboveAPragma) {
   EXPECT_EQ(insertInto("g();\n#pragma omp single\nx = f();\n", "g();", false),
             "g();\nx.reset();\n#pragma omp single\nx = f();\n");
+}
+
+TEST(InsertBefore, GoesAboveAllTheLinesOfAPragma) {
+  const std::string Rest = "#pragma omp single \\\n  nowait\nx = f();\n";
+  EXPECT_EQ(insertInto("g();\n" + Rest, "g();", false),
+            "g();\nx.reset();\n" + Rest);
+}
+
+TEST(InsertBefore, NeverPartsAPragmaFromItsStatement) {
+  const std::string Text =
+      "g();\n#if A\n#pragma omp single\n#endif\nx = f();\n";
+  EXPECT_EQ(insertInto(Text, "g();", false), Text);
 }
 
 TEST(InsertBefore, AddsNoBracesAcrossADirective) {

@@ -7,10 +7,11 @@
 
 using torch::Tensor;
 
-// The checks can't see these, as with anything in another file.
+// The checks can't see this, as with anything in another file.
 torch::Device pickDevice();
-int stepCount();
-bool coinFlip();
+
+inline int stepCount() { return std::rand() % 8; }
+inline bool coinFlip() { return std::rand() % 2; }
 
 struct EncoderImpl : torch::nn::Module {
   EncoderImpl() : body(register_module("body", torch::nn::Linear(512, 512))), head(register_module("head", torch::nn::Linear(512, 512))) { to(pickDevice()); }

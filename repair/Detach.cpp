@@ -1,0 +1,84 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The conditions for storing a detached handle in the place of a tensor's own.
+///
+//===----------------------------------------------------------------------===//
+
+#include "repair/Conditions.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// detach() makes a second handle, which a change to the first can miss.
+static Proof proveHandlesAgree(const Context &C, ValueId Copy) {
+  auto IsCopy = [&](ValueId V) { return C.G.isCopy(V); };
+  const ValueSet Originals = C.G.upstream(Copy, IsCopy);
+  Proof Result;
+  for (const ValueId V : C.G.downstream(Originals.getArrayRef(), IsCopy))
+    for (const StepId Reader : C.G[V].Readers) {
+      const Instruction &I = C.E.instruction(Reader);
+      if (I.may(Access::Identity))
+        Result.doubt("the program may notice that it is another tensor", I.At);
+      if (I.computes(Origin::Loan))
+        for (const ValueId Loan : C.G.definedBy(Reader))
+          Result.addAsDoubt(proveLenderOutlasts(C, Loan));
+      if (I.Kind == Opcode::Mutate && I.Op.Shape != ResultShape::Pointwise &&
+          is_contained(C.G[C.G.definedBy(Reader)[0]].Operands[0], V) &&
+          meetsSameTensor(C, C.G[Copy].Step, Reader, V))
+        Result.doubt("the tensor is later reshaped in place", I.At);
+    }
+  return Result;
+}
+
+/// detach() leaves its original defined, where std::move() has emptied it.
+static Proof proveMoveIsUnseen(const Context &C, StepId Move) {
+  Proof Result;
+  for (const CellId Source : C.mentions(Move).Read) {
+    if (C.M[Source].Escaped && C.M[Source].Kind != Cell::Temporary)
+      Result.doubt("code that was not analysed may read the moved tensor");
+    auto Covers = [&](CellId Whole) { return C.M.isPartOf(Source, Whole); };
+    const StepId Read = C.findAfter(
+        Move,
+        [&](StepId S) {
+          return C.E.instruction(S).Kind != Opcode::Bind &&
+                 any_of(C.mentions(S).Read, Covers);
+        },
+        [&](StepId S) {
+          return C.M[Source].Singular && any_of(C.mentions(S).Written, Covers);
+        });
+    Result.add(unless(C, Read, "the original is read after the move"));
+  }
+  return Result;
+}
+
+static Proof proveGraphHoldsNothing(const Context &C, ValueId Copy) {
+  Proof Result;
+  for (const auto &[Node, Outlasts] : findGraphsBehindLoans(C))
+    if (C.G.downstream(Node,
+                       [&](ValueId V) { return C.Grad.passesGradient(V); })
+            .contains(Copy))
+      Result.add(Outlasts);
+  return Result;
+}
+
+Proof proveDetach(const Context &C, ValueId Copy) {
+  const StepId S = C.G[Copy].Step;
+  Proof Result = proveHandlesAgree(C, Copy);
+  if (C.Grad.isFlagRead(Copy))
+    Result.doubt("the program saves or reads whether it requires a gradient");
+  if (C.E.instruction(S).Moves)
+    Result.add(proveMoveIsUnseen(C, S));
+  if (C.E.instruction(S).StandsIn && findKeptArgument(C, Copy))
+    Result.doubt("the callee keeps the address of its argument");
+  Result.add(proveGraphHoldsNothing(C, Copy));
+  Result.add(proveOneStream(C));
+  return Result;
+}
+
+} // namespace tensorlife

@@ -1,0 +1,54 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The conditions for running a step with autograd switched off.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_REPAIR_GUARD_H
+#define TENSORLIFE_REPAIR_GUARD_H
+
+#include "repair/Conditions.h"
+
+namespace tensorlife {
+
+class GuardConditions {
+public:
+  explicit GuardConditions(const Context &C);
+
+  /// Whether the graph of \p V is never differentiated, and never leaves our
+  /// sight unless the code shows that it is inference.
+  bool isWasted(ValueId V) const;
+
+  Proof proveFor(StepId S) const;
+
+  /// The steps that must run under the same guard as \p S: libtorch refuses to
+  /// record a change to a view that was made with autograd off.
+  llvm::SmallVector<StepId, 2> companionsOf(StepId S) const;
+
+private:
+  void findRecorders();
+  void findCachedCasts();
+  bool records(ValueId V) const;
+  Proof proveForCode(StepId S) const;
+  Proof proveForValue(ValueId V) const;
+  Proof proveNoCastIsReused(StepId S) const;
+
+  const Context &C;
+  /// The entries that call eval(), where nothing is trained.
+  llvm::DenseSet<StepId> Inferences;
+  llvm::BitVector
+      MayRecord; ///< The values that are not shown to be free of a graph.
+  /// The steps that may run under autocast, with its cache kept for later work.
+  llvm::BitVector CachesCasts;
+  const llvm::MapVector<ValueId, Proof> BehindLoans;
+  const Proof OneStream;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_REPAIR_GUARD_H

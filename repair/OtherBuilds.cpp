@@ -1,0 +1,98 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The conditions on text that another build or instantiation would compile.
+///
+//===----------------------------------------------------------------------===//
+
+#include "repair/Conditions.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+static bool declares(const Function &F, StringRef Name) {
+  return any_of(F.Variables, [&](const Variable &V) {
+    return V.Name == Name && V.Kind != Storage::Global;
+  });
+}
+
+static bool runsIn(const Context &C, const UnseenCode &Code) {
+  return any_of(C.E.Frames,
+                [&](const Frame &F) { return F.F->Text.contains(Code.At); });
+}
+
+static bool callsTensorCode(const Program &P, const UnseenCode &Code) {
+  return any_of(P.Functions, [&](const Function &F) {
+    return (F.IsRelevant || !F.Link.Defined) && Code.names(F.Spelling);
+  });
+}
+
+static bool mayUseAutograd(const UnseenCode &Code) {
+  static constexpr StringLiteral Names[] = {
+      "GradMode", "backward",      "grad",        "grad_fn",
+      "is_leaf",  "register_hook", "retain_grad", "requires_grad"};
+  return any_of(Names, [&](StringRef Name) { return Code.names(Name); });
+}
+
+static bool mayNeed(const Context &C, const UnseenCode &Code, CellId Holder) {
+  // A member or a global can be named from anywhere.
+  const StringRef Name = C.M.nameOf(Holder);
+  const Variable *Root = C.M[C.M[Holder].Root].Declared;
+  const bool IsLocal = Root && Root->Name == Name && !Root->Shared;
+  if (Code.names(Name) && !IsLocal &&
+      none_of(C.E.P.Functions, [&](const Function &F) {
+        return F.Text.contains(Code.At) && declares(F, Name);
+      }))
+    return true;
+  if (!runsIn(C, Code))
+    return false;
+  if (Code.names("backward") || (!IsLocal && callsTensorCode(C.E.P, Code)))
+    return true;
+
+  for (const FrameId Id : C.E.Frames.ids()) {
+    const Function &F = *C.E.Frames[Id].F;
+    if (!F.Text.contains(Code.At))
+      continue;
+    for (const VariableId V : F.Variables.ids())
+      if (Code.names(F.Variables[V].Name) &&
+          C.M.reachable(C.M.find(Id, {V, {}})).contains(Holder))
+        return true;
+  }
+  return false;
+}
+
+Proof proveForOtherBuilds(const Context &C, const Function &F, CellId Holder,
+                          function_ref<bool(const Function &)> Suits) {
+  Proof Result;
+  for (const UnseenCode &Code : C.E.P.Unseen)
+    if (mayNeed(C, Code, Holder))
+      Result.doubt("code that this build leaves out may need it", Code.At);
+  if (!F.IsTemplate)
+    return Result;
+  const size_t Suited = count_if(C.E.P.Functions, [&](const Function &Other) {
+    return Other.Text.Begin == F.Text.Begin && Suits(Other);
+  });
+  if (F.InHeader || Suited < F.Instantiations)
+    Result.doubt("it may not suit every instantiation of this template");
+  return Result;
+}
+
+Proof proveNoGradientInOtherBuilds(const Context &C) {
+  Proof Result;
+  for (const UnseenCode &Code : C.E.P.Unseen)
+    if (runsIn(C, Code) && (mayUseAutograd(Code) ||
+                            any_of(C.E.P.Functions, [&](const Function &F) {
+                              return F.IsDefined && F.IsRelevant &&
+                                     Code.names(F.Spelling);
+                            })))
+      Result.doubt("code that this build leaves out may need a gradient",
+                   Code.At);
+  return Result;
+}
+
+} // namespace tensorlife

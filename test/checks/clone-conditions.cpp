@@ -1,0 +1,100 @@
+// RUN: %check_tensorlife %s
+// A view is cloned only when nothing can tell it from a copy.
+#include "Training.h"
+
+namespace F = torch::nn::functional;
+
+double nextIterationWrites() {
+  std::vector<Tensor> rows;
+  Tensor previous = nextBatch();
+  for (int step = 0; step < stepCount(); ++step) {
+    previous.add_(1);
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]);
+    previous = batch;
+  }
+  return total(torch::stack(rows));
+}
+
+double eachBaseIsWrittenBeforeItsView() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    batch.add_(1);
+    rows.push_back(batch[0]); // warning: tensor-view-pins-storage //=> rows.push_back(batch[0].clone());
+  }
+  return total(torch::stack(rows));
+}
+
+double functionWorksInPlace() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]);
+    F::elu(batch, F::ELUFuncOptions().inplace(true));
+  }
+  return total(torch::stack(rows));
+}
+
+double functionMakesACopy() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]); // warning: tensor-view-pins-storage //=> rows.push_back(batch[0].clone());
+    F::elu(batch, F::ELUFuncOptions().alpha(2));
+  }
+  return total(torch::stack(rows));
+}
+
+double layerWorksInPlace() {
+  torch::nn::Dropout drop(torch::nn::DropoutOptions(0.5).inplace(true));
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]);
+    drop(batch);
+  }
+  return total(torch::stack(rows));
+}
+
+double layerMayWorkInPlace(torch::nn::ReLU &activate) {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]); // warning: tensor-view-pins-storage // note: may be written in place
+    activate(batch);
+  }
+  return total(torch::stack(rows));
+}
+
+// A conversion to the type that a tensor has returns that tensor.
+double writesThroughAConversion() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]);
+    batch.to(torch::kFloat).zero_();
+  }
+  return total(torch::stack(rows));
+}
+
+double readsAroundTheView() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step)
+    rows.push_back(nextBatch()[0]);
+  return total(rows[0].as_strided({2}, {512}));
+}
+
+int64_t readsTheStrides() {
+  std::vector<Tensor> columns;
+  for (int step = 0; step < stepCount(); ++step)
+    columns.push_back(nextBatch().select(1, 0)); // warning: tensor-view-pins-storage // note: the view's strides
+  return total(torch::stack(columns)) + columns[0].stride(0);
+}
+
+std::vector<Tensor> viewsGoToUnknownCode() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step)
+    rows.push_back(nextBatch()[0]); // warning: tensor-view-pins-storage // note: code that was not analysed may write
+  return rows;
+}

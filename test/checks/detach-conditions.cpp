@@ -1,0 +1,67 @@
+// RUN: %check_tensorlife %s
+// A copy is detached only when nothing can tell it from the original.
+#include "Training.h"
+
+void logIsSaved(Encoder &model) {
+  std::vector<Tensor> norms;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    norms.push_back(output.norm()); // warning: tensor-undetached-log // note: saves or reads whether it requires a gradient
+    output.mean().backward();
+  }
+  torch::save(torch::stack(norms), "norms.pt");
+}
+
+// Only the logged graph keeps each batch, which the pointer goes into.
+float graphKeepsTheInput(Encoder &model) {
+  std::vector<Tensor> norms;
+  std::vector<const float *> inputs;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = torch::rand({256, 512});
+    inputs.push_back(batch.data_ptr<float>());
+    norms.push_back(model(batch).norm());
+    trainOnce(model);
+  }
+  return *inputs[0] + total(torch::stack(norms));
+}
+
+double pointerEndsWithItsStep(Encoder &model) {
+  std::vector<Tensor> norms;
+  double sum = 0;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = torch::rand({256, 512});
+    const float *corner = batch.data_ptr<float>();
+    const Tensor output = model(batch);
+    norms.push_back(output.norm()); // warning: tensor-undetached-log //=> norms.push_back(output.norm().detach());
+    output.mean().backward();
+    sum += *corner;
+  }
+  return sum + total(torch::stack(norms));
+}
+
+double nextIterationReshapes(Encoder &model) {
+  std::vector<Tensor> means;
+  Tensor previous = nextBatch();
+  for (int step = 0; step < stepCount(); ++step) {
+    previous.unsqueeze_(0);
+    const Tensor output = model(nextBatch());
+    const Tensor mean = output.mean(0);
+    means.push_back(mean); // warning: tensor-undetached-log // note: later reshaped in place
+    previous = mean.sum().item<float>() > 0 ? mean : previous; // NOLINT
+    output.mean().backward();
+  }
+  return means[0].dim();
+}
+
+size_t shapeBelongsToTheStoredTensor(Encoder &model) {
+  std::vector<Tensor> means;
+  torch::IntArrayRef shape;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    const Tensor mean = output.mean(0);
+    shape = mean.sizes();
+    means.push_back(mean); // warning: tensor-undetached-log // note: a pointer into a tensor
+    output.mean().backward();
+  }
+  return shape[0] + total(torch::stack(means));
+}

@@ -1,0 +1,71 @@
+// RUN: %check_tensorlife %s
+// An entry is copied or dropped only when nothing else leads to it.
+#include "Training.h"
+
+static std::vector<Tensor> onHost() { return torch::rand({4096, 512}).split(256); }
+
+int comparesTheAddress(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  int firsts = 0;
+  const Tensor *first = parts.data();
+  for (Tensor &part : parts) { // note: the address of an entry is taken
+    part = part.to(pickDevice()); // warning: tensor-inplace-transfer
+    model(part).mean().backward();
+    firsts += &part == first;
+  }
+  return firsts;
+}
+
+void keepsTheLastEntry(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  Tensor *last = nullptr;
+  for (Tensor &part : parts) {
+    part = part.to(pickDevice());
+    model(last ? part + *last : part).mean().backward();
+    last = &part;
+  }
+}
+
+void referenceFromBeforeTheLoop(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  const Tensor &first = parts.front();
+  for (int index = 0; index < 16; ++index) {
+    parts[index] = parts[index].to(pickDevice());
+    model(parts[index] - first).mean().backward();
+  }
+}
+
+void readsThroughTheIterator(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  for (auto at = parts.begin(); at != parts.end(); ++at) {
+    Tensor &part = *at; // note: the loop may reach another entry
+    part = part.to(pickDevice()); // warning: tensor-inplace-transfer
+    model(*at).mean().backward();
+  }
+}
+
+void closureReadsEarlierEntries(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  auto sumUpTo = [&](int end) {
+    for (int earlier = 0; earlier < end; ++earlier)
+      total(parts[earlier]);
+  };
+  for (int index = 0; index < 16; ++index) {
+    parts[index] = parts[index].to(pickDevice()); // warning: tensor-inplace-transfer
+    model(parts[index]).mean().backward();
+    sumUpTo(index); // note: the loop may reach another entry
+  }
+}
+
+float pointerIntoTheDeviceCopy(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  const float *last = nullptr;
+  float sum = 0;
+  for (Tensor &part : parts) { // note: a pointer into it may be read later
+    part = part.to(pickDevice()); // warning: tensor-inplace-transfer
+    model(part).mean().backward();
+    sum += last ? *last : 0;
+    last = part.data_ptr<float>();
+  }
+  return sum;
+}
