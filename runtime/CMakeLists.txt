@@ -29,7 +29,7 @@ function(add_old_glibc_library name version)
     OUTPUT_NAME ${name} SOVERSION ${version} EXPORT_COMPILE_COMMANDS OFF
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/old-glibc")
 endfunction()
-add_old_glibc_library(dl 2 dlvsym)
+add_old_glibc_library(dl 2 dladdr dlvsym)
 add_old_glibc_library(pthread 0 pthread_attr_getstack pthread_getattr_np)
 
 # tensorlife_add_shim(NAME [COMPILER-FLAG...])

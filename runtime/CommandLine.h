@@ -31,8 +31,8 @@ inline bool isPythonProgram(std::string_view Name) {
 template <typename Visitor>
 void forEachNamingWord(std::string_view Words, Visitor Visit) {
   auto Take = [&] {
-    std::string_view Word(Words.data(),
-                          std::min(Words.find('\0'), Words.size()));
+    std::string_view Word = Words;
+    Word.remove_suffix(Word.size() - std::min(Word.find('\0'), Word.size()));
     Words.remove_prefix(std::min(Word.size() + 1, Words.size()));
     return Word;
   };

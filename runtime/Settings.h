@@ -35,9 +35,10 @@ template <typename Visitor>
 void forEachLoaderEntry(std::string_view Path, Visitor Visit) {
   // LD_PRELOAD splits at spaces, and the search path does not.
   if (Path.find(' ') != std::string_view::npos) {
-    size_t Slash = Path.rfind('/');
-    Visit("LD_LIBRARY_PATH", std::string_view(Path.data(), Slash));
-    Path.remove_prefix(Slash + 1);
+    std::string_view Folder = Path;
+    Path.remove_prefix(Path.rfind('/') + 1);
+    Folder.remove_suffix(Path.size() + 1);
+    Visit("LD_LIBRARY_PATH", Folder);
   }
   Visit("LD_PRELOAD", Path);
   // AddressSanitizer would refuse to start behind another library.

@@ -64,6 +64,7 @@ private:
     alignas(CallStack) char Bytes[sizeof(CallStack)];
   };
 
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it starts as zero.
   static inline std::atomic<Room *> Rooms;
   Room *Own = nullptr;
   CallStack *Taken = nullptr;

@@ -51,7 +51,7 @@ static const char *ShimPath;
 constexpr size_t MaxAdded = 7;
 
 void shim::prepareForChildren() {
-  ShimPath = moduleAt(addressOf(&ShimPath))->path();
+  ShimPath = moduleAt(addressOf(&configuration()))->path();
 }
 
 static bool defines(const char *Entry, std::string_view Name) {

@@ -30,7 +30,9 @@ static std::atomic<int (*)(int *)> GetDevice;
 static int currentDevice() {
   int Device = 0;
   auto *Get = GetDevice.load();
-  if (Get || (Get = hidden<int(int *)>("cuCtxGetDevice")))
+  if (!Get)
+    Get = hidden<int(int *)>("cuCtxGetDevice");
+  if (Get)
     Get(&Device);
   return Device;
 }
@@ -207,6 +209,7 @@ static int callExported(const char *Name, Types... Arguments) {
   HOOK(Name, __VA_ARGS__)                                                      \
   HOOK(Name##_ptsz, __VA_ARGS__)
 
+// NOLINTBEGIN(readability-identifier-naming)
 HOOK(cuMemAlloc_v2, Allocates<Source::Plain>, (void **Out, size_t Bytes), Out,
      Bytes)
 HOOK(cuMemAllocManaged, Allocates<Source::Managed>,
@@ -227,3 +230,4 @@ HOOK(cuMemFree_v2, Frees<Side::Device>, (void *Address), Address)
 HOOK(cuMemFreeHost, Frees<Side::Host>, (void *Address), Address)
 STREAM_HOOKS(cuMemFreeAsync, Frees<Side::Device>, (void *Address, Stream On),
              Address, On)
+// NOLINTEND(readability-identifier-naming)

@@ -37,6 +37,20 @@ static bool isProcAddress(const char *Name) {
   return Found && isSwitchedOn() ? hookProcAddress(Found) : Found;
 }
 
+/// dlvsym finds another preloaded library's dlsym only if that has glibc's
+/// version. Otherwise it finds glibc's own, which knows the next one.
+static Lookup *findNextDlsym() {
+  void *Found = dlvsym(RTLD_NEXT, "dlsym", TENSORLIFE_FIRST_GLIBC);
+  void *OfGlibc = dlvsym(RTLD_NEXT, "dladdr", TENSORLIFE_FIRST_GLIBC);
+  Dl_info Its, Glibcs;
+  if (dladdr(Found, &Its) && dladdr(OfGlibc, &Glibcs) &&
+      Its.dli_fbase == Glibcs.dli_fbase)
+    Found = reinterpret_cast<Lookup *>(Found)(RTLD_NEXT, "dlsym");
+  // No tail call: RTLD_NEXT has to mean the library behind this one.
+  __asm__ volatile("" : "+r"(Found));
+  return reinterpret_cast<Lookup *>(Found);
+}
+
 TENSORLIFE_HOOK void *hookedDlsym(void *Handle,
                                   const char *Name) __asm__("dlsym");
 
@@ -44,11 +58,7 @@ void *hookedDlsym(void *Handle, const char *Name) {
   static Lookup *Cached;
   Lookup *Real = __atomic_load_n(&Cached, __ATOMIC_RELAXED);
   if (!Real) {
-    // dlvsym passes over another preloaded library's dlsym, which has no
-    // version. glibc's own then tells which one comes next.
-    auto *OfLibc = reinterpret_cast<Lookup *>(
-        dlvsym(RTLD_NEXT, "dlsym", TENSORLIFE_FIRST_GLIBC));
-    Real = reinterpret_cast<Lookup *>(OfLibc(RTLD_NEXT, "dlsym"));
+    Real = findNextDlsym();
     __atomic_store_n(&Cached, Real, __ATOMIC_RELAXED);
   }
   if (Handle != RTLD_NEXT && Handle != RTLD_DEFAULT && isProcAddress(Name))

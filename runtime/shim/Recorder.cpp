@@ -197,15 +197,16 @@ void Recorder::endCollection(uint64_t Nanos) {
 void Recorder::addSegment(uintptr_t Address, uint64_t Bytes) {
   Segments.insert(Address);
   Freed.reuse(Address, Address + Bytes);
-  ThisThread.HasFreshSegment = true;
+  ThisThread.FreshSegment = {Address, Address + Bytes};
   ++UnusedSegments;
   File.setFlag(SawSegments);
   File.setFlag(BypassedCache);
 }
 
-void Recorder::noteCachedBlock() {
+void Recorder::noteCachedBlock(uintptr_t Address) {
   SawCachedBlock = true;
-  if (std::exchange(ThisThread.HasFreshSegment, false) && --UnusedSegments == 0)
+  if (std::exchange(ThisThread.FreshSegment, {}).contains(Address) &&
+      --UnusedSegments == 0)
     File.clearFlag(BypassedCache);
 }
 
@@ -220,7 +221,8 @@ void Recorder::clear() {
   Growing.clear();
   ScopeSizes.clear();
   StepOfBackward.clear();
-  SearchIsDue = ThisThread.HasFreshSegment = false;
+  SearchIsDue = false;
+  ThisThread.FreshSegment = {};
   UnusedSegments = 0;
   BackwardCall = Pacemaker = 0;
 }

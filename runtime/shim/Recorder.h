@@ -50,7 +50,7 @@ public:
   /// libtorch's CUDA allocator takes a segment only to report a block in it at
   /// once. With its cache switched off, it reports none.
   void addSegment(uintptr_t Address, uint64_t Bytes);
-  void noteCachedBlock();
+  void noteCachedBlock(uintptr_t Address);
   bool sawCachedBlock() const { return SawCachedBlock; }
 
   format::StackId intern(const CallStack &Stack);

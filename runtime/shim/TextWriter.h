@@ -31,7 +31,7 @@ public:
   TextWriter &operator<<(std::string_view Text) {
     size_t Taken = std::min(Text.size(), Capacity - 1 - Size);
     Fits &= Taken == Text.size();
-    std::copy_n(Text.data(), Taken, Buffer + Size);
+    std::copy_n(Text.begin(), Taken, Buffer + Size);
     Buffer[Size += Taken] = 0;
     return *this;
   }
@@ -55,6 +55,7 @@ private:
 
 /// Writes a line to standard error. The caller holds the recorder's lock.
 template <typename... Types> void warn(Types... Parts) {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it starts as zero.
   static char Line[8192];
   TextWriter Out(Line, sizeof(Line));
   ((Out << "tensorlife: warning: ") << ... << Parts) << '\n';

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_RUNTIME_SHIM_THREADSTATE_H
 #define TENSORLIFE_RUNTIME_SHIM_THREADSTATE_H
 
-#include <cstdint>
+#include "runtime/shim/Loader.h"
 
 namespace tensorlife::shim {
 
@@ -33,9 +33,9 @@ struct ThreadState {
   uint64_t OperatorStart;
   /// When the collector that runs on this thread began, or zero.
   uint64_t CollectorStart;
+  /// What libtorch's CUDA allocator took last, until it cuts a block from it.
+  AddressRange FreshSegment;
   bool ServesAutograd;
-  /// libtorch's CUDA allocator has taken a segment, and not yet cut a block.
-  bool HasFreshSegment;
   /// Keeps a signal handler from entering the recorder twice.
   bool Recording;
 };

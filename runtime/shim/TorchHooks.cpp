@@ -59,7 +59,7 @@ static void recordAllocation(void *Data, uint64_t Bytes, Memory Kind,
                              uint32_t Index) {
   if (Session Open{Session::StackAndTrace}) {
     if (Kind == Memory::Cuda)
-      Open->noteCachedBlock();
+      Open->noteCachedBlock(addressOf(Data));
     Open->allocate(addressOf(Data), Bytes, Kind, Index, Source::Tensor,
                    Open.stack());
   }

@@ -69,12 +69,12 @@ std::string Trace::host() const {
 std::string Trace::commandLine() const {
   std::string Words;
   if (has(format::HasArguments))
-    Words = Strings[Done.CommandLine];
+    for (char Letter : Strings[Done.CommandLine])
+      Words += Letter ? Letter : ' ';
   else // Early shims recorded the arguments unasked.
     forEachNamingWord(Strings[Done.CommandLine], [&](std::string_view Word) {
       Words.append(Word) += ' ';
     });
-  std::replace(Words.begin(), Words.end(), '\0', ' ');
   return printable(Words.substr(0, Words.find_last_not_of(' ') + 1));
 }
 

@@ -180,9 +180,9 @@ def cuda_uncached() -> None:
     kept = [torch.empty(MIB, device="cuda")]
     torch.cuda.memory.caching_allocator_enable(False)
     # UNCACHED: error: {{.*}} when caching is switched off at run time
-    kept += [torch.empty(MIB, device="cuda") for _ in range(8)]
+    kept.append(torch.empty(MIB, device="cuda"))
     torch.cuda.memory.caching_allocator_enable(True)
-    kept.append(torch.empty(32 * MIB, device="cuda"))
+    kept += [torch.empty(n * MIB, device="cuda") for n in (1, 32)]
 
 
 def cuda_leak() -> None:

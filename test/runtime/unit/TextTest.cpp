@@ -92,7 +92,8 @@ TEST(CommandLines, LoseTheirArguments) {
       {"python -X", "python"}};
   for (auto [Given, Expected] : Cases) {
     std::string Words = Given, Kept;
-    std::replace(Words.begin(), Words.end(), ' ', '\0');
+    for (char &Letter : Words)
+      Letter = Letter == ' ' ? '\0' : Letter;
     forEachNamingWord(Words, [&](std::string_view Word) {
       Kept.append(Kept.empty() ? "" : " ").append(Word);
     });

@@ -17,6 +17,7 @@
 #include <filesystem>
 #include <fstream>
 #include <poll.h>
+#include <sstream>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -86,10 +87,14 @@ static std::vector<Straggler> findChildren() {
     std::string Line;
     std::getline(std::ifstream(Entry->path() / "stat"), Line, '\0');
     size_t Open = Line.find('('), Close = Line.rfind(") ");
-    if (Close != std::string::npos && Close + 4 < Line.size() &&
-        atoi(&Line[Close + 4]) == getpid())
-      Children.push_back(
-          {atoi(Line.c_str()), Line.substr(Open + 1, Close - Open - 1)});
+    if (Close == std::string::npos)
+      continue;
+    int Pid = 0, Parent = 0;
+    char State;
+    std::istringstream(Line) >> Pid;
+    std::istringstream(Line.substr(Close + 1)) >> State >> Parent;
+    if (Parent == getpid())
+      Children.push_back({Pid, Line.substr(Open + 1, Close - Open - 1)});
   }
   return Children;
 }

@@ -166,7 +166,9 @@ static int run(const Request &Asked) {
   bool IsTemporary = Asked.TracePath.empty();
   RunTraces Traces;
   std::optional<Error> Failure = checkExports(Asked.Exports, {Asked.TracePath});
-  if (Failure || (Failure = Traces.prepare(Asked.TracePath, *Run)))
+  if (!Failure)
+    Failure = Traces.prepare(Asked.TracePath, *Run);
+  if (Failure)
     return fail(*Failure);
   warnOfFullDisk(Traces.folder(),
                  Asked.TraceBytes.value_or(format::DefaultTraceBytes));
