@@ -79,6 +79,8 @@ Access accessOfOperator(const FunctionDecl *Operator,
     return Access::Layout;
   if (isOneOf(Name, {"set_", "resize_", "resize_as_"}))
     return Access::Layout | Access::Identity;
+  if (Name == "_unpack_dual" || Name.starts_with("_fw_"))
+    return Access::GradFlag;
   // These update their statistics or their weights, though all are const.
   if (Name.contains("batch_norm") || Name.starts_with("fused_moving_avg") ||
       isOneOf(Name, {"instance_norm", "embedding", "embedding_bag",

@@ -36,6 +36,16 @@ static Proof proveHandlesAgree(const Context &C, ValueId Copy) {
   return Result;
 }
 
+/// A change through the copy goes into the graph of the original.
+static Proof proveNoChangeIsRecorded(const Context &C, ValueId Copy) {
+  Proof Result;
+  for (const ValueId Change : C.G[Copy].Changes)
+    if (C.Grad.isNeeded(Change) && C.Grad.modeAt(C.G[Change].Step) != Mode::Off)
+      Result.doubt("a gradient depends on a change to the copy",
+                   C.locationOf(Change));
+  return Result;
+}
+
 /// detach() leaves its original defined, where std::move() has emptied it.
 static Proof proveMoveIsUnseen(const Context &C, StepId Move) {
   Proof Result;
@@ -70,6 +80,7 @@ static Proof proveGraphHoldsNothing(const Context &C, ValueId Copy) {
 Proof proveDetach(const Context &C, ValueId Copy) {
   const StepId S = C.G[Copy].Step;
   Proof Result = proveHandlesAgree(C, Copy);
+  Result.add(proveNoChangeIsRecorded(C, Copy));
   if (C.Grad.isFlagRead(Copy))
     Result.doubt("the program saves or reads whether it requires a gradient");
   if (C.E.instruction(S).Moves)

@@ -60,9 +60,9 @@ void GuardConditions::findRecorders() {
     const ValueId V = Found[Index];
     MayRecord.set(V.index());
     for (const ValueId User : C.G[V].Users)
-      if (!Found.contains(User) &&
-          (!C.G[V].Cell || (C.Grad.passesGradient(User) &&
-                            !is_contained(C.G[User].Settings, V))))
+      if (!Found.contains(User) && (!C.G[V].Cell || !C.G[User].Cell ||
+                                    (C.Grad.passesGradient(User) &&
+                                     !is_contained(C.G[User].Settings, V))))
         Found.insert(User);
   }
 }
@@ -205,8 +205,9 @@ Proof GuardConditions::proveFor(StepId S) const {
   const Opcode Kind = C.E.instruction(S).Kind;
   if (Kind == Opcode::Compute || Kind == Opcode::Mutate)
     for (const ValueId V : C.G.definedBy(S))
-      // A layer with no input in sight records all the same.
-      if (C.Grad.passesGradient(V) ||
+      // A layer with no input in sight records all the same, and so does a
+      // change that passes no gradient on.
+      if (C.Grad.passesGradient(V) || Kind == Opcode::Mutate ||
           C.G.instruction(V).computes(Origin::Model))
         Result.add(proveForValue(V));
   return Result;

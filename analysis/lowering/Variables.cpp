@@ -56,12 +56,12 @@ void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
     return;
   noteContainers(Out, Var);
   const Expr *Init = Var->getInit();
-  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType()) {
-    // Every later call sees what the first one has computed.
-    if (Init && !Out.operand(Init).Empty)
-      Out.escape(Init);
+  // Every later call sees what the first one has computed.
+  if (!Var->hasLocalStorage() && Init && !Init->IgnoreImplicit()->isLValue() &&
+      !Out.operand(Init).Empty)
+    Out.escape(Init);
+  if (!Var->hasLocalStorage() && !Var->getType()->isReferenceType())
     return;
-  }
   if (Var->getType()->isReferenceType())
     Dest.Path.pop_back();
   if (!Init)

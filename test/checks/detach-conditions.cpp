@@ -65,3 +65,13 @@ size_t shapeBelongsToTheStoredTensor(Encoder &model) {
   }
   return shape[0] + total(torch::stack(means));
 }
+
+void copyIsZeroedBeforeBackward(Encoder &model) {
+  std::vector<Tensor> outputs;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    outputs.push_back(output); // warning: tensor-undetached-log // note: a gradient depends on a change to the copy
+    outputs.front().zero_();
+    output.mean().backward();
+  }
+}

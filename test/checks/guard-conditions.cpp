@@ -124,6 +124,19 @@ void trainsAnotherTensorLater(Encoder &model, bool learns) {
   loss.backward();
 }
 
+void reshapesWhatIsTrained(Encoder &model) {
+  const Tensor output = model(nextBatch());
+  trainOnce(model);
+  {
+    //=> {
+    //=>   torch::NoGradGuard no_grad;
+    total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+    //=> }
+    output.t_();
+  }
+  output.mean().backward();
+}
+
 double viewIsChangedOutside(Encoder &model) {
   const Tensor row = model(nextBatch())[0]; // warning: tensor-missing-no-grad // note: changed in place outside it
   trainOnce(model);
