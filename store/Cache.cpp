@@ -10,12 +10,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "store/Cache.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
-#include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
@@ -45,8 +46,6 @@ std::string Cache::defaultFolder() {
   return std::string(Path);
 }
 
-/// pruneCache() removes only files that are named so, which protects the rest
-/// of a folder that was given by mistake.
 std::string Cache::entryPrefix() const { return Folder + "/llvmcache-"; }
 
 std::string Cache::pathOf(Digest Key) const {
@@ -117,10 +116,26 @@ std::optional<Digest> Cache::adopt(StringRef ScratchPath) const {
 }
 
 void Cache::prune(uint64_t MaxBytes) const {
-  CachePruningPolicy Policy;
-  Policy.Interval = std::chrono::seconds(0);
-  // A restored cache has whatever times its archive gave it.
-  Policy.Expiration = std::chrono::seconds(0);
-  Policy.MaxSizeBytes = MaxBytes;
-  (void)pruneCache(Folder, Policy);
+  // LLVM's pruneCache() would also take a linker's cache in the same folder,
+  // and any other file whose name begins as its entries' do.
+  const Regex IsEntry("^llvmcache-[0-9a-f]{32}([-.][^/]*tmp)?$");
+  std::vector<std::tuple<sys::TimePoint<>, uint64_t, std::string>> Entries;
+  uint64_t Total = 0;
+  std::error_code EC;
+  for (sys::fs::directory_iterator File(Folder, EC), End; !EC && File != End;
+       File.increment(EC)) {
+    const ErrorOr<sys::fs::basic_file_status> Status = File->status();
+    if (!Status || !IsEntry.match(sys::path::filename(File->path())))
+      continue;
+    Entries.emplace_back(Status->getLastAccessedTime(), Status->getSize(),
+                         File->path());
+    Total += Status->getSize();
+  }
+  // A quarter of the room that there is stays free.
+  if (const ErrorOr<sys::fs::space_info> Space = sys::fs::disk_space(Folder))
+    MaxBytes = std::min(MaxBytes, (Total + Space->free) / 4 * 3);
+  sort(Entries);
+  for (const auto &[LastUse, Size, Path] : Entries)
+    if (Total > MaxBytes && !sys::fs::remove(Path))
+      Total -= Size;
 }

@@ -20,6 +20,7 @@ add_library(tensorlife-command STATIC
   FactsFile.cpp
   GuardedJoin.cpp
   Outcome.cpp
+  OutputFile.cpp
   Project.cpp
   ProjectJoin.cpp
   Reporter.cpp

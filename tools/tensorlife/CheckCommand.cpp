@@ -96,6 +96,10 @@ Error CheckRun::runStep() {
         "--cache-size must be at least 1; to do without, pass --no-cache");
   if (Error E = Output.prepare())
     return E;
+  if (Request.Step == CheckRequest::Extract)
+    if (Error E =
+            verifyFactsOutputs(Request.OutputPath, Request.DependencyPath))
+      return E;
 
   Expected<std::vector<Project>> Projects = selectProjects(*Config);
   if (!Projects)

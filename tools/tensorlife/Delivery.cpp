@@ -11,6 +11,7 @@
 
 #include "tools/tensorlife/Delivery.h"
 #include "tools/tensorlife/Outcome.h"
+#include "tools/tensorlife/OutputFile.h"
 #include "tools/tensorlife/fixes/FixApplier.h"
 #include "tools/tensorlife/report/Formats.h"
 #include "tools/tensorlife/report/Paths.h"
@@ -40,7 +41,14 @@ static Error verify(const DeliveryOptions &O) {
     if (!sys::fs::exists(Trace))
       return createStringError("there is no trace at '" + Trace +
                                "'; 'tensorlife run --trace PATH' records one");
-  return Error::success();
+  if (O.ExportPath.empty())
+    return Error::success();
+  if (Error E = verifyDistinct(O.ExportPath, O.NewBaselinePath.value_or(""),
+                               "--export-fixes and --write-baseline"))
+    return E;
+  return verifyOutput(O.ExportPath, "--export-fixes", [](StringRef Text) {
+    return Text.starts_with("---\nMainSourceFile:");
+  });
 }
 
 Error Delivery::prepare() {
@@ -224,10 +232,4 @@ static ReportWriter *writerOf(ReportFormat Format) {
 void Delivery::writeReport() {
   if (ReportWriter *Write = writerOf(Options.Format))
     Write(Run.All, Run.Texts, outs());
-  outs().flush();
-  if (const std::error_code EC = outs().error()) {
-    outs().clear_error();
-    Run.addProblem(
-        createStringError("cannot write the report: " + EC.message()));
-  }
 }

@@ -10,7 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/FactsFile.h"
-#include "tools/tensorlife/TextFile.h"
+#include "tools/tensorlife/OutputFile.h"
+#include "llvm/Support/Regex.h"
 #include <set>
 
 using namespace llvm;
@@ -31,6 +32,26 @@ struct FileFacts {
 } // namespace
 
 static std::string header() { return (Magic + buildIdentity() + "\n").str(); }
+
+/// Ours is one rule with a prerequisite on each line, the database among them.
+static bool isDependencyRule(StringRef Text) {
+  return Text.contains(".json") &&
+         Regex("^[^\n]+:( \\\\\n  [^\n]+)+\n$").match(Text);
+}
+
+Error tensorlife::verifyFactsOutputs(StringRef Path, StringRef DependencyPath) {
+  if (Path.empty())
+    return createStringError("-o needs the name of a file");
+  if (Error E = verifyOutput(Path, "'extract -o'", [](StringRef Text) {
+        return Text.starts_with(Magic);
+      }))
+    return E;
+  if (DependencyPath.empty())
+    return Error::success();
+  if (Error E = verifyDistinct(Path, DependencyPath, "-o and --depfile"))
+    return E;
+  return verifyOutput(DependencyPath, "--depfile", isDependencyRule);
+}
 
 Error tensorlife::writeFactsFile(StringRef Path, const Project &P) {
   std::vector<FileFacts> All;

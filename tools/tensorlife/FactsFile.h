@@ -16,6 +16,11 @@
 
 namespace tensorlife {
 
+/// Fails if writing these would replace a file of another kind.
+/// \p DependencyPath may be empty.
+llvm::Error verifyFactsOutputs(llvm::StringRef Path,
+                               llvm::StringRef DependencyPath);
+
 llvm::Error writeFactsFile(llvm::StringRef Path, const Project &P);
 
 /// Writes a Make rule that says what \p Target was made from.

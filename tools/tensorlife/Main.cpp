@@ -18,8 +18,10 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/WithColor.h"
+#include <csignal>
 
 using namespace llvm;
 using namespace tensorlife;
@@ -270,12 +272,36 @@ static int runTraceCommand(int Argc, const char **Argv) {
 #endif
 }
 
+[[noreturn]] static void leaveIncomplete() {
+  std::_Exit(static_cast<int>(ExitStatus::Incomplete));
+}
+
+/// LLVM's streams would end the program with the status of findings.
+static void verifyStreams() {
+  outs().flush();
+  if (outs().has_error())
+    usageError("cannot write to standard output: " + outs().error().message());
+  if (outs().has_error() || errs().has_error())
+    leaveIncomplete();
+}
+
+/// Makes every failed write an incomplete job, also after --help.
+static void watchOutput() {
+  std::signal(SIGXFSZ, SIG_IGN);
+  sys::SetOneShotPipeSignalFunction(leaveIncomplete);
+  // Streams that are made before the handler is set die after it has run.
+  outs().flush();
+  errs().flush();
+  std::atexit(verifyStreams);
+}
+
 int main(int Argc, const char **Argv) {
   // Before LLVM changes the signal handlers that the program would inherit.
   if (Argc > 1 && (Argv[1] == Run.getName() || Argv[1] == Report.getName()))
     return runTraceCommand(Argc - 1, Argv + 1);
 
   InitLLVM Init(Argc, Argv);
+  watchOutput();
   setBugReportMsg("tensorlife crashed. Please report this to its maintainers, "
                   "with the backtrace and the source file.\n");
   // Cross-compilers' names and inline assembly need the targets.

@@ -12,6 +12,7 @@
 #include "tools/tensorlife/Outcome.h"
 #include "clang-tidy/ClangTidy.h"
 #include "store/Join.h"
+#include "tools/tensorlife/OutputFile.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace clang::tidy;
@@ -195,11 +196,8 @@ void Outcome::printSummary() const {
 void Outcome::exportFixes(StringRef Path) {
   Diagnostics Exported = Obstacles;
   append_range(Exported, diagnostics());
-  if (Error E = writeToOutput(Path, [&](raw_ostream &OS) {
-        exportReplacements(FirstFile, Exported, OS);
-        return Error::success();
-      }))
-    addProblem(createStringError("cannot export the fixes to " +
-                                 toString(std::move(E)) +
-                                 "; name a file in a writable folder"));
+  std::string Text;
+  raw_string_ostream OS(Text);
+  exportReplacements(FirstFile, Exported, OS);
+  addProblem(writeFile(Path, Text));
 }

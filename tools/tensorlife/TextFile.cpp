@@ -5,16 +5,22 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Decodes a file by its byte order mark, and writes one atomically.
+/// Decodes a file by its byte order mark.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/TextFile.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
+
+std::string tensorlife::withPlainLineEnds(std::string Text) {
+  for (size_t I = 0; I != Text.size(); ++I)
+    if (Text[I] == '\r' && Text[I + 1] != '\n')
+      Text[I] = '\n';
+  return Text;
+}
 
 Expected<std::string> tensorlife::readTextFile(StringRef Path) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
@@ -27,14 +33,14 @@ Expected<std::string> tensorlife::readTextFile(StringRef Path) {
   ArrayRef<char> Bytes(Text.data(), Text.size());
   if (!hasUTF16ByteOrderMark(Bytes)) {
     Text.consume_front("\xEF\xBB\xBF");
-    return Text.str();
+    return withPlainLineEnds(Text.str());
   }
 
   std::string Converted;
   if (!convertUTF16ToUTF8String(Bytes, Converted))
     return createStringError("'" + Path +
                              "' is not valid UTF-16; save it as UTF-8");
-  return Converted;
+  return withPlainLineEnds(std::move(Converted));
 }
 
 Expected<json::Value> tensorlife::parseJson(StringRef Text) {
@@ -54,15 +60,4 @@ Expected<json::Value> tensorlife::parseJson(StringRef Text) {
                                " levels deep");
   }
   return json::parse(Text);
-}
-
-Error tensorlife::writeFile(StringRef Path, StringRef Bytes) {
-  Error E = writeToOutput(Path, [&](raw_ostream &OS) {
-    OS << Bytes;
-    return Error::success();
-  });
-  if (!E)
-    return E;
-  return createStringError("cannot write " + toString(std::move(E)) +
-                           "; name a file in a writable folder");
 }

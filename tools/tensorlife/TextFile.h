@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Reading settings files as people save them, and writing outputs.
+/// Reading settings files as people save them.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -19,15 +19,15 @@
 
 namespace tensorlife {
 
+/// Turns each lone carriage return into a line feed, which moves no offset.
+std::string withPlainLineEnds(std::string Text);
+
 /// Reads a settings file as UTF-8 without a byte order mark. Windows editors
 /// and shells add the mark, or write UTF-16.
 llvm::Expected<std::string> readTextFile(llvm::StringRef Path);
 
 /// Like \c json::parse, but refuses nesting that would overflow its stack.
 llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
-
-/// Replaces the file at \p Path in one step.
-llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Bytes);
 
 } // namespace tensorlife
 

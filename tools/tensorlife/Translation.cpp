@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Translation.h"
-#include "tools/tensorlife/TextFile.h"
+#include "tools/tensorlife/OutputFile.h"
 #include "tools/tensorlife/commands/ClangCommand.h"
 #include "tools/tensorlife/parse/Frontend.h"
 #include "llvm/ADT/StringExtras.h"
@@ -42,10 +42,22 @@ static Expected<json::Value> translate(const Database::Command &Command) {
 
 Error tensorlife::translateDatabase(const Database &Original,
                                     StringRef Folder) {
+  if (Folder.empty())
+    return createStringError("-o needs the name of a folder");
+  if (!Original.origin())
+    return createStringError("only a compile_commands.json can be translated");
   const std::string Path = (Folder + "/compile_commands.json").str();
   if (sys::fs::equivalent(Path, Original.origin()->Path))
     return createStringError(
         "'" + Path + "' is the build's own; name another folder with -o");
+  // If this fails, so does the next step, which names the cause.
+  (void)sys::fs::create_directories(Folder);
+  // No build's own command names the folder of our stand-ins.
+  if (Error E = verifyOutput(Path, "'translate'", [](StringRef Text) {
+        return Text.contains("\"-idirafter") &&
+               Text.contains("/share/tensorlife/include\"");
+      }))
+    return E;
 
   json::Array Entries;
   for (const std::string &File : Original.files()) {
@@ -60,8 +72,6 @@ Error tensorlife::translateDatabase(const Database &Original,
       Entries.push_back(std::move(*Entry));
     }
   }
-  // If this fails, so does the write, which names the cause.
-  (void)sys::fs::create_directories(Folder);
   return writeFile(Path,
                    formatv("{0:2}\n", json::Value(std::move(Entries))).str());
 }

@@ -18,6 +18,8 @@
 using namespace llvm;
 using namespace tensorlife;
 
+static constexpr StringLiteral CopySuffix = ".tensorlife-%%%%%%";
+
 Uninterrupted::Uninterrupted() {
   sigset_t All;
   sigfillset(&All);
@@ -70,9 +72,19 @@ static bool imitate(const sys::fs::TempFile &Copy, StringRef Path) {
          !sys::fs::setPermissions(Copy.FD, Status.permissions());
 }
 
+Error tensorlife::createFile(StringRef Path, StringRef Text) {
+  Expected<sys::fs::TempFile> Copy =
+      sys::fs::TempFile::create(Path + CopySuffix);
+  if (!Copy)
+    return Copy.takeError();
+  if (const std::error_code EC = fill(Copy->FD, Text))
+    return joinErrors(errorCodeToError(EC), Copy->discard());
+  return Copy->keep(Path);
+}
+
 Error tensorlife::rewriteFile(StringRef Path, StringRef Old, StringRef New) {
   Expected<sys::fs::TempFile> Copy = sys::fs::TempFile::create(
-      Path + ".tensorlife-%%%%%%", sys::fs::owner_read | sys::fs::owner_write);
+      Path + CopySuffix, sys::fs::owner_read | sys::fs::owner_write);
   if (!Copy)
     return Copy.takeError();
   // If the process is killed while it writes in place, the copy is left.

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Gives a source file new text, and changes nothing else about it.
+/// Gives a file new text, and changes nothing else about it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -33,6 +33,9 @@ private:
 /// On an error it still holds \p Old.
 llvm::Error rewriteFile(llvm::StringRef Path, llvm::StringRef Old,
                         llvm::StringRef New);
+
+/// Makes a file with all of \p Text at \p Path, or makes none.
+llvm::Error createFile(llvm::StringRef Path, llvm::StringRef Text);
 
 } // namespace tensorlife
 

@@ -35,6 +35,11 @@ static bool isHeader(StringRef Path) {
   return hasExtension(Path, {".h", ".hpp", ".hh", ".hxx", ".h++", ".cuh"});
 }
 
+bool SourceTree::isCode(StringRef Path) {
+  return isSource(Path) || isHeader(Path) ||
+         hasExtension(Path, {".inl", ".inc", ".ipp", ".tpp", ".tcc"});
+}
+
 /// Holds no code that the project could mean to include.
 static bool isGenerated(StringRef Folder) {
   const StringRef Name = sys::path::filename(Folder);
@@ -132,8 +137,7 @@ Error Scanner::walk(StringRef Folder, bool InVendored) {
       if (!isGenerated(Path))
         if (Error E = walk(Path, InVendored || isVendored(Path)))
           return E;
-    } else if ((isSource(Path) || isHeader(Path) ||
-                hasExtension(Path, {".inl", ".inc", ".ipp", ".tpp", ".tcc"}) ||
+    } else if ((SourceTree::isCode(Path) ||
                 (InVendored && !sys::path::has_extension(Path))) &&
                sys::fs::is_regular_file(Path)) {
       Files[Path] = {Path, InVendored, false, {}};

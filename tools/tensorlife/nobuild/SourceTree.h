@@ -49,6 +49,9 @@ public:
   static llvm::Expected<SourceTree> scan(llvm::StringRef Root,
                                          IsInstalled Installed);
 
+  /// Whether \p Path is named as C++ sources and their parts are.
+  static bool isCode(llvm::StringRef Path);
+
   /// Whether \p Folder holds what a tool made or someone else wrote.
   static bool isForeignFolder(llvm::StringRef Folder);
 

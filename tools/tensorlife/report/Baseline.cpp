@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/report/Baseline.h"
+#include "tools/tensorlife/OutputFile.h"
 #include "tools/tensorlife/TextFile.h"
 #include "tools/tensorlife/report/Paths.h"
 #include "llvm/ADT/StringExtras.h"
@@ -86,17 +87,12 @@ Expected<Baseline> Baseline::read(StringRef Path) {
 Expected<Baseline> Baseline::readToReplace(StringRef Path) {
   if (Path.empty() || Path == "-")
     return createStringError("--write-baseline needs the name of a file");
-  if (const StringRef Folder = sys::path::parent_path(Path);
-      !Folder.empty() && !sys::fs::is_directory(Folder))
-    return createStringError("cannot write '" + Path + "'; create its folder");
-  sys::fs::file_status Status;
-  if (sys::fs::status(Path, Status) ||
-      (sys::fs::is_regular_file(Status) && Status.getSize() == 0))
+  // The reader says best what is wrong with the text.
+  if (Error E = verifyOutput(Path, "--write-baseline",
+                             [](StringRef) { return true; }))
+    return E;
+  if (uint64_t Size = 0; sys::fs::file_size(Path, Size) || !Size)
     return Baseline(Path);
-  if (!sys::fs::is_regular_file(Status))
-    return createStringError("'" + Path +
-                             "' is no file; name one for the "
-                             "baseline");
   Expected<Baseline> Old = read(Path);
   if (!Old)
     return createStringError("refusing to overwrite: " +
@@ -150,8 +146,5 @@ Error Baseline::write(ArrayRef<Identity> Findings, StringRef Root) const {
                            << ",\n  \"findings\": [\n"
                            << join(Lines, ",\n") << (Lines.empty() ? "" : "\n")
                            << "  ]\n}\n";
-  // Through a link, the file that it leads to is replaced.
-  SmallString<256> Real;
-  return writeFile(
-      sys::fs::real_path(Path, Real) ? StringRef(Path) : Real.str(), Text);
+  return writeFile(Path, Text);
 }

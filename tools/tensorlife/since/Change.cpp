@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/since/Change.h"
-#include "tools/tensorlife/TextFile.h"
+#include "tools/tensorlife/OutputFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
