@@ -18,7 +18,7 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// Past this many states, the block is given the benefit of the doubt.
+/// Past this many states, the search gives up.
 static constexpr size_t StateLimit = 2 * size_t{Expansion::MaximumSteps};
 
 Selector memberOf(const Context &C, CellId Part) {
@@ -143,13 +143,23 @@ void Ownership::unwind(State &Now, StepId Handler) const {
   Now.At = Handler;
 }
 
-std::optional<Loss>
-Ownership::findLoss(function_ref<bool(Selector)> IsFreedElsewhere) const {
+Losses
+Ownership::findLosses(function_ref<bool(Selector)> IsFreedElsewhere) const {
   const CellId First = C.G[Block].Cell;
   if (IsFreedThroughView ||
       (C.M[First].Escaped && C.M[First].Kind != Cell::Temporary) ||
       C.G.definedBy(Malloc).size() != 1)
-    return std::nullopt;
+    return {};
+  // Telling the paths apart by their cause takes more states, so it is done
+  // only for a block that some paths lose and others free.
+  Losses Found = search(IsFreedElsewhere, /*FindsAll=*/false);
+  if (!Found.Paths.empty() && !Frees.empty())
+    append_range(Found.Paths, search(IsFreedElsewhere, /*FindsAll=*/true).Paths);
+  return Found;
+}
+
+Losses Ownership::search(function_ref<bool(Selector)> IsFreedElsewhere,
+                         bool FindsAll) const {
   // A constructor runs once, so what it allocates is there for any method.
   const bool FollowsMethods = C.E.function(Malloc).IsConstructor;
 
@@ -165,21 +175,26 @@ Ownership::findLoss(function_ref<bool(Selector)> IsFreedElsewhere) const {
     return L.Overwritten || L.Cause == Now.At || goesOnAfter(C, Now.At);
   };
 
-  std::set<std::pair<StepId, Cells>> Seen;
+  Losses Found;
+  std::set<std::tuple<StepId, Cells, StepId>> Seen;
   std::deque<State> Pending;
   auto Leave = [&](const State &Now) {
     for (const StepId Next : normalSuccessors(C, Now.At))
-      if (Seen.emplace(Next, Now.Holders).second)
+      if (Seen.emplace(Next, Now.Holders, FindsAll ? Now.Last.Cause : StepId()).second)
         Pending.push_back({Next, Now.Holders, Now.Last});
   };
-  Leave({Malloc, {First}, {}});
-  for (; !Pending.empty() && Seen.size() < StateLimit; Pending.pop_front()) {
+  Leave({Malloc, {C.G[Block].Cell}, {}});
+  for (; !Pending.empty() && (FindsAll || Found.Paths.empty());
+       Pending.pop_front()) {
+    Found.IsCutShort = Seen.size() >= StateLimit;
+    if (Found.IsCutShort)
+      break;
     State &Now = Pending.front();
     if ((C.isReentry(Now.At) && !FollowsMethods) || !advance(Now))
       continue;
     if (Now.Holders.empty()) {
       if (IsLost(Now))
-        return Now.Last;
+        Found.Paths.push_back(Now.Last);
       continue;
     }
     Leave(Now);
@@ -187,12 +202,12 @@ Ownership::findLoss(function_ref<bool(Selector)> IsFreedElsewhere) const {
       State Thrown = Now;
       unwind(Thrown, Handler);
       if (Thrown.Holders.empty() && IsLost(Thrown))
-        return Thrown.Last;
+        Found.Paths.push_back(Thrown.Last);
       if (!Thrown.Holders.empty() && Handler != Now.At)
         Leave(Thrown);
     }
   }
-  return std::nullopt;
+  return Found;
 }
 
 } // namespace tensorlife

@@ -24,14 +24,20 @@ struct Loss {
   StepId Cause; ///< The last jump or throw on the way there, if any.
 };
 
+struct Losses {
+  /// The shortest comes first. Each jump or throw that loses the block has one.
+  llvm::SmallVector<Loss, 1> Paths;
+  /// There were too many paths to follow them all.
+  bool IsCutShort = false;
+};
+
 class Ownership {
 public:
   Ownership(const Context &C, ValueId Block);
 
-  /// The first path on which the block is lost while the program goes on.
+  /// The paths on which the block is lost while the program goes on.
   /// \p IsFreedElsewhere says whether code in any context frees a member.
-  std::optional<Loss>
-  findLoss(llvm::function_ref<bool(Selector)> IsFreedElsewhere) const;
+  Losses findLosses(llvm::function_ref<bool(Selector)> IsFreedElsewhere) const;
 
   /// The steps that free the block or give it a deleter.
   llvm::ArrayRef<StepId> frees() const { return Frees; }
@@ -51,6 +57,8 @@ private:
   bool advance(State &Now) const;
   StepId exceptionTarget(StepId S) const;
   void unwind(State &Now, StepId Handler) const;
+  Losses search(llvm::function_ref<bool(Selector)> IsFreedElsewhere,
+                bool FindsAll) const;
 
   const Context &C;
   const ValueId Block;

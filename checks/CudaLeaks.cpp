@@ -12,6 +12,8 @@
 #include "analysis/Ownership.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
+#include "checks/NotAnalysed.h"
+#include <set>
 
 using namespace llvm;
 
@@ -123,8 +125,38 @@ static Finding describe(const Context &C, ValueId Block,
   return F;
 }
 
+/// Records what makes one leak worse than another.
+static void weigh(const Context &C, ValueId Block, const Ownership &Owners,
+                  ArrayRef<Loss> Paths, Finding &F) {
+  const bool Repeats = any_of(C.E.loopsAround(C.G[Block].Step), [&](RegionId R) {
+    return C.E.Regions[R].S->Kind == Scope::Loop;
+  });
+  F.Severity = Repeats + 2 * Owners.frees().empty();
+  for (const Loss &L : Paths) {
+    // One more call that may throw to the same handler is no new way out.
+    const bool IsImplicit =
+        L.Cause && C.E.instruction(L.Cause).Kind != Opcode::Boundary &&
+        !C.E.instruction(L.Cause).isUse(UseKind::Throw);
+    const StepId Exit = L.Cause ? L.Cause : L.At;
+    const Location At = Exit && !IsImplicit ? C.locationOf(Exit) : Location();
+    if (!is_contained(F.Exits, At))
+      F.Exits.push_back(At);
+  }
+}
+
+static Finding describeGap(const Context &C, StepId Malloc) {
+  Finding F;
+  F.At = C.locationOf(Malloc);
+  F.Message = (NotAnalysedPrefix + "whether this memory is freed, because '" +
+               C.E.function(Malloc).Spelling +
+               "' passes it along too many paths")
+                  .str();
+  return F;
+}
+
 void findCudaLeaks(const Contexts &All, Findings &Found) {
   std::optional<DenseSet<Selector>> Freed;
+  std::set<Location> Gaps;
   for (const Context &C : All.suspects())
     for (const ValueId Block : C.G.ids()) {
       if (!C.G.instruction(Block).computes(Origin::DeviceMalloc))
@@ -132,12 +164,19 @@ void findCudaLeaks(const Contexts &All, Findings &Found) {
       if (!Freed)
         Freed = freedMembers(All);
       const Ownership Owners(C, Block);
-      std::optional<Loss> Lost = Owners.findLoss(
+      Losses Lost = Owners.findLosses(
           [&](Selector Member) { return Freed->contains(Member); });
-      if (!Lost)
-        Lost = findOrphan(C, Block, Owners, *Freed);
-      if (Lost)
-        Found.push_back(describe(C, Block, Owners, *Lost));
+      if (Lost.Paths.empty())
+        if (const auto Orphan = findOrphan(C, Block, Owners, *Freed))
+          Lost.Paths = {*Orphan};
+
+      const StepId Malloc = C.G[Block].Step;
+      if (!Lost.Paths.empty()) {
+        Found.push_back(describe(C, Block, Owners, Lost.Paths.front()));
+        weigh(C, Block, Owners, Lost.Paths, Found.back());
+      } else if (Lost.IsCutShort && Gaps.insert(C.locationOf(Malloc)).second) {
+        Found.push_back(describeGap(C, Malloc));
+      }
     }
 }
 

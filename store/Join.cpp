@@ -17,6 +17,7 @@
 #include "checks/NotAnalysed.h"
 #include "store/Focus.h"
 #include "store/UnparsedCallers.h"
+#include <set>
 
 using namespace llvm;
 using namespace tensorlife;
@@ -101,6 +102,9 @@ static Report reportOf(const Finding &F, const Program &P) {
   for (const Location Survivor : F.Survivors)
     Result.Survivors.push_back(positionOf(Survivor, P));
   Result.Function = functionAt(F.At, P);
+  std::set<Location> Sites(F.Stores.begin(), F.Stores.end());
+  Sites.insert(F.Exits.begin(), F.Exits.end());
+  Result.Weight = {F.Severity, unsigned(Sites.size())};
   return Result;
 }
 

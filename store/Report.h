@@ -48,6 +48,17 @@ struct Remark {
   template <typename IO> void map(IO &Fields) { Fields(At, Text, Edits); }
 };
 
+/// How bad a finding is, in terms that outlast its wording and its place.
+struct Gravity {
+  unsigned Severity = 0; ///< The rank of its form among its check's.
+  unsigned Sites = 0;    ///< How many stores and exits have a part in it.
+
+  friend bool operator<(Gravity A, Gravity B) {
+    return std::pair(A.Severity, A.Sites) < std::pair(B.Severity, B.Sites);
+  }
+  template <typename IO> void map(IO &Fields) { Fields(Severity, Sites); }
+};
+
 struct Report {
   std::string Check;
   Remark Message;            ///< Its edits are the safe fix.
@@ -55,6 +66,7 @@ struct Report {
   std::vector<Position> Allocations;
   /// The function around the message, after its class's name. May be empty.
   std::string Function = {};
+  Gravity Weight = {};
 
   Remedy Cure = Remedy::None;
   /// Unless this is empty, only allocations on behalf of these lines count.
@@ -65,8 +77,8 @@ struct Report {
   std::vector<Position> Survivors = {};
 
   template <typename IO> void map(IO &Fields) {
-    Fields(Check, Message, Notes, Allocations, Function, Cure, Within, Work,
-           Survivors);
+    Fields(Check, Message, Notes, Allocations, Function, Weight, Cure, Within,
+           Work, Survivors);
   }
 };
 using Reports = std::vector<Report>;

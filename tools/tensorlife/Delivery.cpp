@@ -99,25 +99,43 @@ Error Delivery::addCosts() {
   return Error::success();
 }
 
+/// Takes the entries that have a partner among \p Ids out of \p Listed.
+Matches Delivery::match(ArrayRef<Identity> Ids, std::vector<Identity> &Listed,
+                        SourceTexts &Texts) const {
+  std::vector<Identity> Old = OldFindings;
+  Matches Result = takeMatches(Old, Ids, Texts);
+  const Matches InBaseline = takeMatches(Listed, Ids, Texts);
+  Result.Known |= InBaseline.Known;
+  Result.Worse |= InBaseline.Worse;
+  Result.Worse.reset(Result.Known);
+  return Result;
+}
+
+std::vector<Identity> Delivery::listedFindings() const {
+  return Accepted ? Accepted->findings(Run.All.Root) : std::vector<Identity>();
+}
+
 void Delivery::leaveOutKnown() {
-  const std::vector<Identity> Ids = identities();
-  BitVector IsKnown = takeMatches(OldFindings, Ids, Run.Texts);
-  if (Options.BaselinePath) {
-    std::vector<Identity> Listed = Accepted->findings(Run.All.Root);
-    IsKnown |= takeMatches(Listed, Ids, Run.Texts);
-    const size_t Gone =
-        count_if(Listed, [&](const Identity &Id) { return Run.covers(Id); });
-    if (Gone && Run.All.isComplete())
-      Run.addNote("the baseline lists " + counted(Gone, "finding") +
-                  " that the code no longer has; --write-baseline updates it");
-  }
+  std::vector<Identity> Listed = listedFindings();
+  if (any_of(Listed, [](const Identity &Id) { return !Id.Weight; }))
+    Run.addNote("the baseline does not say how bad its findings were, so it "
+                "cannot tell if one got worse; --write-baseline updates it");
+  const Matches Found = match(identities(), Listed, Run.Texts);
+  const size_t Gone =
+      count_if(Listed, [&](const Identity &Id) { return Run.covers(Id); });
+  if (Gone && Run.All.isComplete())
+    Run.addNote("the baseline lists " + counted(Gone, "finding") +
+                " that the code no longer has; --write-baseline updates it");
+  if (Found.Worse.any())
+    Run.addNote("reporting " + counted(Found.Worse.count(), "known finding") +
+                " that got worse");
 
   std::vector<Result> New;
   for (auto [I, R] : enumerate(Run.All.Findings))
-    if (!IsKnown[I])
+    if (!Found.Known[I])
       New.push_back(std::move(R));
   Run.All.Findings = std::move(New);
-  Run.All.Known = IsKnown.count();
+  Run.All.Known = Found.Known.count();
 }
 
 Error Delivery::writeBaseline() {
@@ -129,7 +147,7 @@ Error Delivery::writeBaseline() {
 
   // A run on some files or some checks says nothing of the others.
   std::vector<Identity> Listed = identities();
-  std::vector<Identity> Earlier = Accepted->findings(Run.All.Root);
+  std::vector<Identity> Earlier = listedFindings();
   takeMatches(Earlier, Listed, Run.Texts);
   erase_if(Earlier, [&](const Identity &Id) {
     return Run.covers(Id) || !sys::fs::exists(Id.Path);

@@ -39,6 +39,9 @@ public:
 
 private:
   std::vector<Identity> identities() const;
+  std::vector<Identity> listedFindings() const;
+  Matches match(llvm::ArrayRef<Identity> Ids, std::vector<Identity> &Listed,
+                SourceTexts &Texts) const;
   llvm::Error addCosts();
   void leaveOutKnown();
   llvm::Error writeBaseline();

@@ -65,6 +65,22 @@ TEST(IdentityTest, TellsCopiesApartByWhatPrecedesThem) {
   const Identity Copy{"check", "/a.cpp", "f", "kept()", "pasted()"};
   std::vector<Identity> Known = {Old};
   SourceTexts Texts;
-  const BitVector Matched = takeMatches(Known, {Copy, Old}, Texts);
+  const BitVector Matched = takeMatches(Known, {Copy, Old}, Texts).Known;
   EXPECT_TRUE(!Matched[0] && Matched[1] && Known.empty());
+}
+
+TEST(IdentityTest, GivesEachOfEqualStatementsTheEntryThatCoversIt) {
+  auto Weighing = [](unsigned Severity) {
+    return Identity{"check", "/a.cpp", "f", "kept()", "", 1, {{Severity, 1}}};
+  };
+  SourceTexts Texts;
+  std::vector<Identity> Known = {Weighing(1), Weighing(0)};
+  EXPECT_TRUE(
+      takeMatches(Known, {Weighing(0), Weighing(1)}, Texts).Known.all());
+
+  Known = {Weighing(1), Weighing(0)};
+  const Matches Result = takeMatches(Known, {Weighing(1), Weighing(1)}, Texts);
+  EXPECT_EQ(Result.Known.count(), 1U);
+  EXPECT_EQ(Result.Worse.count(), 1U);
+  EXPECT_TRUE(Known.empty());
 }

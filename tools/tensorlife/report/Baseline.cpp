@@ -28,9 +28,15 @@ static constexpr int64_t FormatVersion = 1;
 namespace tensorlife {
 static bool fromJSON(const json::Value &Entry, Identity &Id, json::Path P) {
   json::ObjectMapper Fields(Entry, P);
-  return Fields && Fields.map("check", Id.Check) &&
-         Fields.map("path", Id.Path) && Fields.map("function", Id.Function) &&
-         Fields.map("code", Id.Code);
+  std::optional<uint64_t> Severity, Sites;
+  if (!Fields || !Fields.map("check", Id.Check) ||
+      !Fields.map("path", Id.Path) || !Fields.map("function", Id.Function) ||
+      !Fields.map("code", Id.Code) || !Fields.map("severity", Severity) ||
+      !Fields.map("sites", Sites))
+    return false;
+  if (Severity && Sites)
+    Id.Weight = {unsigned(*Severity), unsigned(*Sites)};
+  return true;
 }
 } // namespace tensorlife
 
@@ -128,14 +134,16 @@ Error Baseline::write(ArrayRef<Identity> Findings, StringRef Root) const {
 
   // One sorted line for each finding keeps diffs and merges small.
   std::vector<std::string> Lines;
-  for (const Identity &Id : Findings)
-    Lines.insert(
-        Lines.end(), Id.Copies,
-        formatv(
-            R"(    {{"path": {0}, "function": {1}, "check": {2}, "code": {3}})",
-            Quoted(relativePath(IsInProject ? Folder : Root, Id.Path)),
-            Quoted(Id.Function), Quoted(Id.Check), Quoted(Id.Code))
-            .str());
+  for (const Identity &Id : Findings) {
+    std::string Line = formatv(
+        R"(    {{"path": {0}, "function": {1}, "check": {2}, "code": {3})",
+        Quoted(relativePath(IsInProject ? Folder : Root, Id.Path)),
+        Quoted(Id.Function), Quoted(Id.Check), Quoted(Id.Code));
+    if (Id.Weight)
+      Line += formatv(R"(, "severity": {0}, "sites": {1})", Id.Weight->Severity,
+                      Id.Weight->Sites);
+    Lines.insert(Lines.end(), Id.Copies, Line + "}");
+  }
   sort(Lines);
 
   std::string Text;

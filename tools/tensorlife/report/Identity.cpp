@@ -137,6 +137,7 @@ Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
   }
   Id.Copies = std::max<unsigned>(count(Involved, Id.Code), 1);
   Id.Code = toUTF8(Id.Code);
+  Id.Weight = Finding.Weight;
   return Id;
 }
 
@@ -170,6 +171,7 @@ namespace {
 /// The fields that must be equal, besides the check and the code.
 struct Likeness {
   bool Path, Function, Preceding;
+  bool TakesWorse = false;
 
   std::string keyOf(const Identity &Id) const {
     return encode(Id.Check, Id.Code, Path ? toUTF8(Id.Path) : "",
@@ -179,13 +181,22 @@ struct Likeness {
 
 } // namespace
 
-BitVector tensorlife::takeMatches(std::vector<Identity> &Known,
-                                  ArrayRef<Identity> Found,
-                                  SourceTexts &Texts) {
-  static constexpr Likeness ClosestFirst[] = {{true, true, true},
-                                              {true, true, false},
-                                              {false, true, false},
-                                              {true, false, false}};
+static bool isWorse(const Identity &New, const Identity &Old) {
+  return Old.Weight && Old.Weight < New.Weight;
+}
+
+Matches tensorlife::takeMatches(std::vector<Identity> &Known,
+                                ArrayRef<Identity> Found, SourceTexts &Texts) {
+  static constexpr Likeness ClosestFirst[] = {
+      {true, true, true},        {true, true, false},
+      {true, true, false, true}, {false, true, false},
+      {true, false, false},      {false, true, false, true},
+      {true, false, false, true}};
+  // The mildest have the least choice.
+  stable_sort(Known, [](const Identity &A, const Identity &B) {
+    return isWorse(B, A) || (A.Weight && !B.Weight);
+  });
+  Matches Result{BitVector(Found.size()), BitVector(Found.size())};
   std::vector<unsigned> Lacking;
   for (const Identity &Id : Found)
     Lacking.push_back(Id.Copies);
@@ -199,16 +210,22 @@ BitVector tensorlife::takeMatches(std::vector<Identity> &Known,
       if (Partners.empty() ||
           !((Pass.Path && Pass.Function) || hasLostItsPlace(Old, Texts)))
         continue;
-      for (; Old.Copies && !Partners.empty(); --Old.Copies) {
-        --Lacking[Partners.front()];
-        Partners.pop_front();
+      for (; Old.Copies; --Old.Copies) {
+        const auto Partner = find_if(Partners, [&](size_t I) {
+          return Pass.TakesWorse || !isWorse(Found[I], Old);
+        });
+        if (Partner == Partners.end())
+          break;
+        --Lacking[*Partner];
+        if (isWorse(Found[*Partner], Old))
+          Result.Worse.set(*Partner);
+        Partners.erase(Partner);
       }
     }
     erase_if(Known, [](const Identity &Old) { return !Old.Copies; });
   }
 
-  BitVector Matched;
-  for (const unsigned Count : Lacking)
-    Matched.push_back(Count == 0);
-  return Matched;
+  for (const auto &[I, Count] : enumerate(Lacking))
+    Result.Known[I] = !Count && !Result.Worse[I];
+  return Result;
 }

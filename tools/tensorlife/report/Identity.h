@@ -16,6 +16,7 @@
 #include "tools/tensorlife/report/SourceTexts.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/BitVector.h"
+#include <optional>
 
 namespace tensorlife {
 
@@ -32,6 +33,8 @@ struct Identity {
   /// How many statements of the file have this code and a part in the
   /// finding. A line that is pasted twice has one cause, and one finding.
   unsigned Copies = 1;
+  /// Early baselines do not have it.
+  std::optional<Gravity> Weight = std::nullopt;
 };
 
 Identity identify(const Report &Finding, SourceTexts &Texts);
@@ -41,14 +44,18 @@ Identity identify(const Report &Finding, SourceTexts &Texts);
 std::string fingerprint(const Identity &Id, llvm::StringRef Root,
                         unsigned Copy);
 
+struct Matches {
+  llvm::BitVector Known; ///< Every copy has a partner that was as bad.
+  llvm::BitVector Worse; ///< A copy has one that was not.
+};
+
 /// Pairs each copy in \p Known with at most one in \p Found, and takes it out
-/// of
-/// \p Known. Returns those of \p Found whose every copy got a partner.
+/// of \p Known. The result has a bit for each of \p Found.
 ///
 /// A finding is followed to another file, or to another function of its file,
 /// only once its own file or function is gone.
-llvm::BitVector takeMatches(std::vector<Identity> &Known,
-                            llvm::ArrayRef<Identity> Found, SourceTexts &Texts);
+Matches takeMatches(std::vector<Identity> &Known, llvm::ArrayRef<Identity> Found,
+                    SourceTexts &Texts);
 
 } // namespace tensorlife
 

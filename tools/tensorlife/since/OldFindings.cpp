@@ -173,7 +173,7 @@ Expected<std::vector<Identity>>
 tensorlife::findingsBefore(const Change &Made, Project P,
                            const CheckSteps &Steps) {
   const std::vector<std::string> Sources = userSourcesOf(P);
-  // Every finding would pass for an old one.
+  // Git could say nothing of any finding.
   if (none_of(Sources, [&](StringRef Path) {
         return Made.isTracked(Path) || Made.isNew(Path);
       }))
@@ -212,8 +212,11 @@ tensorlife::findingsBefore(const Change &Made, Project P,
   for (Identity &Id : Known)
     Id.Path = Tree.presentPath(Id.Path);
   // With today's flags, an old source finds a moved header in its new folder.
+  // Of a file that git does not watch, nothing says that it is unchanged.
   erase_if(Known, [&](const Identity &Id) {
-    return Made.isNew(Id.Path) && !Made.isMoved(Id.Path);
+    if (Made.isNew(Id.Path))
+      return !Made.isMoved(Id.Path);
+    return !Made.isTracked(Id.Path) && !Made.Replaced.count(Id.Path);
   });
   return Known;
 }
