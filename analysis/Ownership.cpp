@@ -89,6 +89,10 @@ bool Ownership::advance(State &Now) const {
     // A temporary lasts until its function's next statement.
     if (Held.Kind == Cell::Temporary && I.Kind == Opcode::Boundary)
       return !C.E.liftTo(S, Held.Frame) || C.E[S].Frame == Held.Frame;
+    // The allocator's own result is gone too once a local of its caller is.
+    if (Held.Kind == Cell::Temporary && Holder == C.G[Block].Cell &&
+        I.Kind == Opcode::End && C.E[S].Frame == Held.Frame)
+      return true;
     if (I.Kind == Opcode::Call || Written.size() != 1 ||
         !C.M.isPartOf(Holder, Written[0]) || !C.M[Written[0]].Singular)
       return false;
@@ -154,7 +158,8 @@ Ownership::findLosses(function_ref<bool(Selector)> IsFreedElsewhere) const {
   // only for a block that some paths lose and others free.
   Losses Found = search(IsFreedElsewhere, /*FindsAll=*/false);
   if (!Found.Paths.empty() && !Frees.empty())
-    append_range(Found.Paths, search(IsFreedElsewhere, /*FindsAll=*/true).Paths);
+    append_range(Found.Paths,
+                 search(IsFreedElsewhere, /*FindsAll=*/true).Paths);
   return Found;
 }
 
@@ -180,7 +185,8 @@ Losses Ownership::search(function_ref<bool(Selector)> IsFreedElsewhere,
   std::deque<State> Pending;
   auto Leave = [&](const State &Now) {
     for (const StepId Next : normalSuccessors(C, Now.At))
-      if (Seen.emplace(Next, Now.Holders, FindsAll ? Now.Last.Cause : StepId()).second)
+      if (Seen.emplace(Next, Now.Holders, FindsAll ? Now.Last.Cause : StepId())
+              .second)
         Pending.push_back({Next, Now.Holders, Now.Last});
   };
   Leave({Malloc, {C.G[Block].Cell}, {}});

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/Identifiers.h"
 #include "analysis/Ownership.h"
 #include "checks/Checks.h"
 #include "checks/Fixes.h"
@@ -64,14 +65,25 @@ static std::optional<Loss> findOrphan(const Context &C, ValueId Block,
   return Holder ? std::optional(Loss{{}, Holder, false, {}}) : std::nullopt;
 }
 
-/// The statement that frees the block, if it can be repeated before \p S.
-static Edits freeBefore(const Context &C, const Ownership &Owners, StepId S) {
+/// The statement that frees the block, if it can be repeated before the jump
+/// that loses it: it names the last holder, and the jump does not.
+static Edits freeBefore(const Context &C, const Ownership &Owners,
+                        const Loss &L) {
+  auto NamesHolder = [&](const Statement &S) {
+    bool Found = false;
+    forEachWord(C.E.P.text(S.Text),
+                [&](StringRef Word) { Found |= Word == C.M.nameOf(L.Holder); });
+    return Found;
+  };
+  const Statement *Jump = C.statementOf(L.Cause);
+  if (!Jump || NamesHolder(*Jump))
+    return {};
   for (const StepId Free : Owners.frees())
     if (const Statement *Frees = C.statementOf(Free);
         Frees && Frees->Editable && Frees->Kind == Statement::Expression &&
-        C.E[Free].Frame == C.E[S].Frame && C.statementOf(S) &&
-        C.E.instruction(Free).isUse(UseKind::Free))
-      return insertBefore(C.E.P, *C.statementOf(S), C.E.P.text(Frees->Text));
+        C.E[Free].Frame == C.E[L.Cause].Frame &&
+        C.E.instruction(Free).isUse(UseKind::Free) && NamesHolder(*Frees))
+      return insertBefore(C.E.P, *Jump, C.E.P.text(Frees->Text));
   return {};
 }
 
@@ -114,7 +126,7 @@ static Finding describe(const Context &C, ValueId Block,
     F.Message += "is not freed on every path";
     if (L.Cause)
       F.repair(C.locationOf(L.Cause), "free it before this statement",
-               freeBefore(C, Owners, L.Cause),
+               freeBefore(C, Owners, L),
                "work that is in flight may still use it");
   }
   if (Owners.frees().empty() && Owners.borrower())
@@ -128,15 +140,15 @@ static Finding describe(const Context &C, ValueId Block,
 /// Records what makes one leak worse than another.
 static void weigh(const Context &C, ValueId Block, const Ownership &Owners,
                   ArrayRef<Loss> Paths, Finding &F) {
-  const bool Repeats = any_of(C.E.loopsAround(C.G[Block].Step), [&](RegionId R) {
-    return C.E.Regions[R].S->Kind == Scope::Loop;
-  });
+  const bool Repeats =
+      any_of(C.E.loopsAround(C.G[Block].Step),
+             [&](RegionId R) { return C.E.Regions[R].S->Kind == Scope::Loop; });
   F.Severity = Repeats + 2 * Owners.frees().empty();
   for (const Loss &L : Paths) {
     // One more call that may throw to the same handler is no new way out.
-    const bool IsImplicit =
-        L.Cause && C.E.instruction(L.Cause).Kind != Opcode::Boundary &&
-        !C.E.instruction(L.Cause).isUse(UseKind::Throw);
+    const bool IsImplicit = L.Cause &&
+                            C.E.instruction(L.Cause).Kind != Opcode::Boundary &&
+                            !C.E.instruction(L.Cause).isUse(UseKind::Throw);
     const StepId Exit = L.Cause ? L.Cause : L.At;
     const Location At = Exit && !IsImplicit ? C.locationOf(Exit) : Location();
     if (!is_contained(F.Exits, At))
@@ -147,10 +159,10 @@ static void weigh(const Context &C, ValueId Block, const Ownership &Owners,
 static Finding describeGap(const Context &C, StepId Malloc) {
   Finding F;
   F.At = C.locationOf(Malloc);
-  F.Message = (NotAnalysedPrefix + "whether this memory is freed, because '" +
-               C.E.function(Malloc).Spelling +
-               "' passes it along too many paths")
-                  .str();
+  F.Message =
+      (NotAnalysedPrefix + "whether this memory is freed, because '" +
+       C.E.function(Malloc).Spelling + "' passes it along too many paths")
+          .str();
   return F;
 }
 

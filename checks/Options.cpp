@@ -19,18 +19,22 @@ using namespace tensorlife;
 
 static constexpr StringLiteral SkipLibraryBodiesName = "SkipLibraryBodies";
 
+ArrayRef<NameOption> tensorlife::nameOptions() {
+  static constexpr NameOption All[] = {
+      {"AllocationFunctions", &Vocabulary::AllocationFunctions},
+      {"DeallocationFunctions", &Vocabulary::DeallocationFunctions},
+      {"DeviceOwningTypes", &Vocabulary::DeviceOwningTypes, true},
+      {"GuardTypes", &Vocabulary::GuardTypes, true},
+      {"KeepingFunctions", &Vocabulary::KeepingFunctions}};
+  return All;
+}
+
 using NameList = std::vector<std::string> Vocabulary::*;
-static constexpr std::pair<StringLiteral, NameList> Lists[] = {
-    {"AllocationFunctions", &Vocabulary::AllocationFunctions},
-    {"DeallocationFunctions", &Vocabulary::DeallocationFunctions},
-    {"DeviceOwningTypes", &Vocabulary::DeviceOwningTypes},
-    {"GuardTypes", &Vocabulary::GuardTypes},
-    {"KeepingFunctions", &Vocabulary::KeepingFunctions}};
 
 static NameList listNamed(StringRef Name) {
-  for (const auto &[Known, List] : Lists)
-    if (Known == Name)
-      return List;
+  for (const NameOption &Option : nameOptions())
+    if (Option.Key == Name)
+      return Option.Names;
   return nullptr;
 }
 
@@ -58,7 +62,8 @@ static Expected<std::vector<std::string>> parseNames(StringRef Value) {
 
 std::vector<StringRef> SharedOptions::names() {
   std::vector<StringRef> Names;
-  append_range(Names, make_first_range(Lists));
+  for (const NameOption &Option : nameOptions())
+    Names.push_back(Option.Key);
   Names.push_back(SkipLibraryBodiesName);
   return Names;
 }

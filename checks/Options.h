@@ -13,6 +13,7 @@
 #define TENSORLIFE_CHECKS_OPTIONS_H
 
 #include "matchers/Vocabulary.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -21,6 +22,14 @@ namespace tensorlife {
 
 /// Stands where an option's key usually has a check's name.
 constexpr llvm::StringLiteral OptionScope = "tensorlife";
+
+/// An option that lists names of the project's.
+struct NameOption {
+  llvm::StringLiteral Key;
+  std::vector<std::string> Vocabulary::*Names;
+  bool ListsTypes = false; ///< Otherwise it lists functions.
+};
+llvm::ArrayRef<NameOption> nameOptions();
 
 struct SharedOptions {
   Vocabulary Words;

@@ -19,10 +19,12 @@ add_custom_command(OUTPUT "${identity_source}"
 
 tensorlife_add_library(tensorlife-store
   Cache.cpp
+  CodeWords.cpp
   Digest.cpp
   Disk.cpp
   Focus.cpp
   Join.cpp
+  OptionNames.cpp
   Record.cpp
   SkippedBodies.cpp
   StoredProject.cpp

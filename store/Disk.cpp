@@ -16,6 +16,14 @@
 using namespace llvm;
 using namespace tensorlife;
 
+Disk::Disk(const Cache &Store, Drafts Given)
+    : Store(Store), Edited(std::move(Given)) {
+  for (const auto &[Path, Draft] : Edited) {
+    Texts[Path] = {MemoryBuffer::getMemBuffer(Draft), Digest::of(Draft)};
+    Digests[Path] = Texts[Path].Content;
+  }
+}
+
 std::optional<Digest> Disk::digestOf(StringRef Path) {
   const auto [Known, IsNew] = Digests.try_emplace(Path);
   if (IsNew)

@@ -34,11 +34,17 @@ struct Input {
 };
 using Inputs = std::vector<Input>;
 
+/// Edited texts that are not on the disk yet, by their files' real paths.
+using Drafts = llvm::StringMap<std::string>;
+
 /// The files as one run sees them. It goes by their content and never by their
 /// times, and looks at each only once.
 class Disk {
 public:
-  explicit Disk(const Cache &Store) : Store(Store) {}
+  /// \p Edited stands in for the files that it names.
+  explicit Disk(const Cache &Store, Drafts Edited = {});
+
+  const Drafts &drafts() const { return Edited; }
 
   std::optional<Digest> digestOf(llvm::StringRef Path);
 
@@ -56,6 +62,7 @@ private:
   };
 
   const Cache &Store;
+  const Drafts Edited;
   llvm::StringMap<bool> Existence;
   llvm::StringMap<std::optional<Digest>> Digests;
   llvm::StringMap<Text> Texts;

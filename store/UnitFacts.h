@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_STORE_UNITFACTS_H
 #define TENSORLIFE_STORE_UNITFACTS_H
 
+#include "checks/Options.h"
 #include "store/Disk.h"
 #include "store/Report.h"
 
@@ -56,6 +57,10 @@ struct UnitFacts {
   Reports Errors;
   /// Empty unless the file's flags were guessed.
   std::vector<FunctionCoverage> Coverage;
+  /// Likewise: the branches with tensor code that those flags leave off.
+  std::vector<Span> Inactive;
+  /// Those of the options' names that it declares.
+  Vocabulary Declared;
   /// The keys of the \c Inputs that the parse depended on.
   std::vector<Digest> InputKeys;
 
@@ -70,7 +75,9 @@ struct UnitFacts {
 
   template <typename IO> void map(IO &Fields) {
     Fields(State, MainFile, Sources, Facts, FunctionWords, Errors, Coverage,
-           InputKeys);
+           Inactive, InputKeys);
+    for (const NameOption &Option : nameOptions())
+      Fields(Declared.*Option.Names);
   }
 };
 

@@ -14,6 +14,8 @@
 #include "analysis/lowering/LostCode.h"
 #include "analysis/lowering/Lower.h"
 #include "analysis/lowering/UnseenCode.h"
+#include "store/CodeWords.h"
+#include "store/OptionNames.h"
 #include "store/UnparsedCallers.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Lex/Preprocessor.h"
@@ -31,7 +33,7 @@ static void sortSources(UnitFacts &Unit) {
 }
 
 UnitRecorder::UnitRecorder(Preprocessor &PP)
-    : Sources(Facts, PP.getSourceManager(), PP.getLangOpts()) {
+    : PP(PP), Sources(Facts, PP.getSourceManager(), PP.getLangOpts()) {
   PP.addPPCallbacks(recordUnseenCode(Facts, Sources));
 }
 
@@ -68,6 +70,15 @@ std::vector<FileID> UnitRecorder::userFiles() const {
   return Found;
 }
 
+size_t UnitRecorder::timesRead(FileId File) {
+  const SourceManager &SM = Sources.SM;
+  const FileEntry *Entry =
+      SM.getFileEntryForID(SM.getFileID(Sources.toClang({File, 0})));
+  return count_if(userFiles(), [&](FileID Other) {
+    return SM.getFileEntryForID(Other) == Entry;
+  });
+}
+
 UnitFacts UnitRecorder::withoutFacts() {
   UnitFacts Unit;
   Files.clear();
@@ -79,14 +90,15 @@ UnitFacts UnitRecorder::withoutFacts() {
 }
 
 UnitFacts UnitRecorder::lower(ASTContext &AST, const Vocabulary &Words) {
-  lowerTranslationUnit(AST, Sources, Facts, Words);
-  return withFacts();
+  lowerTranslationUnit(AST, Sources, Facts, withMacrosExpanded(Words, PP));
+  return withFacts(AST, Words);
 }
 
 UnitFacts UnitRecorder::lowerInPart(ASTContext &AST, const Vocabulary &Words,
                                     ArrayRef<SourceLocation> Errors) {
   const LostCode Lost(AST, Sources, Facts, userFiles(), Errors);
-  lowerTranslationUnit(AST, Sources, Facts, Words, &Lost);
+  lowerTranslationUnit(AST, Sources, Facts, withMacrosExpanded(Words, PP),
+                       &Lost);
 
   std::vector<std::pair<Range, bool>> Counted;
   for (const Function &F : Facts.Functions)
@@ -100,7 +112,12 @@ UnitFacts UnitRecorder::lowerInPart(ASTContext &AST, const Vocabulary &Words,
         mentionsLibrary(Sources.text(Text)))
       Counted.emplace_back(Text, true);
 
-  UnitFacts Unit = withFacts();
+  UnitFacts Unit = withFacts(AST, Words);
+  for (const Range Branch :
+       inactiveTensorCode(Facts, [&](FileId File) { return timesRead(File); }))
+    Unit.Inactive.push_back(
+        {{Facts.Files[Branch.Begin.File].Path, Branch.Begin.Offset},
+         Branch.End});
   for (const auto &[Text, IsPartial] : Counted)
     Unit.Coverage.push_back(
         {{Facts.Files[Text.Begin.File].Path, Text.Begin.Offset},
@@ -110,8 +127,10 @@ UnitFacts UnitRecorder::lowerInPart(ASTContext &AST, const Vocabulary &Words,
   return Unit;
 }
 
-UnitFacts UnitRecorder::withFacts() {
+UnitFacts UnitRecorder::withFacts(const ASTContext &AST,
+                                  const Vocabulary &Words) {
   UnitFacts Unit = withoutFacts();
+  Unit.Declared = declaredIn(AST, PP, Words);
   for (const FileId File : Facts.Files.ids()) {
     Facts.Files[File].Path =
         addSource(Sources.SM.getFileID(Sources.toClang({File, 0})), Unit);

@@ -48,9 +48,11 @@ public:
   const llvm::StringMap<clang::FileID> &files() const { return Files; }
 
 private:
-  UnitFacts withFacts();
+  UnitFacts withFacts(const clang::ASTContext &AST, const Vocabulary &Words);
+  size_t timesRead(FileId File);
   std::string addSource(clang::FileID File, UnitFacts &Unit);
 
+  const clang::Preprocessor &PP;
   Program Facts;
   SourceMap Sources;
   llvm::StringMap<clang::FileID> Files;

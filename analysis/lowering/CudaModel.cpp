@@ -40,9 +40,10 @@ Place allocationBehind(Emitter &Out, const Expr *Status) {
   if (const auto *Assignment = dyn_cast<BinaryOperator>(Status);
       Assignment && Assignment->getOpcode() == BO_Assign)
     return allocationBehind(Out, Assignment->getRHS());
-  if (const ValueDecl *Named = namedValue(Status))
-    return Out.Statuses.lookup(Named);
-  return Out.Statuses.lookup(Status);
+  if (const Place Pointer = Out.Statuses.lookup(Status))
+    return Pointer;
+  const ValueDecl *Named = namedValue(Status);
+  return Named ? Out.Statuses.lookup(Named) : Place();
 }
 
 static Modelled allocate(Emitter &Out, const CallSite &C, Device On) {

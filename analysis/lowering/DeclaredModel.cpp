@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/lowering/Emitter.h"
+#include "analysis/lowering/Handles.h"
 #include "matchers/Library.h"
 
 using namespace clang;
@@ -22,23 +22,67 @@ static const Expr *firstOf(Exprs Args, Predicate Matches) {
   return Found == Args.end() ? nullptr : *Found;
 }
 
+/// Whether \p Arg is an integer that its callee can write, or points to one.
+static bool isIntegerOutput(const Expr *Arg) {
+  const QualType Target =
+      Arg->isLValue() ? Arg->getType() : Arg->getType()->getPointeeType();
+  return !Target.isNull() && Target->isIntegerType() &&
+         !Target.isConstQualified();
+}
+
+/// The variable that \p Arg is, or is the address of.
+static const ValueDecl *variableIn(const Expr *Arg) {
+  Arg = Arg->IgnoreParenCasts();
+  if (const auto *Address = dyn_cast<UnaryOperator>(Arg);
+      Address && Address->getOpcode() == UO_AddrOf)
+    Arg = Address->getSubExpr();
+  return namedValue(Arg);
+}
+
 static Modelled allocate(Emitter &Out, const CallSite &C) {
-  const bool Returns = Out.kindOf(C.E) == TypeKind::Address;
-  const Expr *Output = firstOf(C.Args, [&](const Expr *Arg) {
-    return Out.kindOf(Arg) == TypeKind::Pointer &&
-           Out.kindOf(Arg->getType()->getPointeeType()) == TypeKind::Address;
+  const Expr *Bytes = firstOf(C.Args, [](const Expr *Arg) {
+    return Arg->getType()->isIntegerType() && !isIntegerOutput(Arg);
   });
-  const Place Pointer = Returns  ? Out.temporary()
-                        : Output ? Out.pointee(Output)
-                                 : Place();
-  if (!Pointer)
-    return std::nullopt;
-  modelMalloc(
-      Out, C.E, Pointer,
-      firstOf(C.Args,
-              [](const Expr *Arg) { return Arg->getType()->isIntegerType(); }),
-      Device::Accelerator);
-  return Operand(Returns ? Pointer : Place());
+  auto Fill = [&](const Place &Pointer, bool GivesStatus) -> Modelled {
+    if (!Pointer)
+      return std::nullopt;
+    modelMalloc(Out, C.E, Pointer, Bytes, Device::Accelerator);
+    if (GivesStatus && C.E->getType()->isIntegralOrEnumerationType())
+      followStatus(Out, C.E, Pointer);
+    return Operand();
+  };
+
+  if (Out.kindOf(C.E) == TypeKind::Address) {
+    const Place Result = Out.temporary();
+    Fill(Result, /*GivesStatus=*/false);
+    return Operand(Result);
+  }
+  if (const Expr *Output = firstOf(C.Args, [&](const Expr *Arg) {
+        return Out.kindOf(Arg) == TypeKind::Pointer &&
+               Out.kindOf(Arg->getType()->getPointeeType()) ==
+                   TypeKind::Address;
+      }))
+    return Fill(Out.pointee(Output), /*GivesStatus=*/true);
+
+  // No status is as wide as an address.
+  const QualType Result = C.E->getType();
+  const Expr *Output = firstOf(C.Args, isIntegerOutput);
+  if (Result->isIntegerType() &&
+      (!Output || Out.U.AST.getTypeSize(Result) ==
+                      Out.U.AST.getTypeSize(Out.U.AST.VoidPtrTy)))
+    return Fill(followHandle(Out, receiverOf(Out, C.E)), /*GivesStatus=*/false);
+  return Fill(Output ? followHandle(Out, variableIn(Output)) : Place(),
+              /*GivesStatus=*/true);
+}
+
+static Operand deallocate(Emitter &Out, const CallSite &C) {
+  if (const Expr *Address = firstOf(C.Args, [&](const Expr *Arg) {
+        return Out.kindOf(Arg) == TypeKind::Address;
+      }))
+    Out.read(UseKind::Free, Out.place(Address));
+  for (const Expr *Arg : C.Args)
+    Out.read(UseKind::Free, followHandle(Out, variableIn(Arg)));
+  return {};
 }
 
 /// The arguments go into a list of the call's own, which is read on the device.
@@ -64,13 +108,9 @@ Modelled modelDeclaredCall(Emitter &Out, const CallSite &C) {
     return allocate(Out, C);
   if (isListed(C.Callee, Words.KeepingFunctions))
     return keep(Out, C);
-  if (!isListed(C.Callee, Words.DeallocationFunctions))
-    return std::nullopt;
-  if (const Expr *Address = firstOf(C.Args, [&](const Expr *Arg) {
-        return Out.kindOf(Arg) == TypeKind::Address;
-      }))
-    Out.read(UseKind::Free, Out.place(Address));
-  return Operand();
+  if (isListed(C.Callee, Words.DeallocationFunctions))
+    return deallocate(Out, C);
+  return std::nullopt;
 }
 
 } // namespace tensorlife

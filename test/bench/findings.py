@@ -27,7 +27,11 @@ def check(checker: Path, project: Path, flags: Sequence[str] = ()) -> set[Findin
         text=True,
         check=False,
     )
-    if done.returncode not in (0, 1):
+    # Most public projects lack a dependency here.
+    is_only_partial = (
+        "--allow-partial" in done.stderr and done.stderr.count("error: ") == 1
+    )
+    if done.returncode not in (0, 1) and not is_only_partial:
         sys.exit(f"{done.stderr}{checker} did not finish on {project}")
     return {
         Finding(found["path"], found["line"], found["check"], found["message"])

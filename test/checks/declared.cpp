@@ -57,6 +57,16 @@ void leaked() {
   gpu::release(block);
 }
 
+void leakedByTheLastStatement(size_t bytes) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} [tensor-cuda-leak]
+  void *block = gpu::acquire(bytes);
+}
+
+void *returned(size_t bytes) {
+  void *const unused = nullptr;
+  return gpu::acquire(bytes);
+}
+
 void plotted(Encoder &model) {
   for (int step = 0; step < stepCount(); ++step) {
     const Tensor output = model(nextBatch());

@@ -28,16 +28,23 @@ add_library(tensorlife-command STATIC
   SharedHeaders.cpp
   TextFile.cpp
   Translation.cpp
+  UnknownNames.cpp
   Workers.cpp
   commands/ClangCommand.cpp
   commands/Compilation.cpp
   commands/CompileSteps.cpp
+  commands/CopiedDatabase.cpp
   commands/Database.cpp
   commands/Installation.cpp
+  commands/NearbyDatabases.cpp
   commands/Nvcc.cpp
+  commands/NvccMacros.cpp
   fixes/EditedText.cpp
   fixes/FixApplier.cpp
+  fixes/FixRounds.cpp
+  fixes/Recheck.cpp
   fixes/Rewrite.cpp
+  fixes/Territory.cpp
   nobuild/Coverage.cpp
   nobuild/Directives.cpp
   nobuild/Guess.cpp

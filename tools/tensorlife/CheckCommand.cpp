@@ -17,6 +17,8 @@
 #include "tools/tensorlife/ProjectJoin.h"
 #include "tools/tensorlife/Selection.h"
 #include "tools/tensorlife/Translation.h"
+#include "tools/tensorlife/UnknownNames.h"
+#include "tools/tensorlife/fixes/Recheck.h"
 #include "tools/tensorlife/nobuild/Coverage.h"
 #include "tools/tensorlife/report/Paths.h"
 #include "tools/tensorlife/since/OldFindings.h"
@@ -53,12 +55,14 @@ private:
   Error listChecks(Configuration &Config) const;
   Expected<std::vector<Project>> selectProjects(Configuration &Config);
   ExtractionOptions limits() const;
-  void extract(Project &P, bool IsComplete);
+  void extract(Project &P, bool IsComplete, Disk &From);
   Error extractToFile(Project &P);
-  Expected<ProjectFindings> join(Project &P);
+  Expected<ProjectFindings> join(Project &P, Disk &From);
   Error checkAll(std::vector<Project> Projects, Configuration &Config);
   Error check(Project &P, Configuration &Config);
   Error checkBefore(const Change &Made, Project P, Configuration &Config);
+  Expected<Reports> checkAfter(const Drafts &Edited, ArrayRef<Project> Checked);
+  void conclude(ArrayRef<Project> Checked);
 
   CheckRequest Request;
   Cache Store;
@@ -91,6 +95,9 @@ Error CheckRun::runStep() {
   if (!Request.UsesCache && !Request.CacheFolder.empty())
     return createStringError(
         "--cache-dir and --no-cache exclude each other; give only one");
+  if (Request.IsStrict && Request.AllowsPartial)
+    return createStringError(
+        "--strict and --allow-partial exclude each other; give only one");
   if (!Request.CacheMebibytes)
     return createStringError(
         "--cache-size must be at least 1; to do without, pass --no-cache");
@@ -127,6 +134,15 @@ static std::string commonFolder(ArrayRef<Project> Projects) {
   return Folder;
 }
 
+/// Adds the real paths of the files that \p P reports on.
+static void addSourcesOf(const Project &P, StringSet<> &Paths) {
+  for (const ProjectFile &File : P.Files)
+    if (File.Role != ProjectFile::Evidence)
+      for (const UnitFacts &Unit : File.Units)
+        for (const UnitSource &Source : Unit.Sources)
+          Paths.insert(Source.Path);
+}
+
 Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
   Result.All.Root = projectRoot(commonFolder(Projects));
   std::optional<Change> Made;
@@ -134,25 +150,51 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
     if (Error E = Change::since(*Revision, Result.All.Root).moveInto(Made))
       return E;
 
+  std::vector<Project> Checked;
+  StringSet<> Read;
   for (Project &P : Projects) {
+    P.leaveOut(Read);
     const size_t FoundBefore = Result.All.Findings.size();
-    Result.addProblem(check(P, Config));
+    if (Error E = check(P, Config)) {
+      Result.addProblem(std::move(E));
+      continue;
+    }
     if (Made && Result.All.Findings.size() != FoundBefore)
-      Result.addProblem(checkBefore(*Made, std::move(P), Config));
+      Result.addProblem(checkBefore(*Made, P, Config));
+    addSourcesOf(P, Read);
+    Checked.push_back(std::move(P));
   }
-  Result.addProblem(Covered.verify(Request.IsStrict));
-  if (Covered.isPartial())
+  for (const std::string &Warning : findUnknownNames(Checked))
+    Result.addWarning(Warning);
+  conclude(Checked);
+  return Error::success();
+}
+
+void CheckRun::conclude(ArrayRef<Project> Checked) {
+  const GapPolicy Policy = Request.IsStrict        ? GapPolicy::Always
+                           : Request.AllowsPartial ? GapPolicy::Never
+                                                   : GapPolicy::WithoutFindings;
+  Result.addProblem(Covered.verify(Policy, /*HasFindings=*/Output.select()));
+  const std::vector<std::string> Summary = Covered.summary();
+  Result.All.IsPartial = Covered.isPartial();
+  if (Result.All.IsPartial)
     Result.All.Problems.push_back(
-        {/*IsError=*/false, Covered.summary(), {}, {}});
+        {/*IsError=*/false, llvm::join(Summary, "; "), {}, {}});
   Output.deliver();
+
+  if (Request.Deliver.fixes()) {
+    Territory Own;
+    for (const Project &P : Checked)
+      Own.add(P);
+    Output.fix(
+        Own, [&](const Drafts &Edited) { return checkAfter(Edited, Checked); });
+  }
   if (Request.Files.empty() || Request.Step == CheckRequest::Join ||
       any_of(Request.Files,
              [](StringRef Path) { return sys::fs::is_directory(Path); }))
     Result.printSummary();
-  for (const std::string &Line : {Covered.summary(), Covered.missingHeaders()})
-    if (!Line.empty())
-      Result.addNote(Line);
-  return Error::success();
+  for (const std::string &Line : Summary)
+    Result.addNote(Line);
 }
 
 Error CheckRun::listChecks(Configuration &Config) const {
@@ -190,9 +232,10 @@ ExtractionOptions CheckRun::limits() const {
   return Options;
 }
 
-void CheckRun::extract(Project &P, bool IsComplete) {
+void CheckRun::extract(Project &P, bool IsComplete, Disk &From) {
   ExtractionOptions Options = limits();
   Options.IsVerbose = Request.IsVerbose;
+  Options.IsTrial = Request.Deliver.PrintsPatch && !From.drafts().empty();
   if (Store.isEnabled())
     if (Error E = Store.prepareForWriting()) {
       Options.MayStore = false;
@@ -201,7 +244,7 @@ void CheckRun::extract(Project &P, bool IsComplete) {
                         "writable folder");
     }
   HasStored |=
-      extractFacts(P, IsComplete, Store, Files, Options) && Options.MayStore;
+      extractFacts(P, IsComplete, Store, From, Options) && Options.MayStore;
 }
 
 Error CheckRun::extractToFile(Project &P) {
@@ -227,7 +270,7 @@ Error CheckRun::extractToFile(Project &P) {
       return createStringError("the compilation database does not list '" +
                                File.Name + "'; name a file that it does");
 
-  extract(P, /*IsComplete=*/false);
+  extract(P, /*IsComplete=*/false, Files);
   if (Error E = writeFactsFile(Request.OutputPath, P))
     return E;
   if (Request.DependencyPath.empty())
@@ -235,11 +278,11 @@ Error CheckRun::extractToFile(Project &P) {
   return writeDependencies(Request.DependencyPath, Request.OutputPath, P);
 }
 
-Expected<ProjectFindings> CheckRun::join(Project &P) {
+Expected<ProjectFindings> CheckRun::join(Project &P, Disk &From) {
   return joinGuarded(
       P,
       [&](const Project &Joined, const std::vector<std::string> &Checks) {
-        return joinProject(Joined, Checks, Store, Files, Request.Jobs);
+        return joinProject(Joined, Checks, Store, From, Request.Jobs);
       },
       limits());
 }
@@ -258,13 +301,13 @@ Error CheckRun::check(Project &P, Configuration &Config) {
       P.Files, [](const ProjectFile &File) { return File.isReported(); });
   if (HasWork && Request.Step == CheckRequest::Check)
     do
-      extract(P, /*IsComplete=*/true);
+      extract(P, /*IsComplete=*/true, Files);
     while (P.addRelatedFiles(Config));
   else if (HasWork)
     if (Error E = readFactsFiles(Request.Files, P, Files))
       return E;
 
-  Expected<ProjectFindings> Found = join(P);
+  Expected<ProjectFindings> Found = join(P, Files);
   if (!Found)
     return Found.takeError();
   Covered.add(P);
@@ -281,13 +324,29 @@ Error CheckRun::checkBefore(const Change &Made, Project P,
                             Configuration &Config) {
   Expected<std::vector<Identity>> Known = findingsBefore(
       Made, std::move(P),
-      {Config, [&](Project &Old) { extract(Old, /*IsComplete=*/false); },
-       [&](Project &Old) { return join(Old); },
+      {Config, [&](Project &Old) { extract(Old, /*IsComplete=*/false, Files); },
+       [&](Project &Old) { return join(Old, Files); },
        [&](const Twine &Message) { Result.addWarning(Message); }});
   if (!Known)
     return Known.takeError();
   Output.addOldFindings(*Known);
   return Error::success();
+}
+
+Expected<Reports> CheckRun::checkAfter(const Drafts &Edited,
+                                       ArrayRef<Project> Checked) {
+  Disk After(Store, Edited);
+  auto Analyse = [&](Project &P) {
+    extract(P, /*IsComplete=*/false, After);
+    return join(P, After);
+  };
+  FindingFilter Filter(Edited);
+  Reports Found;
+  for (const Project &P : Checked)
+    if (P.hasWork())
+      if (Error E = recheck(P, Edited, Analyse, Filter, Found))
+        return E;
+  return Found;
 }
 
 ExitStatus tensorlife::runCheckCommand(CheckRequest Request) {

@@ -41,6 +41,7 @@ struct CheckRequest {
   /// For code that no database describes.
   std::string TorchFolder;
   bool IsStrict = false;
+  bool AllowsPartial = false;
 
   unsigned Jobs = 0; ///< Zero means one per core.
   unsigned TimeoutSeconds = 0;

@@ -12,7 +12,6 @@
 #include "tools/tensorlife/Delivery.h"
 #include "tools/tensorlife/Outcome.h"
 #include "tools/tensorlife/OutputFile.h"
-#include "tools/tensorlife/fixes/FixApplier.h"
 #include "tools/tensorlife/report/Formats.h"
 #include "tools/tensorlife/report/Paths.h"
 #include "llvm/Support/FileSystem.h"
@@ -34,7 +33,7 @@ static Error verify(const DeliveryOptions &O) {
   for (const auto &[AreGiven, Flags] : Conflicts)
     if (AreGiven)
       return createStringError(Flags + " exclude each other; give only one");
-  if (O.TakesSuggestions && !O.AppliesFixes && !O.PrintsPatch)
+  if (O.TakesSuggestions && !O.fixes())
     return createStringError("--unsafe-fixes does nothing alone; add --diff to "
                              "see them, or --fix to apply them");
   for (const std::string &Trace : O.Traces)
@@ -166,69 +165,73 @@ Error Delivery::writeBaseline() {
   return Error::success();
 }
 
-void Delivery::fix() {
+Reports Delivery::withoutKnown(Reports Found, const Drafts &Edited) const {
+  SourceTexts Texts(Edited);
+  std::vector<Identity> Ids, Listed = listedFindings();
+  for (const Report &Finding : Found)
+    Ids.push_back(identify(Finding, Texts));
+  BitVector IsNew = match(Ids, Listed, Texts).Known;
+  Reports New;
+  for (const unsigned I : IsNew.flip().set_bits())
+    New.push_back(std::move(Found[I]));
+  return New;
+}
+
+void Delivery::fix(const Territory &Own, Recheck Check) {
+  Reports Found;
+  for (const Result &R : Run.All.Findings)
+    Found.push_back(R.Detail);
+  if (Found.empty())
+    return;
+
+  auto CheckForNew = [&](const Drafts &Edited) -> Expected<Reports> {
+    Expected<Reports> All = Check(Edited);
+    if (!All)
+      return All;
+    return withoutKnown(std::move(*All), Edited);
+  };
   FixApplier Applier(Run.Analysed, Options.PrintsPatch ? FixApplier::Showing
                                                        : FixApplier::Writing);
-  const std::vector<Result> &Findings = Run.All.Findings;
-  BitVector IsFixed(Findings.size());
-  auto Take = [&](size_t Index, const Remark &Repair) {
-    if (Repair.Edits.empty())
-      return;
-    Fix Edits;
-    for (const TextEdit &Edit : Repair.Edits) {
-      Edits.emplace_back(Edit.At.Path, Edit.At.Offset, Edit.Length, Edit.Text);
-      // The report is written afterwards, and is about the text as it was.
-      Run.Texts.textOf(Edit.At.Path);
-    }
-    Expected<bool> Taken = Applier.add(Edits);
-    if (!Taken)
-      Run.addProblem(Taken.takeError(), Repair.At.Path);
-    else if (*Taken)
-      IsFixed.set(Index);
-    else
-      Run.addNote("note: a fix in '" + Repair.At.Path +
-                  "' overlaps another and was left out; run again");
-  };
-  // A suggestion must not keep a safe fix out.
-  for (const auto &[I, R] : enumerate(Findings))
-    Take(I, R.Detail.Message);
-  if (Options.TakesSuggestions)
-    for (const auto &[I, R] : enumerate(Findings))
-      for (const Remark &Note : R.Detail.Notes)
-        Take(I, Note);
+  const size_t Gone =
+      FixRounds(Applier, Own, Options.TakesSuggestions, CheckForNew, Run)
+          .run(std::move(Found));
 
-  if (Findings.empty())
-    return;
-  const std::string Share = std::to_string(IsFixed.count()) + " of " +
-                            counted(Findings.size(), "finding");
+  const std::string Share = std::to_string(Gone) + " of " +
+                            counted(Run.All.Findings.size(), "finding");
   if (Options.PrintsPatch) {
     const std::string Folder = Applier.printPatch(Run.All.Root, outs());
     Run.addNote(
         "the patch fixes " + Share +
         (Folder == currentFolder() ? "" : "; apply it in '" + Folder + "'"));
-  } else if (Error E = Applier.write()) {
-    Run.addProblem(std::move(E));
-  } else {
-    Run.addNote("fixed " + Share);
+    return;
   }
+  // The report is written afterwards, and is about the text as it was.
+  for (const auto &Draft : Applier.drafts())
+    Run.Texts.textOf(Draft.first());
+  if (Error E = Applier.write())
+    Run.addProblem(std::move(E));
+  else
+    Run.addNote("fixed " + Share);
 }
 
-void Delivery::deliver() {
+bool Delivery::select() {
   // A known finding still explains its growth, so this comes first.
   if (!Options.Traces.empty())
     Run.addProblem(addCosts());
   if (Options.NewBaselinePath)
-    Run.addProblem(writeBaseline());
-  else
-    leaveOutKnown();
+    return false;
+  leaveOutKnown();
+  return !Run.All.Findings.empty();
+}
 
+void Delivery::deliver() {
+  if (Options.NewBaselinePath)
+    Run.addProblem(writeBaseline());
   Run.printFindings();
   if (Run.All.Known && !Options.NewBaselinePath)
     Run.addNote("left out " + counted(Run.All.Known, "known finding"));
   if (!Options.ExportPath.empty())
     Run.exportFixes(Options.ExportPath);
-  if (Options.AppliesFixes || Options.PrintsPatch)
-    fix();
 }
 
 static ReportWriter *writerOf(ReportFormat Format) {

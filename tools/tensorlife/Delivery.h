@@ -13,6 +13,7 @@
 #define TENSORLIFE_TOOLS_TENSORLIFE_DELIVERY_H
 
 #include "tools/tensorlife/DeliveryOptions.h"
+#include "tools/tensorlife/fixes/FixRounds.h"
 #include "tools/tensorlife/report/Baseline.h"
 
 namespace tensorlife {
@@ -30,8 +31,13 @@ public:
   /// Notes findings that the code had before --since.
   void addOldFindings(llvm::ArrayRef<Identity> Found);
 
-  /// Does what the options ask for, once every file has been added to the run.
+  /// Picks and orders the findings to report, once every file has been added to
+  /// the run. Returns whether there are any.
+  bool select();
+  /// Prints and writes what the options ask for.
   void deliver();
+  /// Edits the files, or prints the patch that would.
+  void fix(const Territory &Own, Recheck Check);
 
   /// Writes the report in a format other than text. This comes last, and also
   /// after a failure, so that the report holds every problem.
@@ -45,7 +51,7 @@ private:
   llvm::Error addCosts();
   void leaveOutKnown();
   llvm::Error writeBaseline();
-  void fix();
+  Reports withoutKnown(Reports Found, const Drafts &Edited) const;
 
   const DeliveryOptions &Options;
   Outcome &Run;

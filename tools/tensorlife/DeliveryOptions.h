@@ -31,6 +31,7 @@ struct DeliveryOptions {
   bool PrintsPatch = false;
   bool TakesSuggestions = false;
 
+  bool fixes() const { return AppliesFixes || PrintsPatch; }
   bool printsText() const {
     return Format == ReportFormat::Text && !PrintsPatch;
   }

@@ -14,6 +14,7 @@
 #include "store/StoredProject.h"
 #include "tools/tensorlife/SharedHeaders.h"
 #include "tools/tensorlife/parse/Parse.h"
+#include "tools/tensorlife/report/SourceTexts.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -93,7 +94,8 @@ void Extraction::addTasks(ProjectFile &File) {
                           ? Files.digestOf(File.Path).value_or(Digest())
                           : Digest();
   for (Compilation &Job : *Jobs) {
-    const Digest Key = keyFor("unit", Job.key(), Text);
+    Job.Edited = &Files.drafts();
+    const Digest Key = keyFor("unit", Job.key(), Text, Options.IsTrial);
     Task T{&File, std::move(Job), Key, {}, {}};
     T.Unit = UnitFacts::loadCurrent(Key, Store, Files);
     if (T.isSkipped() && !maySkip(T))
@@ -124,11 +126,9 @@ void Extraction::surveyAll(ArrayRef<Task *> Stale) {
 /// The file and the line of \p Error, if it is in one of the user's files.
 static std::string where(const Report &Error, const UnitFacts &Unit) {
   const Position &At = Error.Message.At;
-  const auto Text = MemoryBuffer::getFile(At.Path);
-  if (!Text || !Unit.findSource(realPath(At.Path)))
+  if (!Unit.findSource(realPath(At.Path)))
     return {};
-  const size_t Line =
-      (*Text)->getBuffer().take_front(At.Offset).count('\n') + 1;
+  const unsigned Line = SourceTexts().locate(At.Path, At.Offset).Line;
   return (" (" + At.Path + ":" + Twine(Line) + ")").str();
 }
 

@@ -24,6 +24,8 @@ struct ExtractionOptions {
   bool IsVerbose = false;
   /// False if the cache cannot be written.
   bool MayStore = true;
+  /// The text will never be on the disk, so its facts must displace no others.
+  bool IsTrial = false;
 };
 
 /// Gives units to those files of \p P that have none: from \p Store if they are

@@ -18,7 +18,6 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/WithColor.h"
 #include <csignal>
@@ -58,6 +57,9 @@ static cl::opt<std::string>
 static cl::opt<bool>
     Strict("strict", cl::sub(Check),
            cl::desc("Without a database, fail if any code was not analysed"));
+static cl::opt<bool> AllowPartial(
+    "allow-partial", cl::sub(Check),
+    cl::desc("Without a database, accept that some code was not analysed"));
 static cl::opt<bool> ApplyFixes("fix", cl::sub(Reporting),
                                 cl::desc("Apply the fixes that are safe"));
 static cl::opt<bool> UnsafeFixes(
@@ -241,6 +243,7 @@ static ExitStatus run(int Argc, const char **Argv) {
   Request.BuildPath = BuildPath;
   Request.TorchFolder = TorchFolder;
   Request.IsStrict = Strict;
+  Request.AllowsPartial = AllowPartial;
   Request.Config.Checks = Checks;
   Request.Config.Config = Config;
   Request.Config.ConfigFile = ConfigFile;
@@ -272,23 +275,19 @@ static int runTraceCommand(int Argc, const char **Argv) {
 #endif
 }
 
-[[noreturn]] static void leaveIncomplete() {
-  std::_Exit(static_cast<int>(ExitStatus::Incomplete));
-}
-
 /// LLVM's streams would end the program with the status of findings.
 static void verifyStreams() {
   outs().flush();
   if (outs().has_error())
     usageError("cannot write to standard output: " + outs().error().message());
   if (outs().has_error() || errs().has_error())
-    leaveIncomplete();
+    std::_Exit(static_cast<int>(ExitStatus::Incomplete));
 }
 
 /// Makes every failed write an incomplete job, also after --help.
 static void watchOutput() {
   std::signal(SIGXFSZ, SIG_IGN);
-  sys::SetOneShotPipeSignalFunction(leaveIncomplete);
+  std::signal(SIGPIPE, SIG_IGN);
   // Streams that are made before the handler is set die after it has run.
   outs().flush();
   errs().flush();

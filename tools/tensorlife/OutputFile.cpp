@@ -24,11 +24,17 @@ static Error cannotWrite(StringRef Path, const Twine &Cause) {
   return createStringError("cannot write '" + Path + "': " + Cause);
 }
 
-/// Whether \p Path is a pipe or a device such as /dev/null, which keeps nothing.
+/// Whether \p Path is a pipe or a device such as /dev/null, which keeps
+/// nothing.
 static bool isStream(StringRef Path) {
   return is_contained(
       {sys::fs::file_type::character_file, sys::fs::file_type::fifo_file},
       sys::fs::get_file_type(Path));
+}
+
+static bool isNamedAsSource(StringRef Path) {
+  return SourceTree::isCode(Path) ||
+         is_contained({".c", ".py"}, sys::path::extension(Path));
 }
 
 Error tensorlife::verifyOutput(StringRef Path, StringRef Flag,
@@ -41,7 +47,7 @@ Error tensorlife::verifyOutput(StringRef Path, StringRef Flag,
     const StringRef Folder = sys::path::parent_path(Path);
     if (Folder.empty() || sys::fs::is_directory(Folder))
       return Error::success();
-    return cannotWrite(Path, "its folder does not exist; create its folder");
+    return cannotWrite(Path, "its folder does not exist; create it");
   }
   if (!sys::fs::is_regular_file(Path))
     return createStringError("'" + Path + "' is no file; name one for " + Flag);
@@ -50,7 +56,7 @@ Error tensorlife::verifyOutput(StringRef Path, StringRef Flag,
   if (!Old)
     return cannotWrite(Path, Old.getError().message() + "; name another file");
   const StringRef Text = (*Old)->getBuffer();
-  if (Text.empty() ? !SourceTree::isCode(realPath(Path)) : IsOwnKind(Text))
+  if (Text.empty() ? !isNamedAsSource(realPath(Path)) : IsOwnKind(Text))
     return Error::success();
   return createStringError("refusing to overwrite '" + Path + "', which " +
                            Flag +

@@ -10,8 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Project.h"
+#include "store/CodeWords.h"
 #include "tools/tensorlife/commands/ClangCommand.h"
 #include "tools/tensorlife/report/Paths.h"
+#include "tools/tensorlife/report/SourceTexts.h"
 #include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -116,11 +118,34 @@ static void addGuessedFile(Project &P, ProjectFile::RoleType Role,
     File.fail(std::move(E));
 }
 
+/// Whether \p U or a header of it has a name that its options list.
+static bool usesListedName(const SourceTree::Unit &U, Configuration &Config) {
+  Expected<const FileSettings &> Settings = Config.forFile(U.Path);
+  if (errorToBool(Settings.takeError()))
+    return false;
+  StringSet<> Listed;
+  for (const NameOption &Option : nameOptions())
+    for (const StringRef Name : Settings->Words.*Option.Names)
+      Listed.insert(Name.substr(Name.rfind(':') + 1));
+  auto HasOne = [&](StringRef Path) {
+    return anyCodeWord(SourceTexts().textOf(Path),
+                       [&](StringRef Word) { return Listed.contains(Word); });
+  };
+  return !Listed.empty() && (HasOne(U.Path) || any_of(U.Headers, HasOne));
+}
+
 Project Project::select(Guess Guessed, std::vector<std::string> Paths,
-                        Configuration &Config) {
-  Project Result{Guessed.database(), {}, std::move(Guessed), std::move(Paths)};
+                        StringSet<> Elsewhere, Configuration &Config) {
+  Project Result{Guessed.database(),
+                 {},
+                 std::move(Guessed),
+                 std::move(Paths),
+                 std::move(Elsewhere)};
   for (const std::string &Asked : Result.Folders)
-    for (const std::string &Path : Result.Guessed->takeUnder(Asked))
+    for (const std::string &Path : Result.Guessed->takeUnder(
+             Asked, Result.Elsewhere, [&](const SourceTree::Unit &U) {
+               return usesListedName(U, Config);
+             }))
       addGuessedFile(Result, ProjectFile::Implied, Path, Config);
   return Result;
 }
@@ -139,7 +164,23 @@ bool Project::addRelatedFiles(Configuration &Config) {
   return !Related.empty();
 }
 
+void Project::leaveOut(const StringSet<> &Paths) {
+  Elsewhere.insert(Paths.keys().begin(), Paths.keys().end());
+  for (ProjectFile &File : Files)
+    if (File.Role == ProjectFile::Implied && !Paths.empty() &&
+        Paths.contains(realPath(File.Path)))
+      File.Role = ProjectFile::Evidence;
+}
+
+bool Project::hasWork() const {
+  return any_of(Files, [](const ProjectFile &File) {
+    return File.Role != ProjectFile::Evidence;
+  });
+}
+
 bool Project::isAskedFor(StringRef Path) const {
+  if (Elsewhere.contains(Path))
+    return false;
   return Folders.empty() || any_of(Folders, [&](StringRef Folder) {
            return pathWithin(Folder, Path);
          });

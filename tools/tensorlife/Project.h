@@ -56,6 +56,8 @@ struct Project {
   std::optional<Guess> Guessed = std::nullopt;
   /// The real paths of the folders, and the headers, that were asked for.
   std::vector<std::string> Folders = {};
+  /// The real paths of the files there that another project checks.
+  llvm::StringSet<> Elsewhere = {};
 
   /// With no \p Named files and no \p Folders, all of the database's files are
   /// asked for.
@@ -65,7 +67,14 @@ struct Project {
 
   /// Takes the files at or under the real \p Paths that use libtorch or CUDA.
   static Project select(Guess Guessed, std::vector<std::string> Paths,
-                        Configuration &Config);
+                        llvm::StringSet<> Elsewhere, Configuration &Config);
+
+  /// Leaves the files at the real \p Paths to another project, unless they were
+  /// named.
+  void leaveOut(const llvm::StringSet<> &Paths);
+
+  /// Whether any file was asked for.
+  bool hasWork() const;
 
   /// Adds the files that the facts so far show to matter to a project without
   /// a database. Returns whether there were any.

@@ -13,6 +13,7 @@
 #include "checks/NotAnalysed.h"
 #include "clang-tidy/ClangTidy.h"
 #include "tools/tensorlife/Project.h"
+#include "tools/tensorlife/TextFile.h"
 #include "clang/Basic/FileManager.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Config/llvm-config.h"
@@ -49,8 +50,9 @@ namespace {
 
 class Replay {
 public:
-  Replay(const UnitFacts &Unit, const ClangTidyOptions &Options)
-      : Unit(Unit), Context(provide(Options)), Consumer(Context),
+  Replay(const UnitFacts &Unit, const ClangTidyOptions &Options,
+         SourceTexts &Texts)
+      : Unit(Unit), Texts(Texts), Context(provide(Options)), Consumer(Context),
         Engine(connect(Context, Consumer)), Files(FileSystemOptions()),
         SM(*Engine, Files) {
     Consumer.BeginSourceFile(Language);
@@ -68,6 +70,7 @@ private:
   SourceLocation locate(const Position &At);
 
   const UnitFacts &Unit;
+  SourceTexts &Texts;
   LangOptions Language;
   ClangTidyContext Context;
   ClangTidyDiagnosticConsumer Consumer;
@@ -88,6 +91,10 @@ SourceLocation Replay::locate(const Position &At) {
         Files.getOptionalFileRef(Source ? Source->Name : At.Path);
     if (!File)
       return {};
+    // clang-tidy looks for NOLINT between line feeds only.
+    SM.overrideFileContents(
+        *File, MemoryBuffer::getMemBufferCopy(
+                   withPlainLineEnds(Texts.textOf(At.Path).str())));
     // A file that nothing includes would pass every header filter.
     Id = SM.createFileID(*File, MainStart, SrcMgr::C_User);
   }
@@ -109,10 +116,10 @@ void Replay::emit(StringRef Check, const Remark &R,
 }
 
 static Diagnostics replay(ArrayRef<const Report *> Found, const UnitFacts &Unit,
-                          const ClangTidyOptions &Options) {
+                          const ClangTidyOptions &Options, SourceTexts &Texts) {
   if (Found.empty())
     return {};
-  Replay Replayed(Unit, Options);
+  Replay Replayed(Unit, Options, Texts);
   for (const Report *R : Found) {
     Replayed.emit(R->Check, R->Message, DiagnosticIDs::Warning);
     for (const Remark &Note : R->Notes)
@@ -141,7 +148,7 @@ std::vector<Shown> FindingFilter::take(const UnitFacts &Unit,
           Own.push_back(&R);
 
   std::vector<Shown> Kept;
-  for (ClangTidyError &D : replay(Own, Unit, Options)) {
+  for (ClangTidyError &D : replay(Own, Unit, Options, Texts)) {
     const std::string Path = realPath(D.Message.FilePath);
     Taken.emplace(Path, D.Message.FileOffset, D.DiagnosticName);
     const auto Source = find_if(Own, [&](const Report *R) {

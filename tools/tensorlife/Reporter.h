@@ -14,6 +14,7 @@
 
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "store/UnitFacts.h"
+#include "tools/tensorlife/report/SourceTexts.h"
 #include <set>
 
 namespace tensorlife {
@@ -37,6 +38,8 @@ struct Shown {
 /// Lets each finding through once, for the first unit that shows it.
 class FindingFilter {
 public:
+  explicit FindingFilter(Drafts Edited = {}) : Texts(std::move(Edited)) {}
+
   /// Returns what clang-tidy would show of \p Found when it checks \p Unit with
   /// \p Options: NOLINT comments and header filters apply, and may add errors.
   /// \p Found is keyed by real path.
@@ -48,6 +51,7 @@ private:
   /// A real path, an offset and a check.
   using Place = std::tuple<std::string, unsigned, std::string>;
   std::set<Place> Taken;
+  SourceTexts Texts;
 };
 
 std::vector<Shown> compileErrorsOf(const UnitFacts &Unit);

@@ -5,15 +5,16 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Finds the database of each path.
+/// Gives each source to a database, or else to a project without one.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/Selection.h"
-
-#include "tools/tensorlife/report/Paths.h"
+#include "tools/tensorlife/commands/CopiedDatabase.h"
+#include "tools/tensorlife/commands/NearbyDatabases.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include <map>
 
 using namespace llvm;
 using namespace tensorlife;
@@ -33,48 +34,126 @@ struct Share {
   }
 };
 
+class Chooser {
+public:
+  Chooser(Configuration &Config, function_ref<void(Error)> Complain)
+      : Config(Config), Complain(Complain) {}
+
+  /// Takes \p Paths from \p Commands.
+  void addAll(Database Commands, ArrayRef<std::string> Paths);
+  /// Finds the databases of \p Path.
+  void add(const std::string &Path);
+  std::vector<Project> finish(StringRef TorchFolder);
+
+private:
+  void addProject(Database Commands, Share Asked);
+  void addWithoutDatabase(const std::string &Path);
+  Error guess(StringRef Root, std::vector<std::string> Paths, StringRef Torch);
+
+  Configuration &Config;
+  function_ref<void(Error)> Complain;
+  MapVector<std::string, Share, StringMap<unsigned>> ByDatabase;
+  std::map<std::string, std::vector<std::string>> ByRoot;
+  std::vector<Project> Projects;
+  /// The real paths of the files that are checked from a database.
+  StringSet<> Described;
+};
+
 } // namespace
 
-/// Whether the database at \p Path compiles a file under \p Folder. One that
-/// was committed from another machine does not.
-static bool describes(StringRef Path, StringRef Folder) {
+void Chooser::addProject(Database Commands, Share Asked) {
+  Projects.push_back(Project::select(std::move(Commands), Asked.Files, Config,
+                                     std::move(Asked.Folders)));
+  for (const ProjectFile &File : Projects.back().Files)
+    if (File.Role != ProjectFile::Evidence)
+      Described.insert(realPath(File.Path));
+}
+
+void Chooser::addWithoutDatabase(const std::string &Path) {
+  const std::string Real = realPath(Path);
+  ByRoot[Guess::rootOf(Real)].push_back(Real);
+}
+
+void Chooser::addAll(Database Commands, ArrayRef<std::string> Paths) {
+  Share All;
+  // Flags alone do not say which of a folder's files they are for.
+  for (const std::string &Path : Paths)
+    Commands.files().empty() ? All.Files.push_back(Path) : All.add(Path);
+  for (const std::string &Folder : All.Folders)
+    addWithoutDatabase(Folder);
+  addProject(std::move(Commands), std::move(All));
+}
+
+static bool isCopied(StringRef Path) {
   const std::optional<Database> Found =
       expectedToOptional(Database::load(Path));
-  return Found && any_of(Found->files(), [&](StringRef File) {
-           return sys::fs::exists(File) && pathWithin(Folder, realPath(File));
-         });
+  return Found && errorToBool(verifyNotCopied(*Found));
 }
 
-/// Looks in the folders from \p Path up to its project's root, and in the build
-/// folders that those hold.
-static std::optional<std::string> findNearbyDatabase(StringRef Path) {
-  const std::string Root = Guess::rootOf(Path);
-  for (StringRef Folder = Path; pathWithin(Root, Folder) && !Folder.empty();
-       Folder = sys::path::parent_path(Folder)) {
-    std::vector<std::string> Places{Folder.str()};
-    // A preset's build folder lies one or two levels further down.
-    for (size_t Index = 0; Index != Places.size(); ++Index) {
-      const std::string Place = Places[Index];
-      if (std::string File = Place + "/compile_commands.json";
-          sys::fs::exists(File) && describes(File, Path))
-        return File;
-      if (Index && !is_contained({"build", "out"}, sys::path::filename(Place)))
-        continue;
-      const size_t First = Places.size();
-      std::error_code EC;
-      for (sys::fs::directory_iterator Entry(Place, EC), End;
-           !EC && Entry != End; Entry.increment(EC))
-        if (Entry->type() == sys::fs::file_type::directory_file)
-          Places.push_back(Entry->path());
-      sort(drop_begin(Places, First));
-    }
+void Chooser::add(const std::string &Path) {
+  if (sys::fs::is_directory(Path)) {
+    for (const std::string &Found : findDatabasesFor(realPath(Path)))
+      ByDatabase[Found].add(Path);
+    // It may hold sources that none of them lists.
+    return addWithoutDatabase(Path);
   }
-  return std::nullopt;
+
+  if (Error E = verifySource(Path))
+    return Complain(std::move(E));
+  Expected<std::string> Above = Database::findAbove(absolutePath(Path));
+  if (!Above && !sys::fs::is_regular_file(Path))
+    return Complain(Above.takeError());
+  std::optional<std::string> Nearest = expectedToOptional(std::move(Above));
+  if (!Nearest || (!ByDatabase.count(*Nearest) && isCopied(*Nearest)))
+    Nearest = findNearbyDatabase(realPath(Path));
+  if (Nearest)
+    ByDatabase[*Nearest].add(Path);
+  else
+    addWithoutDatabase(Path);
 }
 
-static Project select(Database Commands, Share Asked, Configuration &Config) {
-  return Project::select(std::move(Commands), Asked.Files, Config,
-                         std::move(Asked.Folders));
+/// The libtorch that one of \p Projects is built with, or nothing.
+static std::string libtorchOf(ArrayRef<Project> Projects) {
+  for (const Project &P : Projects)
+    for (const std::string &File : P.Commands.files())
+      for (const Database::Command &Command :
+           P.Commands.source()->getCompileCommands(File))
+        for (StringRef Word : Command.CommandLine)
+          if (Word.consume_back("/include/torch/csrc/api/include"))
+            if (const StringRef Folder = Word.substr(Word.find('/'));
+                sys::fs::exists(Folder + "/include/ATen"))
+              return Folder.str();
+  return {};
+}
+
+Error Chooser::guess(StringRef Root, std::vector<std::string> Paths,
+                     StringRef Torch) {
+  Expected<Guess> Guessed = Guess::make(Root, Torch);
+  if (!Guessed)
+    return Guessed.takeError();
+  Project Rest =
+      Project::select(std::move(*Guessed), std::move(Paths), Described, Config);
+  if (Rest.hasWork())
+    if (Error E = Rest.Guessed->verifyLibraries())
+      return E;
+  Projects.push_back(std::move(Rest));
+  return Error::success();
+}
+
+std::vector<Project> Chooser::finish(StringRef TorchFolder) {
+  for (auto &[Path, Paths] : ByDatabase) {
+    if (Expected<Database> Nearest = Database::load(Path))
+      addProject(std::move(*Nearest), std::move(Paths));
+    else
+      Complain(Nearest.takeError());
+  }
+  const std::string Torch = TorchFolder.empty() && !ByRoot.empty()
+                                ? libtorchOf(Projects)
+                                : TorchFolder.str();
+  for (auto &[Root, Paths] : ByRoot)
+    if (Error E = guess(Root, std::move(Paths), Torch))
+      Complain(std::move(E));
+  return std::move(Projects);
 }
 
 Expected<std::vector<Project>>
@@ -97,52 +176,14 @@ tensorlife::selectProjects(Selection Asked, Configuration &Config,
         "check FILE...', or name with -p a compile_commands.json that lists "
         "C++ or CUDA files");
 
-  std::vector<Project> Projects;
+  Chooser Found(Config, Complain);
   if (Chosen) {
-    Share All;
-    // Flags alone do not say which of a folder's files they are for.
+    if (Error E = verifyNotCopied(*Chosen))
+      return E;
+    Found.addAll(std::move(*Chosen), Asked.Paths);
+  } else {
     for (const std::string &Path : Asked.Paths)
-      Chosen->files().empty() ? All.Files.push_back(Path) : All.add(Path);
-    Projects.push_back(select(std::move(*Chosen), std::move(All), Config));
-    return Projects;
+      Found.add(Path);
   }
-
-  std::map<std::string, Share> ByDatabase;
-  std::map<std::string, std::vector<std::string>> ByRoot;
-  for (const std::string &Path : Asked.Paths) {
-    std::optional<std::string> Nearest;
-    if (!sys::fs::is_directory(Path)) {
-      if (Error E = verifySource(Path)) {
-        Complain(std::move(E));
-        continue;
-      }
-      Expected<std::string> Above = Database::findAbove(absolutePath(Path));
-      if (!Above && !sys::fs::is_regular_file(Path)) {
-        Complain(Above.takeError());
-        continue;
-      }
-      Nearest = expectedToOptional(std::move(Above));
-    }
-    const std::string Real = realPath(Path);
-    if (!Nearest)
-      Nearest = findNearbyDatabase(Real);
-    if (Nearest)
-      ByDatabase[*Nearest].add(Path);
-    else
-      ByRoot[Guess::rootOf(Real)].push_back(Real);
-  }
-  for (auto &[Path, Paths] : ByDatabase) {
-    if (Expected<Database> Nearest = Database::load(Path))
-      Projects.push_back(select(std::move(*Nearest), std::move(Paths), Config));
-    else
-      Complain(Nearest.takeError());
-  }
-  for (auto &[Root, Paths] : ByRoot) {
-    if (Expected<Guess> Guessed = Guess::make(Root, Asked.TorchFolder))
-      Projects.push_back(
-          Project::select(std::move(*Guessed), std::move(Paths), Config));
-    else
-      Complain(Guessed.takeError());
-  }
-  return Projects;
+  return Found.finish(Asked.TorchFolder);
 }

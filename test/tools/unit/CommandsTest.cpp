@@ -92,9 +92,11 @@ TEST_F(NvccTest, ReadsOptionsFiles) {
 }
 
 TEST_F(NvccTest, AddsWhatNvccSearchesByItself) {
-  EXPECT_TRUE(StringRef(translate({})).ends_with("/cccl -xcuda -c a.cu"));
-  EXPECT_TRUE(
-      StringRef(translate({"-x", "c++"})).ends_with("/cccl -xc++ -c a.cu"));
+  const std::string Cuda = translate({}), Plain = translate({"-x", "c++"});
+  EXPECT_TRUE(StringRef(Cuda).contains("/cccl "));
+  EXPECT_TRUE(StringRef(Cuda).ends_with(" -xcuda -c a.cu"));
+  EXPECT_TRUE(StringRef(Plain).contains("/cccl "));
+  EXPECT_TRUE(StringRef(Plain).ends_with(" -xc++ -c a.cu"));
 }
 
 } // namespace

@@ -128,6 +128,14 @@ TEST_F(FixApplierTest, LeavesAFileThatWasSavedAfterItsFixWasTaken) {
   EXPECT_EQ(load(File), "uno");
 }
 
+TEST_F(FixApplierTest, TakesBackAFixWhoseSecondFileCannotBeWritten) {
+  std::string First = analysed("a.cpp", "one"), Second = analysed("a.h", "two");
+  EXPECT_TRUE(cantFail(Applier.add({{First, 0, 3, "1"}, {Second, 0, 3, "2"}})));
+  save(Second, "dos");
+  EXPECT_TRUE(errorToBool(Applier.write()));
+  EXPECT_EQ(load(First), "one");
+}
+
 TEST_F(FixApplierTest, KeepsExtendedAttributes) {
   std::string File = analysed("a.cpp", "one two");
   if (setxattr(File.c_str(), "user.origin", "x", 1, 0))
@@ -177,20 +185,26 @@ TEST_F(FixApplierTest, GitMakesOfAnyPatchWhatWritingWould) {
   };
   std::map<std::string, std::string> Expected;
   for (unsigned I = 0; I != 500; ++I) {
-    std::string Text = RandomText(I % 2 ? 90 : 6);
-    const std::string File =
-        analysed(std::to_string(I) + RandomText(3) + " x.cpp", Text);
-    // From the back, so that the earlier offsets stay true.
-    for (unsigned End = Text.size() + 1; End && Random() % 6;) {
-      const unsigned Offset = End - 1 - Random() % std::min(End, 40U);
-      const unsigned Length = Random() % std::min(End - Offset, 5U);
-      const std::string New = RandomText(4);
-      ASSERT_TRUE(cantFail(Applier.add({{File, Offset, Length, New}})));
-      Text.replace(Offset, Length, New);
-      End = Offset;
-    }
-    Expected[File] = Text;
+    const std::string Text = RandomText(I % 2 ? 90 : 6);
+    Expected[analysed(std::to_string(I) + RandomText(3) + " x.cpp", Text)] =
+        Text;
   }
+  for (unsigned Round = 0; Round != 3; ++Round) {
+    Applier.settle();
+    for (auto &[File, Text] : Expected) {
+      // From the back, so that the earlier offsets stay true.
+      for (unsigned End = Text.size() + 1; End && Random() % 4;) {
+        const unsigned Offset = End - 1 - Random() % std::min(End, 40U);
+        const unsigned Length = Random() % std::min(End - Offset, 5U);
+        const std::string New = RandomText(4);
+        ASSERT_TRUE(cantFail(Applier.add({{File, Offset, Length, New}})));
+        Text.replace(Offset, Length, New);
+        End = Offset;
+      }
+    }
+  }
+  for (const auto &[File, Text] : Applier.drafts())
+    EXPECT_EQ(Text, Expected[File.str()]);
 
   std::string Patch;
   raw_string_ostream OS(Patch);

@@ -13,7 +13,7 @@
 #define TENSORLIFE_TOOLS_TENSORLIFE_COMMANDS_COMPILATION_H
 
 #include "matchers/Vocabulary.h"
-#include "store/Record.h"
+#include "store/Disk.h"
 
 namespace tensorlife {
 
@@ -31,6 +31,8 @@ struct Compilation {
   bool IsGuessed = false;
   /// Macros that are defined after the headers that -include names.
   std::vector<std::string> Switches = {};
+  /// Texts to read in place of their files. May be null.
+  const Drafts *Edited = nullptr;
 
   /// Covers all that decides the parse but the content of files.
   Digest key() const;

@@ -23,10 +23,10 @@ namespace tensorlife {
 class Database {
 public:
   using Command = clang::tooling::CompileCommand;
+  using Source = std::shared_ptr<const clang::tooling::CompilationDatabase>;
 
   /// Uses the same flags for every file, and lists none.
-  explicit Database(std::unique_ptr<clang::tooling::CompilationDatabase> Flags)
-      : Commands(std::move(Flags)) {}
+  explicit Database(Source Flags) : Commands(std::move(Flags)) {}
 
   /// Loads the database at \p Path, which is its file or its folder. Unlike
   /// Clang's loader, this never falls back to compiling without flags.
@@ -45,18 +45,14 @@ public:
   llvm::Expected<std::vector<Command>> commandsFor(llvm::StringRef File) const;
 
   /// These let another source of commands take over, and build on this one.
-  std::unique_ptr<clang::tooling::CompilationDatabase> release() {
-    return std::move(Commands);
-  }
-  void reset(std::unique_ptr<clang::tooling::CompilationDatabase> Other) {
-    Commands = std::move(Other);
-  }
+  Source source() const { return Commands; }
+  void reset(Source Other) { Commands = std::move(Other); }
 
 private:
   static llvm::Expected<Database> parse(llvm::StringRef Path,
                                         llvm::StringRef Text);
 
-  std::unique_ptr<clang::tooling::CompilationDatabase> Commands;
+  Source Commands;
   std::vector<std::string> Files;
   std::optional<Input> Origin;
 };

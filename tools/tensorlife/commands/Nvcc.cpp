@@ -11,6 +11,7 @@
 
 #include "tools/tensorlife/commands/Nvcc.h"
 #include "tools/tensorlife/TextFile.h"
+#include "tools/tensorlife/commands/NvccMacros.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -49,6 +50,8 @@ public:
 
   std::vector<std::string> Flags;
   std::string Language;
+  /// The words that mean nothing to Clang.
+  std::vector<std::string> Others;
 
 private:
   Error addOption(const ValueOption &Option, StringRef Value, unsigned Depth);
@@ -192,6 +195,8 @@ Error Translator::add(ArrayRef<std::string> Words, unsigned Depth) {
     }
     if (isHostFlag(Words.front()))
       Flags.push_back(Words.front());
+    else
+      Others.push_back(Words.front());
     Words = Words.drop_front();
   }
   return Error::success();
@@ -259,16 +264,18 @@ tensorlife::translateNvcc(ArrayRef<std::string> Command, StringRef Directory,
   const bool IsCuda = Options.Language.empty()
                           ? File.ends_with(".cu") || File.ends_with(".cuh")
                           : StringRef(Options.Language).starts_with("cu");
+  const std::optional<std::string> Root = findToolkit(Command.front());
   if (IsCuda) {
     Expected<std::vector<std::string>> Flags = hostOnlyFlags(Command.front());
     if (!Flags)
       return Flags.takeError();
     append_range(Result, *Flags);
-  } else if (const std::optional<std::string> Root =
-                 findToolkit(Command.front())) {
+  } else if (Root) {
     Result.insert(Result.end(), {"-isystem", *Root + "/include"});
     addCoreLibraries(*Root, Result);
   }
+  if (Root)
+    append_range(Result, nvccMacros(*Root, Options.Others));
   Result.insert(Result.end(), {IsCuda ? "-xcuda" : "-xc++", "-c", File.str()});
   return Result;
 }

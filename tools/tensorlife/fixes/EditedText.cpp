@@ -16,6 +16,7 @@
 using namespace llvm;
 using namespace tensorlife;
 using clang::tooling::Replacement;
+using clang::tooling::Replacements;
 
 static unsigned endOf(const Replacement &Edit) {
   return Edit.getOffset() + Edit.getLength();
@@ -53,7 +54,29 @@ static std::string applyEdits(StringRef Text, size_t Begin,
 }
 
 std::string EditedText::result() const {
-  return applyEdits(Original, 0, Edits);
+  const std::vector<Replacement> Earlier(Settled.begin(), Settled.end());
+  return applyEdits(applyEdits(Original, 0, Earlier), 0, Edits);
+}
+
+Replacements EditedText::pending() const {
+  Replacements All;
+  // From the back, so that the earlier offsets stay true.
+  for (const Replacement &Edit : reverse(Edits))
+    All = All.merge(Replacements(Edit));
+  return All;
+}
+
+void EditedText::settle() {
+  Settled = Settled.merge(pending());
+  Edits.clear();
+}
+
+unsigned EditedText::shifted(unsigned Offset) const {
+  unsigned Result = Offset;
+  for (const Replacement &Edit : Edits)
+    if (endOf(Edit) <= Offset)
+      Result += Edit.getReplacementText().size() - Edit.getLength();
+  return Result;
 }
 
 /// Each line keeps its newline, which the last may lack.
@@ -160,7 +183,9 @@ static void printHunk(ArrayRef<std::string> Lines, ArrayRef<LineChange> Changes,
 }
 
 void EditedText::printPatch(StringRef Name, raw_ostream &OS) const {
-  const std::vector<LineChange> Changes = changedLines(Original, Edits);
+  const Replacements All = Settled.merge(pending());
+  const std::vector<LineChange> Changes =
+      changedLines(Original, std::vector<Replacement>(All.begin(), All.end()));
   if (Changes.empty())
     return;
   printName(("a/" + Name).str(), OS << "--- ");

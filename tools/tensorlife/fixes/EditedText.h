@@ -23,11 +23,16 @@ class EditedText {
 public:
   explicit EditedText(std::string Original) : Original(std::move(Original)) {}
 
+  /// Makes the result so far the text that further edits refer to.
+  void settle();
+  /// Where \p Offset will be after \c settle.
+  unsigned shifted(unsigned Offset) const;
+
   bool conflictsWith(const clang::tooling::Replacement &Edit) const;
   /// Takes \p Edit, unless it has it already. It must not conflict.
   void add(const clang::tooling::Replacement &Edit);
 
-  bool isEdited() const { return !Edits.empty(); }
+  bool isEdited() const { return !Edits.empty() || !Settled.empty(); }
   llvm::StringRef original() const { return Original; }
   std::string result() const;
 
@@ -35,8 +40,12 @@ public:
   void printPatch(llvm::StringRef Name, llvm::raw_ostream &OS) const;
 
 private:
+  clang::tooling::Replacements pending() const;
+
   std::string Original;
-  /// By their place, and at one place in the order in which they came.
+  clang::tooling::Replacements Settled;
+  /// They apply after those. By their place, and at one place in the order in
+  /// which they came.
   std::vector<clang::tooling::Replacement> Edits;
 };
 

@@ -41,7 +41,7 @@ Expected<EditedText &> FixApplier::open(StringRef Path) {
     return Known->second;
 
   ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
-  if (!Buffer || Digest::of((*Buffer)->getBuffer()) != Analysed.lookup(Path))
+  if (!Buffer || Digest::of((*Buffer)->getBuffer()) != Analysed->lookup(Path))
     return changedSince(Path);
   if (Aim == Writing && !isWritable(Path))
     return cannotFix(Path, "it is read-only; make it writable and run again");
@@ -64,15 +64,32 @@ Expected<bool> FixApplier::add(const Fix &Edits) {
   return true;
 }
 
-static Error writeEdits(StringRef Path, const EditedText &File) {
-  const std::string Fixed = File.result();
+Drafts FixApplier::drafts() const {
+  Drafts All;
+  for (const auto &[Path, File] : Files)
+    if (File.isEdited())
+      All[Path] = File.result();
+  return All;
+}
+
+void FixApplier::settle() {
+  for (EditedText &File : make_second_range(Files))
+    File.settle();
+}
+
+unsigned FixApplier::shifted(StringRef Path, unsigned Offset) const {
+  const auto File = Files.find(Path);
+  return File == Files.end() ? Offset : File->second.shifted(Offset);
+}
+
+static Error writeEdits(StringRef Path, StringRef Old, StringRef New) {
   const std::optional<Digest> Now = Digest::ofFile(Path);
-  // It was fixed under another of its hard links.
-  if (Now == Digest::of(Fixed))
+  // It was written under another of its hard links.
+  if (Now == Digest::of(New))
     return Error::success();
-  if (Now != Digest::of(File.original()))
+  if (Now != Digest::of(Old))
     return changedSince(Path);
-  if (Error E = rewriteFile(Path, File.original(), Fixed))
+  if (Error E = rewriteFile(Path, Old, New))
     return cannotFix(Path, toString(std::move(E)) +
                                "; check the free space and run again");
   return Error::success();
@@ -81,11 +98,20 @@ static Error writeEdits(StringRef Path, const EditedText &File) {
 Error FixApplier::write() const {
   // A fix may span files, and half of one need not compile.
   const Uninterrupted UntilDone;
-  Error Failures = Error::success();
-  for (const auto &[Path, File] : Files)
-    if (File.isEdited())
-      Failures = joinErrors(std::move(Failures), writeEdits(Path, File));
-  return Failures;
+  for (auto Next = Files.begin(); Next != Files.end(); ++Next) {
+    const auto &[Path, File] = *Next;
+    if (!File.isEdited())
+      continue;
+    Error Failure = writeEdits(Path, File.original(), File.result());
+    if (!Failure)
+      continue;
+    for (const auto &[Done, Text] : make_range(Files.begin(), Next))
+      if (Text.isEdited())
+        Failure = joinErrors(std::move(Failure),
+                             writeEdits(Done, Text.result(), Text.original()));
+    return Failure;
+  }
+  return Error::success();
 }
 
 std::string FixApplier::printPatch(StringRef Root, raw_ostream &OS) const {

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_FIXES_FIXAPPLIER_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_FIXES_FIXAPPLIER_H
 
-#include "store/Digest.h"
+#include "store/Disk.h"
 #include "tools/tensorlife/fixes/EditedText.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
@@ -32,13 +32,21 @@ public:
   /// a list of byte offsets, and would corrupt any other.
   explicit FixApplier(const llvm::StringMap<Digest> &Analysed,
                       Purpose Aim = Writing)
-      : Analysed(Analysed), Aim(Aim) {}
+      : Analysed(&Analysed), Aim(Aim) {}
 
   /// Takes all of \p Edits or none. Returns false if they overlap an earlier
   /// fix, and an error if one of their files must not be edited.
   llvm::Expected<bool> add(const Fix &Edits);
 
-  /// Rewrites the edited files. An interrupt waits until all are done.
+  /// The text of each edited file.
+  Drafts drafts() const;
+
+  /// Makes those the texts that further fixes refer to.
+  void settle();
+  /// Where \p Offset in the file at \p Path will be after \c settle.
+  unsigned shifted(llvm::StringRef Path, unsigned Offset) const;
+
+  /// Rewrites all of the edited files or none. An interrupt waits for that.
   llvm::Error write() const;
 
   /// Prints a unified diff, and returns the folder that it applies in: the
@@ -48,7 +56,7 @@ public:
 private:
   llvm::Expected<EditedText &> open(llvm::StringRef Path);
 
-  const llvm::StringMap<Digest> &Analysed;
+  const llvm::StringMap<Digest> *Analysed;
   Purpose Aim;
   std::map<std::string, EditedText, std::less<>> Files;
 };

@@ -11,21 +11,72 @@
 
 #include "tools/tensorlife/nobuild/Coverage.h"
 #include "checks/NotAnalysed.h"
+#include "store/CodeWords.h"
 #include "tools/tensorlife/Project.h"
+#include "tools/tensorlife/report/Paths.h"
+#include "tools/tensorlife/report/SourceTexts.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace tensorlife;
 
-void Coverage::add(const Project &P) {
-  // A folder may also have a database that lists nothing in it.
-  IsIdle |= !P.Folders.empty() && none_of(P.Files, [](const ProjectFile &File) {
-    return File.Role != ProjectFile::Evidence;
+void Coverage::addGap(const Position &At, const Twine &Cause) {
+  Gaps.try_emplace({At.Path, At.Offset}, Cause.str());
+  const auto After = Functions.upper_bound({At.Path, At.Offset});
+  if (After == Functions.begin())
+    return;
+  auto &[Begin, Around] = *std::prev(After);
+  Around.IsPartial |= Begin.first == At.Path && At.Offset < Around.End;
+}
+
+/// Whether a unit of \p P reads the file of \p At with that place switched on.
+static bool isActive(const Project &P, const Position &At) {
+  auto Covers = [&](const Span &Branch) {
+    return Branch.Begin.Path == At.Path && Branch.Begin.Offset <= At.Offset &&
+           At.Offset < Branch.End;
+  };
+  return any_of(P.Files, [&](const ProjectFile &File) {
+    return any_of(File.Units, [&](const UnitFacts &Unit) {
+      return Unit.findSource(At.Path) && none_of(Unit.Inactive, Covers);
+    });
   });
-  HasProject |= P.Guessed.has_value();
-  for (const ProjectFile &File : P.Files) {
-    if (!File.IsGuessed || !File.isReported())
-      continue;
-    HasGap |= File.hasFailed();
+}
+
+static bool isRead(const Project &P, StringRef Path) {
+  return any_of(P.Files, [&](const ProjectFile &File) {
+    return any_of(File.Units,
+                  [&](const UnitFacts &Unit) { return Unit.findSource(Path); });
+  });
+}
+
+void Coverage::addInactiveCode(const Project &P, const ProjectFile &File) {
+  SourceTexts Texts;
+  for (const UnitFacts &Unit : File.Units)
+    for (const Span &Branch : Unit.Inactive) {
+      const Position &At = Branch.Begin;
+      if (!P.isAskedFor(At.Path) || isActive(P, At))
+        continue;
+      const StringRef Rest = Texts.textOf(At.Path).substr(At.Offset);
+      addGap(At, "'" + Rest.take_front(Rest.find_first_of("\r\n")).rtrim() +
+                     "' is off");
+    }
+  for (const std::string &Header : P.Guessed->headersOf(File.Path))
+    if (const std::string Path = realPath(Header);
+        P.isAskedFor(Path) && !isRead(P, Path) &&
+        anyCodeWord(Texts.textOf(Path), isLibraryWord))
+      addGap({Path, 0}, "its #include is off");
+}
+
+void Coverage::add(const Project &P) {
+  WantsFolder |= !P.Folders.empty();
+  if (!P.Guessed) {
+    HasDatabaseFile |= P.hasWork();
+    return;
+  }
+  auto Reported = make_filter_range(
+      P.Files, [](const ProjectFile &File) { return File.isReported(); });
+  for (const ProjectFile &File : Reported)
     for (const UnitFacts &Unit : File.Units)
       for (const FunctionCoverage &F : Unit.Coverage) {
         if (!P.isAskedFor(F.Begin.Path))
@@ -34,7 +85,14 @@ void Coverage::add(const Project &P) {
         if (!Known.IsPartial)
           Known = F;
       }
-  }
+  for (const FunctionCoverage &F : make_second_range(Functions))
+    if (F.IsPartial && F.Lacks.empty() && P.isAskedFor(F.Begin.Path))
+      addGap(F.Begin, "--verbose says what Clang did not understand");
+  for (const ProjectFile &File : Reported)
+    if (File.hasFailed())
+      addGap({File.Path, 0}, "it could not be parsed");
+    else
+      addInactiveCode(P, File);
 }
 
 void Coverage::absorbGaps(const Project &P, Reports &Found) {
@@ -42,14 +100,14 @@ void Coverage::absorbGaps(const Project &P, Reports &Found) {
     return;
   erase_if(Found, [&](const Report &R) {
     const Position &At = R.Message.At;
-    if (!StringRef(R.Message.Text).starts_with(NotAnalysedPrefix))
+    StringRef What = R.Message.Text;
+    if (!What.consume_front(NotAnalysedPrefix))
       return false;
-    HasGap = true;
-    const auto After = Functions.upper_bound({At.Path, At.Offset});
-    if (After == Functions.begin())
-      return true;
-    auto &[Begin, Around] = *std::prev(After);
-    Around.IsPartial |= Begin.first == At.Path && At.Offset < Around.End;
+    if (P.isAskedFor(At.Path)) {
+      // This says more than any guess at the cause.
+      Gaps.erase({At.Path, At.Offset});
+      addGap(At, What);
+    }
     return true;
   });
 }
@@ -59,14 +117,15 @@ size_t Coverage::partialFunctions() const {
                   [](const FunctionCoverage &F) { return F.IsPartial; });
 }
 
-std::string Coverage::summary() const {
-  if (Functions.empty())
+/// Lists the first few of \p Items after \p Title, or gives nothing.
+static std::string abridged(StringRef Title, ArrayRef<std::string> Items) {
+  constexpr size_t Shown = 5;
+  if (Items.empty())
     return {};
-  return ("with no compilation database, " +
-          Twine(Functions.size() - partialFunctions()) + " of " +
-          Twine(Functions.size()) +
-          " functions that touch tensors were fully analysed")
-      .str();
+  std::string Line = Title.str() + join(Items.take_front(Shown), ", ");
+  if (Items.size() > Shown)
+    Line += ", and " + utostr(Items.size() - Shown) + " more";
+  return Line;
 }
 
 std::string Coverage::missingHeaders() const {
@@ -76,27 +135,56 @@ std::string Coverage::missingHeaders() const {
       ++Costs[Header];
   std::vector<std::pair<StringRef, unsigned>> Worst(Costs.begin(), Costs.end());
   stable_sort(Worst, [](auto A, auto B) { return A.second > B.second; });
-  constexpr size_t Shown = 5;
-  if (Worst.empty())
-    return {};
-  std::string Line = "missing headers, and the functions that need them: ";
-  raw_string_ostream OS(Line);
-  interleaveComma(ArrayRef(Worst).take_front(Shown), OS, [&](auto Cost) {
-    OS << Cost.first << " (" << Cost.second << ')';
-  });
-  if (Worst.size() > Shown)
-    OS << ", and " << Worst.size() - Shown << " more";
-  return Line;
+  std::vector<std::string> Items;
+  for (const auto &[Header, Count] : Worst)
+    Items.push_back(formatv("{0} ({1})", Header, Count));
+  return abridged("missing headers, and the functions that need them: ", Items);
 }
 
-Error Coverage::verify(bool IsStrict) const {
-  if (IsIdle || (HasProject && Functions.empty()))
+std::string Coverage::otherGaps() const {
+  const std::string Current = currentFolder();
+  SourceTexts Texts;
+  std::vector<std::string> Items;
+  for (const auto &[At, Cause] : Gaps)
+    Items.push_back(formatv("{0}:{1} ({2})",
+                            pathWithin(Current, At.first).value_or(At.first),
+                            Texts.locate(At.first, At.second).Line, Cause));
+  return abridged(NotAnalysedPrefix, Items);
+}
+
+std::vector<std::string> Coverage::summary() const {
+  std::vector<std::string> Lines;
+  if (!Functions.empty())
+    Lines.push_back(
+        formatv("with no compilation database, {0} of {1} functions "
+                "that touch tensors were fully analysed",
+                Functions.size() - partialFunctions(), Functions.size()));
+  Lines.insert(Lines.end(), {missingHeaders(), otherGaps()});
+  erase(Lines, "");
+  return Lines;
+}
+
+Error Coverage::verify(GapPolicy Policy, bool HasFindings) const {
+  const bool IsEmpty = WantsFolder && !HasDatabaseFile && Functions.empty();
+  if (IsEmpty && Gaps.empty())
     return createStringError(
         "nothing was analysed, because no function that uses libtorch or CUDA "
         "was found; check the path, or name a compilation database with -p");
-  if (IsStrict && isPartial())
+
+  std::string Steps;
+  if (!missingHeaders().empty())
+    Steps += "install the missing headers, ";
+  if (!Gaps.empty())
+    Steps += "give the flags that it needs with --extra-arg, ";
+  Steps += "or name a compilation database with -p";
+  if (IsEmpty)
+    return createStringError("nothing was analysed; " + Steps);
+  if (isPartial() && Policy == GapPolicy::Always)
     return createStringError(
-        "part of the code was not analysed, which --strict forbids; install "
-        "the missing headers, or name a compilation database with -p");
+        "part of the code was not analysed, which --strict forbids; " + Steps);
+  if (isPartial() && Policy == GapPolicy::WithoutFindings && !HasFindings)
+    return createStringError(
+        "part of the code was not analysed, so it may hold findings; " + Steps +
+        "; --allow-partial accepts this");
   return Error::success();
 }

@@ -20,6 +20,10 @@
 namespace tensorlife {
 
 struct Project;
+struct ProjectFile;
+
+/// When code that was not analysed makes the run incomplete.
+enum class GapPolicy : uint8_t { Never, WithoutFindings, Always };
 
 class Coverage {
 public:
@@ -29,23 +33,28 @@ public:
   /// Moves the warnings that only say "not analysed" into the count.
   void absorbGaps(const Project &P, Reports &Found);
 
-  bool isPartial() const { return HasGap || partialFunctions(); }
+  bool isPartial() const { return !Gaps.empty() || partialFunctions(); }
 
-  /// The lines for the closing summary. They are empty with nothing to say.
-  std::string summary() const;
-  std::string missingHeaders() const;
+  /// The count of functions, and what is missing. Empty with nothing to say.
+  std::vector<std::string> summary() const;
 
-  /// Fails if nothing was analysed or, if \p IsStrict, not all of it.
-  llvm::Error verify(bool IsStrict) const;
+  /// Fails if nothing was analysed, or not all that \p Policy demands.
+  llvm::Error verify(GapPolicy Policy, bool HasFindings) const;
 
 private:
-  size_t partialFunctions() const;
+  /// A path and an offset.
+  using Place = std::pair<std::string, unsigned>;
 
-  bool HasProject = false;
-  bool IsIdle = false;
-  bool HasGap = false;
-  /// By path and offset.
-  std::map<std::pair<std::string, unsigned>, FunctionCoverage> Functions;
+  void addGap(const Position &At, const llvm::Twine &Cause);
+  void addInactiveCode(const Project &P, const ProjectFile &File);
+  size_t partialFunctions() const;
+  std::string missingHeaders() const;
+  std::string otherGaps() const;
+
+  bool WantsFolder = false, HasDatabaseFile = false;
+  std::map<Place, FunctionCoverage> Functions;
+  /// Why code was not analysed, where no missing header is to blame.
+  std::map<Place, std::string> Gaps;
 };
 
 } // namespace tensorlife

@@ -14,6 +14,8 @@
 #include "analysis/Linker.h"
 #include "analysis/Serialization.h"
 #include "store/UnparsedCallers.h"
+#include "tools/tensorlife/commands/Nvcc.h"
+#include "tools/tensorlife/commands/NvccMacros.h"
 #include "tools/tensorlife/nobuild/Libraries.h"
 #include "tools/tensorlife/report/Paths.h"
 #include "llvm/ADT/SetVector.h"
@@ -38,9 +40,8 @@ public:
 
   std::vector<CompileCommand>
   getCompileCommands(StringRef File) const override {
-    const auto U = partition_point(
-        Tree->Units, [&](const Unit &Other) { return Other.Path < File; });
-    if (U == Tree->Units.end() || U->Path != File)
+    const Unit *U = Tree->find(File);
+    if (!U)
       return {};
     std::vector<std::string> Words = CommonFlags;
     for (const SourceTree::IncludeFolder &Folder : U->Folders)
@@ -51,6 +52,11 @@ public:
       Words.insert(Words.end(),
                    {"-include", "torch/torch.h", "-include", "torch/script.h"});
     const bool IsCuda = File.ends_with(".cu") || File.ends_with(".cuh");
+    // Most such files are written for nvcc, with whichever of these they need.
+    if (const std::optional<std::string> Toolkit =
+            IsCuda ? findToolkit({}) : std::nullopt)
+      append_range(Words, nvccMacros(*Toolkit, {"--extended-lambda",
+                                                "--expt-relaxed-constexpr"}));
     Words.insert(Words.end(), {IsCuda ? "-xcuda" : "-xc++", File.str()});
     return {CompileCommand("/", File, std::move(Words), "")};
   }
@@ -93,13 +99,11 @@ Expected<Guess> Guess::make(StringRef Root, StringRef Torch) {
       Root, [&](StringRef Header) { return Installed->provide(Header); });
   if (!Tree)
     return Tree.takeError();
-  if (Installed->Torch.empty() &&
-      any_of(Tree->Units, [](const Unit &U) { return U.UsesTorch; }))
-    return createStringError(
-        "no libtorch was found; name its folder with --torch or TORCH_DIR, or "
-        "run 'pip install torch'");
 
   Guess Result;
+  Result.LacksTorch =
+      Installed->Torch.empty() &&
+      any_of(Tree->Units, [](const Unit &U) { return U.UsesTorch; });
   Result.Tree = std::make_shared<SourceTree>(std::move(*Tree));
   append_range(Result.Reserve, make_pointer_range(Result.Tree->Units));
   // A name that Clang corrects to a similar one would change the meaning.
@@ -109,6 +113,14 @@ Expected<Guess> Guess::make(StringRef Root, StringRef Torch) {
            Installed->IncludeFolders, Result.Tree->VendoredFolders))
     Result.CommonFlags.push_back("-isystem" + Folder);
   return Result;
+}
+
+Error Guess::verifyLibraries() const {
+  if (!LacksTorch)
+    return Error::success();
+  return createStringError(
+      "no libtorch was found; name its folder with --torch or TORCH_DIR, or "
+      "run 'pip install torch'");
 }
 
 Database Guess::database() const {
@@ -127,11 +139,18 @@ static std::vector<std::string> takeIf(std::vector<const Unit *> &Reserve,
   return Taken;
 }
 
-std::vector<std::string> Guess::takeUnder(StringRef Path) {
+std::vector<std::string>
+Guess::takeUnder(StringRef Path, const StringSet<> &Except,
+                 function_ref<bool(const Unit &)> Matters) {
   return takeIf(Reserve, [&](const Unit *U) {
-    return usesLibrary(U) &&
-           (pathWithin(Path, U->Path) || binary_search(U->Headers, Path));
+    return !Except.contains(U->Path) &&
+           (pathWithin(Path, U->Path) || binary_search(U->Headers, Path)) &&
+           (usesLibrary(U) || Matters(*U));
   });
+}
+
+ArrayRef<std::string> Guess::headersOf(StringRef Path) const {
+  return Tree->find(Path)->Headers;
 }
 
 bool Guess::isWhole() const { return none_of(Reserve, usesLibrary); }
@@ -211,16 +230,18 @@ Guess::takeRelatedTo(ArrayRef<const UnitFacts *> Units) {
     if (!P.Functions[Id].Link.Defined)
       Add(Guarded, P.Functions[Id]);
 
-  const bool KnowsAllGuards = isWhole();
   StringSet<> Read;
   for (const UnitFacts *U : Units)
     for (const UnitSource &Source : U->Sources)
       Read.insert(Source.Path);
+  // All that a file without libtorch can do is to pass a caller's guard on,
+  // which may come through any number of such files.
+  const bool MayPassGuard = !isWhole() || any_of(Reserve, [&](const Unit *U) {
+    return mentions(*U, Guarded, Read);
+  });
   return takeIf(Reserve, [&](const Unit *U) {
-    // All that a file without libtorch can do is to pass a caller's guard on.
     if (!usesLibrary(U))
-      return (!KnowsAllGuards || mentions(*U, Guarded, Read)) &&
-             mentions(*U, Offered, Read);
+      return MayPassGuard && mentions(*U, Offered, Read);
     if (mentions(*U, Offered, Read))
       return true;
     if (!mentions(*U, Missing, Read))

@@ -31,15 +31,24 @@ public:
   /// Path: the repository, or else the current folder, or else its own.
   static std::string rootOf(llvm::StringRef Path);
 
+  /// Fails if the project needs a libtorch, and there is none.
+  llvm::Error verifyLibraries() const;
+
   /// A command for any file under the root. It lists none.
   Database database() const;
 
   /// The macros that the build system would define.
   const std::vector<std::string> &switches() const { return Tree->Switches; }
 
-  /// Hands out the files that use libtorch or CUDA, and lie at the real path
-  /// \p Path or below it. For a header these are its includers.
-  std::vector<std::string> takeUnder(llvm::StringRef Path);
+  /// Hands out the files at the real path \p Path or below it that use libtorch
+  /// or CUDA, or for which \p Matters holds. For a header these are its
+  /// includers.
+  std::vector<std::string>
+  takeUnder(llvm::StringRef Path, const llvm::StringSet<> &Except,
+            llvm::function_ref<bool(const SourceTree::Unit &)> Matters);
+
+  /// The project's files that a file which was handed out may include.
+  llvm::ArrayRef<std::string> headersOf(llvm::StringRef Path) const;
 
   /// Hands out the files that may call what \p Units hold, or define what
   /// those call.
@@ -52,6 +61,7 @@ public:
 private:
   std::shared_ptr<const SourceTree> Tree;
   std::vector<std::string> CommonFlags;
+  bool LacksTorch = false;
   std::vector<const SourceTree::Unit *> Reserve;
   /// Parsed only for their definitions, so their other callers do not matter.
   llvm::StringSet<> Callees;

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/nobuild/SourceTree.h"
+#include "store/CodeWords.h"
 #include "tools/tensorlife/nobuild/Directives.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -100,7 +101,9 @@ struct TreeFile {
   std::string Path;
   bool IsVendored = false;
   bool IsIncluded = false;
-  std::optional<Directives> Lines;
+  /// Its code names the library, whose header a missing one may include.
+  bool NamesTorch = false, NamesCuda = false;
+  std::optional<Directives> Lines = std::nullopt;
 };
 
 class Scanner {
@@ -140,7 +143,7 @@ Error Scanner::walk(StringRef Folder, bool InVendored) {
     } else if ((SourceTree::isCode(Path) ||
                 (InVendored && !sys::path::has_extension(Path))) &&
                sys::fs::is_regular_file(Path)) {
-      Files[Path] = {Path, InVendored, false, {}};
+      Files[Path] = {Path, InVendored};
     }
     if (Files.size() > SourceTree::FileLimit)
       return createStringError("the project holds more than " +
@@ -155,14 +158,19 @@ Error Scanner::walk(StringRef Folder, bool InVendored) {
 }
 
 const Directives &Scanner::linesOf(TreeFile &File) {
-  if (!File.Lines) {
-    const auto Buffer = MemoryBuffer::getFile(File.Path);
-    File.Lines = Buffer ? Directives::of((*Buffer)->getBuffer()) : Directives();
-    // Taking it to matter leaves it to the parse to report the cause.
-    if (!Buffer)
-      File.Lines->Includes.push_back({"cuda.h", true, {}});
-  }
-  return *File.Lines;
+  if (File.Lines)
+    return *File.Lines;
+  const auto Buffer = MemoryBuffer::getFile(File.Path);
+  const StringRef Text = Buffer ? (*Buffer)->getBuffer() : "";
+  auto Names = [&](StringRef Start) {
+    return !File.IsVendored && Text.contains(Start) &&
+           anyCodeWord(Text,
+                       [&](StringRef Word) { return Word.starts_with(Start); });
+  };
+  File.NamesTorch = Names("torch::") || Names("at::") || Names("c10::");
+  // Taking a file to matter leaves it to the parse to say why it is unreadable.
+  File.NamesCuda = !Buffer || Names("cudaMalloc") || Names("cudaHostAlloc");
+  return File.Lines.emplace(Directives::of(Text));
 }
 
 bool Scanner::hidesCLibrary(StringRef Folder) const {
@@ -231,6 +239,8 @@ SourceTree::Unit Scanner::describe(TreeFile &Main) {
         Result.Headers.push_back(Header->Path);
       }
     }
+    Result.UsesTorch |= Includer.NamesTorch;
+    Result.UsesCuda |= Includer.NamesCuda;
   }
   sort(Result.Headers);
   stable_sort(Result.Folders, [&](const auto &A, const auto &B) {
@@ -283,6 +293,12 @@ SourceTree Scanner::finish() {
   append_range(Result.VendoredFolders, VendoredFolders);
   Result.Switches = findSwitches();
   return Result;
+}
+
+const SourceTree::Unit *SourceTree::find(StringRef Path) const {
+  const auto Found =
+      partition_point(Units, [&](const Unit &U) { return U.Path < Path; });
+  return Found != Units.end() && Found->Path == Path ? &*Found : nullptr;
 }
 
 Expected<SourceTree> SourceTree::scan(StringRef Root, IsInstalled Installed) {

@@ -55,6 +55,9 @@ public:
   /// Whether \p Folder holds what a tool made or someone else wrote.
   static bool isForeignFolder(llvm::StringRef Folder);
 
+  /// Returns the unit at \p Path, or null.
+  const Unit *find(llvm::StringRef Path) const;
+
   /// The sources, and the headers that nothing includes, sorted by path.
   std::vector<Unit> Units;
   /// The include folders of the libraries that the project carries along.

@@ -15,6 +15,7 @@
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Tooling/Tooling.h"
 #include "llvm/Support/Path.h"
 
@@ -149,6 +150,10 @@ Frontend::Frontend(const Compilation &Job, const Cache &Store) : Job(Job) {
 Frontend::~Frontend() = default;
 
 bool Frontend::run(std::unique_ptr<FrontendAction> Action) {
+  if (Job.Edited)
+    for (const auto &[Path, Text] : *Job.Edited)
+      Invocation->getPreprocessorOpts().addRemappedFile(
+          Path, MemoryBuffer::getMemBuffer(Text, Path).release());
   const auto Manager =
       makeIntrusiveRefCnt<FileManager>(Invocation->getFileSystemOpts(), Files);
   ErrorCollector Collector(*this);

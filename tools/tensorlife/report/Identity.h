@@ -54,8 +54,8 @@ struct Matches {
 ///
 /// A finding is followed to another file, or to another function of its file,
 /// only once its own file or function is gone.
-Matches takeMatches(std::vector<Identity> &Known, llvm::ArrayRef<Identity> Found,
-                    SourceTexts &Texts);
+Matches takeMatches(std::vector<Identity> &Known,
+                    llvm::ArrayRef<Identity> Found, SourceTexts &Texts);
 
 } // namespace tensorlife
 

@@ -107,7 +107,7 @@ void JsonWriter::write(const UnexplainedGrowth &G) {
 void JsonWriter::write(const Results &All) {
   J.object([&] {
     J.attribute("version", 1);
-    J.attribute("complete", All.isComplete());
+    J.attribute("complete", All.isComplete() && !All.IsPartial);
     J.attribute("files_checked", All.Checked);
     J.attribute("files_failed", All.Failed);
     J.attribute("known_findings", All.Known);

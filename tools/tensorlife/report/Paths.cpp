@@ -40,6 +40,15 @@ std::string tensorlife::currentFolder() {
   return sys::fs::real_path(".", Folder) ? "/" : std::string(Folder);
 }
 
+bool tensorlife::isSharedFolder(StringRef Folder) {
+  SmallString<256> Home, Temporary;
+  sys::path::home_directory(Home);
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Temporary);
+  return Folder.size() <= 1 || Folder == "/tmp" ||
+         sys::fs::equivalent(Folder, Home) ||
+         sys::fs::equivalent(Folder, Temporary);
+}
+
 static StringRef workingTreeAbove(StringRef Path) {
   while (!Path.empty() && !sys::fs::exists(Path + "/.git"))
     Path = sys::path::parent_path(Path);

@@ -31,6 +31,10 @@ std::string percentEncoded(llvm::StringRef Path);
 /// The real path of the current folder.
 std::string currentFolder();
 
+/// Whether unrelated projects lie side by side in the real path \p Folder: it
+/// is the root, the user's home or the folder for temporary files.
+bool isSharedFolder(llvm::StringRef Folder);
+
 /// Returns the top of the Git working tree that holds the real path \p Source,
 /// or else the current folder. Of nested trees, it prefers the one that the
 /// user stands in.

@@ -50,6 +50,8 @@ struct Results {
   std::optional<std::vector<UnexplainedGrowth>> Unexplained;
   unsigned Checked = 0, Failed = 0; ///< Counts of files.
   unsigned Known = 0; ///< The findings that --baseline or --since left out.
+  /// Some code without a database was not analysed, be that an error or not.
+  bool IsPartial = false;
 
   bool isComplete() const;
 };

@@ -27,8 +27,10 @@ const SourceTexts::File &SourceTexts::open(StringRef Path) {
   File &F = Entry->second;
   if (!IsNew)
     return F;
+  if (const auto Draft = Edited.find(Path); Draft != Edited.end())
+    F.Text = Draft->second;
   // Reading a pipe could take for ever.
-  if (sys::fs::is_regular_file(Path))
+  else if (sys::fs::is_regular_file(Path))
     if (const auto Buffer = MemoryBuffer::getFile(Path))
       F.Text = (*Buffer)->getBuffer();
   F.LineStarts.push_back(0);

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_REPORT_SOURCETEXTS_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_REPORT_SOURCETEXTS_H
 
+#include "store/Disk.h"
 #include "llvm/ADT/StringMap.h"
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ struct LineAndColumn {
 /// Reads each file once. One that cannot be read is taken to be empty.
 class SourceTexts {
 public:
+  /// \p Edited stands in for the files that it names.
+  explicit SourceTexts(Drafts Edited = {}) : Edited(std::move(Edited)) {}
+
   llvm::StringRef textOf(llvm::StringRef Path) { return open(Path).Text; }
 
   LineAndColumn locate(llvm::StringRef Path, unsigned Offset);
@@ -40,6 +44,7 @@ private:
 
   const File &open(llvm::StringRef Path);
 
+  Drafts Edited;
   llvm::StringMap<File> Files;
 };
 

@@ -30,7 +30,7 @@ namespace {
 class OldCommands : public CompilationDatabase {
 public:
   OldCommands(Project &P, const OldTree &Tree)
-      : Present(P.Commands.release()), Tree(Tree) {
+      : Present(P.Commands.source()), Tree(Tree) {
     for (const ProjectFile &File : P.Files)
       PresentFiles.push_back(File.Path);
   }
@@ -63,7 +63,7 @@ public:
 private:
   std::vector<CompileCommand> borrowCommands(StringRef Deleted) const;
 
-  std::unique_ptr<CompilationDatabase> Present;
+  Database::Source Present;
   std::vector<std::string> PresentFiles;
   const OldTree &Tree;
   /// The path that the database knows for each old file.

@@ -1,0 +1,32 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Integers that stand for device memory, or for the outcome of its allocation.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_LOWERING_HANDLES_H
+#define TENSORLIFE_ANALYSIS_LOWERING_HANDLES_H
+
+#include "analysis/lowering/Emitter.h"
+
+namespace tensorlife {
+
+/// The facts have no integers, so they would miss a handle that is copied. This
+/// gives a place to the local variable \p Handle only if it never is.
+Place followHandle(Emitter &Out, const clang::ValueDecl *Handle);
+
+/// The variable that the result of \p Call initialises or is assigned to.
+const clang::ValueDecl *receiverOf(Emitter &Out, const clang::Expr *Call);
+
+/// Notes the tests of the status of \p Call, which fills \p Pointer. Success is
+/// true, or else zero.
+void followStatus(Emitter &Out, const clang::Expr *Call, const Place &Pointer);
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_LOWERING_HANDLES_H
