@@ -122,6 +122,7 @@ StepId MissingGuards::idleGuardFor(const WastedRun &R) const {
 void MissingGuards::offer(Finding &F, const Context &C, const Function &In,
                           Location At, StringRef Advice, GuardPlan Plan) {
   Plan.Safety.add(proveNoGradientInOtherBuilds(C));
+  Plan.Safety.add(proveNoCallInOtherBuilds(C.E.P, In));
   if (In.IsTemplate && In.InHeader)
     Plan.Safety.doubt("it may not suit every instantiation of this template");
   for (const Statement *S : Plan.Covered) {

@@ -79,6 +79,9 @@ Proof proveForOtherBuilds(const Context &C, const Function &F, CellId Holder,
 /// No code that this build leaves out of the functions of \p C needs a graph.
 Proof proveNoGradientInOtherBuilds(const Context &C);
 
+/// No code that this build leaves out of \p F calls a function with tensors.
+Proof proveNoCallInOtherBuilds(const Program &P, const Function &F);
+
 /// For a condition that the step \p S, if there is one, breaks.
 inline Proof unless(const Context &C, StepId S, llvm::StringRef Reason) {
   Proof Result;

@@ -202,6 +202,12 @@ Proof GuardConditions::proveFor(StepId S) const {
   if (C.Grad.modeAt(S) == Mode::Off)
     return {};
   Proof Result = proveForCode(S);
+  if (S.index() == C.E.Frames[C.E[S].Frame].FirstStep) {
+    auto [Known, IsNew] = OtherBuilds.try_emplace(&C.E.function(S));
+    if (IsNew)
+      Known->second = proveNoCallInOtherBuilds(C.E.P, C.E.function(S));
+    Result.add(Known->second);
+  }
   const Opcode Kind = C.E.instruction(S).Kind;
   if (Kind == Opcode::Compute || Kind == Opcode::Mutate)
     for (const ValueId V : C.G.definedBy(S))

@@ -47,6 +47,7 @@ private:
   llvm::BitVector CachesCasts;
   const llvm::MapVector<ValueId, Proof> BehindLoans;
   const Proof OneStream;
+  mutable llvm::DenseMap<const Function *, Proof> OtherBuilds; ///< On demand.
 };
 
 } // namespace tensorlife

@@ -26,9 +26,13 @@ static bool runsIn(const Context &C, const UnseenCode &Code) {
                 [&](const Frame &F) { return F.F->Text.contains(Code.At); });
 }
 
+/// A check's arguments count for no method: most are such as `size()`, whose
+/// name alone can't tell the project's from a library's.
 static bool callsTensorCode(const Program &P, const UnseenCode &Code) {
+  const bool IsBranch = P.text({Code.At, Code.End}).starts_with("#");
   return any_of(P.Functions, [&](const Function &F) {
-    return (F.IsRelevant || !F.Link.Defined) && Code.names(F.Spelling);
+    return F.IsDefined && F.IsRelevant && (IsBranch || !F.Owner) &&
+           Code.names(F.Spelling);
   });
 }
 
@@ -82,16 +86,22 @@ Proof proveForOtherBuilds(const Context &C, const Function &F, CellId Holder,
   return Result;
 }
 
+static constexpr StringLiteral MayNeedGradient =
+    "code that this build leaves out may need a gradient";
+
 Proof proveNoGradientInOtherBuilds(const Context &C) {
   Proof Result;
   for (const UnseenCode &Code : C.E.P.Unseen)
-    if (runsIn(C, Code) && (mayUseAutograd(Code) ||
-                            any_of(C.E.P.Functions, [&](const Function &F) {
-                              return F.IsDefined && F.IsRelevant &&
-                                     Code.names(F.Spelling);
-                            })))
-      Result.doubt("code that this build leaves out may need a gradient",
-                   Code.At);
+    if (mayUseAutograd(Code) && runsIn(C, Code))
+      Result.doubt(MayNeedGradient, Code.At);
+  return Result;
+}
+
+Proof proveNoCallInOtherBuilds(const Program &P, const Function &F) {
+  Proof Result;
+  for (const UnseenCode &Code : P.Unseen)
+    if (F.Text.contains(Code.At) && callsTensorCode(P, Code))
+      Result.doubt(MayNeedGradient, Code.At);
   return Result;
 }
 

@@ -36,6 +36,17 @@ double anotherBuildTrains(Encoder &model) {
   return total(loss);
 }
 
+static double trainsInAnotherBuild(Encoder &model) {
+#ifdef FINE_TUNE
+  trainOnce(model);
+#endif
+  return 1;
+}
+
+double helperTrainsInAnotherBuild(Encoder &model) {
+  return total(model(nextBatch())) * trainsInAnotherBuild(model); // warning: tensor-missing-no-grad // note: code that this build leaves out
+}
+
 void sameStatementTrains(Encoder &model, Encoder &teacher, const Tensor &batch) {
   torch::mse_loss(model(batch), teacher(batch).detach()).backward(); // warning: tensor-missing-no-grad // note: move this run out of its statement
 }
