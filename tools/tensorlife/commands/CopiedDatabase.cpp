@@ -53,7 +53,8 @@ static Error verifyAround(StringRef Start, ArrayRef<std::string> Listed,
 static bool runsIn(const Database &Commands, StringRef Folder) {
   return any_of(Commands.source()->getCompileCommands(Commands.files().front()),
                 [&](const Database::Command &Command) {
-                  return pathWithin(Folder, realPath(Command.Directory));
+                  return sys::path::is_absolute(Command.Directory) &&
+                         pathWithin(Folder, realPath(Command.Directory));
                 });
 }
 

@@ -136,6 +136,7 @@ std::string Coverage::missingHeaders() const {
   std::vector<std::pair<StringRef, unsigned>> Worst(Costs.begin(), Costs.end());
   stable_sort(Worst, [](auto A, auto B) { return A.second > B.second; });
   std::vector<std::string> Items;
+  Items.reserve(Worst.size());
   for (const auto &[Header, Count] : Worst)
     Items.push_back(formatv("{0} ({1})", Header, Count));
   return abridged("missing headers, and the functions that need them: ", Items);
@@ -145,6 +146,7 @@ std::string Coverage::otherGaps() const {
   const std::string Current = currentFolder();
   SourceTexts Texts;
   std::vector<std::string> Items;
+  Items.reserve(Gaps.size());
   for (const auto &[At, Cause] : Gaps)
     Items.push_back(formatv("{0}:{1} ({2})",
                             pathWithin(Current, At.first).value_or(At.first),
