@@ -20,7 +20,7 @@ static bool mayBeItsOperand(const Context &C, ValueId V) {
   if (I.Kind != Opcode::Compute)
     return I.Kind == Opcode::Copy;
   // What works in place returns its input. A layer with weights makes a tensor.
-  return I.Op.Alias != Aliasing::Copy || I.Op.IsOpaque ||
+  return I.Op.Alias != Aliasing::Copy || I.Op.MayBeOperand || I.Op.IsOpaque ||
          (I.may(Access::Write) &&
           (!I.computes(Origin::Model) || C.Grad.freezesAnyModel()));
 }
@@ -89,8 +89,7 @@ static bool copiesAddress(const Context &C, StepId S, ValueId V) {
 }
 
 StepId findLossOf(const Context &C, ValueId Loan) {
-  // A conversion of a tensor over the address is written because it copies.
-  for (const ValueId V : C.Bytes.aliases(Loan)) {
+  for (const ValueId V : viewsOf(C, Loan)) {
     const Cell &Home = C.M[C.G[V].Cell];
     if (Home.Escaped && Home.Kind != Cell::Temporary)
       return C.G[V].Step;

@@ -39,7 +39,7 @@ Autograd::Autograd(const Expansion &E, const Memory &M, const ValueGraph &G,
         any_of(Readers, [&](StepId S) { return differentiates(S); });
     Escaping[V.index()] = !Serves && mayLeave(V);
     FlagRead[V.index()] = any_of(Readers, [&](StepId S) {
-      return E.instruction(S).may(Access::GradFlag);
+      return E.instruction(S).may(Access::GradFlag) || mayBeRefused(S, V);
     });
     Consumed[V.index()] = any_of(Readers, [&](StepId S) {
       const Instruction &I = E.instruction(S);
@@ -226,6 +226,19 @@ bool Autograd::differentiates(StepId S) const {
   const Instruction &I = E.instruction(S);
   return I.isBackward() || I.isUse(UseKind::InspectGraph) ||
          I.isUse(UseKind::RequireGrad);
+}
+
+/// libtorch throws at an out= operator with a graph, and at a change to a leaf,
+/// and a handler can tell.
+bool Autograd::mayBeRefused(StepId S, ValueId Read) const {
+  const Instruction &I = E.instruction(S);
+  if (I.Kind != Opcode::Mutate || modeAt(S) == Mode::Off ||
+      (I.Accesses == Access::None && Levels[Read.index()] != Leaf))
+    return false;
+  RegionId R = E[S].Region;
+  while (R && E.Regions[R].S->Kind != Scope::Try)
+    R = E.Regions[R].Parent;
+  return bool(R);
 }
 
 bool Autograd::letsEscape(StepId S) const {

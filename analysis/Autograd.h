@@ -74,6 +74,7 @@ private:
   bool getsTensor(ValueId V) const;
   bool hasTrainableModule(ValueId V) const;
   bool differentiates(StepId S) const;
+  bool mayBeRefused(StepId S, ValueId Read) const;
   bool letsEscape(StepId S) const;
   CellId ownMemberOf(ValueId V) const;
   bool mayLeave(ValueId V) const;

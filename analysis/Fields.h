@@ -35,7 +35,8 @@ TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
 TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
                   Elements, CutsGraph, RequiresGrad, MayRequireGrad,
-                  ChangesType, Clones, Narrows, TakesFirst, AddsAxis, IsOpaque)
+                  MayBeOperand, ChangesType, Clones, Narrows, TakesFirst,
+                  AddsAxis, IsOpaque)
 TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
                   Accesses, Sets, To, Callee, Assumes, IfDefined, IsVirtual,
                   IsOptional, Moves, Appends, AtFront, StandsIn, Assumed, Key,
@@ -51,13 +52,13 @@ TENSORLIFE_FIELDS(Site, At, Detach, IsTensor, InMacro)
 TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, Owns, IsFixed, MayShift,
                   Visible, Hidden)
 TENSORLIFE_FIELDS(Block, Instructions, Successors)
-TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Blocks, Variables,
-                  Scopes, Statements, Sites, Names, Containers, Parameters,
-                  KeyParameters, Result, Owner, Overrides, Alternatives,
-                  Instantiations, IsRelevant, MayMatter, IsDefined, IsMain,
-                  IsTemplate, IsConstructor, IsDestructor, IsLambda, IsPrivate,
-                  InHeader, HasHiddenCallers, IsBoundToPython, HasLostCallers,
-                  IsPartial, NotAnalysed)
+TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, NamesInMacros,
+                  Blocks, Variables, Scopes, Statements, Sites, Names,
+                  Containers, Parameters, KeyParameters, Result, Owner,
+                  Overrides, Alternatives, Instantiations, IsRelevant,
+                  MayMatter, IsDefined, IsMain, IsTemplate, IsConstructor,
+                  IsDestructor, IsLambda, IsPrivate, InHeader, HasHiddenCallers,
+                  IsBoundToPython, HasLostCallers, IsPartial, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 

@@ -98,6 +98,7 @@ struct Operation {
   bool CutsGraph = false;
   bool RequiresGrad = false;
   bool MayRequireGrad = false; ///< A factory whose options are not in sight.
+  bool MayBeOperand = false;   ///< For some arguments, whatever Alias says.
   bool ChangesType = false;
   bool Clones = false;
   bool Narrows = false;    ///< A view of a small part of its operand.

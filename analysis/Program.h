@@ -44,7 +44,7 @@ struct Variable {
   ScopeId In;
   GlobalId Shared;
   std::optional<int64_t> Constant; ///< An integer argument's known value.
-  bool Counts = false;             ///< An integer that only ever goes up.
+  bool Counts = false; ///< An integer or an iterator that only ever goes up.
   /// For a reference that could as well be a shallow copy: its `&`.
   Location Ampersand = {};
 };
@@ -144,6 +144,7 @@ struct Function {
   std::string Spelling;
   Range Text;
   std::string GuardType; ///< How libtorch's no-grad guard is spelled in it.
+  std::vector<std::string> NamesInMacros; ///< Those that Text does not show.
   IdVector<Block> Blocks;
   IdVector<Variable> Variables;
   IdVector<Scope> Scopes;

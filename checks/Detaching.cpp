@@ -30,16 +30,6 @@ Detaching::Key Detaching::keyOf(const Context &C, ValueId Copy) {
   return {C.locationOf(Copy), Member ? Member : Pointee};
 }
 
-static bool mayBeUndefined(const Context &C, ValueId V) {
-  const Instruction &I = C.G.instruction(V);
-  if (I.Kind == Opcode::Clear)
-    return !C.M.containerOf(C.G[V].Cell) ||
-           is_contained(C.mentions(C.G[V].Step).Written, C.G[V].Cell);
-  return I.Kind == Opcode::Call || I.isEscape() ||
-         I.computes(Origin::Initial) || I.computes(Origin::Unknown) ||
-         I.computes(Origin::Gradient);
-}
-
 /// The member of its object that \p Part is in, if it is in one.
 static Selector fieldOf(const Context &C, CellId Part) {
   while (C.M[Part].Parent && C.M[Part].Parent != C.M[Part].Root)
@@ -55,20 +45,13 @@ static bool isDifferentiated(const Context &C, ValueId V) {
 
 Detaching::Detaching(const Contexts &All) : All(All) {
   for (const Context &C : All) {
-    Values Undefined;
     for (const ValueId V : C.G.ids()) {
       if (C.G.isCopy(V) && C.Grad.isNeeded(V))
         Needed.insert(keyOf(C, V));
       if (!C.G[V].Step && C.M[C.G[V].Cell].Kind == Cell::Foreign &&
           isDifferentiated(C, V))
         NeededFields.insert(fieldOf(C, C.G[V].Cell));
-      if (mayBeUndefined(C, V))
-        Undefined.push_back(V);
     }
-    for (const ValueId V :
-         C.G.downstream(Undefined, [&](ValueId V) { return C.G.isCopy(V); }))
-      if (C.G.isCopy(V))
-        MaybeUndefined.insert(keyOf(C, V));
   }
 }
 
@@ -101,7 +84,7 @@ Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
   Proof &Safety = Result.Safety;
   if (Read->InMacro)
     Safety.doubt("it is the argument of a macro");
-  if (!Read->IsTensor || MaybeUndefined.count(keyOf(C, Copy)))
+  if (!Read->IsTensor)
     Safety.doubt("detach() throws on an undefined tensor");
   Safety.add(proveDetach(C, Copy));
   All.forEachValueAt(F, C.locationOf(Copy), [&](const Context &In, ValueId V) {

@@ -45,7 +45,7 @@ private:
                         ValueSet &Seen) const;
 
   const Contexts &All;
-  std::set<Key> Needed, MaybeUndefined;
+  std::set<Key> Needed;
   /// Fields that are differentiated on an object that could be any object.
   llvm::DenseSet<Selector> NeededFields;
 };

@@ -73,7 +73,9 @@ void findEarlyAllocations(const Contexts &All, Findings &Found) {
           continue;
         if (const ValueId Old = R.heldValue()) {
           const Proof Safety =
-              R.isOneStatement() ? proveEverywhere(All, R) : Proof();
+              R.isOneStatement() && R.dependence() == Dependence::None
+                  ? proveEverywhere(All, R)
+                  : Proof();
           if (!Safety.isRefuted())
             Found.push_back(describe(R, Old, Safety));
           break;

@@ -210,6 +210,8 @@ Edits callOn(const Site &Read, StringRef Method) {
 
 std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
   StringSet<> Words;
+  for (const StringRef Name : F.NamesInMacros)
+    Words.insert(Name);
   const StringRef Text = P.text(F.Text);
   for (size_t Line = 0; Line < Text.size();
        Line = startOfNextLine(Text, Line)) {

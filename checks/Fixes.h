@@ -36,7 +36,7 @@ Edit removeStatement(const Program &P, const Statement &Old);
 /// Calls \p Method on the tensor \p Read.
 Edits callOn(const Site &Read, llvm::StringRef Method);
 
-/// \p Wanted, with a number if the text of \p F already has that word.
+/// \p Wanted, with a number if \p F already uses that word.
 std::string unusedName(const Program &P, const Function &F,
                        llvm::StringRef Wanted);
 

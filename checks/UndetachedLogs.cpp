@@ -211,6 +211,7 @@ static Finding describe(const Context &C, const Keep &K, ValueId Blamed,
   F.Graph = {&C, C.G[C.Grad.startOfGraph(Graph)].Step};
   F.note(F.Allocations[0], "the graph starts here");
   F.Cure = Remedy::Detach;
+  F.Severity = !K.Recorder && !holdsOnlyNodes(C, K.Kept);
   traceGraph(F, C, Graph, K.Store);
   if (Store.Kind == Opcode::Copy && !dependsOnHolder(C, K.Kept, K))
     for (const ValueId Owner : C.Bytes.owners(K.Kept))

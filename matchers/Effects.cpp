@@ -96,6 +96,16 @@ Access accessOfOperator(const FunctionDecl *Operator,
   return Info || WrapsOperators ? Access::None : Access::Any;
 }
 
+bool mayReturnOperand(const FunctionDecl *Operator, const OperatorInfo *Info) {
+  const StringRef Name = nameOf(Operator);
+  // The table's probes try each operator with few arguments.
+  if (Info)
+    return isOneOf(Name,
+                   {"chain_matmul", "chalf", "diff", "einsum", "gradient"}) ||
+           Name.starts_with("to_sparse") || Name.starts_with("_cast_");
+  return !Name.ends_with("_loss");
+}
+
 bool hasInPlaceOption(const CXXRecordDecl *Class) {
   Class = Class ? Class->getDefinition() : nullptr;
   if (!Class || !isTorch(Class))

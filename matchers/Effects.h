@@ -30,6 +30,11 @@ Access accessOfQuery(llvm::StringRef Name);
 Access accessOfOperator(const clang::FunctionDecl *Operator,
                         const OperatorInfo *Info);
 
+/// Whether \p Operator, which as a rule makes a new tensor, may give back its
+/// operand or a view of it for some arguments.
+bool mayReturnOperand(const clang::FunctionDecl *Operator,
+                      const OperatorInfo *Info);
+
 /// Whether \p Class is a layer, or the options of one, that can be told to
 /// overwrite its input.
 bool hasInPlaceOption(const clang::CXXRecordDecl *Class);

@@ -71,6 +71,8 @@ Proof proveClone(const Context &C, ValueId View) {
     const Cell &Home = C.M[C.G[V].Cell];
     if (Home.Escaped && Home.Kind != Cell::Temporary)
       Result.doubt(Unseen, C.locationOf(V));
+    if (Home.From == Gradient)
+      Result.doubt("backward() may add to the base", C.locationOf(V));
   }
   const StepId Escape = Shared.findReader(
       [&](StepId S) { return C.E.instruction(S).isEscape() || C.E[S].Opaque; });

@@ -15,7 +15,8 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// detach() makes a second handle, which a change to the first can miss.
+/// detach() makes a second handle, which misses a change to the first one's
+/// shape, and any change if the tensor is sparse.
 static Proof proveHandlesAgree(const Context &C, ValueId Copy) {
   auto IsCopy = [&](ValueId V) { return C.G.isCopy(V); };
   const ValueSet Originals = C.G.upstream(Copy, IsCopy);
@@ -28,10 +29,10 @@ static Proof proveHandlesAgree(const Context &C, ValueId Copy) {
       if (I.computes(Origin::Loan))
         for (const ValueId Loan : C.G.definedBy(Reader))
           Result.addAsDoubt(proveLenderOutlasts(C, Loan));
-      if (I.Kind == Opcode::Mutate && I.Op.Shape != ResultShape::Pointwise &&
+      if (I.Kind == Opcode::Mutate &&
           is_contained(C.G[C.G.definedBy(Reader)[0]].Operands[0], V) &&
           meetsSameTensor(C, C.G[Copy].Step, Reader, V))
-        Result.doubt("the tensor is later reshaped in place", I.At);
+        Result.doubt("the tensor is later changed in place", I.At);
     }
   return Result;
 }
@@ -77,9 +78,61 @@ static Proof proveGraphHoldsNothing(const Context &C, ValueId Copy) {
   return Result;
 }
 
+/// Whether the step of \p V gives a defined tensor, whatever its operands hold.
+static bool makesTensor(const Context &C, ValueId V) {
+  const Instruction &I = C.G.instruction(V);
+  // Of several results, all but the first may be optional.
+  const Selector Part = C.M[C.G[V].Cell].From;
+  return (I.computes(Origin::Operator) || I.computes(Origin::Model) ||
+          I.computes(Origin::Borrow)) &&
+         I.Accesses != Access::Any &&
+         (!Part || Part == MapKey || Part == Element ||
+          !C.E.P.spelling(Part).empty());
+}
+
+/// Whether some path to \p Read moves the value out of \p Source.
+static bool mayBeMovedFrom(const Context &C, StepId Read, CellId Source) {
+  auto Covers = [&](CellId Whole) { return C.M.isPartOf(Source, Whole); };
+  return C.M[Source].Kind != Cell::Temporary &&
+         C.findAfter(
+             Read,
+             [&](StepId S) {
+               return C.E.instruction(S).Moves &&
+                      any_of(C.mentions(S).Read, Covers);
+             },
+             [&](StepId S) {
+               return C.M[Source].Singular &&
+                      any_of(C.mentions(S).Written, Covers);
+             },
+             Direction::Backward);
+}
+
+static bool isDefined(const Context &C, ValueId Copy) {
+  // An operator would have thrown at an undefined operand already.
+  const ArrayRef<StepId> Readers = C.G[Copy].Readers;
+  if (Readers.size() == 1 && C.M[C.G[Copy].Cell].Kind == Cell::Temporary &&
+      C.E.instruction(Readers[0]).Kind == Opcode::Mutate)
+    return true;
+  auto IsCopy = [&](ValueId V) { return C.G.isCopy(V); };
+  return all_of(C.G.upstream(Copy, IsCopy), [&](ValueId V) {
+    if (!IsCopy(V))
+      return makesTensor(C, V);
+    // A container may have entries that nothing has set.
+    const Values &Sources = C.G[V].Operands[0];
+    return !Sources.empty() && none_of(Sources, [&](ValueId Source) {
+      const CellId From = C.G[Source].Cell;
+      return (C.M.containerOf(From) && IsCopy(Source)) ||
+             mayBeMovedFrom(C, C.G[V].Step, From);
+    });
+  });
+}
+
 Proof proveDetach(const Context &C, ValueId Copy) {
   const StepId S = C.G[Copy].Step;
-  Proof Result = proveHandlesAgree(C, Copy);
+  Proof Result;
+  if (!isDefined(C, Copy))
+    Result.doubt("detach() throws on an undefined tensor");
+  Result.add(proveHandlesAgree(C, Copy));
   Result.add(proveNoChangeIsRecorded(C, Copy));
   if (C.Grad.isFlagRead(Copy))
     Result.doubt("the program saves or reads whether it requires a gradient");

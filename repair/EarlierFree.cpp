@@ -50,7 +50,10 @@ Proof proveLenderOutlasts(const Context &C, ValueId Loan) {
   Proof Result = unless(C, findLossOf(C, Loan),
                         "a pointer into a tensor is not followed to its end");
 
-  auto Owns = [&](ValueId V) { return !C.Bytes.isBorrowed(V); };
+  const ValueSet Borrowers = viewsOf(C, Loan);
+  auto Owns = [&](ValueId V) {
+    return !Borrowers.contains(V) && !C.Bytes.isBorrowed(V);
+  };
   const Values Handles(make_filter_range(Lent.all(), Owns));
   const Values Lenders(make_filter_range(
       C.G.upstream(Loan,
@@ -61,7 +64,7 @@ Proof proveLenderOutlasts(const Context &C, ValueId Loan) {
                    }),
       Owns));
   const StepId Taken = C.G[Loan].Step;
-  for (const ValueId V : C.Bytes.aliases(Loan))
+  for (const ValueId V : Borrowers)
     for (const StepId Reader : C.G[V].Readers) {
       const Instruction &I = C.E.instruction(Reader);
       if (I.isUse(UseKind::InFlight) || I.isUse(UseKind::Pass))
@@ -73,7 +76,7 @@ Proof proveLenderOutlasts(const Context &C, ValueId Loan) {
         continue;
       if (I.Kind == Opcode::Copy || isBacked(C, Reader, C.G[V].Cell, Lenders))
         continue;
-      if (isBacked(C, Reader, C.G[V].Cell, Handles))
+      if (!C.Bytes.isBorrowed(V) || isBacked(C, Reader, C.G[V].Cell, Handles))
         Result.doubt(Dangles, I.At);
       else
         Result.refute(Dangles, I.At);

@@ -25,6 +25,21 @@ static bool isLastingPointer(const Context &C, CellId Pointer, CellId Entries,
          });
 }
 
+/// The steps that lead to the entry that \p Access names, through the
+/// references that each iteration of \p Loop binds anew.
+static SmallSetVector<StepId, 4> wayTo(const Context &C, StepId Access,
+                                       RegionId Loop) {
+  SmallSetVector<StepId, 4> Way;
+  Way.insert(Access);
+  for (unsigned Index = 0; Index != Way.size(); ++Index)
+    for (const CellId Pointer : C.mentions(Way[Index]).Through)
+      if (!C.M.outlives(Pointer, Loop))
+        for (const ValueId V : C.G.storedIn(Pointer))
+          if (C.G.instruction(V).Kind == Opcode::Bind)
+            Way.insert(C.G[V].Step);
+  return Way;
+}
+
 Proof proveEntryIsDone(const Context &C, StepId Store, CellId Container,
                        RegionId Loop, StepId Reference) {
   const Region &Repeated = C.E.Regions[Loop];
@@ -39,10 +54,16 @@ Proof proveEntryIsDone(const Context &C, StepId Store, CellId Container,
            &C.E.sourceOfKey(C.E[S].Frame, Key) ==
                &C.E.Frames[Repeated.Frame].F->Variables[Repeated.S->Counter];
   };
-  // The iterator that the loop reaches its entry through.
-  const Cells &Own = C.mentions(Reference ? Reference : Store).Through;
+  const auto Way = wayTo(C, Reference ? Reference : Store, Loop);
+  Cells Own; // The iterators that the loop reaches its entry through.
+  for (const StepId S : Way)
+    copy_if(C.mentions(S).Through, std::back_inserter(Own), IsLasting);
 
   Proof Result;
+  if (any_of(Own, [&](CellId Iterator) {
+        return !C.M[Iterator].Declared || !C.M[Iterator].Declared->Counts;
+      }))
+    Result.doubt("the loop may come to the same entry again");
   for (const StepId S : C.stepsOver(Loop)) {
     const Instruction &I = C.E.instruction(S);
     const Mentions &Named = C.mentions(S);
@@ -65,7 +86,7 @@ Proof proveEntryIsDone(const Context &C, StepId Store, CellId Container,
       Result.doubt("the loop may reach another entry", I.At);
 
     // Moving an iterator on, or comparing it, reads no entry.
-    if (S == Reference || I.isUse(UseKind::Count) || I.isUse(UseKind::Entries))
+    if (Way.contains(S) || I.isUse(UseKind::Count) || I.isUse(UseKind::Entries))
       continue;
     for (const CellId Pointer : concat<const CellId>(Named.Through, Named.Read))
       if (IsLasting(Pointer) && is_contained(Own, Pointer))
@@ -79,6 +100,10 @@ Proof proveEntryIsDone(const Context &C, StepId Store, CellId Container,
     append_range(Held, C.G.storedIn(Part));
   if (findKeptArgument(C, Held))
     Result.refute("a pointer to an entry is kept");
+  if (Aliases(C, Container).findReader([&](StepId S) {
+        return C.E.instruction(S).isUse(UseKind::Keep);
+      }))
+    Result.refute("a pointer into an entry is kept");
   const StepId Escape =
       Aliases(C, C.G.definedBy(Store)).findReader([&](StepId S) {
         return (C.E.instruction(S).isEscape() || C.E[S].Opaque) &&

@@ -187,7 +187,10 @@ Proof GuardConditions::proveForValue(ValueId V) const {
     return Result;
   if (C.Grad.isNeeded(V))
     Result.doubt("code that was not analysed may differentiate a result", I.At);
-  if (C.Grad.isFlagRead(V))
+  if (C.Grad.isFlagRead(V) ||
+      (I.Kind == Opcode::Mutate &&
+       any_of(C.G.readBy(C.G[V].Step),
+              [&](ValueId Read) { return C.Grad.isFlagRead(Read); })))
     Result.doubt("the program saves or reads whether a result requires a "
                  "gradient",
                  I.At);

@@ -63,7 +63,7 @@ static Proof proveLoanHasEnded(const Context &C, ValueId Loan, StepId At,
   Proof Result = unless(C, findLossOf(C, Loan),
                         "a pointer into it is not followed to its end");
   const StepId Taken = C.G[Loan].Step;
-  for (const ValueId V : C.Bytes.aliases(Loan))
+  for (const ValueId V : viewsOf(C, Loan))
     for (const StepId Reader : C.G[V].Readers) {
       const Instruction &I = C.E.instruction(Reader);
       if (isLentAround(C, Reader, At))
@@ -243,6 +243,7 @@ static StepId findUnseenRead(const Context &C, const Aliases &Old,
 }
 
 Proof proveReleaseBeforeAssignment(const Context &C, StepId Assignment) {
+  constexpr StringLiteral ReadsOld = "the new value may read the old one";
   Proof Result;
   const StepId Boundary = C.boundaryOf(Assignment);
   auto Assigns = [&](StepId S) { return S == Assignment; };
@@ -255,15 +256,15 @@ Proof proveReleaseBeforeAssignment(const Context &C, StepId Assignment) {
     Result.add(proveSamePlace(C, Assignment, Target, Window));
 
     const Aliases Old(C, Target);
-    const StepId Read = Old.findReader([&](StepId S) {
-      return is_contained(Window, S) && any_of(C.G.readBy(S), [&](ValueId V) {
-               return Old.all().contains(V) &&
-                      !is_contained(Window, C.G[V].Step) &&
-                      (C.M.isPartOf(C.G[V].Cell, Target) ||
-                       C.Bytes.isBorrowed(V));
-             });
-    });
-    Result.add(unless(C, Read, "the new value may read the old one"));
+    for (const ValueId V : Old.all())
+      for (const StepId Reader : C.G[V].Readers) {
+        if (!is_contained(Window, Reader) || is_contained(Window, C.G[V].Step))
+          continue;
+        if (C.Bytes.isBorrowed(V) && !Old.sources().contains(V))
+          Result.refute(ReadsOld, C.locationOf(Reader));
+        else if (C.M.isPartOf(C.G[V].Cell, Target))
+          Result.doubt(ReadsOld, C.locationOf(Reader));
+      }
     Result.add(unless(C, findUnseenRead(C, Old, Window),
                       "code that was not analysed may read the old value"));
     if (findReadOnSideStream(C, Old, Boundary))
@@ -271,7 +272,7 @@ Proof proveReleaseBeforeAssignment(const Context &C, StepId Assignment) {
   }
   for (const Replacement &R : replacementsAt(C, Assignment))
     if (R.dependence() != Dependence::None)
-      Result.doubt("the new value may read the old one");
+      Result.doubt(ReadsOld);
   return Result;
 }
 

@@ -57,16 +57,7 @@ static Modelled allocate(Emitter &Out, const CallSite &C, Device On) {
 
 Modelled modelCudaCall(Emitter &Out, const CallSite &C) {
   const StringRef Name = C.Name;
-  if (isTorch(C.Callee)) {
-    if (isOneOf(Name, {"synchronize", "device_synchronize"}))
-      Out.use(UseKind::Synchronize);
-    else if (isOneOf(Name, {"setCurrentCUDAStream", "capture_begin"}))
-      Out.use(UseKind::SideStream);
-    else
-      return std::nullopt;
-    return Operand();
-  }
-  if (C.Receiver)
+  if (C.Receiver || isTorch(C.Callee))
     return std::nullopt;
 
   if (isOneOf(Name, {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync",
@@ -77,10 +68,6 @@ Modelled modelCudaCall(Emitter &Out, const CallSite &C) {
   if (isOneOf(Name, {"cudaFree", "cudaFreeAsync", "cudaFreeHost"}) &&
       !C.Args.empty()) {
     Out.read(UseKind::Free, Out.place(C.Args[0]));
-    return Operand();
-  }
-  if (Name.starts_with("cuda") && Name.ends_with("Synchronize")) {
-    Out.use(UseKind::Synchronize);
     return Operand();
   }
   if (Name.starts_with("cudaMemcpy") || Name.starts_with("cudaMemset"))

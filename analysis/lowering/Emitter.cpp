@@ -94,6 +94,7 @@ Place Emitter::placeOf(const ValueDecl *D) {
   F.Variables[Root.Root].In =
       Local == Shape.Locals.end() ? ScopeId(0) : Local->second.first;
   F.Variables[Root.Root].Ampersand = ampersandOf(*this, Var);
+  F.Variables[Root.Root].Counts = Shape.RangeIterators.contains(Var);
   if (!IsLocal)
     F.Variables[Root.Root].Shared = U.globalFor(Var, Self);
   return Places[D] = IsReference ? Root / Pointee : Root;

@@ -35,7 +35,11 @@ static SmallVector<Place, 2> lendersOf(Emitter &Out, const Expr *E,
             {TypeKind::Untracked, TypeKind::Settings, TypeKind::Callable},
             Out.kindOf(Part)))
       continue;
-    LendsData |= Out.kindOf(Part) == TypeKind::Address;
+    // A cast to a base is the same object, which the engine follows.
+    const bool IsAddress = Out.kindOf(Part) == TypeKind::Address;
+    if (isa<CastExpr>(E) && !IsAddress)
+      continue;
+    LendsData |= IsAddress;
     Lenders.push_back(Out.place(Part));
   }
   return Lenders;

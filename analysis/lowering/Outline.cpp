@@ -16,6 +16,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/Builtins.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -99,6 +100,9 @@ void Outline::describeDeclaration(const DeclStmt *Declaration,
   if (!Var || !Var->getInit() || !Var->hasLocalStorage() || Var->isConstexpr())
     return;
   const Expr *Init = Var->getInit()->IgnoreUnlessSpelledInSource();
+  if (const auto *List = dyn_cast<InitListExpr>(Init);
+      List && List->isTransparent())
+    Init = List->getInit(0)->IgnoreUnlessSpelledInSource();
   // As in `Tensor copy(original)`.
   if (const auto *Copy = dyn_cast<CXXConstructExpr>(Init);
       Copy && Copy->getConstructor()->isCopyOrMoveConstructor())
@@ -107,8 +111,8 @@ void Outline::describeDeclaration(const DeclStmt *Declaration,
   if (isa<InitListExpr, CXXParenListInitExpr>(Init) ||
       (isa<CXXConstructExpr>(Init) && !isa<CXXTemporaryObjectExpr>(Init)) ||
       mayRefer(Init->getType()) ||
-      (!Init->isPRValue() && (Var->getType()->isReferenceType() ||
-                              className(Init->getType()) != "Tensor")))
+      (!Init->isPRValue() &&
+       (mayRefer(Var->getType()) || className(Init->getType()) != "Tensor")))
     return;
   // These mean something else in a lambda. C++17 can't capture a binding.
   if (!anyWithin(Init, [&](const Stmt *Part) {
@@ -367,6 +371,11 @@ static bool endsInReturn(const Stmt *S) {
 }
 
 void Outline::noteAccess(const Stmt *S) {
+  if (isa<DeclRefExpr, MemberExpr>(S) &&
+      Sources.SM.isMacroBodyExpansion(cast<Expr>(S)->getExprLoc()))
+    if (const ValueDecl *Named = namedValue(cast<Expr>(S));
+        Named && !isLibrary(Named))
+      appendMissing(F.NamesInMacros, ArrayRef(nameOf(Named).str()));
   if (const auto *Unary = dyn_cast<UnaryOperator>(S)) {
     if (Unary->isIncrementDecrementOp())
       (Unary->isIncrementOp() ? Incremented : Assigned)
@@ -432,6 +441,8 @@ void Outline::visit(const Stmt *S, Position Here) {
   } else if (const auto *For = dyn_cast<ForStmt>(S)) {
     visitLoop(S, For->getBody(), For->getInit(), Here);
   } else if (const auto *For = dyn_cast<CXXForRangeStmt>(S)) {
+    if (const DeclStmt *Begin = For->getBeginStmt())
+      RangeIterators.insert(cast<VarDecl>(Begin->getSingleDecl()));
     visitLoop(S, For->getBody(),
               {For->getInit(), For->getRangeStmt(), For->getBeginStmt(),
                For->getEndStmt()},

@@ -65,6 +65,9 @@ public:
     return Loaded.contains(Name) || Name->getType().isConstQualified();
   }
 
+  llvm::DenseSet<const clang::VarDecl *>
+      RangeIterators; ///< Of range-for loops.
+
   /// The OpenMP directives that start threads, with their first statements.
   llvm::DenseMap<const clang::Stmt *, StatementId> Forks;
 

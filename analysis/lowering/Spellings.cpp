@@ -61,8 +61,11 @@ static bool copiesShallowly(Emitter &Out, QualType Type) {
 }
 
 Location ampersandOf(Emitter &Out, const VarDecl *Var) {
+  // Without its `&`, the variable would give decltype another type.
   if (!Var->isLocalVarDecl() || !Var->getTypeSourceInfo() ||
-      !copiesShallowly(Out, Var->getType().getNonReferenceType()))
+      !Var->getType()->isReferenceType() ||
+      !copiesShallowly(Out, Var->getType().getNonReferenceType()) ||
+      Out.U.Sources.text(Out.F.Text).contains("decltype"))
     return {};
   const auto Reference =
       Var->getTypeSourceInfo()->getTypeLoc().getAs<LValueReferenceTypeLoc>();
@@ -87,7 +90,11 @@ static std::string detachedAggregate(Emitter &Out, const Expr *E,
                 nameOf(Field) + (IsTensor ? ".detach()" : ""))
                    .str();
   }
-  return (nameOf(Class) + "{" + Members + "}").str();
+  PrintingPolicy Policy = Out.U.AST.getPrintingPolicy();
+  Policy.SuppressUnwrittenScope = true;
+  return E->getType().getCanonicalType().getUnqualifiedType().getAsString(
+             Policy) +
+         "{" + Members + "}";
 }
 
 std::string guardTypeIn(ASTContext &AST, bool FromGlobalScope) {

@@ -99,6 +99,7 @@ private:
   Operand convert();
   Operand mutate(const Place &Target, bool CutsGraph,
                  ResultShape Shape = ResultShape::Pointwise);
+  Operand fillOutputs();
   Operand apply(StringRef Name);
   Operand view(Operation Op);
   void describeShape(Operation &Op);
@@ -227,6 +228,29 @@ Operand TensorCall::mutate(const Place &Target, bool CutsGraph,
   return Target;
 }
 
+/// An out= operator writes, and may resize, what it takes by mutable reference.
+Operand TensorCall::fillOutputs() {
+  Accesses = Access::Layout;
+  const Place Outputs = Out.temporary();
+  Operand First;
+  unsigned Count = 0;
+  for (auto [Parameter, Arg] : zip(C.Callee->parameters(), C.Args)) {
+    if (Out.kindOf(Arg) != TypeKind::Tensor || !Out.place(Arg) ||
+        Parameter->getType().getNonReferenceType().isConstQualified())
+      continue;
+    const Operand Written =
+        mutate(Out.place(Arg), /*CutsGraph=*/false, ResultShape::Other);
+    Out.emit(Opcode::Bind, Outputs / Out.U.P.tupleMember(Count), Written.Where);
+    if (Count++ == 0)
+      First = Written;
+  }
+  // Some take their output by const reference, and then it comes first or last.
+  if (Count == 0 && !Tensors.empty())
+    return mutate(C.Name.ends_with("f") ? Tensors.back() : Tensors[0],
+                  /*CutsGraph=*/false, ResultShape::Other);
+  return Out.kindOf(C.E) == TypeKind::Tuple ? Operand(Outputs) : First;
+}
+
 void TensorCall::describeShape(Operation &Op) {
   switch (Op.Shape) {
   case ResultShape::Like:
@@ -280,9 +304,10 @@ Operand TensorCall::apply(StringRef Name) {
   Accesses = accessOfOperator(C.Callee, Info);
   if (mayWorkInPlace())
     Accesses |= Access::Write;
+  if (Name.ends_with("_out") || Name.ends_with("_outf"))
+    return fillOutputs();
   if (!Tensors.empty() &&
-      (Info ? Info->Alias == Aliasing::InPlace
-            : Name.ends_with("_") || Name.ends_with("_out")))
+      (Info ? Info->Alias == Aliasing::InPlace : Name.ends_with("_")))
     return mutate(Tensors[0], Info && !Info->carriesGraph(0),
                   Info ? Info->Shape : ResultShape::Other);
 
@@ -301,6 +326,7 @@ Operand TensorCall::apply(StringRef Name) {
   }
   Op.MayRequireGrad =
       any_of(C.Args, [&](const Expr *Arg) { return mayRequireGrad(Out, Arg); });
+  Op.MayBeOperand = mayReturnOperand(C.Callee, Info);
   Op.Clones = Name == "clone";
   Op.AddsAxis = Name == "unsqueeze";
   if (Op.Alias == Aliasing::View && Results == 1 &&

@@ -85,8 +85,10 @@ void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
 static void destroy(Emitter &Out, const Place &Object, QualType Type) {
   const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
   constexpr unsigned DeepestPart = 6;
-  if (!Class || !Class->hasDefinition() || Object.Path.size() > DeepestPart)
+  if (!Class || !Class->hasDefinition())
     return;
+  if (Object.Path.size() > DeepestPart)
+    return noteDestructor(Out, Type, Object);
   const TypeKind Kind = Out.kindOf(Type);
   if (Kind == TypeKind::Owner && className(Type) == "unique_ptr")
     return destroy(Out, Object / Pointee, heldType(Type));

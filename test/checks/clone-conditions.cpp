@@ -98,3 +98,35 @@ std::vector<Tensor> viewsGoToUnknownCode() {
     rows.push_back(nextBatch()[0]); // warning: tensor-view-pins-storage // note: code that was not analysed may write
   return rows;
 }
+
+double operatorReturnsAView() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]);
+    torch::einsum("ij->ji", {batch}).zero_();
+  }
+  return total(torch::stack(rows));
+}
+
+double baseIsAnOutput() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor batch = nextBatch();
+    rows.push_back(batch[0]);
+    torch::exp_outf(nextBatch(), batch);
+  }
+  return total(torch::stack(rows));
+}
+
+double baseBecomesAGradient() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    rows.push_back(batch[0]); // warning: tensor-view-pins-storage // note: backward() may add to the base
+    const Tensor weight = torch::ones_like(batch).requires_grad_();
+    weight.mutable_grad() = batch;
+    weight.sum().backward();
+  }
+  return total(torch::stack(rows));
+}

@@ -46,7 +46,7 @@ double nextIterationReshapes(Encoder &model) {
     previous.unsqueeze_(0);
     const Tensor output = model(nextBatch());
     const Tensor mean = output.mean(0);
-    means.push_back(mean); // warning: tensor-undetached-log // note: later reshaped in place
+    means.push_back(mean); // warning: tensor-undetached-log // note: later changed in place
     previous = mean.sum().item<float>() > 0 ? mean : previous; // NOLINT
     output.mean().backward();
   }
@@ -71,7 +71,44 @@ void copyIsZeroedBeforeBackward(Encoder &model) {
   for (int step = 0; step < stepCount(); ++step) {
     const Tensor output = model(nextBatch());
     outputs.push_back(output); // warning: tensor-undetached-log // note: a gradient depends on a change to the copy
-    outputs.front().zero_();
+    outputs.back()[0].zero_();
     output.mean().backward();
   }
+}
+
+// The entry may be unset, so the edit goes to where it is set.
+double entryMayBeUnset(Encoder &model) {
+  std::vector<Tensor> log;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    std::map<int, Tensor> scores;
+    scores[0] = output.norm(); //=> scores[0] = output.norm().detach();
+    log.push_back(scores[step % 2]); // warning: tensor-undetached-log
+    output.mean().backward();
+  }
+  return total(log[0]);
+}
+
+double tensorMayBeMovedFrom(Encoder &model) {
+  std::vector<Tensor> log;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    Tensor norm = output.norm();
+    if (coinFlip())
+      const Tensor taken = std::move(norm);
+    log.push_back(norm); // warning: tensor-undetached-log // note: throws on an undefined tensor
+    (output.mean() + (norm.defined() ? norm : output.sum())).backward();
+  }
+  return total(log[0]);
+}
+
+double secondResultIsOptional(torch::nn::MultiheadAttention &attention) {
+  std::vector<Tensor> log;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    const auto [output, weights] = attention(batch, batch, batch, Tensor(), coinFlip());
+    log.push_back(weights); // warning: tensor-undetached-log // note: throws on an undefined tensor
+    output.mean().backward();
+  }
+  return total(log[0]);
 }

@@ -35,12 +35,14 @@ void referenceFromBeforeTheLoop(Encoder &model) {
   }
 }
 
-void readsThroughTheIterator(Encoder &model) {
+void retriesAnEntry(Encoder &model) {
   std::vector<Tensor> parts = onHost();
-  for (auto at = parts.begin(); at != parts.end(); ++at) {
-    Tensor &part = *at; // note: the loop may reach another entry
+  for (auto at = parts.begin(); at != parts.end();) {
+    Tensor &part = *at; // note: the loop may come to the same entry again
     part = part.to(pickDevice()); // warning: tensor-inplace-transfer
-    model(*at).mean().backward();
+    model(part).mean().backward();
+    if (coinFlip())
+      ++at;
   }
 }
 
@@ -68,4 +70,14 @@ float pointerIntoTheDeviceCopy(Encoder &model) {
     last = part.data_ptr<float>();
   }
   return sum;
+}
+
+void anotherVariableTakesItsType(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  for (Tensor &part : parts) {
+    part = part.to(pickDevice()); // warning: tensor-inplace-transfer // note: by hand
+    decltype(part) same = part;
+    same = same * 2;
+    model(part).mean().backward();
+  }
 }

@@ -164,3 +164,29 @@ static double score(Encoder &model) {
 }
 double scoresOnce(Encoder &model) { return score(model); }
 double scoresTwice(Encoder &model) { return score(model) + score(model); }
+
+// A lambda would return a copy for the list to refer to.
+double variableRefersToItsInitialiser(Encoder &model, const std::vector<Tensor> &bank) {
+  const torch::TensorList chosen = bank[total(model(nextBatch())) > 0]; // warning: tensor-missing-no-grad // note: by hand
+  trainOnce(model);
+  return total(chosen[0]);
+}
+
+static bool no_grad = false;
+#define UNLESS_OFF(value) (no_grad ? 0 : (value))
+
+double macroUsesTheName(Encoder &model) {
+  //=> torch::NoGradGuard no_grad2;
+  const double sum = total(model(nextBatch())); // warning: tensor-missing-no-grad
+  return UNLESS_OFF(sum);
+}
+
+bool handlerSeesTheGraph(Encoder &model) {
+  Tensor sum = nextBatch();
+  try {
+    torch::exp_out(sum, model(nextBatch())); // warning: tensor-missing-no-grad // note: whether a result requires a gradient
+  } catch (const c10::Error &) {
+    return false;
+  }
+  return true;
+}

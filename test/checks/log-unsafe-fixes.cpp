@@ -7,7 +7,7 @@ double reshapedAfterTheStore(Encoder &model) {
   std::vector<Tensor> means;
   for (int step = 0; step < stepCount(); ++step) {
     Tensor mean = model(nextBatch()).mean();
-    means.push_back(mean); // warning: tensor-undetached-log // note: the tensor is later reshaped in place
+    means.push_back(mean); // warning: tensor-undetached-log // note: the tensor is later changed in place
     mean.unsqueeze_(0);
   }
   return total(torch::cat(means));

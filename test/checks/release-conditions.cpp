@@ -196,3 +196,13 @@ void argumentIsTheOldShape() {
   Tensor field = torch::rand({2048, 2048}, pickDevice());
   reshapeTo(field, field.sizes());
 }
+
+// A conversion to the type that a tensor has copies nothing.
+double tensorOverTheAddressIsConverted(Encoder &model) {
+  std::vector<Tensor> parts;
+  for (int step = 0; step < stepCount(); ++step)
+    parts.push_back(nextBatch()); // warning: tensor-container-outlives-loop
+  const Tensor first = torch::from_blob(parts[0].data_ptr(), {512}, parts[0].options()).to(torch::kFloat);
+  trainOnce(model); // note: a pointer into it may be read later
+  return total(first);
+}
