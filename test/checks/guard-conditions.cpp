@@ -183,8 +183,8 @@ double macroUsesTheName(Encoder &model) {
 
 bool handlerSeesTheGraph(Encoder &model) {
   Tensor sum = nextBatch();
-  try {
-    torch::exp_out(sum, model(nextBatch())); // warning: tensor-missing-no-grad // note: whether a result requires a gradient
+  try { // note: whether a result requires a gradient
+    torch::exp_out(sum, model(nextBatch())); // warning: tensor-missing-no-grad
   } catch (const c10::Error &) {
     return false;
   }
