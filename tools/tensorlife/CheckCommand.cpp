@@ -25,6 +25,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/Threading.h"
 
 using namespace llvm;
@@ -57,10 +58,12 @@ private:
   ExtractionOptions limits() const;
   void extract(Project &P, bool IsComplete, Disk &From);
   Error extractToFile(Project &P);
-  Expected<ProjectFindings> join(Project &P, Disk &From);
+  Expected<ProjectFindings> join(Project &P, ArrayRef<Project> All, Disk &From);
   Error checkAll(std::vector<Project> Projects, Configuration &Config);
-  Error check(Project &P, Configuration &Config);
-  Error checkBefore(const Change &Made, Project P, Configuration &Config);
+  Error gatherFacts(Project &P, Configuration &Config);
+  Error check(Project &P, ArrayRef<Project> All);
+  Error checkBefore(const Change &Made, ArrayRef<Project> Checked,
+                    Configuration &Config);
   Expected<Reports> checkAfter(const Drafts &Edited, ArrayRef<Project> Checked);
   void conclude(ArrayRef<Project> Checked);
 
@@ -154,16 +157,17 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
   StringSet<> Read;
   for (Project &P : Projects) {
     P.leaveOut(Read);
-    const size_t FoundBefore = Result.All.Findings.size();
-    if (Error E = check(P, Config)) {
+    if (Error E = gatherFacts(P, Config)) {
       Result.addProblem(std::move(E));
       continue;
     }
-    if (Made && Result.All.Findings.size() != FoundBefore)
-      Result.addProblem(checkBefore(*Made, P, Config));
     addSourcesOf(P, Read);
     Checked.push_back(std::move(P));
   }
+  for (Project &P : Checked)
+    Result.addProblem(check(P, Checked));
+  if (Made && !Result.All.Findings.empty())
+    Result.addProblem(checkBefore(*Made, Checked, Config));
   for (const std::string &Warning : findUnknownNames(Checked))
     Result.addWarning(Warning);
   conclude(Checked);
@@ -278,7 +282,9 @@ Error CheckRun::extractToFile(Project &P) {
   return writeDependencies(Request.DependencyPath, Request.OutputPath, P);
 }
 
-Expected<ProjectFindings> CheckRun::join(Project &P, Disk &From) {
+Expected<ProjectFindings> CheckRun::join(Project &P, ArrayRef<Project> All,
+                                         Disk &From) {
+  const SaveAndRestore Lent(P.Neighbours, neighboursOf(P, All));
   return joinGuarded(
       P,
       [&](const Project &Joined, const std::vector<std::string> &Checks) {
@@ -287,7 +293,7 @@ Expected<ProjectFindings> CheckRun::join(Project &P, Disk &From) {
       limits());
 }
 
-Error CheckRun::check(Project &P, Configuration &Config) {
+Error CheckRun::gatherFacts(Project &P, Configuration &Config) {
   auto IsSwitchedOff = [](const ProjectFile &File) {
     return File.Settings && File.Settings->Checks.empty();
   };
@@ -304,10 +310,12 @@ Error CheckRun::check(Project &P, Configuration &Config) {
       extract(P, /*IsComplete=*/true, Files);
     while (P.addRelatedFiles(Config));
   else if (HasWork)
-    if (Error E = readFactsFiles(Request.Files, P, Files))
-      return E;
+    return readFactsFiles(Request.Files, P, Files);
+  return Error::success();
+}
 
-  Expected<ProjectFindings> Found = join(P, Files);
+Error CheckRun::check(Project &P, ArrayRef<Project> All) {
+  Expected<ProjectFindings> Found = join(P, All, Files);
   if (!Found)
     return Found.takeError();
   Covered.add(P);
@@ -320,12 +328,20 @@ Error CheckRun::check(Project &P, Configuration &Config) {
   return Error::success();
 }
 
-Error CheckRun::checkBefore(const Change &Made, Project P,
+static std::vector<Project> withWork(ArrayRef<Project> Projects) {
+  std::vector<Project> Busy;
+  copy_if(Projects, std::back_inserter(Busy), std::mem_fn(&Project::hasWork));
+  return Busy;
+}
+
+Error CheckRun::checkBefore(const Change &Made, ArrayRef<Project> Checked,
                             Configuration &Config) {
   Expected<std::vector<Identity>> Known = findingsBefore(
-      Made, std::move(P),
+      Made, withWork(Checked),
       {Config, [&](Project &Old) { extract(Old, /*IsComplete=*/false, Files); },
-       [&](Project &Old) { return join(Old, Files); },
+       [&](Project &Old, ArrayRef<Project> All) {
+         return join(Old, All, Files);
+       },
        [&](const Twine &Message) { Result.addWarning(Message); }});
   if (!Known)
     return Known.takeError();
@@ -336,17 +352,10 @@ Error CheckRun::checkBefore(const Change &Made, Project P,
 Expected<Reports> CheckRun::checkAfter(const Drafts &Edited,
                                        ArrayRef<Project> Checked) {
   Disk After(Store, Edited);
-  auto Analyse = [&](Project &P) {
-    extract(P, /*IsComplete=*/false, After);
-    return join(P, After);
-  };
-  FindingFilter Filter(Edited);
-  Reports Found;
-  for (const Project &P : Checked)
-    if (P.hasWork())
-      if (Error E = recheck(P, Edited, Analyse, Filter, Found))
-        return E;
-  return Found;
+  return recheck(
+      withWork(Checked), Edited,
+      [&](Project &P) { extract(P, /*IsComplete=*/false, After); },
+      [&](Project &P, ArrayRef<Project> All) { return join(P, All, After); });
 }
 
 ExitStatus tensorlife::runCheckCommand(CheckRequest Request) {

@@ -70,6 +70,7 @@ void Guard::failCulprits() const {
         [&] {
           // The worker has a copy of the project.
           P.Files = {File};
+          P.Neighbours.clear();
           return answer();
         },
         [&](Expected<std::string> Output) {

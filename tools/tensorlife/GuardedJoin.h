@@ -27,6 +27,10 @@ using ProjectFindings = std::map<std::vector<std::string>, FindingsByFile>;
 using JoinFunction = llvm::function_ref<llvm::Expected<Reports>(
     const Project &, const std::vector<std::string> &Checks)>;
 
+/// Joins a project that is one of the given ones.
+using JoinStep = llvm::function_ref<llvm::Expected<ProjectFindings>(
+    Project &, llvm::ArrayRef<Project>)>;
+
 /// Calls \p Join with the checks of each reported file of \p P. A file whose
 /// facts alone make it crash or hang is marked as failed, and left out.
 llvm::Expected<ProjectFindings> joinGuarded(Project &P, JoinFunction Join,

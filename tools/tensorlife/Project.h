@@ -58,6 +58,9 @@ struct Project {
   std::vector<std::string> Folders = {};
   /// The real paths of the files there that another project checks.
   llvm::StringSet<> Elsewhere = {};
+  /// During a join, the units of the run's other projects. They may call this
+  /// one's functions, or define those that it calls.
+  std::vector<const UnitFacts *> Neighbours = {};
 
   /// With no \p Named files and no \p Folders, all of the database's files are
   /// asked for.

@@ -41,8 +41,22 @@ static Join joinOf(const Project &P) {
     });
   });
   append_range(Units, Unlisted);
+  append_range(Units, P.Neighbours);
   return Join(Units, P.Guessed ? P.Guessed->isWhole()
                                : P.Commands.origin() && Unlisted.empty());
+}
+
+std::vector<const UnitFacts *> tensorlife::neighboursOf(const Project &P,
+                                                        ArrayRef<Project> All) {
+  StringMap<const Project *> Owners;
+  std::vector<const UnitFacts *> Units;
+  for (const Project &Other : concat<const Project>(ArrayRef(P), All))
+    for (const ProjectFile &File : Other.Files)
+      for (const UnitFacts &Unit : File.Units)
+        if (Owners.try_emplace(Unit.MainFile, &Other).first->second == &Other &&
+            &Other != &P && File.IsListed)
+          Units.push_back(&Unit);
+  return Units;
 }
 
 Expected<Reports>

@@ -16,6 +16,11 @@
 
 namespace tensorlife {
 
+/// The units in \p All of the sources that \p P lacks, each from the first
+/// project that has it.
+std::vector<const UnitFacts *> neighboursOf(const Project &P,
+                                            llvm::ArrayRef<Project> All);
+
 /// Runs \p Checks on the units of \p P, with \p Jobs threads or one per core.
 llvm::Expected<Reports> joinProject(const Project &P,
                                     const std::vector<std::string> &Checks,

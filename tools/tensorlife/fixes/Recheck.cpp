@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/fixes/Recheck.h"
+#include "tools/tensorlife/Reporter.h"
 
 using namespace llvm;
 using namespace tensorlife;
@@ -44,33 +45,46 @@ static Error describeFlaw(const ProjectFile &File) {
   return createStringError(Message);
 }
 
-Error tensorlife::recheck(
-    Project P, const Drafts &Edited,
-    function_ref<Expected<ProjectFindings>(Project &)> Analyse,
-    FindingFilter &Filter, Reports &Findings) {
-  std::vector<size_t> FlawsBefore;
-  for (ProjectFile &File : P.Files) {
-    FlawsBefore.push_back(flawsOf(File));
-    if (File.Settings && reads(File, Edited)) {
-      File.Units.clear();
-      File.Problem.clear();
-    }
-  }
-  Expected<ProjectFindings> Found = Analyse(P);
-  if (!Found)
-    return Found.takeError();
-
-  for (const auto &[File, Flaws] : zip_equal(P.Files, FlawsBefore)) {
-    if (flawsOf(File) > Flaws)
-      return describeFlaw(File);
+static void addFindings(const Project &P, const ProjectFindings &Found,
+                        FindingFilter &Filter, Reports &Findings) {
+  for (const ProjectFile &File : P.Files) {
     if (!File.isReported())
       continue;
     for (const UnitFacts &Unit : File.Units)
       if (Unit.State != UnitFacts::Failed)
-        for (Shown &S : Filter.take(Unit, Found->at(File.Settings->Checks),
+        for (Shown &S : Filter.take(Unit, Found.at(File.Settings->Checks),
                                     File.Settings->Tidy))
           if (S.Kind == Shown::Finding)
             Findings.push_back(std::move(S.Detail));
   }
-  return Error::success();
+}
+
+Expected<Reports> tensorlife::recheck(std::vector<Project> Projects,
+                                      const Drafts &Edited,
+                                      function_ref<void(Project &)> Extract,
+                                      JoinStep Join) {
+  DenseMap<const ProjectFile *, size_t> FlawsBefore;
+  for (Project &P : Projects) {
+    for (ProjectFile &File : P.Files) {
+      FlawsBefore[&File] = flawsOf(File);
+      if (File.Settings && reads(File, Edited)) {
+        File.Units.clear();
+        File.Problem.clear();
+      }
+    }
+    Extract(P);
+  }
+
+  FindingFilter Filter(Edited);
+  Reports Findings;
+  for (Project &P : Projects) {
+    Expected<ProjectFindings> Found = Join(P, Projects);
+    if (!Found)
+      return Found.takeError();
+    for (const ProjectFile &File : P.Files)
+      if (flawsOf(File) > FlawsBefore.at(&File))
+        return describeFlaw(File);
+    addFindings(P, *Found, Filter, Findings);
+  }
+  return Findings;
 }

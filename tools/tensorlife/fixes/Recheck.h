@@ -13,17 +13,16 @@
 #define TENSORLIFE_TOOLS_TENSORLIFE_FIXES_RECHECK_H
 
 #include "tools/tensorlife/GuardedJoin.h"
-#include "tools/tensorlife/Reporter.h"
 
 namespace tensorlife {
 
-/// Has \p Analyse parse those files of \p P again that read one of \p Edited,
-/// and adds to \p Findings what \p Filter lets through. It fails if a file is
-/// worse off than it is in \p P, whose files have their units.
-llvm::Error
-recheck(Project P, const Drafts &Edited,
-        llvm::function_ref<llvm::Expected<ProjectFindings>(Project &)> Analyse,
-        FindingFilter &Filter, Reports &Findings);
+/// Has \p Extract parse those files of \p Projects again that read one of \p
+/// Edited, and returns the findings. It fails if a file is worse off than it is
+/// in \p Projects, whose files have their units.
+llvm::Expected<Reports> recheck(std::vector<Project> Projects,
+                                const Drafts &Edited,
+                                llvm::function_ref<void(Project &)> Extract,
+                                JoinStep Join);
 
 } // namespace tensorlife
 

@@ -89,13 +89,14 @@ OldCommands::borrowCommands(StringRef Deleted) const {
   return Commands;
 }
 
-static std::vector<std::string> userSourcesOf(const Project &P) {
+static std::vector<std::string> userSourcesOf(ArrayRef<Project> Projects) {
   std::set<std::string> Paths;
-  for (const ProjectFile &File : P.Files)
-    for (const UnitFacts &Unit : File.Units)
-      for (const UnitSource &Source : Unit.Sources)
-        if (!Source.IsSystem)
-          Paths.insert({Source.Path, Source.Name});
+  for (const Project &P : Projects)
+    for (const ProjectFile &File : P.Files)
+      for (const UnitFacts &Unit : File.Units)
+        for (const UnitSource &Source : Unit.Sources)
+          if (!Source.IsSystem)
+            Paths.insert({Source.Path, Source.Name});
   return {Paths.begin(), Paths.end()};
 }
 
@@ -149,10 +150,10 @@ static StringSet<> undo(Project &P, const Change &Made, const OldTree &Tree,
 }
 
 static std::vector<Identity> identifyAll(const Project &P,
-                                         const ProjectFindings &Found) {
+                                         const ProjectFindings &Found,
+                                         FindingFilter &Filter) {
   std::vector<Identity> Result;
   SourceTexts Texts;
-  FindingFilter Filter;
   for (const ProjectFile &File : P.Files) {
     if (!File.isReported())
       continue;
@@ -169,21 +170,8 @@ static std::vector<Identity> identifyAll(const Project &P,
   return Result;
 }
 
-Expected<std::vector<Identity>>
-tensorlife::findingsBefore(const Change &Made, Project P,
-                           const CheckSteps &Steps) {
-  const std::vector<std::string> Sources = userSourcesOf(P);
-  // Git could say nothing of any finding.
-  if (none_of(Sources, [&](StringRef Path) {
-        return Made.isTracked(Path) || Made.isNew(Path);
-      }))
-    return createStringError("cannot use --since: the repository in '" +
-                             Made.Root +
-                             "' has none of the checked files; run the "
-                             "command in theirs");
-  OldTree Tree(Made);
-  if (Error E = Tree.create(Sources))
-    return E;
+static void extractBefore(Project &P, const Change &Made, const OldTree &Tree,
+                          const CheckSteps &Steps) {
   const StringSet<> Rewound = undo(P, Made, Tree, Steps.Config);
   Steps.Extract(P);
 
@@ -204,11 +192,34 @@ tensorlife::findingsBefore(const Change &Made, Project P,
     else
       File.Units.clear(); // It may never have been part of the build.
   }
+}
 
-  Expected<ProjectFindings> Found = Steps.Join(P);
-  if (!Found)
-    return Found.takeError();
-  std::vector<Identity> Known = identifyAll(P, *Found);
+Expected<std::vector<Identity>>
+tensorlife::findingsBefore(const Change &Made, std::vector<Project> Projects,
+                           const CheckSteps &Steps) {
+  const std::vector<std::string> Sources = userSourcesOf(Projects);
+  // Git could say nothing of any finding.
+  if (none_of(Sources, [&](StringRef Path) {
+        return Made.isTracked(Path) || Made.isNew(Path);
+      }))
+    return createStringError("cannot use --since: the repository in '" +
+                             Made.Root +
+                             "' has none of the checked files; run the "
+                             "command in theirs");
+  OldTree Tree(Made);
+  if (Error E = Tree.create(Sources))
+    return E;
+  for (Project &P : Projects)
+    extractBefore(P, Made, Tree, Steps);
+
+  std::vector<Identity> Known;
+  FindingFilter Filter;
+  for (Project &P : Projects) {
+    Expected<ProjectFindings> Found = Steps.Join(P, Projects);
+    if (!Found)
+      return Found.takeError();
+    append_range(Known, identifyAll(P, *Found, Filter));
+  }
   for (Identity &Id : Known)
     Id.Path = Tree.presentPath(Id.Path);
   // With today's flags, an old source finds a moved header in its new folder.

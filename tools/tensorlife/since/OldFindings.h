@@ -22,15 +22,16 @@ namespace tensorlife {
 struct CheckSteps {
   Configuration &Config;
   llvm::function_ref<void(Project &)> Extract;
-  llvm::function_ref<llvm::Expected<ProjectFindings>(Project &)> Join;
+  JoinStep Join;
   llvm::function_ref<void(const llvm::Twine &)> Warn;
 };
 
-/// Undoes \p Made in \p P, whose files have their units, and checks it again
-/// with the same flags. Only the files that \p Made touches are parsed. The
-/// result names files by their paths in the working tree.
+/// Undoes \p Made in \p Projects, whose files have their units, and checks them
+/// again with the same flags. Only the files that \p Made touches are parsed.
+/// The result names files by their paths in the working tree.
 llvm::Expected<std::vector<Identity>>
-findingsBefore(const Change &Made, Project P, const CheckSteps &Steps);
+findingsBefore(const Change &Made, std::vector<Project> Projects,
+               const CheckSteps &Steps);
 
 } // namespace tensorlife
 
