@@ -90,6 +90,7 @@ UnitFacts UnitRecorder::withoutFacts() {
 }
 
 UnitFacts UnitRecorder::lower(ASTContext &AST, const Vocabulary &Words) {
+  recordKeptUnseenCode(Facts, Sources, PP);
   lowerTranslationUnit(AST, Sources, Facts, withMacrosExpanded(Words, PP));
   return withFacts(AST, Words);
 }

@@ -14,6 +14,7 @@
 #include "clang/Lex/Lexer.h"
 #include "clang/Lex/MacroInfo.h"
 #include "clang/Lex/PPCallbacks.h"
+#include "clang/Lex/Preprocessor.h"
 
 using namespace clang;
 
@@ -46,38 +47,77 @@ static bool dropsAnArgument(const MacroInfo &Macro) {
 
 namespace {
 
-class Recorder : public PPCallbacks {
+class Watcher : public PPCallbacks {
 public:
-  Recorder(Program &P, SourceMap &Sources) : P(P), Sources(Sources) {}
+  Watcher(const SourceManager &SM, std::function<void(SourceRange)> Note)
+      : SM(SM), Note(std::move(Note)) {}
 
   void SourceRangeSkipped(SourceRange Skipped, SourceLocation) override {
-    record(Skipped);
+    note(Skipped);
   }
 
   void MacroExpands(const Token &, const MacroDefinition &Definition,
                     SourceRange Use, const MacroArgs *Args) override {
-    if (Args && !Sources.SM.isInSystemHeader(Use.getBegin()) &&
+    if (Args && !SM.isInSystemHeader(Use.getBegin()) &&
         dropsAnArgument(*Definition.getMacroInfo()))
-      record(Sources.SM.getExpansionRange(Use).getAsRange());
+      note(SM.getExpansionRange(Use).getAsRange());
   }
 
 private:
-  void record(SourceRange Tokens) {
-    if (Sources.SM.isInSystemHeader(Tokens.getBegin()))
-      return;
-    recordUnseenCode(P, Sources,
-                     {Sources.locate(Tokens.getBegin()),
-                      Sources.locate(Tokens.getEnd()).Offset});
+  void note(SourceRange Tokens) {
+    if (!SM.isInSystemHeader(Tokens.getBegin()))
+      Note(Tokens);
   }
 
-  Program &P;
-  SourceMap &Sources;
+  const SourceManager &SM;
+  std::function<void(SourceRange)> Note;
 };
 
 } // namespace
 
+static void recordTokens(Program &P, SourceMap &Sources, SourceRange Tokens) {
+  recordUnseenCode(P, Sources,
+                   {Sources.locate(Tokens.getBegin()),
+                    Sources.locate(Tokens.getEnd()).Offset});
+}
+
 std::unique_ptr<PPCallbacks> recordUnseenCode(Program &P, SourceMap &Sources) {
-  return std::make_unique<Recorder>(P, Sources);
+  return std::make_unique<Watcher>(Sources.SM, [&](SourceRange Tokens) {
+    recordTokens(P, Sources, Tokens);
+  });
+}
+
+/// A preamble stores every definition that a macro has had. Each of this one,
+/// which no source can spell, has a token at either end of some unseen code.
+static constexpr StringRef Keeper = "__tensorlife unseen code";
+
+std::unique_ptr<PPCallbacks> keepUnseenCode(Preprocessor &PP) {
+  const SourceManager &SM = PP.getSourceManager();
+  return std::make_unique<Watcher>(SM, [&](SourceRange Tokens) {
+    // The main file's part of a preamble holds nothing but directives.
+    if (SM.isWrittenInMainFile(Tokens.getBegin()))
+      return;
+    MacroInfo *Macro =
+        PP.AllocateMacroInfo(SM.getLocForStartOfFile(PP.getPredefinesFileID()));
+    const MutableArrayRef<Token> Ends =
+        Macro->allocateTokens(2, PP.getPreprocessorAllocator());
+    for (Token &End : Ends)
+      End.startToken();
+    Ends.front().setLocation(Tokens.getBegin());
+    Ends.back().setLocation(Tokens.getEnd());
+    PP.appendDefMacroDirective(PP.getIdentifierInfo(Keeper), Macro);
+  });
+}
+
+void recordKeptUnseenCode(Program &P, SourceMap &Sources,
+                          const Preprocessor &PP) {
+  for (const MacroDirective *Kept =
+           PP.getLocalMacroDirectiveHistory(PP.getIdentifierInfo(Keeper));
+       Kept; Kept = Kept->getPrevious()) {
+    const ArrayRef<Token> Ends = Kept->getMacroInfo()->tokens();
+    recordTokens(P, Sources,
+                 {Ends.front().getLocation(), Ends.back().getLocation()});
+  }
 }
 
 } // namespace tensorlife

@@ -17,6 +17,7 @@
 
 namespace clang {
 class PPCallbacks;
+class Preprocessor;
 } // namespace clang
 
 namespace tensorlife {
@@ -27,6 +28,14 @@ void recordUnseenCode(Program &P, SourceMap &Sources, Range Text);
 /// Adds to \p P each inactive branch and dropped macro argument in user code.
 std::unique_ptr<clang::PPCallbacks> recordUnseenCode(Program &P,
                                                      SourceMap &Sources);
+
+/// Notes the same in the preamble that \p PP builds, since no callback runs for
+/// its text when it is loaded.
+std::unique_ptr<clang::PPCallbacks> keepUnseenCode(clang::Preprocessor &PP);
+
+/// Adds to \p P what is noted in the preamble that \p PP has loaded.
+void recordKeptUnseenCode(Program &P, SourceMap &Sources,
+                          const clang::Preprocessor &PP);
 
 } // namespace tensorlife
 

@@ -25,6 +25,16 @@ template <typename Work> double withoutGrad(Work work) {
   torch::NoGradGuard guard;
   return work();
 }
+inline void describe(const std::vector<torch::Tensor> &all) {
+#ifdef VERBOSE
+  torch::stack(all).sum().backward();
+#endif
+}
+#define TRACE(code)
+inline void trace(const std::vector<torch::Tensor> &all) {
+  TRACE(torch::stack(all).sum().backward());
+}
+inline void ignore(const std::vector<torch::Tensor> &all) {}
 """
 TRAINING = """\
 #include "helpers.h"
@@ -60,6 +70,8 @@ class LibtorchTest(ProjectTest):
             self.check_suggestion(editor, file)
         with self.subTest("bodies in headers"):
             self.check_headers(editor, file)
+        with self.subTest("code in headers that this build leaves out"):
+            self.check_unseen_code(editor, file)
         with self.subTest("half-typed code"):
             self.check_random_edits(editor, file)
 
@@ -97,6 +109,13 @@ class LibtorchTest(ProjectTest):
 
         text = TRAINING.replace("losses.push_back(loss)", "remember(losses, loss)")
         self.assertEqual(self.summary(editor.show(file, text)), [(7, LOG)])
+
+    def check_unseen_code(self, editor: Editor, file: Path) -> None:
+        for helper, is_safe in ("ignore", True), ("describe", False), ("trace", False):
+            text = TRAINING.replace("  return", f"  {helper}(losses);\n  return")
+            (found,) = findings(editor.show(file, text))
+            (fix,) = editor.quick_fixes(file, found)
+            self.assertEqual("safe fix" in fix["title"], is_safe, helper)
 
     def check_random_edits(self, editor: Editor, file: Path) -> None:
         generator, start = random.Random(7), TRAINING.index("{")

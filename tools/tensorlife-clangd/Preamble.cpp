@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife-clangd/Preamble.h"
+#include "analysis/lowering/UnseenCode.h"
 #include "matchers/Library.h"
 #include "store/SkippedBodies.h"
 #include "clang/AST/ASTContext.h"
@@ -69,8 +70,10 @@ class PreambleAction : public PluginASTAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
-    Compiler.getPreprocessor().addPPCallbacks(
+    Preprocessor &PP = Compiler.getPreprocessor();
+    PP.addPPCallbacks(
         std::make_unique<EmbedProjectHeaders>(Compiler.getSourceManager()));
+    PP.addPPCallbacks(keepUnseenCode(PP));
     return std::make_unique<KeepProjectBodies>();
   }
 };
