@@ -7,6 +7,7 @@ import unittest
 from installation import PROJECT, TOOLS, CudaProjectTest, code_block
 
 FINDING = r"train\.cpp:6:\d+: .*tensor-cuda-leak"
+PASSED = r"tensorlife\.+Passed"
 
 GROWING = """\
 #include <c10/core/CPUAllocator.h>
@@ -50,7 +51,8 @@ class IntegrationsTest(CudaProjectTest):
         self.shell("TENSORLIFE_TRACE=trace TENSORLIFE_TRACE_SIZE=4MiB build/grow")
         self.assertIn("grow.cpp:5: growth", self.shell("tensorlife report trace", 1))
 
-    def test_pre_commit(self) -> None:
+    def install_hook(self, arguments: str) -> str:
+        """Returns a command that commits what is staged."""
         self.environment["PRE_COMMIT_HOME"] = f"{self.root}/.pre-commit"
         commit = "git -c user.name=test -c user.email=test@localhost commit -qm test"
         (self.root / "hooks").mkdir()
@@ -60,15 +62,31 @@ class IntegrationsTest(CudaProjectTest):
         )
         settings = recipe("pre-commit").replace("COMMIT", f"'{revision.strip()}'")
         settings = settings.replace("TENSORLIFE-REPOSITORY", f"{self.root}/hooks")
-        self.write(".pre-commit-config.yaml", settings)
+        self.write(".pre-commit-config.yaml", settings.replace("-p, build", arguments))
+        self.shell(f"git init -qb main && {TOOLS}/pre-commit install")
+        return f"git add .pre-commit-config.yaml && {commit}"
 
-        self.shell(
-            f"cmake -S . -B build && git init -qb main && {TOOLS}/pre-commit install"
-        )
-        commit = f"git add train.cpp .pre-commit-config.yaml && {commit}"
+    def test_pre_commit(self) -> None:
+        self.shell("cmake -S . -B build")
+        commit = "git add train.cpp && " + self.install_hook("-p, build")
         self.assertRegex(self.shell(commit, 1), FINDING)
         self.repair()
-        self.assertRegex(self.shell(commit), r"tensorlife\.+Passed")
+        self.assertRegex(self.shell(commit), PASSED)
+
+    def test_pre_commit_without_a_database(self) -> None:
+        commit = self.install_hook("")
+        self.write("plain.cpp", "int twice(int number) { return 2 * number; }\n")
+        self.assertRegex(self.shell(f"git add plain.cpp && {commit}"), PASSED)
+
+        self.repair()
+        hidden = "#ifdef LARGE\n  cudaMalloc(&block, 1 << 30);\n#endif\n}"
+        self.source.write_text(self.source.read_text().replace("}", hidden, 1))
+        commit = f"git add train.cpp && {commit}"
+        self.assertIn("--allow-partial accepts this", self.shell(commit, 1))
+        self.shell(
+            r"sed -i 's/args: .*/args: [--allow-partial]/' .pre-commit-config.yaml"
+        )
+        self.assertRegex(self.shell(commit), PASSED)
 
     def test_run_clang_tidy(self) -> None:
         self.shell("cmake -S . -B build")

@@ -16,6 +16,7 @@
 #include "tools/tensorlife/report/Paths.h"
 #include "tools/tensorlife/report/SourceTexts.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -68,8 +69,18 @@ void Coverage::addInactiveCode(const Project &P, const ProjectFile &File) {
       addGap({Path, 0}, "its #include is off");
 }
 
+/// Whether the project has tensor code, but only other files of it were named,
+/// as a hook does for a commit that leaves that code alone.
+static bool namesOnlyPlainFiles(const Project &P) {
+  return P.Guessed && !P.Guessed->isWhole() &&
+         all_of(P.Folders, [](StringRef Path) {
+           return sys::fs::is_regular_file(Path) &&
+                  !anyCodeWord(SourceTexts().textOf(Path), isLibraryWord);
+         });
+}
+
 void Coverage::add(const Project &P) {
-  WantsFolder |= !P.Folders.empty();
+  ExpectsCode |= !P.Folders.empty() && !namesOnlyPlainFiles(P);
   if (!P.Guessed) {
     HasDatabaseFile |= P.hasWork();
     return;
@@ -167,7 +178,7 @@ std::vector<std::string> Coverage::summary() const {
 }
 
 Error Coverage::verify(GapPolicy Policy, bool HasFindings) const {
-  const bool IsEmpty = WantsFolder && !HasDatabaseFile && Functions.empty();
+  const bool IsEmpty = ExpectsCode && !HasDatabaseFile && Functions.empty();
   if (IsEmpty && Gaps.empty())
     return createStringError(
         "nothing was analysed, because no function that uses libtorch or CUDA "
