@@ -89,9 +89,10 @@ bool Ownership::advance(State &Now) const {
     // A temporary lasts until its function's next statement.
     if (Held.Kind == Cell::Temporary && I.Kind == Opcode::Boundary)
       return !C.E.liftTo(S, Held.Frame) || C.E[S].Frame == Held.Frame;
-    // The allocator's own result is gone too once a local of its caller is.
-    if (Held.Kind == Cell::Temporary && Holder == C.G[Block].Cell &&
-        I.Kind == Opcode::End && C.E[S].Frame == Held.Frame)
+    // After the last one, it is gone once a local is, unless it is the result.
+    if (Held.Kind == Cell::Temporary && Held.Declared &&
+        Held.Declared->Kind == Storage::Temporary && I.Kind == Opcode::End &&
+        C.E[S].Frame == Held.Frame)
       return true;
     if (I.Kind == Opcode::Call || Written.size() != 1 ||
         !C.M.isPartOf(Holder, Written[0]) || !C.M[Written[0]].Singular)

@@ -136,3 +136,11 @@ private:
 };
 
 void usesTheNamesake() { const Namesake local; }
+
+static void zero(void *block) { cudaMemset(block, 0, Bytes); }
+
+void lentByTheLastStatement() {
+  void *block;
+  cudaMalloc(&block, Bytes); // warning: tensor-cuda-leak: this device memory is never freed
+  zero(block);
+}
