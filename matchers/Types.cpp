@@ -11,6 +11,8 @@
 
 #include "matchers/Types.h"
 #include "matchers/Library.h"
+#include "matchers/Lookup.h"
+#include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -132,7 +134,8 @@ bool isModuleClass(const CXXRecordDecl *Class) {
 bool isCudaStatus(QualType T) {
   const auto *Enum =
       T.isNull() ? nullptr : T.getNonReferenceType()->getAs<EnumType>();
-  return Enum && nameOf(Enum->getDecl()) == "cudaError";
+  return Enum &&
+         isOneOf(nameOf(Enum->getDecl()), {"cudaError", "cudaError_enum"});
 }
 
 bool isThread(QualType T) {
@@ -157,6 +160,53 @@ bool isSharedBetweenThreads(const CXXRecordDecl *Class) {
     return Name.ends_with("mutex") ||
            isOneOf(Name, {"thread", "jthread", "condition_variable", "future"});
   });
+}
+
+/// The type in which \p Allocator hands out its block.
+static QualType blockTypeOf(const FunctionDecl *Allocator) {
+  const ASTContext &AST = Allocator->getASTContext();
+  const QualType Result = Allocator->getReturnType();
+  // No status is as wide as an address.
+  const bool IsWide = Result->isIntegerType() &&
+                      AST.getTypeSize(Result) == AST.getTypeSize(AST.VoidPtrTy);
+  QualType Output;
+  for (const ParmVarDecl *Parameter : Allocator->parameters()) {
+    const QualType Target = Parameter->getType()->getPointeeType();
+    if (Target.isNull() || Target.isConstQualified())
+      continue;
+    if (Target->isPointerType())
+      return Target;
+    if (Output.isNull() && Target->isIntegerType())
+      Output = Target;
+  }
+  return Output.isNull() || IsWide || Result->isPointerType() ? Result : Output;
+}
+
+/// Sizes and indices have these names too, and must not count as addresses.
+static bool isCommonNumber(const TypedefNameDecl *Name) {
+  return isOneOf(nameOf(Name), {"size_t", "ssize_t", "ptrdiff_t", "int64_t",
+                                "int32_t", "uint32_t"});
+}
+
+TypeClassifier::TypeClassifier(const ASTContext &AST, const Vocabulary &Words)
+    : Words(Words) {
+  for (const StringRef Name : Words.AllocationFunctions)
+    for (const NamedDecl *Found : lookUp(AST, Name))
+      if (const auto *Allocator = dyn_cast<FunctionDecl>(Found))
+        if (const auto *Alias = blockTypeOf(Allocator)->getAs<TypedefType>();
+            Alias && Alias->isIntegerType() &&
+            !isCommonNumber(Alias->getDecl()))
+          HandleNames.push_back(Alias->getDecl()->getCanonicalDecl());
+}
+
+bool TypeClassifier::isHandle(QualType T) const {
+  if (HandleNames.empty() || T.isNull())
+    return false;
+  for (const auto *Alias = T.getNonReferenceType()->getAs<TypedefType>(); Alias;
+       Alias = Alias->desugar()->getAs<TypedefType>())
+    if (is_contained(HandleNames, Alias->getDecl()->getCanonicalDecl()))
+      return true;
+  return false;
 }
 
 TypeClassifier::Info TypeClassifier::combine(TypeKind Kind,
@@ -188,7 +238,9 @@ static bool isBuffer(const CXXRecordDecl *Class) {
 TypeClassifier::Info TypeClassifier::classify(QualType T) {
   if (T.isNull())
     return {};
-  T = T.getNonReferenceType().getCanonicalType();
+  T = T.getNonReferenceType();
+  if (isHandle(T))
+    return {TypeKind::Address};
   if (T->isFunctionType() || T->isFunctionPointerType())
     return {TypeKind::Callable};
   if (T->isPointerType()) {

@@ -17,6 +17,7 @@
 #include "llvm/ADT/DenseMap.h"
 
 namespace clang {
+class ASTContext;
 class CallExpr;
 class CXXRecordDecl;
 class ParmVarDecl;
@@ -29,11 +30,12 @@ enum class TypeKind : uint8_t {
   Tensor,
   Boxed,    ///< IValue and its kin: tensors in a shape that is not static.
   Settings, ///< A device or tensor options.
-  Address,  ///< A pointer to plain data, which may be device memory.
-  Buffer,   ///< Owns plain data: a device vector, or a smart pointer to such
-            ///< data.
-  Pointer,  ///< A raw pointer, an iterator or a reference wrapper.
-  Owner,    ///< A smart pointer or a module holder.
+  Address, ///< A pointer to plain data, which may be device memory, or a handle
+           ///< to that.
+  Buffer,  ///< Owns plain data: a device vector, or a smart pointer to such
+           ///< data.
+  Pointer, ///< A raw pointer, an iterator or a reference wrapper.
+  Owner,   ///< A smart pointer or a module holder.
   Sequence,
   Map,
   SharedSequence, ///< c10::List: its copies share their entries.
@@ -84,7 +86,7 @@ bool isSharedBetweenThreads(const clang::CXXRecordDecl *Class);
 /// Classifies types, and remembers the answers. It looks through references.
 class TypeClassifier {
 public:
-  explicit TypeClassifier(const Vocabulary &Words) : Words(Words) {}
+  TypeClassifier(const clang::ASTContext &AST, const Vocabulary &Words);
   TypeKind kindOf(clang::QualType T) { return classify(T).Kind; }
   bool isTracked(clang::QualType T) { return kindOf(T) != TypeKind::Untracked; }
 
@@ -93,6 +95,10 @@ public:
 
   /// Whether a \p T is a grad-mode guard or holds one.
   bool holdsGuard(clang::QualType T) { return classify(T).Guard; }
+
+  /// Whether \p T is written with the name that a declared allocator has for
+  /// its integer handles, such as CUdeviceptr.
+  bool isHandle(clang::QualType T) const;
 
 private:
   struct Info {
@@ -107,6 +113,7 @@ private:
   Info combine(TypeKind Kind, llvm::ArrayRef<clang::QualType> Parts);
 
   const Vocabulary &Words;
+  llvm::SmallVector<const clang::TypedefNameDecl *, 1> HandleNames;
   llvm::DenseMap<const clang::CXXRecordDecl *, Info> Classes;
 };
 

@@ -11,8 +11,8 @@
 
 #include "store/OptionNames.h"
 #include "checks/Options.h"
-#include "clang/AST/ASTContext.h"
-#include "clang/AST/DeclTemplate.h"
+#include "matchers/Lookup.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/Lex/Preprocessor.h"
 
 using namespace clang;
@@ -35,33 +35,13 @@ Vocabulary tensorlife::withMacrosExpanded(Vocabulary Words,
   return Words;
 }
 
-static bool declares(const DeclContext *Scope, StringRef Name, bool IsType) {
-  const auto [First, Rest] = Name.split("::");
-  for (const NamedDecl *Found :
-       Scope->lookup(&Scope->getParentASTContext().Idents.get(First))) {
-    if (const auto *Template = dyn_cast<RedeclarableTemplateDecl>(Found))
-      Found = Template->getTemplatedDecl();
-    if (Rest.empty() &&
-        (IsType ? isa<CXXRecordDecl>(Found) : isa<FunctionDecl>(Found)))
-      return true;
-    if (!Rest.empty() && isa<NamespaceDecl, CXXRecordDecl>(Found) &&
-        declares(cast<DeclContext>(Found), Rest, IsType))
-      return true;
-  }
-  const NamespaceDecl *Unnamed = nullptr;
-  if (const auto *Top = dyn_cast<TranslationUnitDecl>(Scope))
-    Unnamed = Top->getAnonymousNamespace();
-  else if (const auto *Space = dyn_cast<NamespaceDecl>(Scope))
-    Unnamed = Space->getAnonymousNamespace();
-  return Unnamed && declares(Unnamed, Name, IsType);
-}
-
 Vocabulary tensorlife::declaredIn(const ASTContext &AST, const Preprocessor &PP,
                                   Vocabulary Words) {
   for (const NameOption &Option : nameOptions())
     llvm::erase_if(Words.*Option.Names, [&](StringRef Name) {
-      return !declares(AST.getTranslationUnitDecl(), expand(Name, PP),
-                       Option.ListsTypes);
+      return llvm::none_of(lookUp(AST, expand(Name, PP)), [&](const Decl *D) {
+        return Option.ListsTypes ? isa<CXXRecordDecl>(D) : isa<FunctionDecl>(D);
+      });
     });
   return Words;
 }

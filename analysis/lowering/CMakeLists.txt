@@ -10,6 +10,7 @@ tensorlife_add_library(tensorlife-lowering
   DeclaredModel.cpp
   Emitter.cpp
   Expressions.cpp
+  HandleTypes.cpp
   Handles.cpp
   Loans.cpp
   LoanTracer.cpp

@@ -193,11 +193,15 @@ static Place emptyWhen(Emitter &Out, const Expr *Test, bool Outcome) {
     if (const Place Pointer = allocationBehind(Out, Left))
       return (Equal == Outcome) != (constantOf(Out, Right) == 0) ? Pointer
                                                                  : Place();
-    return Equal == Outcome && Out.operand(Right).Empty ? Out.place(Left)
-                                                        : Place();
+    const bool IsNull =
+        Out.operand(Right).Empty ||
+        (Out.U.Types.isHandle(Left->getType()) && constantOf(Out, Right) == 0);
+    return Equal == Outcome && IsNull ? Out.place(Left) : Place();
   }
-  return !Outcome && Test->getType()->isPointerType() ? Out.place(Test)
-                                                      : Place();
+  const QualType Tested = Test->getType();
+  return !Outcome && (Tested->isPointerType() || Out.U.Types.isHandle(Tested))
+             ? Out.place(Test)
+             : Place();
 }
 
 /// The CFG leaves out a branch that a constant rules out; another build won't.

@@ -53,10 +53,16 @@ static Modelled allocate(Emitter &Out, const CallSite &C) {
   };
 
   if (Out.kindOf(C.E) == TypeKind::Address) {
-    const Place Result = Out.temporary();
+    const Place Plain = followHandle(Out, receiverOf(Out, C.E));
+    const Place Result = Plain ? Plain : Out.temporary();
     Fill(Result, /*GivesStatus=*/false);
-    return Operand(Result);
+    return Plain ? Operand() : Operand(Result);
   }
+  if (const Expr *Output = firstOf(C.Args, [&](const Expr *Arg) {
+        return Out.kindOf(Arg) == TypeKind::Address && Arg->isLValue() &&
+               !Arg->getType().isConstQualified();
+      }))
+    return Fill(Out.place(Output), /*GivesStatus=*/true);
   if (const Expr *Output = firstOf(C.Args, [&](const Expr *Arg) {
         return Out.kindOf(Arg) == TypeKind::Pointer &&
                Out.kindOf(Arg->getType()->getPointeeType()) ==
@@ -76,12 +82,10 @@ static Modelled allocate(Emitter &Out, const CallSite &C) {
 }
 
 static Operand deallocate(Emitter &Out, const CallSite &C) {
-  if (const Expr *Address = firstOf(C.Args, [&](const Expr *Arg) {
-        return Out.kindOf(Arg) == TypeKind::Address;
-      }))
-    Out.read(UseKind::Free, Out.place(Address));
   for (const Expr *Arg : C.Args)
-    Out.read(UseKind::Free, followHandle(Out, variableIn(Arg)));
+    Out.read(UseKind::Free, Out.kindOf(Arg) == TypeKind::Address
+                                ? Out.place(Arg)
+                                : followHandle(Out, variableIn(Arg)));
   return {};
 }
 

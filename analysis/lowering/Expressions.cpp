@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Emitter.h"
+#include "analysis/lowering/HandleTypes.h"
 #include "matchers/Library.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/StmtVisitor.h"
@@ -350,7 +351,7 @@ private:
 
 Operand lowerExpression(Emitter &Out, const Expr *E) {
   return isBroken(E) ? lowerBrokenExpression(Out, E)
-                     : Expressions(Out).Visit(E);
+                     : adjustHandle(Out, E, Expressions(Out).Visit(E));
 }
 
 } // namespace tensorlife

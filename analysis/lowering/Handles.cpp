@@ -141,7 +141,8 @@ Place followHandle(Emitter &Out, const ValueDecl *Handle) {
   const auto *Var = dyn_cast_or_null<VarDecl>(Handle);
   const auto Local = Out.Shape.Locals.find(Var);
   if (Local == Out.Shape.Locals.end() || !Var->hasLocalStorage() ||
-      isa<ParmVarDecl>(Var) || !Var->getType()->isIntegerType())
+      isa<ParmVarDecl>(Var) || !Var->getType()->isIntegerType() ||
+      Out.U.Types.isHandle(Var->getType()))
     return {};
   if (const Place Known = Out.placeOf(Var))
     return Known;

@@ -16,8 +16,9 @@
 
 namespace tensorlife {
 
-/// The facts have no integers, so they would miss a handle that is copied. This
-/// gives a place to the local variable \p Handle only if it never is.
+/// The facts have no plain integers, so they would miss such a handle that is
+/// copied. This gives a place to the local variable \p Handle only if it never
+/// is, and its type does not make it an address anyway.
 Place followHandle(Emitter &Out, const clang::ValueDecl *Handle);
 
 /// The variable that the result of \p Call initialises or is assigned to.

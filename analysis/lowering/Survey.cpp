@@ -108,8 +108,12 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
                          const FunctionDecl *Within) {
   if (!Callee)
     return;
+  auto IsHandle = [&](const ValueDecl *D) {
+    return Types.isHandle(D->getType());
+  };
   if (nameOf(Callee).starts_with("cuda") ||
       nameOf(Callee).starts_with("PyGC_") ||
+      (Callee->isExternC() && any_of(Callee->parameters(), IsHandle)) ||
       isListed(Callee, Words.AllocationFunctions) ||
       isListed(Callee, Words.DeallocationFunctions))
     raise(Within, Relevant);

@@ -29,7 +29,7 @@ public:
   Unit(clang::ASTContext &AST, SourceMap &Sources, Program &P,
        const Vocabulary &Words, const LostCode *Lost)
       : AST(AST), Sources(Sources), P(P), Words(Words), Lost(Lost),
-        Types(Words), Survey(AST, Types, Words) {}
+        Types(AST, Words), Survey(AST, Types, Words) {}
 
   void lower();
 
