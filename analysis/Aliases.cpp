@@ -91,7 +91,9 @@ static bool copiesAddress(const Context &C, StepId S, ValueId V) {
 StepId findLossOf(const Context &C, ValueId Loan) {
   for (const ValueId V : viewsOf(C, Loan)) {
     const Cell &Home = C.M[C.G[V].Cell];
-    if (Home.Escaped && Home.Kind != Cell::Temporary)
+    // A function that touches no tensor may read a global address unseen.
+    if (Home.Kind == Cell::Global ||
+        (Home.Escaped && Home.Kind != Cell::Temporary))
       return C.G[V].Step;
     for (const StepId S : C.G[V].Readers) {
       const Instruction &I = C.E.instruction(S);

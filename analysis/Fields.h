@@ -48,9 +48,9 @@ TENSORLIFE_FIELDS(Scope, Kind, Parent, At, Counter, Last)
 TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, Initializer, Tested,
                   TestsFlag, TestsStatus, PreviousEnd, HeaderStart, In,
                   Editable, NeedsBraces, Runs)
-TENSORLIFE_FIELDS(Site, At, Detach, IsTensor, InMacro)
-TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, Owns, IsFixed, MayShift,
-                  Visible, Hidden)
+TENSORLIFE_FIELDS(Site, At, Detach, IsTensor, InMacro, PicksOverload)
+TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, HidesDestructor, Owns,
+                  IsFixed, MayShift, Visible, Hidden)
 TENSORLIFE_FIELDS(Block, Instructions, Successors)
 TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, NamesInMacros,
                   Blocks, Variables, Scopes, Statements, Sites, Names,

@@ -147,6 +147,9 @@ enum class UseKind : uint8_t {
   SynchronizeStream, ///< Waits for some of it.
   SideStream,
   Capture, ///< A CUDA graph is recorded or replayed.
+  /// A weak pointer, a deleter or a destructor may tell when an object on the
+  /// heap dies.
+  WatchLifetime,
   ReadGradMode,
   ClearCasts,   ///< Autocast forgets the weights that it has converted.
   InPlaceLayer, ///< A layer is told to overwrite its input.

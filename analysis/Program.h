@@ -109,6 +109,7 @@ struct Site {
   llvm::SmallVector<Edit, 2> Detach; ///< Empty if it can't be edited.
   bool IsTensor = true;              ///< Otherwise an aggregate of tensors.
   bool InMacro = false;              ///< An argument of a macro.
+  bool PicksOverload = false; ///< A temporary would go to another function.
 };
 
 /// A spelling of a place that can be evaluated again.
@@ -118,6 +119,8 @@ struct Name {
   std::string Release; ///< The statement that empties it, if there is one.
   /// Why an early release could be observed; empty if its type rules that out.
   std::string Hazard;
+  /// Its type does not show all that runs when its contents die.
+  bool HidesDestructor = false;
   bool Owns = true;      ///< False for a raw pointer or a view.
   bool IsFixed = true;   ///< No variable picks an entry on the way.
   bool MayShift = false; ///< Its own statement may change such a variable.

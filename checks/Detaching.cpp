@@ -84,6 +84,8 @@ Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
   Proof &Safety = Result.Safety;
   if (Read->InMacro)
     Safety.doubt("it is the argument of a macro");
+  if (Read->PicksOverload)
+    Safety.doubt("the call would go to another overload");
   if (!Read->IsTensor)
     Safety.doubt("detach() throws on an undefined tensor");
   Safety.add(proveDetach(C, Copy));

@@ -54,7 +54,7 @@ static Finding describe(const Replacement &R, ValueId Old,
     F.note(Start,
            "read what is needed of the old value's shape first, then release " +
                Holder);
-  else if (R.isOneStatement())
+  else if (R.isOneStatement() && C.M[R.Target].Kind != Cell::Temporary)
     F.repair(Start, "release " + Holder + " first",
              insertBefore(C.E.P, *C.statementOf(R.Boundary), Spelled.Release),
              Safety);

@@ -18,7 +18,7 @@ using namespace llvm;
 namespace tensorlife {
 
 static constexpr StringLiteral ChangedOutside =
-    "a view that is made under it would be changed in place outside it";
+    "a view that is made under it is used outside it, and may change in place";
 
 GuardPlaces::GuardPlaces(const Contexts &All) {
   for (const Context &C : All) {

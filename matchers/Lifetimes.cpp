@@ -177,6 +177,12 @@ bool runsDestructor(
   });
 }
 
+bool hidesDestructor(QualType T) {
+  return anyPart(T.getNonReferenceType(), [](QualType Part) {
+    return className(Part) == "shared_ptr" || isModuleClass(classOf(Part));
+  });
+}
+
 bool onlyFreesOnDestruction(QualType T) {
   return !anyPart(T.getNonReferenceType(), [](QualType Part) {
     const CXXRecordDecl *Class = classOf(Part);

@@ -29,6 +29,10 @@ bool mayRefer(clang::QualType T);
 bool onlyFreesOnDestruction(clang::QualType T);
 bool deleterOnlyFrees(clang::QualType Deleter);
 
+/// Whether a \p T holds an object that may be of a subclass or have a deleter,
+/// although its type says nothing of that.
+bool hidesDestructor(clang::QualType T);
+
 /// Whether destroying a \p T runs a destructor of the project's that does more
 /// than free memory, and \p Matches.
 bool runsDestructor(

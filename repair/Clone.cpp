@@ -37,9 +37,32 @@ static Proof proveNeverWritten(const Context &C, StepId Taken,
   return Result;
 }
 
+/// A copy takes on the mode that it is made in, where a view has its base's.
+static Proof proveSameMode(const Context &C, StepId Taken,
+                           const Aliases &Shared) {
+  if (C.Grad.modeAt(Taken) == Mode::On)
+    return {};
+  const StepId Switch = C.findAfter(
+      Taken,
+      [&](StepId S) {
+        const Opcode Kind = C.E.instruction(S).Kind;
+        return (Kind == Opcode::SetMode || Kind == Opcode::EnterGuard) &&
+               C.E.liftTo(Taken, C.E[S].Frame);
+      },
+      [&](StepId S) {
+        return any_of(C.G.definedBy(S), [&](ValueId V) {
+          return Shared.sources().contains(V) && C.Bytes.allocates(V);
+        });
+      },
+      Direction::Backward);
+  return unless(C, Switch,
+                "the copy would be made in another grad mode than its base");
+}
+
 Proof proveClone(const Context &C, ValueId View) {
   const Aliases Shared(C, View);
   Proof Result = proveNeverWritten(C, C.G[View].Step, Shared);
+  Result.add(proveSameMode(C, C.G[View].Step, Shared));
   for (const ValueId V : Shared.sources())
     if (C.G[V].Operands.empty() && !C.Bytes.allocates(V))
       Result.doubt("code that was not analysed may write to the base",

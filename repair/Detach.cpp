@@ -114,7 +114,13 @@ static bool isDefined(const Context &C, ValueId Copy) {
       C.E.instruction(Readers[0]).Kind == Opcode::Mutate)
     return true;
   auto IsCopy = [&](ValueId V) { return C.G.isCopy(V); };
-  return all_of(C.G.upstream(Copy, IsCopy), [&](ValueId V) {
+  // A box, and a layer that does nothing, hand on an undefined tensor too.
+  auto HandsOn = [&](ValueId V) {
+    const Instruction &I = C.G.instruction(V);
+    return IsCopy(V) || (!I.lends() && I.Op.Alias != Aliasing::Copy) ||
+           (I.may(Access::Write) && I.Subject && C.Grad.freezesAnyModel());
+  };
+  return all_of(C.G.upstream(Copy, HandsOn), [&](ValueId V) {
     if (!IsCopy(V))
       return makesTensor(C, V);
     // A container may have entries that nothing has set.

@@ -222,6 +222,21 @@ Proof GuardConditions::proveFor(StepId S) const {
   return Result;
 }
 
+/// Whether the base of \p View may have a graph, and be changed in place later.
+bool GuardConditions::mayGoStale(ValueId View) const {
+  auto SharesGraph = [&](ValueId V) { return C.G.sharesGraph(V); };
+  return any_of(drop_begin(C.G.upstream(View, SharesGraph)), [&](ValueId Base) {
+    if (!MayRecord.test(Base.index()))
+      return false;
+    // An optimizer changes a parameter out of our sight.
+    if (!SharesGraph(Base) && !C.Bytes.allocates(Base))
+      return true;
+    return any_of(C.G[Base].Changes, [&](ValueId Change) {
+      return meetsSameTensor(C, C.G[View].Step, C.G[Change].Step, Base);
+    });
+  });
+}
+
 SmallVector<StepId, 2> GuardConditions::companionsOf(StepId S) const {
   const Instruction &I = C.E.instruction(S);
   const bool IsView = I.Op.Alias != Aliasing::Copy && !I.Op.CutsGraph;
@@ -230,6 +245,17 @@ SmallVector<StepId, 2> GuardConditions::companionsOf(StepId S) const {
   if (I.Kind != Opcode::Compute || !(IsView || I.computes(Origin::Model)) ||
       C.Grad.modeAt(S) == Mode::Off)
     return Found;
+  // A conversion returns its operand or a copy, and never a view.
+  const bool Converts =
+      I.Op.Alias == Aliasing::MayAlias && I.Op.Shape == ResultShape::Pointwise;
+  for (const ValueId V : C.G.definedBy(S))
+    if (IsView && !Converts && mayGoStale(V))
+      for (const ValueId Handle :
+           C.G.downstream(V, [&](ValueId User) { return C.G.isCopy(User); }))
+        copy_if(C.G[Handle].Readers, std::back_inserter(Found),
+                [&](StepId Reader) {
+                  return C.E.instruction(Reader).Kind != Opcode::Copy;
+                });
   for (const ValueId V : C.G.definedBy(S))
     for (const ValueId Change : C.G[V].Changes)
       if (C.Grad.modeAt(C.G[Change].Step) != Mode::Off &&

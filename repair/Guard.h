@@ -26,14 +26,15 @@ public:
 
   Proof proveFor(StepId S) const;
 
-  /// The steps that must run under the same guard as \p S: libtorch refuses to
-  /// record a change to a view that was made with autograd off.
+  /// The steps that must run under the same guard as \p S: libtorch refuses a
+  /// view that was made with autograd off once it or its base is changed.
   llvm::SmallVector<StepId, 2> companionsOf(StepId S) const;
 
 private:
   void findRecorders();
   void findCachedCasts();
   bool records(ValueId V) const;
+  bool mayGoStale(ValueId View) const;
   Proof proveForCode(StepId S) const;
   Proof proveForValue(ValueId V) const;
   Proof proveNoCastIsReused(StepId S) const;

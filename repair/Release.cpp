@@ -97,7 +97,7 @@ static bool mayStillRun(const Context &C, StepId Start, StepId At) {
 Proof proveUnobserved(const Context &C, StepId At, CellId Holder,
                       StepPredicate LetsGo) {
   Proof Result;
-  if (C.M[Holder].Escaped)
+  if (any_of(C.M.owned(Holder), [&](CellId Part) { return C.M[Part].Escaped; }))
     Result.doubt("code that was not analysed may see the emptied value");
   Result.add(proveNoHandlerSees(C, At, Holder));
   Result.add(unless(C, findDestructorSeeing(C, Holder),
@@ -124,6 +124,10 @@ static Proof proveSpelling(const Context &C, StepId At, const Name &N,
   Proof Result;
   if (!N.Hazard.empty())
     Result.doubt(N.Hazard);
+  if (N.HidesDestructor)
+    for (const StepId S : C.stepsUsing(UseKind::WatchLifetime))
+      Result.doubt("the program may notice when a shared object is destroyed",
+                   C.locationOf(S));
   Result.add(proveForOtherBuilds(
       C, C.E.function(At), Holder, [&](const Function &Other) {
         return any_of(Other.Names, [&](const Name &Same) {
@@ -255,6 +259,12 @@ Proof proveReleaseBeforeAssignment(const Context &C, StepId Assignment) {
     Result.add(proveUnobserved(C, Boundary, Target, Assigns));
     Result.add(proveSamePlace(C, Assignment, Target, Window));
 
+    // What stands for a layer's weight here is not what its forward() reads.
+    if (C.M[Target].Kind == Cell::Temporary && any_of(Window, [&](StepId S) {
+          return bool(C.E.instruction(S).Subject) &&
+                 C.E.instruction(S).computes(Origin::Model);
+        }))
+      Result.refute(ReadsOld);
     const Aliases Old(C, Target);
     for (const ValueId V : Old.all())
       for (const StepId Reader : C.G[V].Readers) {

@@ -119,6 +119,21 @@ Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
   return Call.Dest;
 }
 
+static bool hasOverloadForRvalue(const FunctionDecl *Callee, unsigned Index) {
+  return Callee &&
+         llvm::any_of(Callee->getDeclContext()->getRedeclContext()->lookup(
+                          Callee->getDeclName()),
+                      [&](const NamedDecl *Namesake) {
+                        const FunctionDecl *Other = Namesake->getAsFunction();
+                        return Other && isa<FunctionDecl>(Namesake) &&
+                               !Other->isImplicit() &&
+                               Index < Other->getNumParams() &&
+                               Other->getParamDecl(Index)
+                                   ->getType()
+                                   ->isRValueReferenceType();
+                      });
+}
+
 /// Passes \p Args to \p Callee, or to the callable \p Object.
 static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
                   Exprs Args, const FunctionDecl *Declaration,
@@ -155,8 +170,12 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
       if (StandsIn)
         Lent.push_back(Value);
       Value = Out.temporary();
-      if (Instruction *Copy = Out.store(Value, Arg))
+      if (Instruction *Copy = Out.store(Value, Arg)) {
         Copy->StandsIn = StandsIn;
+        if (Copy->Source && Arg->IgnoreImplicit()->isLValue())
+          Out.F.Sites[Copy->Source].PicksOverload =
+              hasOverloadForRvalue(Declaration, Index);
+      }
     }
     Passed.push_back(Value);
   }

@@ -150,6 +150,7 @@ static void box(Emitter &Out, const Place &Dest, Exprs Args) {
 
 void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   const TypeKind Kind = Out.kindOf(Type);
+  noteHeapObject(Out, Type, Args);
   if (Kind == TypeKind::Untracked) {
     for (const Expr *Arg : Args)
       Out.escape(Arg);
@@ -256,6 +257,8 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   const TypeKind Kind = Out.kindOf(E);
   const QualType Type = E->getType();
   noteStreamUse(Out, Constructor);
+  if (Out.Shape.AllocatedBy.contains(E) || className(Type).ends_with("_ptr"))
+    noteHeapObject(Out, Type, Args);
   if (readsGradMode(Constructor))
     Out.use(UseKind::ReadGradMode);
   if (isThread(Type) && startThread(Out, Args))

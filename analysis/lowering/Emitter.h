@@ -162,6 +162,8 @@ void noteUnfollowedCall(Emitter &Out, const clang::FunctionDecl *Callee,
                         Exprs Args, bool IsQuery);
 /// For a new \p Type. \p Object is none if its destructor will be followed.
 void noteDestructor(Emitter &Out, clang::QualType Type, const Place &Object);
+/// For a new \p Type that may be on the heap, or point to an object there.
+void noteHeapObject(Emitter &Out, clang::QualType Type, Exprs Args);
 /// For an expression that the CFG leaves out, such as a default argument.
 void lowerUnvisited(Emitter &Out, const clang::Expr *E);
 

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lowering/Emitter.h"
+#include "matchers/Library.h"
 
 using namespace clang;
 
@@ -45,6 +46,22 @@ static SmallVector<Place, 2> lendersOf(Emitter &Out, const Expr *E,
   return Lenders;
 }
 
+/// The places behind \p E if it is a reference that libtorch returns, such as
+/// grad()'s, which the facts treat as a copy.
+static SmallVector<Place, 2> lendersOfTensor(Emitter &Out, const Expr *E) {
+  const auto *Call = dyn_cast<CXXMemberCallExpr>(E);
+  if (!Call || !E->isLValue() || !Call->getMethodDecl() ||
+      !isTorch(Call->getMethodDecl()) || !Out.place(E) ||
+      !Out.isTemporary(Out.place(E)))
+    return {};
+  const Place Object = Out.place(Call->getImplicitObjectArgument());
+  if (!Object || Out.isTemporary(Object))
+    return {};
+  if (nameOf(Call->getMethodDecl()) == "grad")
+    return {Object, Object / Gradient};
+  return {Object};
+}
+
 /// Whether \p Holder carries its value into the next iteration of a loop that
 /// is running. Its reads there have been lowered already.
 static bool outlivesIteration(Emitter &Out, const VarDecl *Holder) {
@@ -61,11 +78,11 @@ void lowerLoans(Emitter &Out, const Expr *E) {
   for (const Emitter::LoanUse &Later : Out.LoanUses.lookup(E))
     Out.use(Later.How, Later.Loan).Accesses = Later.Accesses;
   // A binding's hidden variable is no part of the text. Its name is the loan.
-  if (Out.isTracked(E) || isBroken(E) ||
-      (!Out.Shape.Positions.contains(E) && !Out.F.IsConstructor))
+  if (isBroken(E) || (!Out.Shape.Positions.contains(E) && !Out.F.IsConstructor))
     return;
-  bool LendsData = false;
-  const SmallVector<Place, 2> Lenders = lendersOf(Out, E, LendsData);
+  bool LendsData = Out.isTracked(E);
+  const SmallVector<Place, 2> Lenders =
+      Out.isTracked(E) ? lendersOfTensor(Out, E) : lendersOf(Out, E, LendsData);
   if (Lenders.empty() || !mayBeLoan(E))
     return;
   const Fate Goes = Out.U.Loans.trace(Out.Definition, E);

@@ -117,7 +117,11 @@ void Outline::describeDeclaration(const DeclStmt *Declaration,
   // These mean something else in a lambda. C++17 can't capture a binding.
   if (!anyWithin(Init, [&](const Stmt *Part) {
         const auto *Ref = dyn_cast<DeclRefExpr>(Part);
+        const auto *Default = dyn_cast<CXXDefaultArgExpr>(Part);
         return isa<PredefinedExpr, SourceLocExpr, StmtExpr>(Part) ||
+               (Default &&
+                (isa<SourceLocExpr>(Default->getExpr()) ||
+                 className(Default->getType()) == "source_location")) ||
                (Ref && isa<BindingDecl>(Ref->getDecl()));
       }))
     S.Initializer = Sources.editable(Init->getSourceRange()).value_or(Range());

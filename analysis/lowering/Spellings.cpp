@@ -50,7 +50,8 @@ static bool copiesShallowly(Emitter &Out, QualType Type) {
   if (Kind == TypeKind::Tuple)
     return all_of(typeArguments(Type), Recurse);
   if (Kind != TypeKind::Record)
-    return Kind == TypeKind::Tensor || Type->isScalarType() ||
+    return Kind == TypeKind::Tensor ||
+           (Type->isScalarType() && !Type->isPointerType()) ||
            className(Type) == "basic_string";
   return (Class->isAggregate() || nameOf(Class) == "Example") &&
          Class->getNumBases() == 0 && !Class->hasUserDeclaredDestructor() &&
@@ -66,6 +67,13 @@ Location ampersandOf(Emitter &Out, const VarDecl *Var) {
       !Var->getType()->isReferenceType() ||
       !copiesShallowly(Out, Var->getType().getNonReferenceType()) ||
       Out.U.Sources.text(Out.F.Text).contains("decltype"))
+    return {};
+  // A copy of a base would lack the rest of its object.
+  if (anyWithin(Var->getInit(), [&](const Stmt *Part) {
+        const auto *Cast = dyn_cast<CastExpr>(Part);
+        return Cast && !Cast->path_empty() &&
+               classOf(Cast->getType()) == classOf(Var->getType());
+      }))
     return {};
   const auto Reference =
       Var->getTypeSourceInfo()->getTypeLoc().getAs<LValueReferenceTypeLoc>();
@@ -295,8 +303,12 @@ static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
       Local != Out.Shape.Locals.end())
     New.Visible = Local->second.second;
   const auto *Field = dyn_cast_or_null<FieldDecl>(Root);
+  New.HidesDestructor = hidesDestructor(Type);
   if (!onlyFreesOnDestruction(Type))
     New.Hazard = "a destructor does more than free memory";
+  else if (className(Type) == "array" &&
+           Out.kindOf(heldType(Type)) != TypeKind::Tensor)
+    New.Hazard = "it constructs the entries anew";
   else if (Field &&
            isSharedBetweenThreads(cast<CXXRecordDecl>(Field->getParent())))
     New.Hazard = "another thread may see the emptied value";

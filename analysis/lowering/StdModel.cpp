@@ -191,6 +191,8 @@ static Modelled algorithm(Emitter &Out, const CallSite &C) {
 
 static Modelled utility(Emitter &Out, const CallSite &C) {
   const QualType Result = C.E->getType();
+  if (C.Name == "make_shared" && !Out.isTracked(C.E))
+    noteHeapObject(Out, heldType(Result), C.Args);
   if (Out.isTracked(C.E) &&
       isOneOf(C.Name, {"make_tuple", "make_pair", "tie", "forward_as_tuple",
                        "make_optional", "make_unique", "make_shared"})) {
@@ -235,8 +237,10 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
       Args.push_back(Out.place(Arg));
     return Out.resultOf(C.E, callWith(Out, {}, First.Where, Args));
   }
-  if (isOneOf(C.Name, {"shuffle", "reverse", "distance"}))
+  if (isOneOf(C.Name, {"shuffle", "reverse", "distance"})) {
+    Out.use(UseKind::Entries, First.Where / Pointee);
     return Operand();
+  }
   return algorithm(Out, C);
 }
 

@@ -13,6 +13,7 @@
 #include "analysis/lowering/Emitter.h"
 #include "matchers/Effects.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 
 using namespace clang;
 
@@ -63,6 +64,15 @@ void noteUnfollowedCall(Emitter &Out, const FunctionDecl *Callee, Exprs Args,
 void noteDestructor(Emitter &Out, QualType Type, const Place &Object) {
   if (Out.U.runsActiveDestructor(Type))
     Out.use(UseKind::Unfollowed, Object ? ArrayRef(Object) : ArrayRef<Place>());
+}
+
+void noteHeapObject(Emitter &Out, QualType Type, Exprs Args) {
+  const StringRef Class = className(Type);
+  if (Class == "weak_ptr" ||
+      (Class == "shared_ptr" && Args.size() > 1 &&
+       !deleterOnlyFrees(Args[1]->getType())) ||
+      runsDestructor(Type, [](const CXXDestructorDecl *) { return true; }))
+    Out.use(UseKind::WatchLifetime);
 }
 
 void lowerUnvisited(Emitter &Out, const Expr *E) {

@@ -130,3 +130,13 @@ double baseBecomesAGradient() {
   }
   return total(torch::stack(rows));
 }
+
+double copyWouldBeAnInferenceTensor() {
+  std::vector<Tensor> rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor batch = nextBatch();
+    torch::InferenceMode guard;
+    rows.push_back(batch[0]); // warning: tensor-view-pins-storage // note: in another grad mode than its base
+  }
+  return total(torch::stack(rows));
+}

@@ -112,3 +112,14 @@ double secondResultIsOptional(torch::nn::MultiheadAttention &attention) {
   }
   return total(log[0]);
 }
+
+double layerHandsOnAnUndefinedTensor(Encoder &model) {
+  torch::nn::Identity same;
+  std::vector<Tensor> log;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    log.push_back(same(coinFlip() ? output.norm() : Tensor())); // warning: tensor-undetached-log // note: throws on an undefined tensor
+    output.mean().backward();
+  }
+  return total(log[0]);
+}

@@ -81,3 +81,27 @@ void anotherVariableTakesItsType(Encoder &model) {
     model(part).mean().backward();
   }
 }
+
+void spanLeadsToAnEntry(Encoder &model) {
+  std::vector<Tensor> parts = onHost();
+  const torch::TensorList first(&parts[0], 1);
+  for (Tensor &part : parts) { // note: code that was not analysed may see
+    part = part.to(pickDevice()); // warning: tensor-inplace-transfer
+    model(part - first[0]).mean().backward();
+  }
+}
+
+struct Sample {
+  Tensor input;
+};
+struct Weighted : Sample {
+  double weight;
+};
+
+void copyWouldSlice(Encoder &model) {
+  std::vector<Weighted> samples(4, Weighted{{torch::rand({256, 512})}, 1});
+  for (Sample &sample : samples) {
+    sample.input = sample.input.to(pickDevice()); // warning: tensor-inplace-transfer // note: by hand
+    (model(sample.input).mean() * static_cast<Weighted &>(sample).weight).backward();
+  }
+}

@@ -138,7 +138,7 @@ void reshapesWhatIsTrained(Encoder &model) {
 }
 
 double viewIsChangedOutside(Encoder &model) {
-  const Tensor row = model(nextBatch())[0]; // warning: tensor-missing-no-grad // note: changed in place outside it
+  const Tensor row = model(nextBatch())[0]; // warning: tensor-missing-no-grad // note: is used outside it
   trainOnce(model);
   row.add_(model->body->bias);
   return total(row);
@@ -189,4 +189,19 @@ bool handlerSeesTheGraph(Encoder &model) {
     return false;
   }
   return true;
+}
+
+// libtorch would refuse the view once its weight has been updated.
+double viewOfAWeightIsKept(Encoder &model, torch::optim::Optimizer &optimizer) {
+  Tensor filters;
+  {
+    //=> {
+    //=>   torch::NoGradGuard no_grad;
+    total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+    //=> }
+    filters = model->body->weight.slice(0, 0, 64);
+  }
+  trainOnce(model);
+  optimizer.step();
+  return total(filters);
 }

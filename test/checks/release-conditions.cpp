@@ -206,3 +206,66 @@ double tensorOverTheAddressIsConverted(Encoder &model) {
   trainOnce(model); // note: a pointer into it may be read later
   return total(first);
 }
+
+double referenceToAGradient(Encoder &model) {
+  std::vector<Tensor> parts = collect();
+  const Tensor &gradient = parts[0].grad();
+  trainOnce(model);
+  return total(gradient);
+}
+
+void newGradientReadsTheOld(Tensor &weight) {
+  Tensor master = torch::rand({2048, 2048}, pickDevice());
+  master.mutable_grad() = weight.grad().to(torch::kFloat);
+  const Tensor &old = master.grad();
+  master.mutable_grad() = old.to(torch::kDouble);
+}
+
+void newWeightRunsItsLayer() {
+  torch::nn::Linear layer(2048, 2048);
+  torch::NoGradGuard guard;
+  for (int step = 0; step < stepCount(); ++step)
+    layer->weight = torch::rand({2048, 2048}, pickDevice()) * layer(torch::ones({1, 2048})).mean();
+}
+
+static const float *corner;
+static float readCorner() { return *corner; }
+
+void plainHelperReadsAGlobalAddress() {
+  Tensor field = torch::rand({2048, 2048});
+  for (int step = 0; step < stepCount(); ++step) {
+    corner = field.data_ptr<float>();
+    field = torch::full({2048, 2048}, readCorner()); // warning: tensor-allocate-before-free // note: not followed to its end
+  }
+}
+
+struct Noisy {
+  Tensor value, noise = torch::rand({4});
+};
+
+void arrayWouldConstructItsEntries(Encoder &model) {
+  std::array<Noisy, 4> slots;
+  for (Noisy &each : slots)
+    each.value = nextBatch(); // warning: tensor-container-outlives-loop
+  total(slots[0].value);
+  trainOnce(model); // note: it constructs the entries anew
+}
+
+bool weakPointerTells(Encoder &model) {
+  std::vector<std::shared_ptr<Named>> rows;
+  for (int step = 0; step < stepCount(); ++step)
+    rows.push_back(std::make_shared<Named>(Named{"row", nextBatch()})); // warning: tensor-container-outlives-loop
+  const std::weak_ptr<Named> first = rows[0];
+  trainOnce(model); // note: when a shared object is destroyed
+  const std::shared_ptr<Named> alive = first.lock();
+  return alive != nullptr;
+}
+
+size_t iteratorsAreMeasured(Encoder &model) {
+  std::list<Tensor> parts;
+  for (int step = 0; step < stepCount(); ++step)
+    parts.push_back(nextBatch());
+  const auto begin = parts.begin(), end = parts.end();
+  trainOnce(model);
+  return std::distance(begin, end);
+}
