@@ -202,7 +202,8 @@ struct Constructed {
   ~Constructed() { cuMemFree(number); }
   Plain number;
 };
-template <typename T> static void dropAny(T block) { cuMemFree(block); }
+template <typename T>
+static void dropAny(T block) { cuMemFree(block); }
 static void dropThrough(Plain *block) { cuMemFree(*block); }
 static Plain makePlain() {
   CUdeviceptr block;
