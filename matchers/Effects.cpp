@@ -143,27 +143,13 @@ bool ignoresGradMode(const FunctionDecl *Function) {
            (Function->isExternC() || Function->getBuiltinID() ||
             nameOf(Function).starts_with("cuda"));
 
-  static constexpr llvm::StringLiteral Headers[] = {"ATen/Context.h",
-                                                    "ATen/Parallel.h",
-                                                    "ATen/TensorIndexing.h",
-                                                    "ATen/autocast_mode.h",
-                                                    "ATen/core/Gener",
-                                                    "ATen/cuda/",
-                                                    "c10/core/Default",
-                                                    "c10/core/Device",
-                                                    "c10/core/Scalar",
-                                                    "c10/core/Sym",
-                                                    "c10/cuda/",
-                                                    "c10/macros/",
-                                                    "c10/util/",
-                                                    "torch/cuda.h",
-                                                    "torch/enum.h",
-                                                    "torch/headeronly/",
-                                                    "torch/nn/options/",
-                                                    "torch/expanding_array.h"};
-  const StringRef Path = fileOf(Function);
-  return llvm::any_of(Headers,
-                      [&](StringRef Header) { return Path.contains(Header); });
+  return isDeclaredIn(
+      Function,
+      {"ATen/Context.h", "ATen/Parallel.h", "ATen/TensorIndexing.h",
+       "ATen/autocast_mode.h", "ATen/core/Gener", "ATen/cuda/",
+       "c10/core/Default", "c10/core/Device", "c10/core/Scalar", "c10/core/Sym",
+       "c10/cuda/", "c10/macros/", "c10/util/", "torch/cuda.h", "torch/enum.h",
+       "torch/headeronly/", "torch/nn/options/", "torch/expanding_array.h"});
 }
 
 } // namespace tensorlife

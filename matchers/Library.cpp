@@ -37,9 +37,11 @@ static StringRef outermostNamespace(const Decl *D) {
   return nameOf(Outermost);
 }
 
-StringRef fileOf(const Decl *D) {
+bool isDeclaredIn(const Decl *D, ArrayRef<StringRef> Paths) {
   const SourceManager &SM = D->getASTContext().getSourceManager();
-  return SM.getFilename(SM.getExpansionLoc(D->getLocation()));
+  const StringRef File = SM.getFilename(SM.getExpansionLoc(D->getLocation()));
+  return llvm::any_of(Paths,
+                      [&](StringRef Path) { return File.contains(Path); });
 }
 
 static bool isInSystemHeader(const Decl *D) {
@@ -55,16 +57,9 @@ bool isTorch(const Decl *D) {
   if (const auto *Class = dyn_cast<CXXRecordDecl>(D);
       isInSystemHeader(D) || (Class && !Class->hasDefinition()))
     return true;
-  static constexpr llvm::StringLiteral Headers[] = {"ATen/",
-                                                    "c10/",
-                                                    "caffe2/",
-                                                    "torch/csrc/",
-                                                    "torch/headeronly/",
-                                                    "torch/library.h",
-                                                    "torch/custom_class"};
-  const StringRef Path = fileOf(D);
-  return llvm::any_of(Headers,
-                      [&](StringRef Header) { return Path.contains(Header); });
+  return isDeclaredIn(D, {"ATen/", "c10/", "caffe2/", "torch/csrc/",
+                          "torch/headeronly/", "torch/library.h",
+                          "torch/custom_class"});
 }
 
 bool isStd(const Decl *D) {

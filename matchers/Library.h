@@ -29,8 +29,8 @@ llvm::StringRef nameOf(const clang::NamedDecl *D);
 /// Whether \p D is inside a namespace called \p Name, at any depth.
 bool isInNamespace(const clang::Decl *D, llvm::StringRef Name);
 
-/// The path of the file that declares \p D.
-llvm::StringRef fileOf(const clang::Decl *D);
+/// Whether the path of the file that declares \p D contains one of \p Paths.
+bool isDeclaredIn(const clang::Decl *D, llvm::ArrayRef<llvm::StringRef> Paths);
 
 /// Whether \p D is libtorch's. A project may use the same namespaces.
 bool isTorch(const clang::Decl *D);

@@ -64,9 +64,10 @@ Proof proveLenderOutlasts(const Context &C, ValueId Loan);
 /// The operations whose graph may be all that keeps a loan valid.
 llvm::MapVector<ValueId, Proof> findGraphsBehindLoans(const Context &C);
 
-/// A pointer that outlasts a call, and points to one of \p Passed, which that
-/// call got by reference.
-CellId findKeptArgument(const Context &C, llvm::ArrayRef<ValueId> Passed);
+/// Whether a call gets one of \p Passed, or an entry of \p Container, by
+/// reference, and leaves a pointer to it behind.
+bool isKeptByCallee(const Context &C, llvm::ArrayRef<ValueId> Passed);
+bool isKeptByCallee(const Context &C, CellId Container);
 
 // OtherBuilds.cpp
 

@@ -144,7 +144,7 @@ Proof proveDetach(const Context &C, ValueId Copy) {
     Result.doubt("the program saves or reads whether it requires a gradient");
   if (C.E.instruction(S).Moves)
     Result.add(proveMoveIsUnseen(C, S));
-  if (C.E.instruction(S).StandsIn && findKeptArgument(C, Copy))
+  if (C.E.instruction(S).StandsIn && isKeptByCallee(C, Copy))
     Result.doubt("the callee keeps the address of its argument");
   Result.add(proveGraphHoldsNothing(C, Copy));
   Result.add(proveOneStream(C));

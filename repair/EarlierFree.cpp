@@ -103,14 +103,14 @@ MapVector<ValueId, Proof> findGraphsBehindLoans(const Context &C) {
   return Found;
 }
 
-CellId findKeptArgument(const Context &C, ArrayRef<ValueId> Passed) {
+bool isKeptByCallee(const Context &C, ArrayRef<ValueId> Passed) {
   auto StandsIn = [&](ValueId V) { return C.G.instruction(V).StandsIn; };
   DenseSet<CellId> Arguments;
   for (const ValueId V : C.G.downstream(Passed, StandsIn))
     if (StandsIn(V))
       Arguments.insert(C.G[V].Cell);
   if (Arguments.empty())
-    return {};
+    return false;
   for (const CellId Pointer : C.M.ids()) {
     const Cell &P = C.M[Pointer];
     if (P.Kind == Cell::Temporary)
@@ -120,9 +120,16 @@ CellId findKeptArgument(const Context &C, ArrayRef<ValueId> Passed) {
       if (Arguments.contains(Target) &&
           (P.Kind != Cell::Named ||
            !C.E.liftTo(C.E.Frames[P.Frame].Caller, C.M[Target].Frame)))
-        return Pointer;
+        return true;
   }
-  return {};
+  return false;
+}
+
+bool isKeptByCallee(const Context &C, CellId Container) {
+  Values Entries;
+  for (const CellId Part : C.M.owned(Container))
+    append_range(Entries, C.G.storedIn(Part));
+  return isKeptByCallee(C, Entries);
 }
 
 } // namespace tensorlife

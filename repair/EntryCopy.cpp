@@ -95,10 +95,7 @@ Proof proveEntryIsDone(const Context &C, StepId Store, CellId Container,
         Result.refute("a pointer to an entry is kept", I.At);
   }
 
-  Values Held;
-  for (const CellId Part : C.M.owned(Container))
-    append_range(Held, C.G.storedIn(Part));
-  if (findKeptArgument(C, Held))
+  if (isKeptByCallee(C, Container))
     Result.refute("a pointer to an entry is kept");
   if (Aliases(C, Container).findReader([&](StepId S) {
         return C.E.instruction(S).isUse(UseKind::Keep);

@@ -163,11 +163,7 @@ Proof proveRelease(const Context &C, StepId Boundary, const Name &N,
                     "code that was not analysed may keep a pointer into it"));
   if (outlastsOnlyCall(C, Container))
     Result.doubt("a later call may see the emptied value");
-
-  Values Entries;
-  for (const CellId Part : C.M.owned(Container))
-    append_range(Entries, C.G.storedIn(Part));
-  if (findKeptArgument(C, Entries))
+  if (isKeptByCallee(C, Container))
     Result.refute("a pointer to an entry is kept");
   return Result;
 }

@@ -127,7 +127,7 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
 
 /// libtorch's assertions, logging and string helpers also serve code that has
 /// no tensors.
-static bool isUtility(const Decl *D) { return fileOf(D).contains("c10/util/"); }
+static bool isUtility(const Decl *D) { return isDeclaredIn(D, {"c10/util/"}); }
 
 /// Whether \p Call runs a function that only its run can tell.
 static bool isIndirect(const CallExpr *Call) {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from holders import FIELD
+from keepers import FIELD
 from scene import Life, Scene, Window
 from syntax import Block, Node
 
