@@ -35,17 +35,12 @@ if(TENSORLIFE_ENABLE_CHECKER)
   include(TensorlifeLLVM)
   include(AddTensorlife)
 
-  add_subdirectory(matchers)
-  add_subdirectory(analysis)
-  add_subdirectory(repair)
-  add_subdirectory(checks)
-  add_subdirectory(store)
-
-  # Objects, not archives: nothing refers to the entry that registers the
-  # checks, so a linker would leave it out.
-  set(TENSORLIFE_ENGINE
-    tensorlife-matchers tensorlife-analysis tensorlife-lowering
-    tensorlife-repair tensorlife-checks tensorlife-store)
+  # Each may use only the earlier ones that its CMakeLists.txt names.
+  set(TENSORLIFE_CHECKER_FOLDERS
+    support matchers ir frontend analysis repair checks report project)
+  foreach(folder IN LISTS TENSORLIFE_CHECKER_FOLDERS)
+    add_subdirectory(${folder})
+  endforeach()
 
   add_subdirectory(tools/tensorlife)
   add_subdirectory(tools/tensorlife-tidy)

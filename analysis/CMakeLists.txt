@@ -1,29 +1,24 @@
-# Free of Clang: only the lowering touches the AST.
 tensorlife_add_library(tensorlife-analysis
-  Aliases.cpp
-  Autograd.cpp
-  Builder.cpp
-  Callbacks.cpp
-  Context.cpp
-  Contexts.cpp
-  Dispatch.cpp
-  Entries.cpp
-  Escapes.cpp
-  Exceptions.cpp
-  Expansion.cpp
-  Footprint.cpp
-  GradModes.cpp
-  Holding.cpp
-  Linker.cpp
-  Memory.cpp
-  Ownership.cpp
-  Pairing.cpp
-  PointsTo.cpp
-  Program.cpp
-  Replacement.cpp
-  Screening.cpp
-  Serialization.cpp
-  Serving.cpp
-  ValueGraph.cpp)
-
-add_subdirectory(lowering)
+  USES support ir
+  SOURCES
+    Context.cpp
+    Contexts.cpp
+    Screening.cpp
+    autograd/Autograd.cpp
+    autograd/GradModes.cpp
+    autograd/InferenceOnly.cpp
+    calls/Callbacks.cpp
+    calls/Dispatch.cpp
+    calls/Entries.cpp
+    calls/Exceptions.cpp
+    calls/Expansion.cpp
+    calls/Pairing.cpp
+    lifetimes/ContainerLiveness.cpp
+    lifetimes/Ownership.cpp
+    lifetimes/Replacement.cpp
+    memory/Aliases.cpp
+    memory/DeviceAndSize.cpp
+    memory/Escapes.cpp
+    memory/Memory.cpp
+    memory/PointsTo.cpp
+    memory/ValueGraph.cpp)

@@ -20,10 +20,10 @@ namespace tensorlife {
 bool Context::Layout::isAffordable() const {
   constexpr size_t ReadLimit = 1000000;
   size_t Reads = 0;
-  return none_of(E.Steps.ids(), [&](StepId S) {
-    if (ValueGraph::readsContents(E[S]))
-      for (const Place &Arg : E.instruction(S).Args)
-        Reads += M.reachable(M.find(E[S].Frame, Arg)).size();
+  return none_of(Flow.Steps.ids(), [&](StepId S) {
+    if (ValueGraph::readsContents(Flow[S]))
+      for (const Place &Arg : Flow.instruction(S).Args)
+        Reads += Mem.reachable(Mem.find(Flow[S].Frame, Arg)).size();
     return Reads > ReadLimit;
   });
 }
@@ -33,55 +33,57 @@ Context::Layout::largestAffordable(const Program &P, const Function &Driver) {
   constexpr unsigned AlwaysAffordable = Expansion::MaximumSteps / 40;
   for (unsigned Limit = Expansion::MaximumSteps;;) {
     auto Result = std::make_unique<Layout>(P, Driver, Limit);
-    Limit = std::min(Limit, Result->E.Steps.size());
+    Limit = std::min(Limit, Result->Flow.Steps.size());
     if (Limit <= AlwaysAffordable || Result->isAffordable())
       return Result;
     Limit /= 2;
   }
 }
 
-static void addFramesAround(const Expansion &E, StepId S,
+static void addFramesAround(const Expansion &Flow, StepId S,
                             DenseSet<FrameId> &Frames) {
-  while (S && Frames.insert(E[S].Frame).second)
-    S = E.Frames[E[S].Frame].Caller;
+  while (S && Frames.insert(Flow[S].Frame).second)
+    S = Flow.Frames[Flow[S].Frame].Caller;
 }
 
 Context::Context(const Program &P, Function TheDriver)
     : Driver(std::move(TheDriver)), Base(Layout::largestAffordable(P, Driver)),
-      Order(E.order()), G(E, M, Order), Bytes(E, G), Grad(E, M, G, Order),
-      Mentioned(E.Steps.size()), Ranks(E.Steps.size(), Order.size()),
-      Naming(M.size()), Using(static_cast<size_t>(UseKind::Train) + 1),
-      Spans(E.Regions.size(), {Order.size(), 0}) {
+      Order(Flow.order()), Values(Flow, Mem, Order), Bytes(Flow, Values),
+      Grad(Flow, Mem, Values, Order), Mentioned(Flow.Steps.size()),
+      Ranks(Flow.Steps.size(), Order.size()), Naming(Mem.size()),
+      Using(static_cast<size_t>(UseKind::Train) + 1),
+      Spans(Flow.Regions.size(), {Order.size(), 0}) {
   for (auto [Rank, S] : enumerate(Order)) {
     Ranks[S.index()] = Rank;
-    const Instruction &I = E.instruction(S);
+    const Instruction &I = Flow.instruction(S);
     if (I.Kind == Opcode::Boundary)
-      Boundaries.try_emplace({E[S].Frame, I.At.Offset}, S);
+      Boundaries.try_emplace({Flow[S].Frame, I.At.Offset}, S);
     if (I.Kind == Opcode::Catch)
-      Catches[E[S].Region] = S;
+      Catches[Flow[S].Region] = S;
     if (I.isBackward())
-      addFramesAround(E, S, Training);
+      addFramesAround(Flow, S, Training);
     if (I.computes(Origin::Model))
-      addFramesAround(E, S, RunningLayers);
+      addFramesAround(Flow, S, RunningLayers);
 
     Mentions &Named = Mentioned[S.index()];
-    Named.Written = M.find(E[S].Frame, I.Dest, &Named.Through);
+    Named.Written = Mem.find(Flow[S].Frame, I.Dest, &Named.Through);
     for (const Place &Read : concat<const Place>(I.Args, I.Settings))
-      append_range(Named.Read, M.find(E[S].Frame, Read, &Named.Through));
-    append_range(Named.Read, M.find(E[S].Frame, I.Subject, &Named.Through));
+      append_range(Named.Read, Mem.find(Flow[S].Frame, Read, &Named.Through));
+    append_range(Named.Read,
+                 Mem.find(Flow[S].Frame, I.Subject, &Named.Through));
     for (const CellId Part :
          concat<CellId>(Named.Written, Named.Read, Named.Through))
       Naming[Part.index()].push_back(S);
     if (I.Kind == Opcode::Use)
       Using[static_cast<size_t>(I.Use)].push_back(S);
-    auto &[First, End] = Spans[E[S].Region.index()];
+    auto &[First, End] = Spans[Flow[S].Region.index()];
     First = std::min<unsigned>(First, Rank);
     End = Rank + 1;
   }
 
   // A parent is always older than its children.
   for (unsigned Index = Spans.size() - 1; Index != 0; --Index) {
-    auto &[First, End] = Spans[E.Regions[RegionId(Index)].Parent.index()];
+    auto &[First, End] = Spans[Flow.Regions[RegionId(Index)].Parent.index()];
     First = std::min(First, Spans[Index].first);
     End = std::max(End, Spans[Index].second);
   }
@@ -97,10 +99,10 @@ std::vector<StepId> Context::stepsAfter(ArrayRef<StepId> From,
                                         StepPredicate Stops,
                                         Direction Dir) const {
   std::vector<StepId> Found;
-  BitVector Seen(E.Steps.size());
+  BitVector Seen(Flow.Steps.size());
   auto Leave = [&](StepId S) {
     for (const StepId Next :
-         Dir == Direction::Forward ? E[S].Successors : E[S].Predecessors)
+         Dir == Direction::Forward ? Flow[S].Successors : Flow[S].Predecessors)
       if (isReachable(Next) && !Seen.test(Next.index())) {
         Seen.set(Next.index());
         if (!Stops(Next))
@@ -131,7 +133,7 @@ SmallVector<StepId> Context::exitsOf(RegionId Loop, StepId From) const {
   SmallVector<StepId> Exits;
   stepsAfter(From, [&](StepId S) {
     // The label of an empty block does not know its scope.
-    if (E.instruction(S).Kind == Opcode::Label || E.isWithin(S, Loop))
+    if (Flow.instruction(S).Kind == Opcode::Label || Flow.isWithin(S, Loop))
       return false;
     Exits.push_back(S);
     return true;
@@ -140,20 +142,21 @@ SmallVector<StepId> Context::exitsOf(RegionId Loop, StepId From) const {
 }
 
 bool Context::contains(RegionId Region, StepPredicate Matches) const {
-  return any_of(stepsOver(Region),
-                [&](StepId S) { return Matches(S) && E.isWithin(S, Region); });
+  return any_of(stepsOver(Region), [&](StepId S) {
+    return Matches(S) && Flow.isWithin(S, Region);
+  });
 }
 
 bool Context::isMadeIn(ValueId V, RegionId Region) const {
-  const StepId S = G[V].Step;
+  const StepId S = Values[V].Step;
   const auto [First, End] = Spans[Region.index()];
   return S && First <= Ranks[S.index()] && Ranks[S.index()] < End &&
-         E.isWithin(S, Region);
+         Flow.isWithin(S, Region);
 }
 
 bool Context::takesResults(RegionId Loop) const {
   return contains(Loop, [&](StepId S) {
-    const Instruction &I = E.instruction(S);
+    const Instruction &I = Flow.instruction(S);
     return I.isBackward() || I.isUse(UseKind::Scalar) ||
            I.isUse(UseKind::Export);
   });
@@ -161,24 +164,24 @@ bool Context::takesResults(RegionId Loop) const {
 
 StepId Context::boundaryOf(StepId S) const {
   const Statement *Within = statementOf(S);
-  return Within ? boundaryAt(E[S].Frame, Within->Text.Begin) : StepId();
+  return Within ? boundaryAt(Flow[S].Frame, Within->Text.Begin) : StepId();
 }
 
 const Statement *Context::statementOf(StepId S) const {
-  const StatementId Of = E.instruction(S).Of;
-  return Of ? &E.function(S).Statements[Of] : nullptr;
+  const StatementId Of = Flow.instruction(S).Of;
+  return Of ? &Flow.function(S).Statements[Of] : nullptr;
 }
 
 void Context::forEachStatementAround(
     StepId S, function_ref<void(FrameId, const Statement &)> Visit) const {
-  for (; S; S = E.Frames[E[S].Frame].Caller)
-    for (StatementId Of = E.instruction(S).Of; Of;
-         Of = E.function(S).Statements[Of].Parent)
-      Visit(E[S].Frame, E.function(S).Statements[Of]);
+  for (; S; S = Flow.Frames[Flow[S].Frame].Caller)
+    for (StatementId Of = Flow.instruction(S).Of; Of;
+         Of = Flow.function(S).Statements[Of].Parent)
+      Visit(Flow[S].Frame, Flow.function(S).Statements[Of]);
 }
 
 bool Context::runsOnlyAtFirst(StepId S) const {
-  for (; statementOf(S); S = E.Frames[E[S].Frame].Caller)
+  for (; statementOf(S); S = Flow.Frames[Flow[S].Frame].Caller)
     if (is_contained({Condition::Once, Condition::IfMissing},
                      statementOf(S)->Runs))
       return true;
@@ -187,10 +190,10 @@ bool Context::runsOnlyAtFirst(StepId S) const {
 
 SmallVector<StepId, 2> Context::loopsWithout(StepId S, StepId Other) const {
   SmallVector<StepId, 2> Starts;
-  for (const RegionId Loop : E.loopsAround(S)) {
-    if (E.isWithin(Other, Loop))
+  for (const RegionId Loop : Flow.loopsAround(S)) {
+    if (Flow.isWithin(Other, Loop))
       break;
-    const Region &R = E.Regions[Loop];
+    const Region &R = Flow.Regions[Loop];
     if (const StepId Start = boundaryAt(R.Frame, R.S->At))
       Starts.push_back(Start);
   }
@@ -198,20 +201,20 @@ SmallVector<StepId, 2> Context::loopsWithout(StepId S, StepId Other) const {
 }
 
 bool Context::isReentry(StepId S) const {
-  return E.instruction(S).Kind == Opcode::NextIteration &&
-         E.Regions[E[S].Region].S->Kind == Scope::Reentry;
+  return Flow.instruction(S).Kind == Opcode::NextIteration &&
+         Flow.Regions[Flow[S].Region].S->Kind == Scope::Reentry;
 }
 
 ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
   ValueSet Found(From.begin(), From.end());
   for (const ValueId V : From)
-    if (G[V].Cell && M[G[V].Cell].IsPointer &&
+    if (Values[V].Cell && Mem[Values[V].Cell].IsPointer &&
         any_of(Bytes.owners(V), [&](ValueId Owner) {
-          return G.instruction(Owner).Kind != Opcode::Clear;
+          return Values.instruction(Owner).Kind != Opcode::Clear;
         }))
-      for (const CellId C : M.owned(G[V].Cell))
-        if (C != G[V].Cell)
-          Found.insert(G.storedIn(C).begin(), G.storedIn(C).end());
+      for (const CellId C : Mem.owned(Values[V].Cell))
+        if (C != Values[V].Cell)
+          Found.insert(Values.storedIn(C).begin(), Values.storedIn(C).end());
   return Found;
 }
 

@@ -12,8 +12,8 @@
 #ifndef TENSORLIFE_ANALYSIS_CONTEXT_H
 #define TENSORLIFE_ANALYSIS_CONTEXT_H
 
-#include "analysis/Autograd.h"
-#include "analysis/Footprint.h"
+#include "analysis/autograd/Autograd.h"
+#include "analysis/memory/DeviceAndSize.h"
 #include <memory>
 
 namespace tensorlife {
@@ -22,21 +22,21 @@ using StepPredicate = llvm::function_ref<bool(StepId)>;
 
 /// The cells that a step names.
 struct Mentions {
-  Cells Written, Read;
-  Cells Through; ///< The pointers that it follows.
+  CellList Written, Read;
+  CellList Through; ///< The pointers that it follows.
 };
 
 class Context {
   /// The expansion and its memory, which grow together.
   struct Layout {
     Layout(const Program &P, const Function &Driver, unsigned StepLimit)
-        : E(P, Driver, StepLimit), M(E) {}
+        : Flow(P, Driver, StepLimit), Mem(Flow) {}
     static std::unique_ptr<Layout> largestAffordable(const Program &P,
                                                      const Function &Driver);
     bool isAffordable() const;
 
-    Expansion E;
-    Memory M;
+    Expansion Flow;
+    Memory Mem;
   };
 
   const Function Driver;
@@ -47,11 +47,11 @@ public:
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
 
-  const Expansion &E = Base->E;
-  const Memory &M = Base->M;
+  const Expansion &Flow = Base->Flow;
+  const Memory &Mem = Base->Mem;
   const std::vector<StepId> Order;
-  const ValueGraph G;
-  const Footprint Bytes;
+  const ValueGraph Values;
+  const DeviceAndSize Bytes;
   const Autograd Grad;
 
   const Mentions &mentions(StepId S) const { return Mentioned[S.index()]; }
@@ -65,8 +65,8 @@ public:
   }
   /// A part of Order that has all the steps within \p Region, and few others.
   llvm::ArrayRef<StepId> stepsOver(RegionId Region) const;
-  Location locationOf(StepId S) const { return E.instruction(S).At; }
-  Location locationOf(ValueId V) const { return G.instruction(V).At; }
+  Location locationOf(StepId S) const { return Flow.instruction(S).At; }
+  Location locationOf(ValueId V) const { return Values.instruction(V).At; }
 
   /// Whether \p A comes before \p B when no loop is repeated.
   bool precedes(StepId A, StepId B) const {
@@ -121,10 +121,10 @@ public:
   bool runsLayer(FrameId F) const { return RunningLayers.contains(F); }
   /// Whether \p F is a module's method that trains nothing itself.
   bool isInForwardPass(FrameId F) const {
-    const ClassId Owner = E.Frames[F].F->Owner;
-    return Owner && E.P.Classes[Owner].IsModule && !trains(F);
+    const ClassId Owner = Flow.Frames[F].F->Owner;
+    return Owner && Flow.P.Classes[Owner].IsModule && !trains(F);
   }
-  bool isInDriver(StepId S) const { return E[S].Frame.index() == 0; }
+  bool isInDriver(StepId S) const { return Flow[S].Frame.index() == 0; }
 
   /// The boundaries of the loops around \p S that \p Other is not in. A loop
   /// that empties entries one by one has emptied them all, even if the CFG

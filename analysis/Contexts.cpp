@@ -18,12 +18,13 @@ namespace tensorlife {
 Contexts::Contexts(ArrayRef<const Context *> All,
                    ArrayRef<const Context *> Suspects)
     : All(All), Suspects(Suspects) {
-  for (const Context *C : All) {
-    for (const FrameId F : C->E.Frames.ids())
-      Activations[C->E.Frames[F].F->Text.Begin].emplace_back(C, F);
-    for (const StepId S : C->Order)
-      if (const Instruction &I = C->E.instruction(S); I.Target || I.Appends)
-        Stores[I.At].emplace_back(C, S);
+  for (const Context *Ctx : All) {
+    for (const FrameId F : Ctx->Flow.Frames.ids())
+      Activations[Ctx->Flow.Frames[F].F->Text.Begin].emplace_back(Ctx, F);
+    for (const StepId S : Ctx->Order)
+      if (const Instruction &I = Ctx->Flow.instruction(S);
+          I.Target || I.Appends)
+        Stores[I.At].emplace_back(Ctx, S);
   }
 }
 
@@ -38,11 +39,11 @@ Contexts::storesAt(Location At) const {
 void Contexts::forEachValueAt(
     const Function &F, Location At,
     function_ref<void(const Context &, ValueId)> Visit) const {
-  for (const auto &[C, Frame] : activationsOf(F))
-    for (const StepId S : C->E.stepsOf(Frame))
-      if (C->locationOf(S) == At)
-        for (const ValueId V : C->G.definedBy(S))
-          Visit(*C, V);
+  for (const auto &[Ctx, Frame] : activationsOf(F))
+    for (const StepId S : Ctx->Flow.stepsOf(Frame))
+      if (Ctx->locationOf(S) == At)
+        for (const ValueId V : Ctx->Values.definedBy(S))
+          Visit(*Ctx, V);
 }
 
 } // namespace tensorlife

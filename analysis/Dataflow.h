@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_DATAFLOW_H
 #define TENSORLIFE_ANALYSIS_DATAFLOW_H
 
-#include "analysis/Expansion.h"
+#include "analysis/calls/Expansion.h"
 #include <optional>
 #include <set>
 
@@ -34,9 +34,9 @@ public:
   /// \p Order is Expansion::order(). A forward problem has \p Initial at the
   /// entry. A backward one starts with it everywhere, since a loop need not
   /// reach the exit.
-  Dataflow(const Expansion &E, llvm::ArrayRef<StepId> Order, Problem TheProblem,
-           const State &Initial)
-      : E(E), P(std::move(TheProblem)), RunOf(E.Steps.size(), NoRun) {
+  Dataflow(const Expansion &Flow, llvm::ArrayRef<StepId> Order,
+           Problem TheProblem, const State &Initial)
+      : Flow(Flow), P(std::move(TheProblem)), RunOf(Flow.Steps.size(), NoRun) {
     if (Dir == Direction::Forward)
       partition(Order);
     else
@@ -91,10 +91,12 @@ private:
   static constexpr unsigned NoRun = ~0U;
 
   llvm::ArrayRef<StepId> next(StepId S) const {
-    return Dir == Direction::Forward ? E[S].Successors : E[S].Predecessors;
+    return Dir == Direction::Forward ? Flow[S].Successors
+                                     : Flow[S].Predecessors;
   }
   llvm::ArrayRef<StepId> previous(StepId S) const {
-    return Dir == Direction::Forward ? E[S].Predecessors : E[S].Successors;
+    return Dir == Direction::Forward ? Flow[S].Predecessors
+                                     : Flow[S].Successors;
   }
 
   template <typename StepRange> void partition(StepRange &&Order) {
@@ -129,7 +131,7 @@ private:
     }
   }
 
-  const Expansion &E;
+  const Expansion &Flow;
   Problem P;
   std::vector<Run> Runs;
   std::vector<unsigned> RunOf;

@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/Screening.h"
-#include "analysis/Callbacks.h"
-#include "analysis/Entries.h"
+#include "analysis/calls/Callbacks.h"
+#include "analysis/calls/Entries.h"
 #include "llvm/Support/ThreadPool.h"
 
 using namespace llvm;
@@ -31,17 +31,17 @@ static void forEachInParallel(Range &&Items, unsigned Jobs, Callable Visit) {
 }
 
 void Screening::screen(Entry &New, Predicate IsSuspect) const {
-  auto C = std::make_unique<const Context>(P, New.Driver);
+  auto Ctx = std::make_unique<const Context>(P, New.Driver);
   SetVector<FunctionId> Expanded;
-  for (const Frame &F : drop_begin(C->E.Frames))
+  for (const Frame &F : drop_begin(Ctx->Flow.Frames))
     Expanded.insert(F.Callee);
   append_range(New.Expanded, Expanded);
-  append_range(New.Unfollowed, C->E.Unfollowed);
-  New.Callbacks = unguardedCallbacks(*C);
-  New.OverLimit = C->E.OverLimit;
-  New.IsSuspect = IsSuspect(*C);
+  append_range(New.Unfollowed, Ctx->Flow.Unfollowed);
+  New.Callbacks = unguardedCallbacks(*Ctx);
+  New.OverLimit = Ctx->Flow.OverLimit;
+  New.IsSuspect = IsSuspect(*Ctx);
   if (New.IsSuspect)
-    New.Kept = std::move(C);
+    New.Kept = std::move(Ctx);
 }
 
 Screening::Screening(const Program &P, Predicate IsSuspect,
@@ -50,14 +50,15 @@ Screening::Screening(const Program &P, Predicate IsSuspect,
   for (Function &Driver : makeDrivers(P))
     if (!IsWanted || IsWanted(Driver))
       Entries.emplace_back(std::move(Driver));
-  forEachInParallel(Entries, Jobs, [&](Entry &E) { screen(E, IsSuspect); });
+  forEachInParallel(Entries, Jobs,
+                    [&](Entry &Each) { screen(Each, IsSuspect); });
 
   SetVector<FunctionId> Unfollowed;
   DenseSet<FunctionId> Expanded, Unguarded;
-  auto Note = [&](const Entry &E) {
-    Unguarded.insert(E.Callbacks.begin(), E.Callbacks.end());
-    Unfollowed.insert(E.Unfollowed.begin(), E.Unfollowed.end());
-    Expanded.insert(E.Expanded.begin(), E.Expanded.end());
+  auto Note = [&](const Entry &Each) {
+    Unguarded.insert(Each.Callbacks.begin(), Each.Callbacks.end());
+    Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
+    Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
   };
   for_each(Entries, Note);
 
@@ -89,31 +90,31 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
     return Next != Sorted.end() && Text.contains(*Next);
   };
   std::vector<Entry *> Dropped;
-  for (Entry &E : Entries)
-    if (!E.Kept && any_of(E.Expanded, HoldsOne))
-      Dropped.push_back(&E);
-  forEachInParallel(Dropped, Jobs, [&](Entry *E) {
-    E->Kept = std::make_unique<const Context>(P, E->Driver);
+  for (Entry &Each : Entries)
+    if (!Each.Kept && any_of(Each.Expanded, HoldsOne))
+      Dropped.push_back(&Each);
+  forEachInParallel(Dropped, Jobs, [&](Entry *Each) {
+    Each->Kept = std::make_unique<const Context>(P, Each->Driver);
   });
   return !Dropped.empty();
 }
 
 Contexts Screening::kept() const {
   std::vector<const Context *> Kept, Suspects;
-  for (const Entry &E : Entries) {
-    if (E.Kept)
-      Kept.push_back(E.Kept.get());
-    if (E.IsSuspect)
-      Suspects.push_back(E.Kept.get());
+  for (const Entry &Each : Entries) {
+    if (Each.Kept)
+      Kept.push_back(Each.Kept.get());
+    if (Each.IsSuspect)
+      Suspects.push_back(Each.Kept.get());
   }
   return {Kept, Suspects};
 }
 
 std::vector<const Function *> Screening::overLimit() const {
   std::vector<const Function *> Found;
-  for (const Entry &E : Entries)
-    if (E.OverLimit)
-      Found.push_back(E.OverLimit);
+  for (const Entry &Each : Entries)
+    if (Each.OverLimit)
+      Found.push_back(Each.OverLimit);
   return Found;
 }
 

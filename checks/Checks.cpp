@@ -11,7 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Merging.h"
-#include "checks/NotAnalysed.h"
+#include "ir/NotAnalysed.h"
 #include <map>
 
 using namespace llvm;
@@ -75,8 +75,8 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   // withhold it, or move it to code that yet others run.
   Screening Screened(
       P,
-      [&](const Context &C) {
-        return !runFinders(Checks, Contexts(&C, &C)).empty();
+      [&](const Context &Ctx) {
+        return !runFinders(Checks, Contexts(&Ctx, &Ctx)).empty();
       },
       IsWanted, Jobs);
   Findings Found;

@@ -16,71 +16,74 @@ using namespace llvm;
 
 namespace tensorlife {
 
-const Site *siteOf(const Context &C, ValueId V) {
-  const SiteId Source = C.G.instruction(V).Source;
-  return Source ? &C.E.function(C.G[V].Step).Sites[Source] : nullptr;
+const Site *siteOf(const Context &Ctx, ValueId V) {
+  const SiteId Source = Ctx.Values.instruction(V).Source;
+  return Source ? &Ctx.Flow.function(Ctx.Values[V].Step).Sites[Source]
+                : nullptr;
 }
 
 /// One copy of an aggregate may be needed for some members and not for others.
-Detaching::Key Detaching::keyOf(const Context &C, ValueId Copy) {
-  const Site *Read = siteOf(C, Copy);
+Detaching::Key Detaching::keyOf(const Context &Ctx, ValueId Copy) {
+  const Site *Read = siteOf(Ctx, Copy);
   if (Read && Read->IsTensor)
     return {Read->At, {}};
-  const Selector Member = C.M[C.G[Copy].Cell].From;
-  return {C.locationOf(Copy), Member ? Member : Pointee};
+  const Selector Member = Ctx.Mem[Ctx.Values[Copy].Cell].From;
+  return {Ctx.locationOf(Copy), Member ? Member : Pointee};
 }
 
 /// The member of its object that \p Part is in, if it is in one.
-static Selector fieldOf(const Context &C, CellId Part) {
-  while (C.M[Part].Parent && C.M[Part].Parent != C.M[Part].Root)
-    Part = C.M[Part].Parent;
-  return C.M[Part].From;
+static Selector fieldOf(const Context &Ctx, CellId Part) {
+  while (Ctx.Mem[Part].Parent && Ctx.Mem[Part].Parent != Ctx.Mem[Part].Root)
+    Part = Ctx.Mem[Part].Parent;
+  return Ctx.Mem[Part].From;
 }
 
-static bool isDifferentiated(const Context &C, ValueId V) {
-  return C.M[C.G[V].Cell].Parent && any_of(C.Grad.neededBy(V), [&](StepId S) {
-           return C.E.instruction(S).isBackward();
-         });
+static bool isDifferentiated(const Context &Ctx, ValueId V) {
+  return Ctx.Mem[Ctx.Values[V].Cell].Parent &&
+         any_of(Ctx.Grad.neededBy(V),
+                [&](StepId S) { return Ctx.Flow.instruction(S).isBackward(); });
 }
 
 Detaching::Detaching(const Contexts &All) : All(All) {
-  for (const Context &C : All) {
-    for (const ValueId V : C.G.ids()) {
-      if (C.G.isCopy(V) && C.Grad.isNeeded(V))
-        Needed.insert(keyOf(C, V));
-      if (!C.G[V].Step && C.M[C.G[V].Cell].Kind == Cell::Foreign &&
-          isDifferentiated(C, V))
-        NeededFields.insert(fieldOf(C, C.G[V].Cell));
+  for (const Context &Ctx : All) {
+    for (const ValueId V : Ctx.Values.ids()) {
+      if (Ctx.Values.isCopy(V) && Ctx.Grad.isNeeded(V))
+        Needed.insert(keyOf(Ctx, V));
+      if (!Ctx.Values[V].Step &&
+          Ctx.Mem[Ctx.Values[V].Cell].Kind == Cell::Foreign &&
+          isDifferentiated(Ctx, V))
+        NeededFields.insert(fieldOf(Ctx, Ctx.Values[V].Cell));
     }
   }
 }
 
-ValueId Detaching::blame(const Context &C, ValueId Kept) const {
+ValueId Detaching::blame(const Context &Ctx, ValueId Kept) const {
   auto IsCandidate = [&](ValueId V) {
-    return C.G.isCopy(V) && (V == Kept || C.Grad.carriesGraph(V)) &&
-           !C.Grad.isNeeded(V);
+    return Ctx.Values.isCopy(V) && (V == Kept || Ctx.Grad.carriesGraph(V)) &&
+           !Ctx.Grad.isNeeded(V);
   };
-  const Selector Field = fieldOf(C, C.G[Kept].Cell);
-  if (C.M[C.G[Kept].Cell].Kind == Cell::Heap &&
-      !C.E.P.spelling(Field ? Field : Pointee).empty() &&
+  const Selector Field = fieldOf(Ctx, Ctx.Values[Kept].Cell);
+  if (Ctx.Mem[Ctx.Values[Kept].Cell].Kind == Cell::Heap &&
+      !Ctx.Flow.P.spelling(Field ? Field : Pointee).empty() &&
       NeededFields.contains(Field))
     return {};
-  const FrameId Store = C.E[C.G[Kept].Step].Frame;
-  for (const ValueId V : C.G.upstream(Kept, IsCandidate))
-    if (IsCandidate(V) && !Needed.count(keyOf(C, V)) &&
-        (V == Kept || (C.E[C.G[V].Step].Frame != Store &&
-                       C.E.liftTo(C.G[Kept].Step, C.E[C.G[V].Step].Frame))))
+  const FrameId Store = Ctx.Flow[Ctx.Values[Kept].Step].Frame;
+  for (const ValueId V : Ctx.Values.upstream(Kept, IsCandidate))
+    if (IsCandidate(V) && !Needed.count(keyOf(Ctx, V)) &&
+        (V == Kept || (Ctx.Flow[Ctx.Values[V].Step].Frame != Store &&
+                       Ctx.Flow.liftTo(Ctx.Values[Kept].Step,
+                                       Ctx.Flow[Ctx.Values[V].Step].Frame))))
       return V;
   return {};
 }
 
-Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
+Detaching::Repair Detaching::repairAt(const Context &Ctx, ValueId Copy,
                                       CellId Holder) const {
-  const Site *Read = siteOf(C, Copy);
+  const Site *Read = siteOf(Ctx, Copy);
   if (!Read || Read->Detach.empty())
     return {};
   Repair Result{Read->At, Edits(Read->Detach.begin(), Read->Detach.end()), {}};
-  const Function &F = C.E.function(C.G[Copy].Step);
+  const Function &F = Ctx.Flow.function(Ctx.Values[Copy].Step);
   Proof &Safety = Result.Safety;
   if (Read->InMacro)
     Safety.doubt("it is the argument of a macro");
@@ -88,13 +91,14 @@ Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
     Safety.doubt("the call would go to another overload");
   if (!Read->IsTensor)
     Safety.doubt("detach() throws on an undefined tensor");
-  Safety.add(proveDetach(C, Copy));
-  All.forEachValueAt(F, C.locationOf(Copy), [&](const Context &In, ValueId V) {
-    if (In.G.isCopy(V) && keyOf(In, V) == keyOf(C, Copy) &&
-        (&In != &C || V != Copy))
-      Safety.addAsDoubt(proveDetach(In, V));
-  });
-  Safety.add(proveForOtherBuilds(C, F, Holder, [&](const Function &Other) {
+  Safety.add(proveDetach(Ctx, Copy));
+  All.forEachValueAt(
+      F, Ctx.locationOf(Copy), [&](const Context &In, ValueId V) {
+        if (In.Values.isCopy(V) && keyOf(In, V) == keyOf(Ctx, Copy) &&
+            (&In != &Ctx || V != Copy))
+          Safety.addAsDoubt(proveDetach(In, V));
+      });
+  Safety.add(proveForOtherBuilds(Ctx, F, Holder, [&](const Function &Other) {
     return any_of(Other.Sites, [&](const Site &Same) {
       return Same.Detach == Read->Detach;
     });
@@ -103,33 +107,35 @@ Detaching::Repair Detaching::repairAt(const Context &C, ValueId Copy,
 }
 
 /// Whether a function returns \p V other than by way of \p Except.
-static bool isAlsoReturned(const Context &C, ValueId V, ValueId Except) {
-  const FrameId Here = C.E[C.G[V].Step].Frame;
+static bool isAlsoReturned(const Context &Ctx, ValueId V, ValueId Except) {
+  const FrameId Here = Ctx.Flow[Ctx.Values[V].Step].Frame;
   auto IsLocalCopy = [&](ValueId User) {
-    return User != Except && C.G.isCopy(User) &&
-           C.E[C.G[User].Step].Frame == Here;
+    return User != Except && Ctx.Values.isCopy(User) &&
+           Ctx.Flow[Ctx.Values[User].Step].Frame == Here;
   };
-  return any_of(drop_begin(C.G.downstream(V, IsLocalCopy)), [&](ValueId User) {
-    return C.G.instruction(User).Dest.Root == C.E.Frames[Here].F->Result;
-  });
+  return any_of(drop_begin(Ctx.Values.downstream(V, IsLocalCopy)),
+                [&](ValueId User) {
+                  return Ctx.Values.instruction(User).Dest.Root ==
+                         Ctx.Flow.Frames[Here].F->Result;
+                });
 }
 
 /// Prefers the copy itself; failing that, all the copies that lead to it.
-Detaching::Repair Detaching::repairUpstream(const Context &C, ValueId Copy,
+Detaching::Repair Detaching::repairUpstream(const Context &Ctx, ValueId Copy,
                                             CellId Holder,
                                             ValueSet &Seen) const {
-  Repair Here = repairAt(C, Copy, Holder);
+  Repair Here = repairAt(Ctx, Copy, Holder);
   if (!Here.Changes.empty() && Here.Safety.outcome() != Proof::Open)
     return Here;
 
   Repair Earlier;
-  for (const ValueId Input : C.G[Copy].Operands[0]) {
-    if (!C.Grad.carriesGraph(Input) || !Seen.insert(Input))
+  for (const ValueId Input : Ctx.Values[Copy].Operands[0]) {
+    if (!Ctx.Grad.carriesGraph(Input) || !Seen.insert(Input))
       continue;
-    if (!C.G.isCopy(Input) || Needed.count(keyOf(C, Input)) ||
-        isAlsoReturned(C, Input, Copy))
+    if (!Ctx.Values.isCopy(Input) || Needed.count(keyOf(Ctx, Input)) ||
+        isAlsoReturned(Ctx, Input, Copy))
       return Here;
-    const Repair Part = repairUpstream(C, Input, Holder, Seen);
+    const Repair Part = repairUpstream(Ctx, Input, Holder, Seen);
     if (Part.Changes.empty())
       return Here;
     Earlier.At = Part.At;
@@ -141,10 +147,10 @@ Detaching::Repair Detaching::repairUpstream(const Context &C, ValueId Copy,
   return IsBetter ? Earlier : Here;
 }
 
-Detaching::Repair Detaching::repair(const Context &C, ValueId Kept,
+Detaching::Repair Detaching::repair(const Context &Ctx, ValueId Kept,
                                     CellId Holder) const {
   ValueSet Seen;
-  return repairUpstream(C, Kept, Holder, Seen);
+  return repairUpstream(Ctx, Kept, Holder, Seen);
 }
 
 } // namespace tensorlife

@@ -31,17 +31,17 @@ public:
 
   /// The last copy on the way to \p Kept that no context differentiates. It is
   /// \p Kept itself, unless that store is in a helper that others need.
-  ValueId blame(const Context &C, ValueId Kept) const;
+  ValueId blame(const Context &Ctx, ValueId Kept) const;
 
   /// How to detach the copy \p Kept, which ends up in \p Holder.
-  Repair repair(const Context &C, ValueId Kept, CellId Holder) const;
+  Repair repair(const Context &Ctx, ValueId Kept, CellId Holder) const;
 
 private:
   using Key = std::pair<Location, Selector>;
-  static Key keyOf(const Context &C, ValueId Copy);
+  static Key keyOf(const Context &Ctx, ValueId Copy);
 
-  Repair repairAt(const Context &C, ValueId Copy, CellId Holder) const;
-  Repair repairUpstream(const Context &C, ValueId Copy, CellId Holder,
+  Repair repairAt(const Context &Ctx, ValueId Copy, CellId Holder) const;
+  Repair repairUpstream(const Context &Ctx, ValueId Copy, CellId Holder,
                         ValueSet &Seen) const;
 
   const Contexts &All;
@@ -51,7 +51,7 @@ private:
 };
 
 /// The expression that the copy \p V reads, if it is one that has a site.
-const Site *siteOf(const Context &C, ValueId V);
+const Site *siteOf(const Context &Ctx, ValueId V);
 
 } // namespace tensorlife
 

@@ -12,14 +12,12 @@
 #ifndef TENSORLIFE_CHECKS_FINDING_H
 #define TENSORLIFE_CHECKS_FINDING_H
 
-#include "analysis/Source.h"
-#include "checks/Remedy.h"
+#include "ir/Remedy.h"
+#include "ir/Source.h"
 #include "repair/Proof.h"
 #include "llvm/ADT/Twine.h"
 
 namespace tensorlife {
-
-using Edits = std::vector<Edit>;
 
 struct Note {
   Location At;

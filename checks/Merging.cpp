@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Merging.h"
-#include "checks/Fixes.h"
+#include "repair/CxxEdits.h"
 #include <map>
 
 using namespace llvm;

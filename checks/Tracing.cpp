@@ -15,49 +15,52 @@ using namespace llvm;
 
 namespace tensorlife {
 
-void traceLoop(Finding &F, const Context &C, ValueId Made, StepId Store) {
-  const SmallVector<RegionId, 4> Loops = C.E.loopsAround(Store);
+void traceLoop(Finding &F, const Context &Ctx, ValueId Made, StepId Store) {
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Store);
   const auto *Common = find_if(Loops, [&](RegionId Loop) {
-    return C.G[Made].Step && C.E.isWithin(C.G[Made].Step, Loop);
+    return Ctx.Values[Made].Step &&
+           Ctx.Flow.isWithin(Ctx.Values[Made].Step, Loop);
   });
   if (Common == Loops.end())
     return;
-  const Region &Loop = C.E.Regions[*Common];
-  for (const Statement &S : C.E.Frames[Loop.Frame].F->Statements)
+  const Region &Loop = Ctx.Flow.Regions[*Common];
+  for (const Statement &S : Ctx.Flow.Frames[Loop.Frame].F->Statements)
     if (Loop.S->At && S.Text.Begin == Loop.S->At)
       F.Within = {S.Text};
 }
 
-static void addLines(Finding &F, const Context &C, const ValueSet &From) {
+static void addLines(Finding &F, const Context &Ctx, const ValueSet &From) {
   for (const ValueId V : From)
-    if (C.G[V].Step && C.G.instruction(V).Kind == Opcode::Compute &&
-        C.locationOf(V) && !is_contained(F.Allocations, C.locationOf(V)))
-      F.Allocations.push_back(C.locationOf(V));
+    if (Ctx.Values[V].Step &&
+        Ctx.Values.instruction(V).Kind == Opcode::Compute &&
+        Ctx.locationOf(V) && !is_contained(F.Allocations, Ctx.locationOf(V)))
+      F.Allocations.push_back(Ctx.locationOf(V));
 }
 
-void traceGraph(Finding &F, const Context &C, ValueId Kept, StepId Store) {
+void traceGraph(Finding &F, const Context &Ctx, ValueId Kept, StepId Store) {
   ValueSet Graph;
   Graph.insert(Kept);
   for (size_t Next = 0; Next < Graph.size(); ++Next) {
     const ValueId V = Graph[Next];
-    if (!C.Grad.carriesGraph(V)) {
+    if (!Ctx.Grad.carriesGraph(V)) {
       // An input, such as a batch, is saved too.
-      const Values Owners = C.Bytes.owners(V);
+      const ValueList Owners = Ctx.Bytes.owners(V);
       Graph.insert(Owners.begin(), Owners.end());
       continue;
     }
-    for (const Values &Operand : C.G[V].Operands)
+    for (const ValueList &Operand : Ctx.Values[V].Operands)
       Graph.insert(Operand.begin(), Operand.end());
-    Graph.insert(C.G[V].Changes.begin(), C.G[V].Changes.end());
+    Graph.insert(Ctx.Values[V].Changes.begin(), Ctx.Values[V].Changes.end());
   }
-  addLines(F, C, Graph);
-  traceLoop(F, C, C.Grad.startOfGraph(Kept), Store);
+  addLines(F, Ctx, Graph);
+  traceLoop(F, Ctx, Ctx.Grad.startOfGraph(Kept), Store);
 }
 
-void traceRun(Finding &F, const Context &C, StepId Run) {
-  addLines(F, C, C.G.downstream(C.G.definedBy(Run), [&](ValueId V) {
-    return C.Grad.carriesGraph(V);
-  }));
+void traceRun(Finding &F, const Context &Ctx, StepId Run) {
+  addLines(F, Ctx,
+           Ctx.Values.downstream(Ctx.Values.definedBy(Run), [&](ValueId V) {
+             return Ctx.Grad.carriesGraph(V);
+           }));
 }
 
 } // namespace tensorlife

@@ -18,13 +18,13 @@
 namespace tensorlife {
 
 /// Limits \p F to the innermost loop that both makes \p Made and stores it.
-void traceLoop(Finding &F, const Context &C, ValueId Made, StepId Store);
+void traceLoop(Finding &F, const Context &Ctx, ValueId Made, StepId Store);
 
 /// Adds the lines whose results the graph of \p Kept may have saved.
-void traceGraph(Finding &F, const Context &C, ValueId Kept, StepId Store);
+void traceGraph(Finding &F, const Context &Ctx, ValueId Kept, StepId Store);
 
 /// Adds the lines that build on the graph which \p Run starts.
-void traceRun(Finding &F, const Context &C, StepId Run);
+void traceRun(Finding &F, const Context &Ctx, StepId Run);
 
 } // namespace tensorlife
 

@@ -6,6 +6,6 @@ foreach(source IN LISTS SOURCES)
   string(APPEND hashes "${hash}")
 endforeach()
 string(SHA256 hash "${hashes}")
-file(WRITE "${OUTPUT}" "#include \"store/Digest.h\"
+file(WRITE "${OUTPUT}" "#include \"support/Digest.h\"
 llvm::StringRef tensorlife::buildIdentity() { return \"${LLVM}-${hash}\"; }
 ")

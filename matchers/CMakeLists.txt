@@ -1,7 +1,9 @@
 tensorlife_add_library(tensorlife-matchers
-  Effects.cpp
-  Library.cpp
-  Lifetimes.cpp
-  Lookup.cpp
-  Operators.cpp
-  Types.cpp)
+  USES clang
+  SOURCES
+    Effects.cpp
+    Library.cpp
+    Lifetimes.cpp
+    Lookup.cpp
+    Operators.cpp
+    Types.cpp)

@@ -1,8 +1,11 @@
 tensorlife_add_library(tensorlife-repair
-  Clone.cpp
-  Detach.cpp
-  EarlierFree.cpp
-  EntryCopy.cpp
-  Guard.cpp
-  OtherBuilds.cpp
-  Release.cpp)
+  USES support ir analysis
+  SOURCES
+    Clone.cpp
+    CxxEdits.cpp
+    Detach.cpp
+    EarlierFree.cpp
+    EntryCopy.cpp
+    Guard.cpp
+    OtherBuilds.cpp
+    Release.cpp)

@@ -15,19 +15,20 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static Proof proveNeverWritten(const Context &C, StepId Taken,
+static Proof proveNeverWritten(const Context &Ctx, StepId Taken,
                                const Aliases &Shared) {
   constexpr StringLiteral Written = "the view or its base is written later";
-  const bool HasInPlaceLayer = !C.stepsUsing(UseKind::InPlaceLayer).empty();
+  const bool HasInPlaceLayer = !Ctx.stepsUsing(UseKind::InPlaceLayer).empty();
   Proof Result;
   for (const ValueId V : Shared.all())
-    for (const StepId Reader : C.G[V].Readers) {
-      const Instruction &I = C.E.instruction(Reader);
+    for (const StepId Reader : Ctx.Values[V].Readers) {
+      const Instruction &I = Ctx.Flow.instruction(Reader);
       const bool Writes =
           I.Kind == Opcode::Mutate &&
-          is_contained(C.G[C.G.definedBy(Reader)[0]].Operands[0], V);
+          is_contained(Ctx.Values[Ctx.Values.definedBy(Reader)[0]].Operands[0],
+                       V);
       if (!(Writes || I.may(Access::Write)) ||
-          !meetsSameTensor(C, Taken, Reader, V))
+          !meetsSameTensor(Ctx, Taken, Reader, V))
         continue;
       if (Writes || HasInPlaceLayer)
         Result.refute(Written, I.At);
@@ -38,39 +39,39 @@ static Proof proveNeverWritten(const Context &C, StepId Taken,
 }
 
 /// A copy takes on the mode that it is made in, where a view has its base's.
-static Proof proveSameMode(const Context &C, StepId Taken,
+static Proof proveSameMode(const Context &Ctx, StepId Taken,
                            const Aliases &Shared) {
-  if (C.Grad.modeAt(Taken) == Mode::On)
+  if (Ctx.Grad.modeAt(Taken) == Mode::On)
     return {};
-  const StepId Switch = C.findAfter(
+  const StepId Switch = Ctx.findAfter(
       Taken,
       [&](StepId S) {
-        const Opcode Kind = C.E.instruction(S).Kind;
+        const Opcode Kind = Ctx.Flow.instruction(S).Kind;
         return (Kind == Opcode::SetMode || Kind == Opcode::EnterGuard) &&
-               C.E.liftTo(Taken, C.E[S].Frame);
+               Ctx.Flow.liftTo(Taken, Ctx.Flow[S].Frame);
       },
       [&](StepId S) {
-        return any_of(C.G.definedBy(S), [&](ValueId V) {
-          return Shared.sources().contains(V) && C.Bytes.allocates(V);
+        return any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+          return Shared.sources().contains(V) && Ctx.Bytes.allocates(V);
         });
       },
       Direction::Backward);
-  return unless(C, Switch,
+  return unless(Ctx, Switch,
                 "the copy would be made in another grad mode than its base");
 }
 
-Proof proveClone(const Context &C, ValueId View) {
-  const Aliases Shared(C, View);
-  Proof Result = proveNeverWritten(C, C.G[View].Step, Shared);
-  Result.add(proveSameMode(C, C.G[View].Step, Shared));
+Proof proveClone(const Context &Ctx, ValueId View) {
+  const Aliases Shared(Ctx, View);
+  Proof Result = proveNeverWritten(Ctx, Ctx.Values[View].Step, Shared);
+  Result.add(proveSameMode(Ctx, Ctx.Values[View].Step, Shared));
   for (const ValueId V : Shared.sources())
-    if (C.G[V].Operands.empty() && !C.Bytes.allocates(V))
+    if (Ctx.Values[V].Operands.empty() && !Ctx.Bytes.allocates(V))
       Result.doubt("code that was not analysed may write to the base",
-                   C.locationOf(V));
+                   Ctx.locationOf(V));
 
-  for (const ValueId V : viewsOf(C, View))
-    for (const StepId Reader : C.G[V].Readers) {
-      const Instruction &I = C.E.instruction(Reader);
+  for (const ValueId V : viewsOf(Ctx, View))
+    for (const StepId Reader : Ctx.Values[V].Readers) {
+      const Instruction &I = Ctx.Flow.instruction(Reader);
       if (I.Kind == Opcode::Compute && I.Accesses == Access::Layout)
         Result.refute("the storage around the view is read", I.At);
       else if (I.may(Access::Layout))
@@ -79,28 +80,29 @@ Proof proveClone(const Context &C, ValueId View) {
         Result.doubt("the program may read whether it requires a gradient",
                      I.At);
     }
-  Result.add(unless(C, Shared.findAccess(Access::Identity),
+  Result.add(unless(Ctx, Shared.findAccess(Access::Identity),
                     "the program may notice that the storage is not shared"));
 
   for (const ValueId Loan : Shared.loans())
-    if (C.G.instruction(Loan).computes(Origin::Borrow))
+    if (Ctx.Values.instruction(Loan).computes(Origin::Borrow))
       Result.doubt("a pointer may go from the view into the rest",
-                   C.locationOf(Loan));
+                   Ctx.locationOf(Loan));
     else
-      Result.addAsDoubt(proveLenderOutlasts(C, Loan));
+      Result.addAsDoubt(proveLenderOutlasts(Ctx, Loan));
   constexpr StringLiteral Unseen =
       "code that was not analysed may write to the view or its base";
   for (const ValueId V : Shared.all()) {
-    const Cell &Home = C.M[C.G[V].Cell];
+    const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
     if (Home.Escaped && Home.Kind != Cell::Temporary)
-      Result.doubt(Unseen, C.locationOf(V));
+      Result.doubt(Unseen, Ctx.locationOf(V));
     if (Home.From == Gradient)
-      Result.doubt("backward() may add to the base", C.locationOf(V));
+      Result.doubt("backward() may add to the base", Ctx.locationOf(V));
   }
-  const StepId Escape = Shared.findReader(
-      [&](StepId S) { return C.E.instruction(S).isEscape() || C.E[S].Opaque; });
-  Result.add(unless(C, Escape, Unseen));
-  Result.add(proveOneStream(C));
+  const StepId Escape = Shared.findReader([&](StepId S) {
+    return Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque;
+  });
+  Result.add(unless(Ctx, Escape, Unseen));
+  Result.add(proveOneStream(Ctx));
   return Result;
 }
 

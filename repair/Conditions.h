@@ -13,8 +13,8 @@
 #ifndef TENSORLIFE_REPAIR_CONDITIONS_H
 #define TENSORLIFE_REPAIR_CONDITIONS_H
 
-#include "analysis/Aliases.h"
-#include "analysis/Replacement.h"
+#include "analysis/lifetimes/Replacement.h"
+#include "analysis/memory/Aliases.h"
 #include "repair/Proof.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -24,15 +24,15 @@ namespace tensorlife {
 
 /// Emptying \p Container, spelled \p N, before \p Boundary. Its liveness is the
 /// check's to show.
-Proof proveRelease(const Context &C, StepId Boundary, const Name &N,
+Proof proveRelease(const Context &Ctx, StepId Boundary, const Name &N,
                    CellId Container);
 
 /// Emptying the target of \p Assignment before its statement.
-Proof proveReleaseBeforeAssignment(const Context &C, StepId Assignment);
+Proof proveReleaseBeforeAssignment(const Context &Ctx, StepId Assignment);
 
 /// What any edit needs that empties \p Holder at \p At, or drops an entry of
 /// it. The program as written lets go of it where \p LetsGo holds.
-Proof proveUnobserved(const Context &C, StepId At, CellId Holder,
+Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
                       StepPredicate LetsGo);
 
 // EntryCopy.cpp
@@ -41,53 +41,53 @@ Proof proveUnobserved(const Context &C, StepId At, CellId Holder,
 /// of
 /// \p Loop ends. \p Reference is the step that binds the loop's variable to the
 /// entry, if the edit makes that a copy.
-Proof proveEntryIsDone(const Context &C, StepId Store, CellId Container,
+Proof proveEntryIsDone(const Context &Ctx, StepId Store, CellId Container,
                        RegionId Loop, StepId Reference);
 
 // Clone.cpp
 
-Proof proveClone(const Context &C, ValueId View);
+Proof proveClone(const Context &Ctx, ValueId View);
 
 // Detach.cpp
 
 /// Detaching \p Copy, whose graph nothing differentiates.
-Proof proveDetach(const Context &C, ValueId Copy);
+Proof proveDetach(const Context &Ctx, ValueId Copy);
 
 // EarlierFree.cpp: each edit frees some memory earlier than the program did.
 
 /// No stream or graph is at work whose order is not followed.
-Proof proveOneStream(const Context &C);
+Proof proveOneStream(const Context &Ctx);
 
 /// \p Loan is used only while the variable that it was taken from holds on.
-Proof proveLenderOutlasts(const Context &C, ValueId Loan);
+Proof proveLenderOutlasts(const Context &Ctx, ValueId Loan);
 
 /// The operations whose graph may be all that keeps a loan valid.
-llvm::MapVector<ValueId, Proof> findGraphsBehindLoans(const Context &C);
+llvm::MapVector<ValueId, Proof> findGraphsBehindLoans(const Context &Ctx);
 
 /// Whether a call gets one of \p Passed, or an entry of \p Container, by
 /// reference, and leaves a pointer to it behind.
-bool isKeptByCallee(const Context &C, llvm::ArrayRef<ValueId> Passed);
-bool isKeptByCallee(const Context &C, CellId Container);
+bool isKeptByCallee(const Context &Ctx, llvm::ArrayRef<ValueId> Passed);
+bool isKeptByCallee(const Context &Ctx, CellId Container);
 
 // OtherBuilds.cpp
 
 /// An edit of \p F that concerns \p Holder is right in the builds and the
 /// instantiations that we don't see. \p Suits says whether it is right for
 /// another instantiation of the same template.
-Proof proveForOtherBuilds(const Context &C, const Function &F, CellId Holder,
+Proof proveForOtherBuilds(const Context &Ctx, const Function &F, CellId Holder,
                           llvm::function_ref<bool(const Function &)> Suits);
 
-/// No code that this build leaves out of the functions of \p C needs a graph.
-Proof proveNoGradientInOtherBuilds(const Context &C);
+/// No code that this build leaves out of the functions of \p Ctx needs a graph.
+Proof proveNoGradientInOtherBuilds(const Context &Ctx);
 
 /// No code that this build leaves out of \p F calls a function with tensors.
 Proof proveNoCallInOtherBuilds(const Program &P, const Function &F);
 
 /// For a condition that the step \p S, if there is one, breaks.
-inline Proof unless(const Context &C, StepId S, llvm::StringRef Reason) {
+inline Proof unless(const Context &Ctx, StepId S, llvm::StringRef Reason) {
   Proof Result;
   if (S)
-    Result.doubt(Reason, C.locationOf(S));
+    Result.doubt(Reason, Ctx.locationOf(S));
   return Result;
 }
 

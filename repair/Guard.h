@@ -18,7 +18,7 @@ namespace tensorlife {
 
 class GuardConditions {
 public:
-  explicit GuardConditions(const Context &C);
+  explicit GuardConditions(const Context &Ctx);
 
   /// Whether the graph of \p V is never differentiated, and never leaves our
   /// sight unless the code shows that it is inference.
@@ -39,7 +39,7 @@ private:
   Proof proveForValue(ValueId V) const;
   Proof proveNoCastIsReused(StepId S) const;
 
-  const Context &C;
+  const Context &Ctx;
   /// The entries that call eval(), where nothing is trained.
   llvm::DenseSet<StepId> Inferences;
   llvm::BitVector

@@ -21,8 +21,8 @@ static bool declares(const Function &F, StringRef Name) {
   });
 }
 
-static bool runsIn(const Context &C, const UnseenCode &Code) {
-  return any_of(C.E.Frames,
+static bool runsIn(const Context &Ctx, const UnseenCode &Code) {
+  return any_of(Ctx.Flow.Frames,
                 [&](const Frame &F) { return F.F->Text.contains(Code.At); });
 }
 
@@ -43,44 +43,45 @@ static bool mayUseAutograd(const UnseenCode &Code) {
   return any_of(Names, [&](StringRef Name) { return Code.names(Name); });
 }
 
-static bool mayNeed(const Context &C, const UnseenCode &Code, CellId Holder) {
+static bool mayNeed(const Context &Ctx, const UnseenCode &Code, CellId Holder) {
   // A member or a global can be named from anywhere.
-  const StringRef Name = C.M.nameOf(Holder);
-  const Variable *Root = C.M[C.M[Holder].Root].Declared;
+  const StringRef Name = Ctx.Mem.nameOf(Holder);
+  const Variable *Root = Ctx.Mem[Ctx.Mem[Holder].Root].Declared;
   const bool IsLocal = Root && Root->Name == Name && !Root->Shared;
   if (Code.names(Name) && !IsLocal &&
-      none_of(C.E.P.Functions, [&](const Function &F) {
+      none_of(Ctx.Flow.P.Functions, [&](const Function &F) {
         return F.Text.contains(Code.At) && declares(F, Name);
       }))
     return true;
-  if (!runsIn(C, Code))
+  if (!runsIn(Ctx, Code))
     return false;
-  if (Code.names("backward") || (!IsLocal && callsTensorCode(C.E.P, Code)))
+  if (Code.names("backward") || (!IsLocal && callsTensorCode(Ctx.Flow.P, Code)))
     return true;
 
-  for (const FrameId Id : C.E.Frames.ids()) {
-    const Function &F = *C.E.Frames[Id].F;
+  for (const FrameId Id : Ctx.Flow.Frames.ids()) {
+    const Function &F = *Ctx.Flow.Frames[Id].F;
     if (!F.Text.contains(Code.At))
       continue;
     for (const VariableId V : F.Variables.ids())
       if (Code.names(F.Variables[V].Name) &&
-          C.M.reachable(C.M.find(Id, {V, {}})).contains(Holder))
+          Ctx.Mem.reachable(Ctx.Mem.find(Id, {V, {}})).contains(Holder))
         return true;
   }
   return false;
 }
 
-Proof proveForOtherBuilds(const Context &C, const Function &F, CellId Holder,
+Proof proveForOtherBuilds(const Context &Ctx, const Function &F, CellId Holder,
                           function_ref<bool(const Function &)> Suits) {
   Proof Result;
-  for (const UnseenCode &Code : C.E.P.Unseen)
-    if (mayNeed(C, Code, Holder))
+  for (const UnseenCode &Code : Ctx.Flow.P.Unseen)
+    if (mayNeed(Ctx, Code, Holder))
       Result.doubt("code that this build leaves out may need it", Code.At);
   if (!F.IsTemplate)
     return Result;
-  const size_t Suited = count_if(C.E.P.Functions, [&](const Function &Other) {
-    return Other.Text.Begin == F.Text.Begin && Suits(Other);
-  });
+  const size_t Suited =
+      count_if(Ctx.Flow.P.Functions, [&](const Function &Other) {
+        return Other.Text.Begin == F.Text.Begin && Suits(Other);
+      });
   if (F.InHeader || Suited < F.Instantiations)
     Result.doubt("it may not suit every instantiation of this template");
   return Result;
@@ -89,10 +90,10 @@ Proof proveForOtherBuilds(const Context &C, const Function &F, CellId Holder,
 static constexpr StringLiteral MayNeedGradient =
     "code that this build leaves out may need a gradient";
 
-Proof proveNoGradientInOtherBuilds(const Context &C) {
+Proof proveNoGradientInOtherBuilds(const Context &Ctx) {
   Proof Result;
-  for (const UnseenCode &Code : C.E.P.Unseen)
-    if (mayUseAutograd(Code) && runsIn(C, Code))
+  for (const UnseenCode &Code : Ctx.Flow.P.Unseen)
+    if (mayUseAutograd(Code) && runsIn(Ctx, Code))
       Result.doubt(MayNeedGradient, Code.At);
   return Result;
 }

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_REPAIR_PROOF_H
 #define TENSORLIFE_REPAIR_PROOF_H
 
-#include "analysis/Source.h"
+#include "ir/Source.h"
 
 namespace tensorlife {
 

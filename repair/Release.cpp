@@ -15,26 +15,26 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static Proof proveNoHandlerSees(const Context &C, StepId S, CellId Holder) {
+static Proof proveNoHandlerSees(const Context &Ctx, StepId S, CellId Holder) {
   auto ReadsWhileUnwinding = [&](StepId Other) {
-    return C.E.function(Other).IsDestructor &&
-           !C.E.instruction(Other).isUse(UseKind::Free) &&
-           any_of(C.mentions(Other).Read,
-                  [&](CellId Read) { return C.M.isPartOf(Read, Holder); });
+    return Ctx.Flow.function(Other).IsDestructor &&
+           !Ctx.Flow.instruction(Other).isUse(UseKind::Free) &&
+           any_of(Ctx.mentions(Other).Read,
+                  [&](CellId Read) { return Ctx.Mem.isPartOf(Read, Holder); });
   };
   Proof Result;
-  for (RegionId R = C.E[S].Region; R; R = C.E.Regions[R].Parent) {
-    const Scope::KindType Kind = C.E.Regions[R].S->Kind;
-    if (Kind == Scope::Reentry && C.M.outlives(Holder, R))
+  for (RegionId R = Ctx.Flow[S].Region; R; R = Ctx.Flow.Regions[R].Parent) {
+    const Scope::KindType Kind = Ctx.Flow.Regions[R].S->Kind;
+    if (Kind == Scope::Reentry && Ctx.Mem.outlives(Holder, R))
       Result.doubt("a caller in another file may catch an exception and see "
                    "the emptied value");
     if (Kind == Scope::Try &&
-        (C.M.outlives(Holder, R) || C.contains(R, ReadsWhileUnwinding)))
+        (Ctx.Mem.outlives(Holder, R) || Ctx.contains(R, ReadsWhileUnwinding)))
       Result.doubt("an exception handler may see the emptied value");
     if (Kind == Scope::Parallel &&
-        (C.M.outlives(Holder, R) || C.contains(R, [&](StepId Other) {
-          return C.E[Other].Region != R &&
-                 C.E.Regions[C.E[Other].Region].S->Kind == Kind;
+        (Ctx.Mem.outlives(Holder, R) || Ctx.contains(R, [&](StepId Other) {
+          return Ctx.Flow[Other].Region != R &&
+                 Ctx.Flow.Regions[Ctx.Flow[Other].Region].S->Kind == Kind;
         })))
       Result.doubt("another thread may see the emptied value");
   }
@@ -42,42 +42,42 @@ static Proof proveNoHandlerSees(const Context &C, StepId S, CellId Holder) {
 }
 
 /// The destructor of an object that leads to \p Holder, if it is not followed.
-static StepId findDestructorSeeing(const Context &C, CellId Holder) {
-  const CellSet Owned = C.M.owned(Holder);
-  for (const StepId S : C.stepsUsing(UseKind::Unfollowed))
-    if (any_of(C.M.reachable(C.mentions(S).Read),
+static StepId findDestructorSeeing(const Context &Ctx, CellId Holder) {
+  const CellSet Owned = Ctx.Mem.owned(Holder);
+  for (const StepId S : Ctx.stepsUsing(UseKind::Unfollowed))
+    if (any_of(Ctx.Mem.reachable(Ctx.mentions(S).Read),
                [&](CellId Seen) { return Owned.contains(Seen); }))
       return S;
   return {};
 }
 
 /// Whether \p Use says that a call which is running at \p S was lent something.
-static bool isLentAround(const Context &C, StepId Use, StepId S) {
-  const StepId Call = C.E.liftTo(S, C.E[Use].Frame);
-  return C.E.instruction(Use).isUse(UseKind::Lend) && Call && Call != S &&
-         C.locationOf(Call) == C.locationOf(Use);
+static bool isLentAround(const Context &Ctx, StepId Use, StepId S) {
+  const StepId Call = Ctx.Flow.liftTo(S, Ctx.Flow[Use].Frame);
+  return Ctx.Flow.instruction(Use).isUse(UseKind::Lend) && Call && Call != S &&
+         Ctx.locationOf(Call) == Ctx.locationOf(Use);
 }
 
-static Proof proveLoanHasEnded(const Context &C, ValueId Loan, StepId At,
+static Proof proveLoanHasEnded(const Context &Ctx, ValueId Loan, StepId At,
                                StepPredicate LetsGo) {
-  Proof Result = unless(C, findLossOf(C, Loan),
+  Proof Result = unless(Ctx, findLossOf(Ctx, Loan),
                         "a pointer into it is not followed to its end");
-  const StepId Taken = C.G[Loan].Step;
-  for (const ValueId V : viewsOf(C, Loan))
-    for (const StepId Reader : C.G[V].Readers) {
-      const Instruction &I = C.E.instruction(Reader);
-      if (isLentAround(C, Reader, At))
+  const StepId Taken = Ctx.Values[Loan].Step;
+  for (const ValueId V : viewsOf(Ctx, Loan))
+    for (const StepId Reader : Ctx.Values[V].Readers) {
+      const Instruction &I = Ctx.Flow.instruction(Reader);
+      if (isLentAround(Ctx, Reader, At))
         Result.doubt("an argument may point into it", I.At);
       else if (I.isUse(UseKind::Lend) && I.may(Access::Identity))
         Result.doubt("code that was not analysed gets a pointer into it", I.At);
       // Once it is taken again, a loan is into the next tensor, unless a
       // variable from outside the loop still has the old one.
       const bool IsRenewed =
-          C.M[C.G[V].Cell].Kind == Cell::Temporary ||
-          none_of(C.E.loopsAround(Taken), [&](RegionId Loop) {
-            return C.M.outlives(C.G[V].Cell, Loop);
+          Ctx.Mem[Ctx.Values[V].Cell].Kind == Cell::Temporary ||
+          none_of(Ctx.Flow.loopsAround(Taken), [&](RegionId Loop) {
+            return Ctx.Mem.outlives(Ctx.Values[V].Cell, Loop);
           });
-      if (C.findAfter(
+      if (Ctx.findAfter(
               At, [&](StepId S) { return S == Reader; },
               [&](StepId S) { return LetsGo(S) || (IsRenewed && S == Taken); }))
         Result.doubt("a pointer into it may be read later", I.At);
@@ -86,50 +86,51 @@ static Proof proveLoanHasEnded(const Context &C, ValueId Loan, StepId At,
 }
 
 /// Whether the work that \p Start queues may still be running at \p At.
-static bool mayStillRun(const Context &C, StepId Start, StepId At) {
-  return bool(C.findAfter(
+static bool mayStillRun(const Context &Ctx, StepId Start, StepId At) {
+  return bool(Ctx.findAfter(
       Start, [&](StepId S) { return S == At; },
       [&](StepId S) {
-        return C.E.instruction(S).isUse(UseKind::Synchronize);
+        return Ctx.Flow.instruction(S).isUse(UseKind::Synchronize);
       }));
 }
 
-Proof proveUnobserved(const Context &C, StepId At, CellId Holder,
+Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
                       StepPredicate LetsGo) {
   Proof Result;
-  if (any_of(C.M.owned(Holder), [&](CellId Part) { return C.M[Part].Escaped; }))
+  if (any_of(Ctx.Mem.owned(Holder),
+             [&](CellId Part) { return Ctx.Mem[Part].Escaped; }))
     Result.doubt("code that was not analysed may see the emptied value");
-  Result.add(proveNoHandlerSees(C, At, Holder));
-  Result.add(unless(C, findDestructorSeeing(C, Holder),
+  Result.add(proveNoHandlerSees(Ctx, At, Holder));
+  Result.add(unless(Ctx, findDestructorSeeing(Ctx, Holder),
                     "a destructor that was not analysed may see the emptied "
                     "value"));
 
-  const Aliases Held(C, Holder);
+  const Aliases Held(Ctx, Holder);
   for (const ValueId Loan : Held.loans())
-    Result.add(proveLoanHasEnded(C, Loan, At, LetsGo));
-  Result.add(unless(C, Held.findAccess(Access::Identity),
+    Result.add(proveLoanHasEnded(Ctx, Loan, At, LetsGo));
+  Result.add(unless(Ctx, Held.findAccess(Access::Identity),
                     "the program may notice when it is freed"));
-  Result.add(proveOneStream(C));
+  Result.add(proveOneStream(Ctx));
   const StepId Queued = Held.findReader([&](StepId S) {
-    const Instruction &I = C.E.instruction(S);
+    const Instruction &I = Ctx.Flow.instruction(S);
     return (I.isUse(UseKind::InFlight) || I.isUse(UseKind::Pass)) &&
-           mayStillRun(C, S, At);
+           mayStillRun(Ctx, S, At);
   });
-  Result.add(unless(C, Queued, "work in flight may still read it"));
+  Result.add(unless(Ctx, Queued, "work in flight may still read it"));
   return Result;
 }
 
-static Proof proveSpelling(const Context &C, StepId At, const Name &N,
+static Proof proveSpelling(const Context &Ctx, StepId At, const Name &N,
                            CellId Holder) {
   Proof Result;
   if (!N.Hazard.empty())
     Result.doubt(N.Hazard);
   if (N.HidesDestructor)
-    for (const StepId S : C.stepsUsing(UseKind::WatchLifetime))
+    for (const StepId S : Ctx.stepsUsing(UseKind::WatchLifetime))
       Result.doubt("the program may notice when a shared object is destroyed",
-                   C.locationOf(S));
+                   Ctx.locationOf(S));
   Result.add(proveForOtherBuilds(
-      C, C.E.function(At), Holder, [&](const Function &Other) {
+      Ctx, Ctx.Flow.function(At), Holder, [&](const Function &Other) {
         return any_of(Other.Names, [&](const Name &Same) {
           return Same.Release == N.Release && Same.Hazard.empty();
         });
@@ -138,61 +139,64 @@ static Proof proveSpelling(const Context &C, StepId At, const Name &N,
 }
 
 /// Whether \p Holder outlasts an entry that is analysed for one call only.
-static bool outlastsOnlyCall(const Context &C, CellId Holder) {
-  if (C.E.runsMain() || C.E.Frames[FrameId(0)].F->Scopes.size() != 1)
+static bool outlastsOnlyCall(const Context &Ctx, CellId Holder) {
+  if (Ctx.Flow.runsMain() || Ctx.Flow.Frames[FrameId(0)].F->Scopes.size() != 1)
     return false;
-  Cells Globals;
-  copy_if(C.M.ids(), std::back_inserter(Globals),
-          [&](CellId Part) { return C.M[Part].Kind == Cell::Global; });
-  return C.M.reachable(Globals).contains(Holder);
+  CellList Globals;
+  copy_if(Ctx.Mem.ids(), std::back_inserter(Globals),
+          [&](CellId Part) { return Ctx.Mem[Part].Kind == Cell::Global; });
+  return Ctx.Mem.reachable(Globals).contains(Holder);
 }
 
-Proof proveRelease(const Context &C, StepId Boundary, const Name &N,
+Proof proveRelease(const Context &Ctx, StepId Boundary, const Name &N,
                    CellId Container) {
-  Proof Result = proveSpelling(C, Boundary, N, Container);
-  Result.add(proveUnobserved(C, Boundary, Container, [&](StepId S) {
-    return C.E.instruction(S).Kind == Opcode::End &&
-           any_of(C.mentions(S).Written,
-                  [&](CellId Whole) { return C.M.isPartOf(Container, Whole); });
+  Proof Result = proveSpelling(Ctx, Boundary, N, Container);
+  Result.add(proveUnobserved(Ctx, Boundary, Container, [&](StepId S) {
+    return Ctx.Flow.instruction(S).Kind == Opcode::End &&
+           any_of(Ctx.mentions(S).Written, [&](CellId Whole) {
+             return Ctx.Mem.isPartOf(Container, Whole);
+           });
   }));
-  const Aliases Held(C, Container);
+  const Aliases Held(Ctx, Container);
   const StepId Escape = Held.findReader([&](StepId S) {
-    return (C.E.instruction(S).isEscape() || C.E[S].Opaque) && !C.isInDriver(S);
+    return (Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque) &&
+           !Ctx.isInDriver(S);
   });
-  Result.add(unless(C, Escape,
+  Result.add(unless(Ctx, Escape,
                     "code that was not analysed may keep a pointer into it"));
-  if (outlastsOnlyCall(C, Container))
+  if (outlastsOnlyCall(Ctx, Container))
     Result.doubt("a later call may see the emptied value");
-  if (isKeptByCallee(C, Container))
+  if (isKeptByCallee(Ctx, Container))
     Result.refute("a pointer to an entry is kept");
   return Result;
 }
 
 /// Whether the target is the same place before \p Window, the steps of its
 /// statement, as after them.
-static Proof proveSamePlace(const Context &C, StepId Assignment, CellId Target,
-                            ArrayRef<StepId> Window) {
+static Proof proveSamePlace(const Context &Ctx, StepId Assignment,
+                            CellId Target, ArrayRef<StepId> Window) {
   constexpr StringLiteral Shifts =
       "the statement may change which place the name means";
   Proof Result;
-  if (spellingOf(C, Assignment).MayShift)
+  if (spellingOf(Ctx, Assignment).MayShift)
     Result.doubt(Shifts);
-  const Cells &Pointers = C.mentions(Assignment).Through;
+  const CellList &Pointers = Ctx.mentions(Assignment).Through;
   SmallDenseSet<CellId> Accessed;
   for (const StepId S : Window) {
-    const Instruction &I = C.E.instruction(S);
-    const Mentions &Named = C.mentions(S);
+    const Instruction &I = Ctx.Flow.instruction(S);
+    const Mentions &Named = Ctx.mentions(S);
     const bool Redirects = any_of(Named.Written, [&](CellId To) {
-      return C.M[To].Kind != Cell::Temporary &&
-             (C.M.isPartOf(Target, To) ||
-              any_of(Pointers, [&](CellId P) { return C.M.isPartOf(P, To); }) ||
-              (I.Appends && C.M.isPartOf(Target, C.M.containerOf(To))));
+      return Ctx.Mem[To].Kind != Cell::Temporary &&
+             (Ctx.Mem.isPartOf(Target, To) ||
+              any_of(Pointers,
+                     [&](CellId P) { return Ctx.Mem.isPartOf(P, To); }) ||
+              (I.Appends && Ctx.Mem.isPartOf(Target, Ctx.Mem.containerOf(To))));
     });
     // The name itself looks into each container on its way once.
     const bool LooksAgain =
         I.Kind == Opcode::Use && any_of(Named.Read, [&](CellId Read) {
-          const CellId Entries = C.M.findPart(Read, Element);
-          return Entries && C.M.isPartOf(Target, Entries) &&
+          const CellId Entries = Ctx.Mem.findPart(Read, Element);
+          return Entries && Ctx.Mem.isPartOf(Target, Entries) &&
                  !Accessed.insert(Read).second;
         });
     if (Redirects || LooksAgain)
@@ -202,81 +206,88 @@ static Proof proveSamePlace(const Context &C, StepId Assignment, CellId Target,
 }
 
 /// A read of \p Old on another stream than its own that may still be running.
-static StepId findReadOnSideStream(const Context &C, const Aliases &Old,
+static StepId findReadOnSideStream(const Context &Ctx, const Aliases &Old,
                                    StepId At) {
   auto Waits = [&](StepId S) {
-    return C.E.instruction(S).synchronizes() ||
-           C.E.instruction(S).isUse(UseKind::Scalar);
+    return Ctx.Flow.instruction(S).synchronizes() ||
+           Ctx.Flow.instruction(S).isUse(UseKind::Scalar);
   };
   auto Allocates = [&](StepId S) {
-    return any_of(C.G.definedBy(S), [&](ValueId V) {
-      return Old.sources().contains(V) && C.Bytes.allocates(V);
+    return any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+      return Old.sources().contains(V) && Ctx.Bytes.allocates(V);
     });
   };
   const std::vector<StepId> OnSide =
-      C.stepsAfter(C.stepsUsing(UseKind::SideStream), Allocates);
+      Ctx.stepsAfter(Ctx.stepsUsing(UseKind::SideStream), Allocates);
   return Old.findReader([&](StepId S) {
     return is_contained({Opcode::Compute, Opcode::Mutate},
-                        C.E.instruction(S).Kind) &&
+                        Ctx.Flow.instruction(S).Kind) &&
            is_contained(OnSide, S) &&
-           C.findAfter(S, [&](StepId Next) { return Next == At; }, Waits);
+           Ctx.findAfter(S, [&](StepId Next) { return Next == At; }, Waits);
   });
 }
 
 /// Unknown code that has seen the old value may have left a pointer to it where
 /// the statement finds it.
-static StepId findUnseenRead(const Context &C, const Aliases &Old,
+static StepId findUnseenRead(const Context &Ctx, const Aliases &Old,
                              ArrayRef<StepId> Window) {
   const StepId Escape = Old.findReader([&](StepId S) {
-    return C.E[S].Opaque || (C.E.instruction(S).isEscape() &&
-                             !C.E.instruction(S).isUse(UseKind::Pass));
+    return Ctx.Flow[S].Opaque ||
+           (Ctx.Flow.instruction(S).isEscape() &&
+            !Ctx.Flow.instruction(S).isUse(UseKind::Pass));
   });
   const bool IsRaw = any_of(Old.sources(), [&](ValueId V) {
-    return C.G.instruction(V).computes(Origin::DeviceMalloc);
+    return Ctx.Values.instruction(V).computes(Origin::DeviceMalloc);
   });
   const bool ReadsUnknown = any_of(Window, [&](StepId S) {
-    return C.E[S].Opaque || C.E.instruction(S).isUse(UseKind::Unfollowed) ||
-           any_of(C.mentions(S).Read,
-                  [&](CellId Read) { return C.M[Read].Kind == Cell::Foreign; });
+    return Ctx.Flow[S].Opaque ||
+           Ctx.Flow.instruction(S).isUse(UseKind::Unfollowed) ||
+           any_of(Ctx.mentions(S).Read, [&](CellId Read) {
+             return Ctx.Mem[Read].Kind == Cell::Foreign;
+           });
   });
   return IsRaw || ReadsUnknown ? Escape : StepId();
 }
 
-Proof proveReleaseBeforeAssignment(const Context &C, StepId Assignment) {
+Proof proveReleaseBeforeAssignment(const Context &Ctx, StepId Assignment) {
   constexpr StringLiteral ReadsOld = "the new value may read the old one";
   Proof Result;
-  const StepId Boundary = C.boundaryOf(Assignment);
+  const StepId Boundary = Ctx.boundaryOf(Assignment);
   auto Assigns = [&](StepId S) { return S == Assignment; };
-  const std::vector<StepId> Window = C.stepsAfter(Boundary, [&](StepId S) {
-    return Assigns(S) || !C.precedes(Boundary, S) || C.precedes(Assignment, S);
+  const std::vector<StepId> Window = Ctx.stepsAfter(Boundary, [&](StepId S) {
+    return Assigns(S) || !Ctx.precedes(Boundary, S) ||
+           Ctx.precedes(Assignment, S);
   });
-  for (const CellId Target : C.mentions(Assignment).Written) {
-    Result.add(proveSpelling(C, Assignment, spellingOf(C, Assignment), Target));
-    Result.add(proveUnobserved(C, Boundary, Target, Assigns));
-    Result.add(proveSamePlace(C, Assignment, Target, Window));
+  for (const CellId Target : Ctx.mentions(Assignment).Written) {
+    Result.add(
+        proveSpelling(Ctx, Assignment, spellingOf(Ctx, Assignment), Target));
+    Result.add(proveUnobserved(Ctx, Boundary, Target, Assigns));
+    Result.add(proveSamePlace(Ctx, Assignment, Target, Window));
 
     // What stands for a layer's weight here is not what its forward() reads.
-    if (C.M[Target].Kind == Cell::Temporary && any_of(Window, [&](StepId S) {
-          return bool(C.E.instruction(S).Subject) &&
-                 C.E.instruction(S).computes(Origin::Model);
+    if (Ctx.Mem[Target].Kind == Cell::Temporary &&
+        any_of(Window, [&](StepId S) {
+          return bool(Ctx.Flow.instruction(S).Subject) &&
+                 Ctx.Flow.instruction(S).computes(Origin::Model);
         }))
       Result.refute(ReadsOld);
-    const Aliases Old(C, Target);
+    const Aliases Old(Ctx, Target);
     for (const ValueId V : Old.all())
-      for (const StepId Reader : C.G[V].Readers) {
-        if (!is_contained(Window, Reader) || is_contained(Window, C.G[V].Step))
+      for (const StepId Reader : Ctx.Values[V].Readers) {
+        if (!is_contained(Window, Reader) ||
+            is_contained(Window, Ctx.Values[V].Step))
           continue;
-        if (C.Bytes.isBorrowed(V) && !Old.sources().contains(V))
-          Result.refute(ReadsOld, C.locationOf(Reader));
-        else if (C.M.isPartOf(C.G[V].Cell, Target))
-          Result.doubt(ReadsOld, C.locationOf(Reader));
+        if (Ctx.Bytes.isBorrowed(V) && !Old.sources().contains(V))
+          Result.refute(ReadsOld, Ctx.locationOf(Reader));
+        else if (Ctx.Mem.isPartOf(Ctx.Values[V].Cell, Target))
+          Result.doubt(ReadsOld, Ctx.locationOf(Reader));
       }
-    Result.add(unless(C, findUnseenRead(C, Old, Window),
+    Result.add(unless(Ctx, findUnseenRead(Ctx, Old, Window),
                       "code that was not analysed may read the old value"));
-    if (findReadOnSideStream(C, Old, Boundary))
+    if (findReadOnSideStream(Ctx, Old, Boundary))
       Result.refute("another stream may read the memory");
   }
-  for (const Replacement &R : replacementsAt(C, Assignment))
+  for (const Replacement &R : replacementsAt(Ctx, Assignment))
     if (R.dependence() != Dependence::None)
       Result.doubt(ReadsOld);
   return Result;

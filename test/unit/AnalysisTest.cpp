@@ -9,9 +9,9 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/Entries.h"
-#include "analysis/GradModes.h"
 #include "analysis/Screening.h"
+#include "analysis/autograd/GradModes.h"
+#include "analysis/calls/Entries.h"
 #include "test/unit/RandomProgram.h"
 #include "gtest/gtest.h"
 #include <map>
@@ -25,9 +25,9 @@ static void forRandomRuns(TraceCheck Check) {
   for (unsigned Seed = 0; Seed != 300; ++Seed) {
     SCOPED_TRACE("seed " + std::to_string(Seed));
     RandomProgram Generated(Seed);
-    const Context C(Generated.P, Generated.Driver);
+    const Context Ctx(Generated.P, Generated.Driver);
     for (unsigned Run = 0; Run != 10; ++Run)
-      Check(C, Generated.run(C.E));
+      Check(Ctx, Generated.run(Ctx.Flow));
   }
 }
 
@@ -39,25 +39,25 @@ static void applyGuard(const Instruction &I, std::vector<Mode> &Modes) {
 }
 
 TEST(ValueGraph, EachReadSeesTheLatestStore) {
-  forRandomRuns([](const Context &C, ArrayRef<StepId> Trace) {
+  forRandomRuns([](const Context &Ctx, ArrayRef<StepId> Trace) {
     std::map<VariableId, ValueId> Latest;
     for (const StepId S : Trace) {
-      const Instruction &I = C.E.instruction(S);
+      const Instruction &I = Ctx.Flow.instruction(S);
       for (const Place &Arg : I.Args)
-        ASSERT_TRUE(is_contained(C.G.readBy(S), Latest[Arg.Root]));
+        ASSERT_TRUE(is_contained(Ctx.Values.readBy(S), Latest[Arg.Root]));
       if (I.Dest)
-        Latest[I.Dest.Root] = C.G.definedBy(S)[0];
+        Latest[I.Dest.Root] = Ctx.Values.definedBy(S)[0];
     }
   });
 }
 
 TEST(GradModes, FollowNestedGuards) {
-  forRandomRuns([](const Context &C, ArrayRef<StepId> Trace) {
-    const std::vector<Mode> Computed = computeGradModes(C.E, C.Order);
+  forRandomRuns([](const Context &Ctx, ArrayRef<StepId> Trace) {
+    const std::vector<Mode> Computed = computeGradModes(Ctx.Flow, Ctx.Order);
     std::vector<Mode> Modes{Mode::On};
     for (const StepId S : Trace) {
       ASSERT_EQ(Computed[S.index()], Modes.back());
-      applyGuard(C.E.instruction(S), Modes);
+      applyGuard(Ctx.Flow.instruction(S), Modes);
     }
   });
 }
@@ -65,15 +65,15 @@ TEST(GradModes, FollowNestedGuards) {
 // This is what makes it safe to detach a value that is not needed.
 TEST(Autograd, WhatARunDifferentiatesIsNeeded) {
   unsigned Differentiated = 0;
-  forRandomRuns([&](const Context &C, ArrayRef<StepId> Trace) {
+  forRandomRuns([&](const Context &Ctx, ArrayRef<StepId> Trace) {
     std::map<VariableId, std::set<ValueId>> Graphs;
     std::vector<Mode> Modes{Mode::On};
     for (const StepId S : Trace) {
-      const Instruction &I = C.E.instruction(S);
+      const Instruction &I = Ctx.Flow.instruction(S);
       applyGuard(I, Modes);
       if (I.isBackward())
         for (const ValueId V : Graphs[I.Args[0].Root]) {
-          ASSERT_TRUE(C.Grad.isNeeded(V));
+          ASSERT_TRUE(Ctx.Grad.isNeeded(V));
           ++Differentiated;
         }
       if (!I.Dest)
@@ -82,7 +82,7 @@ TEST(Autograd, WhatARunDifferentiatesIsNeeded) {
       if (I.Kind == Opcode::Copy ||
           (!I.Args.empty() && !I.Op.CutsGraph && Modes.back() == Mode::On))
         Graph = Graphs[I.Args[0].Root];
-      Graph.insert(C.G.definedBy(S)[0]);
+      Graph.insert(Ctx.Values.definedBy(S)[0]);
       Graphs[I.Dest.Root] = Graph;
     }
   });
@@ -97,10 +97,10 @@ struct ReachesBackward {
     return From && !std::exchange(Into, true);
   }
   void transfer(StepId S, bool &Reaches) const {
-    const Instruction &I = E.instruction(S);
+    const Instruction &I = Flow.instruction(S);
     Reaches = I.isBackward() || (Reaches && I.Kind != Opcode::Copy);
   }
-  const Expansion &E;
+  const Expansion &Flow;
 };
 
 } // namespace
@@ -108,13 +108,15 @@ struct ReachesBackward {
 TEST(Dataflow, SolvesBackwardsWhatAPathSearchFinds) {
   for (unsigned Seed = 0; Seed != 300; ++Seed) {
     const RandomProgram Generated(Seed);
-    const Context C(Generated.P, Generated.Driver);
-    const Dataflow<ReachesBackward, Direction::Backward> Solution(C.E, C.Order,
-                                                                  {C.E}, false);
-    for (const StepId From : C.Order) {
-      const StepId Found = C.findAfter(
-          From, [&](StepId S) { return C.E.instruction(S).isBackward(); },
-          [&](StepId S) { return C.E.instruction(S).Kind == Opcode::Copy; });
+    const Context Ctx(Generated.P, Generated.Driver);
+    const Dataflow<ReachesBackward, Direction::Backward> Solution(
+        Ctx.Flow, Ctx.Order, {Ctx.Flow}, false);
+    for (const StepId From : Ctx.Order) {
+      const StepId Found = Ctx.findAfter(
+          From, [&](StepId S) { return Ctx.Flow.instruction(S).isBackward(); },
+          [&](StepId S) {
+            return Ctx.Flow.instruction(S).Kind == Opcode::Copy;
+          });
       ASSERT_EQ(Solution.before(From), bool(Found)) << "seed " << Seed;
     }
   }
@@ -148,23 +150,23 @@ TEST(Expansion, FollowsADeepChainWhole) {
   const Screening Screened(P, [](const Context &) { return true; });
   const Contexts All = Screened.kept();
   ASSERT_EQ(All.size(), 1U);
-  EXPECT_EQ(All.begin()->E.Frames.size(), 1001U);
-  EXPECT_EQ(All.begin()->E.OverLimit, nullptr);
+  EXPECT_EQ(All.begin()->Flow.Frames.size(), 1001U);
+  EXPECT_EQ(All.begin()->Flow.OverLimit, nullptr);
 }
 
 TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
   const Program P = callChain(40, 2);
   const Screening Screened(P, [](const Context &) { return true; });
   const Contexts All = Screened.kept();
-  EXPECT_NE(All.begin()->E.OverLimit, nullptr);
-  EXPECT_LT(All.begin()->E.Steps.size(), 2 * Expansion::MaximumSteps);
+  EXPECT_NE(All.begin()->Flow.OverLimit, nullptr);
+  EXPECT_LT(All.begin()->Flow.Steps.size(), 2 * Expansion::MaximumSteps);
 }
 
 TEST(Expansion, StopsSoonerWhereEachStepReadsALargeObject) {
   auto IsCutOff = [](unsigned Fields) {
     const Program P = callChain(12, 2, Fields);
-    const Context C(P, makeDriver(P, FunctionId(11), /*ModeIsKnown=*/true));
-    return C.E.OverLimit != nullptr;
+    const Context Ctx(P, makeDriver(P, FunctionId(11), /*ModeIsKnown=*/true));
+    return Ctx.Flow.OverLimit != nullptr;
   };
   EXPECT_FALSE(IsCutOff(10));
   EXPECT_TRUE(IsCutOff(1000));
@@ -178,8 +180,8 @@ TEST(ValueGraph, UnknownCodeAddsOnlyAFewValuesToACell) {
   for (unsigned Call = 0; Call != 100; ++Call)
     B.use(UseKind::EscapeMutable, Object);
   B.link(B.Current, Function::Exit);
-  const Context C(P, Driver);
-  EXPECT_EQ(C.G.size(), 4U);
-  for (const StepId S : C.stepsUsing(UseKind::EscapeMutable))
-    EXPECT_EQ(C.G.definedBy(S).size(), 1U);
+  const Context Ctx(P, Driver);
+  EXPECT_EQ(Ctx.Values.size(), 4U);
+  for (const StepId S : Ctx.stepsUsing(UseKind::EscapeMutable))
+    EXPECT_EQ(Ctx.Values.definedBy(S).size(), 1U);
 }

@@ -5,8 +5,7 @@ add_executable(tensorlife-unit-tests
   AnalysisTest.cpp
   FixesTest.cpp
   SerializationTest.cpp
-  SparseBitsTest.cpp
-  ../../checks/Fixes.cpp)
+  SparseBitsTest.cpp)
 tensorlife_configure_target(tensorlife-unit-tests)
 target_link_libraries(tensorlife-unit-tests PRIVATE
-  tensorlife-analysis GTest::gtest_main LLVM)
+  tensorlife-checks GTest::gtest_main LLVM)

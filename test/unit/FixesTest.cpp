@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "checks/Fixes.h"
+#include "repair/CxxEdits.h"
 #include "gtest/gtest.h"
 #include <random>
 

@@ -12,8 +12,8 @@
 #ifndef TENSORLIFE_TEST_UNIT_RANDOMPROGRAM_H
 #define TENSORLIFE_TEST_UNIT_RANDOMPROGRAM_H
 
-#include "analysis/Builder.h"
-#include "analysis/Expansion.h"
+#include "analysis/calls/Expansion.h"
+#include "ir/Builder.h"
 #include <random>
 
 namespace tensorlife {
@@ -32,10 +32,10 @@ public:
   }
 
   /// The steps of one run, in which each branch is taken at random.
-  std::vector<StepId> run(const Expansion &E) {
+  std::vector<StepId> run(const Expansion &Flow) {
     std::vector<StepId> Trace{Expansion::Entry};
-    while (!E[Trace.back()].Successors.empty()) {
-      const auto &Next = E[Trace.back()].Successors;
+    while (!Flow[Trace.back()].Successors.empty()) {
+      const auto &Next = Flow[Trace.back()].Successors;
       Trace.push_back(Next[below(Next.size())]);
     }
     return Trace;

@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/Serialization.h"
+#include "ir/Serialization.h"
 #include "test/unit/RandomProgram.h"
 #include "llvm/Support/raw_ostream.h"
 #include "gtest/gtest.h"

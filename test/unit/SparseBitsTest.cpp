@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/SparseBits.h"
+#include "support/SparseBits.h"
 #include "gtest/gtest.h"
 #include <random>
 #include <set>

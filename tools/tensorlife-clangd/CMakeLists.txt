@@ -34,7 +34,7 @@ target_link_libraries(tensorlife-clangd PRIVATE
   -Wl,--whole-archive "${LLVM_LIBRARY_DIR}/libclangDaemonTweaks.a"
   -Wl,--no-whole-archive
   -Wl,--start-group ${clangd_archives} -Wl,--end-group
-  ${TENSORLIFE_ENGINE} tensorlife-command Threads::Threads)
+  tensorlife-tidy-module tensorlife-llvm-libraries Threads::Threads)
 
 # Findings link to their pages, in the build folder as in an installation.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/tensorlife")

@@ -10,10 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife-clangd/EditorFindings.h"
+#include "frontend/cxx/UnitRecorder.h"
 #include "matchers/Vocabulary.h"
-#include "store/UnitRecorder.h"
+#include "project/delivery/Reporter.h"
 #include "tools/tensorlife-clangd/Preamble.h"
-#include "tools/tensorlife/Reporter.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Basic/SourceManager.h"
 

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_CLANGD_EDITORFINDINGS_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_CLANGD_EDITORFINDINGS_H
 
-#include "checks/TidyModule.h"
+#include "tools/tensorlife-tidy/TidyModule.h"
 
 namespace tensorlife {
 

@@ -9,9 +9,9 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "checks/TidyModule.h"
+#include "support/Installation.h"
 #include "tools/tensorlife-clangd/EditorFindings.h"
-#include "tools/tensorlife/commands/Installation.h"
+#include "tools/tensorlife-tidy/TidyModule.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 

@@ -10,9 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife-clangd/Preamble.h"
-#include "analysis/lowering/UnseenCode.h"
+#include "frontend/cxx/SkippedBodies.h"
+#include "frontend/cxx/survey/UnseenCode.h"
 #include "matchers/Library.h"
-#include "store/SkippedBodies.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"

@@ -12,8 +12,8 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_CHECKCOMMAND_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_CHECKCOMMAND_H
 
-#include "tools/tensorlife/Configuration.h"
-#include "tools/tensorlife/DeliveryOptions.h"
+#include "project/Configuration.h"
+#include "project/delivery/DeliveryOptions.h"
 #include "clang/Tooling/CompilationDatabase.h"
 #include <memory>
 #include <string>

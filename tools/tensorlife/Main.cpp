@@ -9,8 +9,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "report/CheckPages.h"
 #include "tools/tensorlife/CheckCommand.h"
-#include "tools/tensorlife/report/CheckPages.h"
 #include "tools/trace/commands/Commands.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"

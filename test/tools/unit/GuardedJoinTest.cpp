@@ -10,7 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/tensorlife/GuardedJoin.h"
+#include "project/join/GuardedJoin.h"
 #include "gtest/gtest.h"
 #include <csignal>
 #include <unistd.h>

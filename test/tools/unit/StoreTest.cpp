@@ -9,8 +9,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "store/Record.h"
-#include "store/UnitFacts.h"
+#include "frontend/UnitFacts.h"
+#include "support/Record.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "gtest/gtest.h"

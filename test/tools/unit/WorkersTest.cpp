@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/tensorlife/Workers.h"
+#include "support/Workers.h"
 #include "gtest/gtest.h"
 #include <csignal>
 

@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/tensorlife/savings/Sharing.h"
+#include "report/savings/Sharing.h"
 #include "gtest/gtest.h"
 #include <map>
 #include <random>

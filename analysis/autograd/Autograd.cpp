@@ -1,0 +1,336 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Propagates graphs forwards and the need for them backwards.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/autograd/Autograd.h"
+#include "analysis/autograd/GradModes.h"
+#include "analysis/autograd/InferenceOnly.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
+                   const ValueGraph &Values, ArrayRef<StepId> Order)
+    : Flow(Flow), Mem(Mem), Values(Values),
+      Modes(computeGradModes(Flow, Order)), Levels(Values.size()),
+      Starts(Values.size()), Needed(Values.size()),
+      Differentiated(Values.size()), Escaping(Values.size()),
+      FlagRead(Values.size()), Consumed(Values.size()), Cut(Values.size()),
+      GraphFree(Values.size()), Detached(Values.size()),
+      Required(Values.size()) {
+  HasBackward =
+      any_of(Order, [&](StepId S) { return Flow.instruction(S).isBackward(); });
+  applyInPlaceSwitches(Order);
+  findCuts();
+  propagateLevels();
+
+  const bool Serves = onlyServes(Flow, Mem, Values);
+  for (const ValueId V : Values.ids()) {
+    const ArrayRef<StepId> Readers = Values[V].Readers;
+    Needed[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
+                          return needsGraph(S);
+                        });
+    Differentiated[V.index()] =
+        any_of(Readers, [&](StepId S) { return differentiates(S); });
+    Escaping[V.index()] = !Serves && mayLeave(V);
+    FlagRead[V.index()] = any_of(Readers, [&](StepId S) {
+      return Flow.instruction(S).may(Access::GradFlag) || mayBeRefused(S, V);
+    });
+    Consumed[V.index()] = any_of(Readers, [&](StepId S) {
+      const Instruction &I = Flow.instruction(S);
+      return I.isUse(UseKind::Backward) &&
+             (!I.Of ||
+              Flow.function(S).Statements[I.Of].Runs == Condition::Always);
+    });
+  }
+  if (Serves)
+    for (const ValueId V : valuesForCallers(Flow, Mem, Values))
+      Escaping.set(V.index());
+  for (BitVector *Marked :
+       {&Needed, &Differentiated, &Escaping, &FlagRead, &Consumed})
+    spreadBackwards(*Marked);
+  // Callers have no say in the mode of a worker thread, so its graph is not
+  // one that they asked for.
+  if (Serves)
+    for (const ValueId V : Values.ids())
+      if (Values[V].Step && Flow.isOnNewThread(Values[V].Step))
+        Escaping.reset(V.index());
+}
+
+/// detach_() and requires_grad_() act on every handle of their tensor.
+void Autograd::applyInPlaceSwitches(ArrayRef<StepId> Order) {
+  // The parameters that each loop switches off, and those that it switches on.
+  SetVector<std::pair<ValueId, RegionId>> Off, On;
+  for (const StepId S : Order) {
+    const Instruction &I = Flow.instruction(S);
+    const bool Requires = I.isUse(UseKind::RequireGrad);
+    if (!Requires && !I.isUse(UseKind::Freeze) &&
+        !I.isUse(UseKind::DetachInPlace))
+      continue;
+    for (const ValueId V : Values.upstream(
+             Values.readBy(S), [&](ValueId V) { return Values.isCopy(V); })) {
+      if (Values.instruction(V).computes(Origin::Parameter) &&
+          !I.isUse(UseKind::DetachInPlace))
+        (Requires ? On : Off).insert({V, Flow[S].Region});
+      (Requires ? Required : Detached).set(V.index());
+    }
+  }
+  // A loop that does both picks the layers to fine-tune.
+  for (const auto &[V, Loop] : Off)
+    if (!Flow.Regions[Loop].repeats() || !On.contains({V, Loop})) {
+      const CellSet Parts = Mem.reachable(
+          Mem.find(Flow[Values[V].Step].Frame, Values.instruction(V).Subject));
+      Frozen.insert(Parts.begin(), Parts.end());
+    }
+}
+
+/// Marks the values whose graph the program removes on purpose.
+void Autograd::findCuts() {
+  auto IsCopy = [&](ValueId V) { return Values.isCopy(V); };
+  for (const ValueId V : Values.ids()) {
+    const Instruction &I = Values.instruction(V);
+    if (!(I.computes(Origin::Operator) || I.computes(Origin::Model)) ||
+        I.Args.empty() || !Values[V].Changes.empty())
+      continue;
+    const bool Detaches = I.Op.CutsGraph && I.Op.Alias == Aliasing::View;
+    const bool OnPurpose = Detaches || modeOf(V) == Mode::Off;
+    const bool FromGraphFree =
+        I.computes(Origin::Operator) &&
+        all_of(Values[V].Operands, [&](const ValueList &Operand) {
+          return all_of(Operand, [&](ValueId Input) {
+            return GraphFree.test(Input.index());
+          });
+        });
+    if (!OnPurpose && !I.Op.CutsGraph && !FromGraphFree)
+      continue;
+    for (const ValueId Copy : Values.downstream(V, IsCopy)) {
+      const CellId Home = Values[Copy].Cell;
+      GraphFree.set(Copy.index());
+      if (OnPurpose && Mem[Home].Singular)
+        Cut.set(Copy.index());
+      // `entry = entry.detach()` can't kill the store that it replaces.
+      if (Detaches && !Mem[Home].Singular && !Values.instruction(Copy).Appends)
+        for (const ValueId Replaced : Values[V].Operands[0])
+          if (Values[Replaced].Cell == Home)
+            Detached.set(Replaced.index());
+    }
+  }
+}
+
+std::pair<Autograd::Level, ValueId>
+Autograd::levelOfOperand(ArrayRef<ValueId> Of, bool PicksOne) const {
+  // Where one path detaches a variable and another doesn't, the branch is the
+  // author's own switch, and we can't tell which way it goes. Nor can we tell
+  // which entry of a mixed container is picked.
+  std::pair<Level, ValueId> Best{None, {}};
+  for (const ValueId V : Of) {
+    if (Levels[V.index()] <= Best.first)
+      continue;
+    if (none_of(Of, [&](ValueId Other) {
+          return (PicksOne ? GraphFree : Cut).test(Other.index()) &&
+                 Values[Other].Cell == Values[V].Cell;
+        }))
+      Best = {Levels[V.index()], Starts[V.index()]};
+  }
+  return Best;
+}
+
+bool Autograd::getsTensor(ValueId V) const {
+  auto IsCopy = [&](ValueId Input) { return Values.isCopy(Input); };
+  return any_of(Values[V].Operands, [&](const ValueList &Operand) {
+    return any_of(Values.upstream(Operand, IsCopy), [&](ValueId Input) {
+      return !IsCopy(Input) && Values.instruction(Input).Kind != Opcode::Clear;
+    });
+  });
+}
+
+bool Autograd::hasTrainableModule(ValueId V) const {
+  const Instruction &I = Values.instruction(V);
+  // A script's method that gets no tensor is a getter or a setter.
+  if (I.Op.IsOpaque && !getsTensor(V))
+    return false;
+  return (I.computes(Origin::Model) || I.computes(Origin::Parameter)) &&
+         I.Op.RequiresGrad &&
+         none_of(Mem.find(Flow[Values[V].Step].Frame, I.Subject),
+                 [&](CellId C) { return Frozen.contains(C); });
+}
+
+std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
+  const Instruction &I = Values.instruction(V);
+  const Value &Here = Values[V];
+  if (Detached.test(V.index()))
+    return {None, {}};
+  for (const ValueId Change : Here.Changes)
+    if (carriesGraph(Change))
+      return {Recorded, startOfGraph(Change)};
+
+  std::pair<Level, ValueId> Input{None, {}};
+  for (auto [Operand, Arg] : zip(Here.Operands, I.Args))
+    Input = std::max(Input,
+                     levelOfOperand(Operand, is_contained(Arg.Path, Element)),
+                     less_first());
+  const Level Own = Required.test(V.index()) ? Leaf : None;
+  if (I.Kind == Opcode::Copy)
+    return {std::max(Input.first, Own), Input.second};
+  if (I.computes(Origin::Parameter))
+    return {hasTrainableModule(V) ? Leaf : Own, {}};
+  if (I.Args.empty() && I.Kind == Opcode::Compute) {
+    const bool Asked =
+        I.Op.RequiresGrad || any_of(Here.Settings, [&](ValueId Setting) {
+          return Levels[Setting.index()] == Leaf;
+        });
+    return {Asked && !(I.computes(Origin::Settings) && I.Op.CutsGraph) ? Leaf
+                                                                       : Own,
+            {}};
+  }
+  if (!passesGradient(V) || modeOf(V) != Mode::On)
+    return {Own, {}};
+  // to(device) may hand back the leaf itself.
+  if (Input.first == Leaf && I.Op.Alias == Aliasing::MayAlias &&
+      !I.Op.ChangesType)
+    return Input;
+  if (hasTrainableModule(V) || Input.first == Leaf)
+    return {Recorded, V};
+  return {std::max(Input.first, Own), Input.second};
+}
+
+void Autograd::propagateLevels() {
+  for (bool Changed = true; Changed;) {
+    Changed = false;
+    for (const ValueId V : Values.ids()) {
+      if (carriesGraph(V))
+        continue;
+      auto [NewLevel, Start] = levelOf(V);
+      if (NewLevel <= Levels[V.index()])
+        continue;
+      Levels[V.index()] = NewLevel;
+      Starts[V.index()] = Start;
+      Changed = true;
+    }
+  }
+}
+
+bool Autograd::passesGradient(ValueId V) const {
+  const Instruction &I = Values.instruction(V);
+  if (Values[V].Operands.empty())
+    return false;
+  return Values.sharesGraph(V) || (!I.Op.CutsGraph && modeOf(V) != Mode::Off);
+}
+
+bool Autograd::differentiates(StepId S) const {
+  const Instruction &I = Flow.instruction(S);
+  return I.isBackward() || I.isUse(UseKind::InspectGraph) ||
+         I.isUse(UseKind::RequireGrad);
+}
+
+/// libtorch throws at an out= operator with a graph, and at a change to a leaf,
+/// and a handler can tell.
+bool Autograd::mayBeRefused(StepId S, ValueId Read) const {
+  const Instruction &I = Flow.instruction(S);
+  if (I.Kind != Opcode::Mutate || modeAt(S) == Mode::Off ||
+      (I.Accesses == Access::None && Levels[Read.index()] != Leaf))
+    return false;
+  RegionId R = Flow[S].Region;
+  while (R && Flow.Regions[R].S->Kind != Scope::Try)
+    R = Flow.Regions[R].Parent;
+  return bool(R);
+}
+
+bool Autograd::letsEscape(StepId S) const {
+  return Flow.instruction(S).isEscape() || Flow[S].Opaque;
+}
+
+/// The member of its own object that a method stores \p V in, if it does.
+CellId Autograd::ownMemberOf(ValueId V) const {
+  if (!Values[V].Step || !Values[V].Cell)
+    return {};
+  const Function &F = Flow.function(Values[V].Step);
+  if (!F.Owner || F.IsConstructor || Flow.P.Classes[F.Owner].IsModule ||
+      Values.instruction(V).Dest.Root != F.Parameters[0])
+    return {};
+  CellId Member = Values[V].Cell;
+  while (Mem[Member].Parent && Flow.P.spelling(Mem[Member].From).empty())
+    Member = Mem[Member].Parent;
+  return Member;
+}
+
+bool Autograd::mayLeave(ValueId V) const {
+  // A library that is given one of the user's objects reaches its members only
+  // through the user's code, and here none of that trains.
+  const CellId Member =
+      Flow.P.IsWhole && !Flow.P.Trains ? ownMemberOf(V) : CellId();
+  auto NamesMember = [&](StepId S) {
+    return any_of(Flow.instruction(S).Args, [&](const Place &Arg) {
+      return any_of(Mem.find(Flow[S].Frame, Arg),
+                    [&](CellId C) { return Mem.isPartOf(C, Member); });
+    });
+  };
+  return (!Member && isExposed(V)) || any_of(Values[V].Readers, [&](StepId S) {
+           return letsEscape(S) && (!Member || NamesMember(S));
+         });
+}
+
+bool Autograd::needsGraph(StepId S) const {
+  return differentiates(S) || letsEscape(S) ||
+         Flow.instruction(S).isUse(UseKind::OpaqueInput) ||
+         Flow.instruction(S).isUse(UseKind::RetainGrad);
+}
+
+bool Autograd::isExposed(ValueId V) const {
+  const CellId C = Values[V].Cell;
+  const Instruction &I = Values.instruction(V);
+  // Unknown code has other handles to what it returned.
+  // Another thread's backward pass may come at any time.
+  return (C && (Mem[C].Exposed || (Mem[C].Escaped && HasBackward) ||
+                Mem[C].From == Gradient)) ||
+         I.Kind == Opcode::Call || I.computes(Origin::Unknown) ||
+         I.computes(Origin::Parameter) || I.computes(Origin::Gradient);
+}
+
+void Autograd::spreadBackwards(BitVector &Marked) const {
+  ValueList Pending;
+  for (const unsigned Index : Marked.set_bits())
+    Pending.emplace_back(Index);
+  auto Mark = [&](ArrayRef<ValueId> Inputs) {
+    for (const ValueId Input : Inputs)
+      if (!Marked.test(Input.index())) {
+        Marked.set(Input.index());
+        Pending.push_back(Input);
+      }
+  };
+  while (!Pending.empty()) {
+    const ValueId V = Pending.pop_back_val();
+    Mark(Values[V].Changes);
+    if (passesGradient(V))
+      for (const ValueList &Operand : Values[V].Operands)
+        Mark(Operand);
+  }
+}
+
+SmallVector<StepId> Autograd::neededBy(ValueId From) const {
+  SmallVector<StepId> Steps;
+  ValueSet Found;
+  Found.insert(From);
+  for (unsigned Index = 0; Index != Found.size(); ++Index) {
+    const ValueId V = Found[Index];
+    if (isExposed(V) && Values[V].Step)
+      Steps.push_back(Values[V].Step);
+    copy_if(Values[V].Readers, std::back_inserter(Steps),
+            [&](StepId S) { return needsGraph(S); });
+    for (const ValueId User : Values[V].Users)
+      if (isNeeded(User) &&
+          (passesGradient(User) || is_contained(Values[User].Changes, V)))
+        Found.insert(User);
+  }
+  return Steps;
+}
+
+} // namespace tensorlife

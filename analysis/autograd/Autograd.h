@@ -1,0 +1,100 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Which values carry a graph, and which graphs are needed.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_ANALYSIS_AUTOGRAD_AUTOGRAD_H
+#define TENSORLIFE_ANALYSIS_AUTOGRAD_AUTOGRAD_H
+
+#include "analysis/memory/ValueGraph.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace tensorlife {
+
+/// The two questions lean opposite ways: a graph is carried only on evidence,
+/// and it is needed unless that can be ruled out.
+class Autograd {
+public:
+  Autograd(const Expansion &Flow, const Memory &Mem, const ValueGraph &Values,
+           llvm::ArrayRef<StepId> Order);
+
+  /// Whether \p V has a grad_fn on some path. A parameter has none.
+  bool carriesGraph(ValueId V) const { return Levels[V.index()] == Recorded; }
+
+  bool requiresGrad(ValueId V) const { return Levels[V.index()] != None; }
+
+  /// Whether a gradient may flow through \p V, or its graph be looked at.
+  bool isNeeded(ValueId V) const { return Needed.test(V.index()); }
+
+  /// Two of the reasons for that. The third is an opaque model that reads it.
+  bool isDifferentiated(ValueId V) const {
+    return Differentiated.test(V.index());
+  }
+  bool escapes(ValueId V) const { return Escaping.test(V.index()); }
+
+  /// Whether the program can tell if \p V requires a gradient, without needing
+  /// its graph.
+  bool isFlagRead(ValueId V) const { return FlagRead.test(V.index()); }
+
+  /// Whether a backward pass that frees the saved tensors goes through \p V.
+  bool isConsumed(ValueId V) const { return Consumed.test(V.index()); }
+
+  /// The value at which the graph that \p V carries starts.
+  ValueId startOfGraph(ValueId V) const { return Starts[V.index()]; }
+
+  /// Whether a gradient that reaches \p V may go on to its operands.
+  bool passesGradient(ValueId V) const;
+
+  /// The steps that need the graph of \p V. A value in a place that unknown
+  /// code can read counts as needed by the step that stores it.
+  llvm::SmallVector<StepId> neededBy(ValueId V) const;
+
+  Mode modeAt(StepId S) const { return Modes[S.index()]; }
+
+  /// Whether the program removes the graph of \p V in place.
+  bool isDetached(ValueId V) const { return Detached.test(V.index()); }
+
+  bool freezesAnyModel() const { return !Frozen.empty(); }
+
+private:
+  enum Level : uint8_t { None, Leaf, Recorded };
+
+  void applyInPlaceSwitches(llvm::ArrayRef<StepId> Order);
+  void findCuts();
+  void propagateLevels();
+  std::pair<Level, ValueId> levelOf(ValueId V) const;
+  std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
+                                           bool PicksOne) const;
+  bool getsTensor(ValueId V) const;
+  bool hasTrainableModule(ValueId V) const;
+  bool differentiates(StepId S) const;
+  bool mayBeRefused(StepId S, ValueId Read) const;
+  bool letsEscape(StepId S) const;
+  CellId ownMemberOf(ValueId V) const;
+  bool mayLeave(ValueId V) const;
+  bool needsGraph(StepId S) const;
+  bool isExposed(ValueId V) const;
+  void spreadBackwards(llvm::BitVector &Marked) const;
+  Mode modeOf(ValueId V) const { return Modes[Values[V].Step.index()]; }
+
+  const Expansion &Flow;
+  const Memory &Mem;
+  const ValueGraph &Values;
+  std::vector<Mode> Modes;
+  std::vector<Level> Levels;
+  std::vector<ValueId> Starts;
+  bool HasBackward = false;
+  llvm::BitVector Needed, Differentiated, Escaping, FlagRead, Consumed, Cut,
+      GraphFree, Detached, Required;
+  CellSet Frozen;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_ANALYSIS_AUTOGRAD_AUTOGRAD_H

@@ -1,0 +1,47 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds the branches whose condition ties them to the start of a pair.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/calls/Pairing.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+Pairing::Pairing(const Context &Ctx, StepId Start, ArrayRef<StepId> Undoers)
+    : Ctx(Ctx), Settled(Undoers.begin(), Undoers.end()) {
+  Ctx.forEachStatementAround(Start, [&](FrameId, const Statement &Around) {
+    AroundStart.insert(&Around);
+    append_range(Conditions, Around.Tested);
+  });
+
+  for (const StepId Undoer : Undoers) {
+    for (StepId S = Undoer; S; S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller)
+      ByDestructor |= Ctx.Flow.function(S).IsDestructor &&
+                      !Ctx.Flow.liftTo(Start, Ctx.Flow[S].Frame);
+    // `if (owns) free(p);` and `if (wasEnabled) enable();`
+    Ctx.forEachStatementAround(Undoer, [&](FrameId F, const Statement &Around) {
+      if (Around.TestsFlag && !AroundStart.contains(&Around))
+        Settled.insert(Ctx.boundaryAt(F, Around.Text.Begin));
+    });
+  }
+}
+
+bool Pairing::isSettledAt(StepId S) const {
+  if (Settled.contains(S))
+    return true;
+  const Statement *Here = Ctx.statementOf(S);
+  return Ctx.Flow.instruction(S).Kind == Opcode::Boundary &&
+         !AroundStart.contains(Here) &&
+         any_of(Here->Tested,
+                [&](StringRef Name) { return is_contained(Conditions, Name); });
+}
+
+} // namespace tensorlife

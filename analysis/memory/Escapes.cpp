@@ -1,0 +1,115 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Marks the cells that unknown code, a thread or a later iteration can reach.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/memory/Memory.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+void Memory::escape(ArrayRef<CellId> From, bool Mutable) {
+  CellList Exposed;
+  for (const CellId C : From) {
+    if (Mutable)
+      Exposed.push_back(C);
+    else
+      for (const CellId Leaf : leaves(C))
+        append_range(Exposed, All[Leaf].Targets);
+  }
+  for (const CellId C : reachable(Exposed))
+    All[C].Escaped = true;
+}
+
+void Memory::markEscapes() {
+  for (const StepId S : Flow.Steps.ids()) {
+    const Instruction &I = Flow.instruction(S);
+    if (I.isUse(UseKind::Pin))
+      for (const CellId C : find(Flow[S].Frame, I.Args[0]))
+        All[C].Pinned = true;
+    if (I.isEscape() || Flow[S].Opaque)
+      for (const Place &Arg : I.Args)
+        escape(find(Flow[S].Frame, Arg), I.isUse(UseKind::EscapeMutable));
+  }
+  DenseSet<FunctionId> Expanded;
+  for (const Frame &F : Flow.Frames)
+    Expanded.insert(F.Callee);
+  const bool HasOutsideCallers =
+      any_of(Flow.Frames[FrameId(0)].F->Scopes,
+             [](const Scope &S) { return S.Kind == Scope::Reentry; });
+  auto IsSeenWhole = [&](FunctionId User) {
+    return Expanded.contains(User) && !Flow.Unfollowed.contains(User);
+  };
+
+  // Unknown code can run a closure that has escaped to it, and so reach the
+  // globals that the closure uses, which may hold further closures.
+  for (bool Grew = true; Grew;) {
+    for (auto [Id, C] : Globals) {
+      const Global &Shared = Flow.P.Globals[Id];
+      All[C].Escaped |= Shared.InHeader ||
+                        (Shared.IsExternal && HasOutsideCallers) ||
+                        !all_of(Shared.Users, IsSeenWhole);
+    }
+    CellList Escaped;
+    copy_if(All.ids(), std::back_inserter(Escaped),
+            [&](CellId C) { return All[C].Escaped; });
+    escape(Escaped, /*Mutable=*/true);
+    Grew = false;
+    for (const Cell &C : All)
+      if (C.Runs && (C.Escaped || !Expanded.contains(C.Runs)))
+        Grew |= Flow.Unfollowed.insert(C.Runs);
+  }
+}
+
+void Memory::markShared() {
+  for (Cell &C : All)
+    C.Exposed = C.Escaped;
+  for (const StepId S : Flow.Steps.ids())
+    if (const Instruction &I = Flow.instruction(S); I.isUse(UseKind::Share))
+      escape(find(Flow[S].Frame, I.Args[0]), /*Mutable=*/false);
+
+  // A thread may run while any other function uses a global.
+  if (any_of(Flow.Steps,
+             [](const Step &S) { return S.I->isUse(UseKind::Share); }))
+    for (auto [Id, C] : Globals)
+      if (!all_equal(Flow.P.Globals[Id].Users))
+        escape(C, /*Mutable=*/true);
+}
+
+/// An object that is made in a loop is the only one of its kind at any time, if
+/// no pointer to it lasts into the next iteration.
+void Memory::markShortLived() {
+  DenseMap<CellId, CellList> Pointers;
+  for (const CellId C : All.ids())
+    for (const CellId Target : All[C].Targets)
+      if (All[Target].Kind == Cell::Heap)
+        Pointers[All[Target].Root].push_back(C);
+
+  for (const StepId S : Flow.Steps.ids()) {
+    const CellId Object = Created.lookup(S);
+    if (!Object || All[Object].Kind != Cell::Heap || All[Object].Singular ||
+        All[Object].Escaped)
+      continue;
+    const RegionId Loop = Flow.loopsAround(S)[0];
+    if (any_of(Pointers[Object], [&](CellId Pointer) {
+          return outlives(Pointer, Loop) || !All[All[Pointer].Root].Singular;
+        }))
+      continue;
+    for (CellList Parts{Object}; !Parts.empty();) {
+      Cell &Part = All[Parts.pop_back_val()];
+      Part.Singular = !Part.Escaped;
+      for (auto [From, Inner] : Part.Parts)
+        if (From != Element)
+          Parts.push_back(Inner);
+    }
+  }
+}
+
+} // namespace tensorlife

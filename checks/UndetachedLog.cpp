@@ -1,0 +1,271 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds tensors that are kept past their step with a graph that nobody needs.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/Detaching.h"
+#include "checks/Tracing.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+struct Keep {
+  ValueId Kept; ///< The copy that carries the graph.
+  StepId Store;
+  CellId Holder;
+  RegionId Loop;
+  /// The in-place change that starts the graph, if \c Kept is only a parameter.
+  ValueId Recorder = {};
+};
+
+} // namespace
+
+/// Whether \p From is computed, within the loop, from the holder's last value.
+static bool dependsOnHolder(const Context &Ctx, ValueId From, const Keep &K) {
+  ValueSet Seen;
+  Seen.insert(From);
+  for (unsigned Index = 0; Index != Seen.size(); ++Index)
+    for (const ValueList &Operand : Ctx.Values[Seen[Index]].Operands)
+      for (const ValueId Input : Operand) {
+        if (Input == K.Kept)
+          return true;
+        if (Ctx.isMadeIn(Input, K.Loop) && Ctx.Grad.passesGradient(Input))
+          Seen.insert(Input);
+      }
+  return false;
+}
+
+/// Whether backward() has freed all the activations that \p Kept could hold.
+static bool holdsOnlyNodes(const Context &Ctx, ValueId Kept) {
+  ValueSet Seen;
+  Seen.insert(Kept);
+  for (unsigned Index = 0; Index != Seen.size(); ++Index) {
+    const ValueId V = Seen[Index];
+    if (!Ctx.Grad.carriesGraph(V) || Ctx.Grad.isConsumed(V))
+      continue;
+    const Operation &Op = Ctx.Values.instruction(V).Op;
+    if (!Ctx.Values.sharesGraph(V) && !Op.Clones &&
+        !(Op.Shape == ResultShape::Pointwise &&
+          Ctx.Bytes.size(V) == Size::Small))
+      return false;
+    for (const ValueList &Operand : Ctx.Values[V].Operands)
+      Seen.insert(Operand.begin(), Operand.end());
+  }
+  return true;
+}
+
+/// A variable that is declared above its loop is often just that: reused. It
+/// is a log only if it accumulates, or if it is read after the training.
+static bool isOnlyRebound(const Context &Ctx, const Keep &K) {
+  const Cell &Holder = Ctx.Mem[K.Holder];
+  const bool FillsAnEntry =
+      any_of(Ctx.mentions(K.Store).Written,
+             [&](CellId To) { return bool(Ctx.Mem.containerOf(To)); });
+  if (Holder.Kind != Cell::Named ||
+      (Holder.Parent && Holder.Frame != Ctx.Flow[K.Store].Frame))
+    return false;
+  // A list that the loop replaces as a whole, or a variable that it sets
+  // afresh.
+  const bool IsReused = any_of(Ctx.Values.storedIn(K.Holder), [&](ValueId V) {
+    const StepId S = Ctx.Values[V].Step;
+    return S != K.Store && Ctx.Flow.isWithin(S, K.Loop) &&
+           Ctx.Flow.instruction(S).Target && !Ctx.Flow.instruction(S).Appends &&
+           Ctx.precedes(S, K.Store) &&
+           (FillsAnEntry ? bool(Ctx.Flow.instruction(K.Store).Key)
+                         : Ctx.Grad.carriesGraph(V) &&
+                               !dependsOnHolder(Ctx, V,
+                                                {V, S, K.Holder,
+                                                 Ctx.Flow.loopsAround(S)[0]}) &&
+                               Ctx.statementOf(S) &&
+                               Ctx.statementOf(S)->Runs == Condition::Always);
+  });
+  if (IsReused || FillsAnEntry)
+    return IsReused;
+  if (!dependsOnHolder(Ctx, K.Kept, K))
+    return holdsOnlyNodes(Ctx, K.Kept) || !Ctx.contains(K.Loop, [&](StepId S) {
+      return Ctx.Flow.instruction(S).isBackward();
+    }) || all_of(Ctx.Values[K.Kept].Readers, [&](StepId S) {
+             return Ctx.Flow.isWithin(S, K.Loop);
+           });
+  // The loop feeds a model its own output.
+  return dependsOnHolder(Ctx, Ctx.Grad.startOfGraph(K.Kept), K) &&
+         !Ctx.takesResults(K.Loop);
+}
+
+/// In-place changes count for the whole life of a tensor. One that comes after
+/// the store, as in `total = total.detach()`, says nothing of the stored value.
+static bool hasGraphWhenStored(const Context &Ctx, ValueId Kept) {
+  return any_of(Ctx.Values.upstream(
+                    Kept, [&](ValueId V) { return Ctx.Values.isCopy(V); }),
+                [&](ValueId V) {
+                  return (!Ctx.Values.isCopy(V) && Ctx.Grad.carriesGraph(V) &&
+                          !Ctx.Values.instruction(V).Op.CutsGraph) ||
+                         any_of(Ctx.Values[V].Changes, [&](ValueId Change) {
+                           return Ctx.Values[V].Step &&
+                                  Ctx.precedes(Ctx.Values[V].Step,
+                                               Ctx.Values[Change].Step) &&
+                                  Ctx.precedes(Ctx.Values[Change].Step,
+                                               Ctx.Values[Kept].Step);
+                         });
+                });
+}
+
+/// Whether each iteration of the loop builds a graph and is done with it.
+static bool outlastsItsStep(const Context &Ctx, const Keep &K) {
+  if (!Ctx.Grad.carriesGraph(K.Kept) || Ctx.Grad.isNeeded(K.Kept) ||
+      !hasGraphWhenStored(Ctx, K.Kept))
+    return false;
+  const ValueId Start = Ctx.Grad.startOfGraph(K.Kept);
+  return Ctx.Flow.isWithin(Ctx.Values[Start].Step, K.Loop) &&
+         all_of(Ctx.Grad.neededBy(Start),
+                [&](StepId S) { return Ctx.Flow.isWithin(S, K.Loop); });
+}
+
+/// Whether a training loop mixes a parameter into its holder, as a moving
+/// average does. Each step then adds to one graph.
+static bool averagesParameter(const Context &Ctx, const Keep &K) {
+  return Ctx.Grad.requiresGrad(K.Kept) && !Ctx.Grad.isNeeded(K.Recorder) &&
+         Ctx.contains(K.Loop, [&](StepId S) {
+           return Ctx.Flow.instruction(S).isBackward();
+         });
+}
+
+static void findKeeps(const Context &Ctx, StepId BackEdge,
+                      std::vector<Keep> &Keeps) {
+  const RegionId Loop = Ctx.Flow[BackEdge].Region;
+  for (const ValueId Held : Ctx.Values.heldBefore(BackEdge)) {
+    const CellId Holder = Ctx.Values[Held].Cell;
+    const bool IsNew = Ctx.isMadeIn(Held, Loop);
+    if (!(Ctx.Grad.carriesGraph(Held) ||
+          (IsNew && Ctx.Mem[Holder].IsPointer)) ||
+        !Ctx.Mem.outlives(Holder, Loop))
+      continue;
+    if (IsNew) {
+      for (const ValueId Kept : Ctx.withPointees(Held)) {
+        const Keep K{Kept, Ctx.Values[Held].Step, Holder, Loop};
+        if (Ctx.Values.isCopy(Kept) && Ctx.isMadeIn(Kept, Loop) &&
+            outlastsItsStep(Ctx, K) &&
+            Ctx.Values.isHeldBefore(
+                Ctx.Values[Ctx.Grad.startOfGraph(Kept)].Step, Held) &&
+            !isOnlyRebound(Ctx, K))
+          Keeps.push_back(K);
+      }
+      continue;
+    }
+    // An in-place change ties its operands to a tensor from before the loop.
+    for (const ValueId Change : Ctx.Values[Held].Changes)
+      if (Ctx.isMadeIn(Change, Loop) && Ctx.Grad.carriesGraph(Change))
+        for (const ValueList &Operand : drop_begin(Ctx.Values[Change].Operands))
+          for (const ValueId Kept : Operand) {
+            Keep K{Kept, Ctx.Values[Change].Step, Holder, Loop};
+            if (!Ctx.Grad.carriesGraph(Kept))
+              K.Recorder = Change;
+            if (Ctx.Values.isCopy(Kept) &&
+                (K.Recorder ? averagesParameter(Ctx, K)
+                            : outlastsItsStep(Ctx, K)))
+              Keeps.push_back(K);
+          }
+  }
+}
+
+/// The last step that reads the kept value, through any copy of it.
+static StepId lastReader(const Context &Ctx, const Keep &K) {
+  ValueList Stored(Ctx.Values.storedIn(K.Holder));
+  Stored.push_back(K.Kept);
+  StepId Last;
+  for (const ValueId V : Stored)
+    for (const StepId Reader : Ctx.Values[V].Readers)
+      if (Ctx.precedes(Last ? Last : K.Store, Reader) && Ctx.locationOf(Reader))
+        Last = Reader;
+  return Last;
+}
+
+static const char *describeCost(const Context &Ctx, const Keep &K) {
+  if (K.Recorder)
+    return "the graph's nodes pile up in host memory";
+  return holdsOnlyNodes(Ctx, K.Kept)
+             ? "backward() frees the activations, so only the graph's nodes "
+               "stay, in host memory"
+             : "the activations that the graph saved stay allocated";
+}
+
+static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
+                        const Detaching::Repair &Repair) {
+  const std::string Holder = quoted(Ctx.Mem.nameOf(K.Holder), "the holder");
+  const Instruction &Store = Ctx.Flow.instruction(K.Store);
+  const bool PilesUp =
+      (Store.Appends &&
+       any_of(Ctx.Values.heldBefore(K.Store),
+              [&](ValueId V) { return Ctx.Values[V].Step == K.Store; })) ||
+      Store.Kind == Opcode::Mutate || dependsOnHolder(Ctx, K.Kept, K);
+  Finding F;
+  F.At = Blamed == K.Kept ? Store.At : Ctx.locationOf(Blamed);
+  F.Message = Holder + " keeps " + (PilesUp ? "each" : "the last") +
+              " step's autograd graph until it is " +
+              (PilesUp ? "released" : "replaced") +
+              ", but is never differentiated; " + describeCost(Ctx, K);
+  const ValueId Graph = K.Recorder ? K.Recorder : K.Kept;
+  F.Stores = {F.At};
+  F.Allocations = {Ctx.locationOf(Ctx.Grad.startOfGraph(Graph))};
+  F.Graph = {&Ctx, Ctx.Values[Ctx.Grad.startOfGraph(Graph)].Step};
+  F.note(F.Allocations[0], "the graph starts here");
+  F.Cure = Remedy::Detach;
+  F.Severity = !K.Recorder && !holdsOnlyNodes(Ctx, K.Kept);
+  traceGraph(F, Ctx, Graph, K.Store);
+  if (Store.Kind == Opcode::Copy && !dependsOnHolder(Ctx, K.Kept, K))
+    for (const ValueId Owner : Ctx.Bytes.owners(K.Kept))
+      F.Survivors.push_back(Ctx.locationOf(Owner));
+  if (Blamed != K.Kept)
+    F.note(Store.At, "the tensor is stored here");
+  if (const StepId Reader = lastReader(Ctx, K))
+    F.note(Ctx.locationOf(Reader),
+           "last read here, where only its value is needed");
+  F.repair(Repair.At ? Repair.At : F.At, "detach the stored copy",
+           Repair.Changes, Repair.Safety);
+  return F;
+}
+
+void findUndetachedLogs(const Contexts &All, Findings &Found) {
+  std::optional<Detaching> Sites;
+  for (const Context &Ctx : All.suspects()) {
+    std::vector<Keep> Keeps;
+    for (const StepId S : Ctx.Order)
+      if (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration)
+        findKeeps(Ctx, S, Keeps);
+    // Values are numbered in the order of their steps.
+    sort(Keeps, [](const Keep &A, const Keep &B) {
+      return std::tie(A.Kept, A.Holder, A.Loop) <
+             std::tie(B.Kept, B.Holder, B.Loop);
+    });
+
+    // All the stores into one container are one cause.
+    DenseMap<CellId, Location> FirstStores;
+    for (const Keep &K : Keeps) {
+      if (!Sites)
+        Sites.emplace(All);
+      const ValueId Blamed = Sites->blame(Ctx, K.Kept);
+      if (!Blamed)
+        continue;
+      const Detaching::Repair Repair = Sites->repair(Ctx, Blamed, K.Holder);
+      if (Repair.Safety.isRefuted())
+        continue;
+      Finding F = describe(Ctx, K, Blamed, Repair);
+      const CellId Container = Ctx.Mem.containerOf(K.Holder);
+      F.Stores.push_back(
+          FirstStores.try_emplace(Container ? Container : K.Holder, F.At)
+              .first->second);
+      Found.push_back(std::move(F));
+    }
+  }
+}
+
+} // namespace tensorlife

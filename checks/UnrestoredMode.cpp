@@ -1,0 +1,260 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds a global switch whose way back a jump or an exception can skip.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/calls/Exceptions.h"
+#include "analysis/calls/Pairing.h"
+#include "checks/Checks.h"
+#include "repair/CxxEdits.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+static Mode defaultOf(Switch Which) {
+  return Which == Switch::Autocast ? Mode::Off : Mode::On;
+}
+
+/// Whether \p Back can undo \p Change. A saved state undoes anything; otherwise
+/// the way back is the one to the default.
+static bool undoes(const Instruction &Back, const Instruction &Change) {
+  if (Back.Kind != Opcode::SetMode || Back.Sets != Change.Sets || !Back.At ||
+      &Back == &Change)
+    return false;
+  return Back.To == Mode::Unknown ||
+         (Back.To == defaultOf(Back.Sets) && Change.To != Back.To);
+}
+
+/// A guard puts back the grad mode from before it, whatever happened since.
+static bool isUnderGuard(const Context &Ctx, StepId S) {
+  const FrameId Here = Ctx.Flow[S].Frame;
+  auto Is = [&](StepId Other, Opcode Kind) {
+    return Ctx.Flow[Other].Frame == Here &&
+           Ctx.Flow.instruction(Other).Kind == Kind;
+  };
+  return Ctx.Flow.instruction(S).Sets == Switch::Autograd &&
+         Ctx.findAfter(
+             S, [&](StepId Other) { return Is(Other, Opcode::EnterGuard); },
+             [&](StepId Other) {
+               return Is(Other, Opcode::LeaveGuard) ||
+                      !Ctx.Flow.liftTo(Other, Here);
+             },
+             Direction::Backward);
+}
+
+namespace {
+
+class Excursion {
+public:
+  Excursion(const Context &Ctx, StepId Change)
+      : Ctx(Ctx), Change(Change), Backs(findBacks()), Pair(Ctx, Change, Backs) {
+  }
+
+  /// A jump or a throw after which the switch stays as it was changed.
+  StepId findSkip() const;
+  Finding describe(StepId Skip) const;
+
+private:
+  SmallVector<StepId> findBacks() const;
+  bool endsSearch(StepId S) const { return S == Change || Ctx.isInDriver(S); }
+  bool staysChangedAfter(StepId S) const;
+  bool jumpsOverBack(StepId S) const;
+  bool endsBlock(StepId Back) const;
+  Edits guard() const;
+
+  const Context &Ctx;
+  const StepId Change;
+  const SmallVector<StepId> Backs;
+  const Pairing Pair;
+};
+
+} // namespace
+
+SmallVector<StepId> Excursion::findBacks() const {
+  SmallVector<StepId> Found;
+  Ctx.stepsAfter(Change, [&](StepId S) {
+    if (!undoes(Ctx.Flow.instruction(S), Ctx.Flow.instruction(Change)))
+      return endsSearch(S);
+    Found.push_back(S);
+    return true;
+  });
+  return Found;
+}
+
+bool Excursion::staysChangedAfter(StepId S) const {
+  // The collector serves Python's code, which needs no tensor to go on.
+  const bool PythonGoesOn =
+      Ctx.Flow.instruction(Change).Sets == Switch::Collector &&
+      Ctx.Flow.instruction(S).Kind == Opcode::Boundary &&
+      !Ctx.Flow.function(S).IsMain;
+  return (PythonGoesOn || goesOnAfter(Ctx, S)) &&
+         !Ctx.findAfter(
+             S, [&](StepId Next) { return is_contained(Backs, Next); },
+             [&](StepId Next) {
+               return endsSearch(Next) ||
+                      Ctx.Flow.instruction(Next).Kind == Opcode::Catch;
+             });
+}
+
+bool Excursion::jumpsOverBack(StepId S) const {
+  if (Ctx.Flow.instruction(S).Kind != Opcode::Boundary ||
+      !Ctx.statementOf(S)->isJump())
+    return false;
+  return any_of(Backs, [&](StepId Back) {
+    const StepId Here = Ctx.Flow.liftTo(Back, Ctx.Flow[S].Frame);
+    return Here && Ctx.statementOf(Here) &&
+           Ctx.locationOf(S) < Ctx.locationOf(Here);
+  });
+}
+
+StepId Excursion::findSkip() const {
+  if (Backs.empty() || Pair.isUndoneByDestructor())
+    return {};
+  // One answer for each handler is enough.
+  DenseSet<StepId> Handlers;
+  return Ctx.findAfter(
+      Change,
+      [&](StepId S) {
+        if (jumpsOverBack(S))
+          return staysChangedAfter(S);
+        const StepId Handler = mayThrow(Ctx, S) ? handlerOf(Ctx, S) : StepId();
+        return Handler && Handlers.insert(Handler).second &&
+               staysChangedAfter(Handler);
+      },
+      [&](StepId S) {
+        return endsSearch(S) || Pair.isSettledAt(S) ||
+               Ctx.Flow.instruction(S).Kind == Opcode::Catch;
+      });
+}
+
+/// Whether nothing that the mode matters to runs between \p Back and the end of
+/// the block of the change.
+bool Excursion::endsBlock(StepId Back) const {
+  const Range Block = Ctx.statementOf(Change)->Block;
+  auto IsInBlock = [&](StepId S) {
+    const StepId Here = Ctx.Flow.liftTo(S, Ctx.Flow[Change].Frame);
+    return Here && (!Ctx.statementOf(Here) ||
+                    Block.contains(Ctx.statementOf(Here)->Text.Begin));
+  };
+  return !Ctx.findAfter(
+      Back,
+      [&](StepId S) {
+        const Instruction &I = Ctx.Flow.instruction(S);
+        return IsInBlock(S) &&
+               (mayThrow(Ctx, S) || I.Kind == Opcode::Call ||
+                I.isUse(UseKind::Unfollowed) || I.isUse(UseKind::ReadGradMode));
+      },
+      [&](StepId S) {
+        return !IsInBlock(S) ||
+               (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
+                Ctx.Flow.isWithin(Change, Ctx.Flow[S].Region));
+      });
+}
+
+/// Hands the way back to a guard that stands right after the change. The mode
+/// still ends where it did on the paths that took that way.
+Edits Excursion::guard() const {
+  const Program &P = Ctx.Flow.P;
+  const Statement *First = Ctx.statementOf(Change);
+  if (!First || !First->Editable || !First->Block.Begin)
+    return {};
+  // A way back that has a condition of its own can't be taken on every exit.
+  auto IsPlain = [&](StepId Back) {
+    const Statement *S = Ctx.statementOf(Back);
+    return Ctx.Flow[Back].Frame == Ctx.Flow[Change].Frame && S &&
+           S->Kind == Statement::Expression && S->Editable &&
+           First->Block.contains(S->Text.Begin) &&
+           P.text(S->Text) == P.text(Ctx.statementOf(Backs[0])->Text);
+  };
+  if (!all_of(Backs, IsPlain) || none_of(Backs, [&](StepId Back) {
+        return Ctx.statementOf(Back)->Parent == First->Parent;
+      }))
+    return {};
+
+  const Instruction &I = Ctx.Flow.instruction(Change);
+  const Function &F = Ctx.Flow.function(Change);
+  const std::string Name = unusedName(P, F, "restore");
+  const bool EndsWithBlock =
+      all_of(Backs, [&](StepId Back) { return endsBlock(Back); });
+  Edits Changes;
+  if (I.Sets == Switch::Autograd && I.To == Mode::Off && EndsWithBlock &&
+      First->Kind == Statement::Expression)
+    Changes = {{First->Text.Begin, First->Text.size(), noGradGuard(P, F)}};
+  else
+    Changes = insertAfter(P, *First,
+                          (Twine(EndsWithBlock ? "const " : "") +
+                           "std::shared_ptr<void> " + Name +
+                           "(nullptr, [&](void *) { " +
+                           P.text(Ctx.statementOf(Backs[0])->Text) + " });")
+                              .str());
+  for (const StepId Back : Backs) {
+    const Statement &Old = *Ctx.statementOf(Back);
+    Changes.push_back(endsBlock(Back) ? removeStatement(P, Old)
+                                      : Edit{Old.Text.Begin, Old.Text.size(),
+                                             Name + ".reset();"});
+  }
+  return Changes;
+}
+
+Finding Excursion::describe(StepId Skip) const {
+  static constexpr StringLiteral Switches[] = {"the grad mode", "autocast",
+                                               "Python's collector"};
+  const bool Throws = Ctx.Flow.instruction(Skip).Kind != Opcode::Boundary;
+  static constexpr StringRef Jumps[] = {"a return", "a break", "a continue"};
+  const StringRef Way =
+      Throws ? "an exception"
+             : Jumps[Ctx.statementOf(Skip)->Kind - Statement::Return];
+
+  Finding F;
+  F.At = Ctx.locationOf(Change);
+  F.Stores = {F.At};
+  F.Message =
+      (Switches[static_cast<size_t>(Ctx.Flow.instruction(Change).Sets)] +
+       " is switched here and switched back by hand, but " + Way +
+       " can skip the way back")
+          .str();
+  if (Throws) {
+    const StepId Call = Ctx.Flow.liftTo(Skip, Ctx.Flow[Change].Frame);
+    F.note(Ctx.locationOf(Call ? Call : Skip),
+           "this can throw, and the program catches the exception and goes on");
+  } else {
+    F.note(Ctx.locationOf(Skip), "this leaves it switched");
+  }
+  for (const StepId Back : Backs)
+    F.note(Ctx.locationOf(Back), "it is switched back here");
+  F.repair(F.At, "switch it back in a guard", guard(),
+           "it changes the mode of the code that runs afterwards");
+  return F;
+}
+
+void findUnrestoredModes(const Contexts &All, Findings &Found) {
+  for (const Context &Ctx : All.suspects())
+    for (const StepId S : Ctx.Order) {
+      const Instruction &I = Ctx.Flow.instruction(S);
+      if (I.Kind != Opcode::SetMode || !I.At || isUnderGuard(Ctx, S))
+        continue;
+      // A switch that is itself a way back starts nothing.
+      if (I.To == Mode::Unknown &&
+          Ctx.findAfter(
+              S,
+              [&](StepId Earlier) {
+                return undoes(I, Ctx.Flow.instruction(Earlier)) &&
+                       Ctx.precedes(Earlier, S);
+              },
+              [&](StepId Earlier) { return Ctx.isInDriver(Earlier); },
+              Direction::Backward))
+        continue;
+      const Excursion Trip(Ctx, S);
+      if (const StepId Skip = Trip.findSkip())
+        Found.push_back(Trip.describe(Skip));
+    }
+}
+
+} // namespace tensorlife

@@ -1,0 +1,197 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds small views that keep a large, otherwise dead tensor alive.
+///
+//===----------------------------------------------------------------------===//
+
+#include "checks/Checks.h"
+#include "checks/Tracing.h"
+#include "repair/Conditions.h"
+#include "repair/CxxEdits.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+/// One view, the one tensor that it is taken from, and the handles of each.
+class Pinning {
+public:
+  Pinning(const Context &Ctx, ValueId View, ValueId Base)
+      : Ctx(Ctx), View(View), Base(Base), OfView(Ctx.Bytes.aliases(View)),
+        OfBase(Ctx.Bytes.aliases(Base)) {}
+
+  /// The store that keeps the view after all else has let go of the base.
+  ValueId findKeep() const;
+  Proof prove(const Contexts &All, ValueId Kept) const;
+  Finding describe(ValueId Kept, const Proof &Safety) const;
+
+private:
+  bool isNeededWhole() const;
+  bool pilesUp(ValueId Kept) const;
+  bool outlastsLargeBase(ValueId Kept) const;
+  bool isOtherHandle(ValueId V) const {
+    return OfBase.contains(V) && !OfView.contains(V) &&
+           !Ctx.Bytes.isBorrowed(V);
+  }
+
+  const Context &Ctx;
+  const ValueId View, Base;
+  const ValueSet OfView, OfBase;
+};
+
+} // namespace
+
+/// Whether a graph, a pointer or unknown code may keep the base anyway.
+bool Pinning::isNeededWhole() const {
+  return (Ctx.Grad.carriesGraph(View) && Ctx.Grad.isNeeded(View)) ||
+         any_of(OfBase, [&](ValueId V) {
+           const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
+           return isOtherHandle(V) &&
+                  ((Home.Escaped && Home.Kind != Cell::Temporary) ||
+                   any_of(Ctx.Values[V].Readers, [&](StepId S) {
+                     return Ctx.Flow.instruction(S).isEscape() ||
+                            Ctx.Flow[S].Opaque ||
+                            Ctx.Flow.instruction(S).isUse(UseKind::InFlight);
+                   }));
+         });
+}
+
+/// Whether each iteration makes a base and adds its view to a container.
+bool Pinning::pilesUp(ValueId Kept) const {
+  const StepId Store = Ctx.Values[Kept].Step;
+  const CellId Container = Ctx.Mem.containerOf(Ctx.Values[Kept].Cell);
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Store);
+  if (!Container || Loops.empty() || !Ctx.Mem.outlives(Container, Loops[0]) ||
+      !Ctx.Flow.isWithin(Ctx.Values[Base].Step, Loops[0]))
+    return false;
+  auto IsKeptToo = [&](ValueId V) {
+    const CellId Other = Ctx.Mem.containerOf(Ctx.Values[V].Cell);
+    return isOtherHandle(V) && Other && Ctx.Mem.outlives(Other, Loops[0]);
+  };
+  return none_of(OfBase, IsKeptToo) &&
+         Ctx.Values.isHeldBefore(Ctx.Values[Base].Step, Kept);
+}
+
+/// Whether a model runs while nothing but the view holds a large base.
+bool Pinning::outlastsLargeBase(ValueId Kept) const {
+  if (Ctx.Bytes.size(Base) != Size::Large)
+    return false;
+  const CellId Holder = Ctx.Values[Kept].Cell;
+  const StepId Work = Ctx.findAfter(
+      Ctx.Values[Kept].Step,
+      [&](StepId S) {
+        if (!Ctx.Flow.instruction(S).computes(Origin::Model) &&
+            none_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+              return Ctx.Bytes.allocates(V) &&
+                     Ctx.Bytes.size(V) >= Size::Moderate;
+            }))
+          return false;
+        const ValueList Held = Ctx.Values.heldBefore(S);
+        return is_contained(Held, Kept) &&
+               none_of(Held, [&](ValueId V) { return isOtherHandle(V); });
+      },
+      [&](StepId S) {
+        return Ctx.isInDriver(S) ||
+               any_of(Ctx.mentions(S).Written, [&](CellId Other) {
+                 return Ctx.Mem[Other].Singular &&
+                        Ctx.Mem.isPartOf(Holder, Other);
+               });
+      });
+  return bool(Work);
+}
+
+ValueId Pinning::findKeep() const {
+  if (isNeededWhole())
+    return {};
+  // contiguous() and its like copy just such a view as this, or else they
+  // don't.
+  for (const ValueId V : Ctx.Values.downstream(View, [&](ValueId V) {
+         return Ctx.Values.isCopy(V) ||
+                (OfView.contains(V) &&
+                 Ctx.Values.instruction(V).Op.Alias == Aliasing::View);
+       }))
+    if (Ctx.Values.isCopy(V) &&
+        Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary &&
+        !Ctx.Bytes.isBorrowed(V) && (pilesUp(V) || outlastsLargeBase(V)))
+      return V;
+  return {};
+}
+
+/// The clone is made in every context that takes the view.
+Proof Pinning::prove(const Contexts &All, ValueId Kept) const {
+  const StepId S = Ctx.Values[View].Step;
+  const Function &F = Ctx.Flow.function(S);
+  Proof Result = proveClone(Ctx, View);
+  if (!Ctx.Flow.instruction(S).Source)
+    return Result;
+  const Site &Taken = F.Sites[Ctx.Flow.instruction(S).Source];
+  if (Taken.InMacro)
+    Result.doubt("it is the argument of a macro");
+  All.forEachValueAt(F, Ctx.locationOf(S), [&](const Context &In, ValueId V) {
+    if (In.Values.instruction(V).Op.Narrows && (&In != &Ctx || V != View))
+      Result.addAsDoubt(proveClone(In, V));
+  });
+  Result.add(proveForOtherBuilds(
+      Ctx, F, Ctx.Values[Kept].Cell, [&](const Function &Other) {
+        return any_of(Other.Sites, [&](const Site &Same) {
+          return Same.Detach == Taken.Detach;
+        });
+      }));
+  return Result;
+}
+
+Finding Pinning::describe(ValueId Kept, const Proof &Safety) const {
+  const StepId S = Ctx.Values[View].Step;
+  Finding F;
+  F.At = Ctx.locationOf(Kept);
+  F.Stores = {F.At};
+  F.Allocations = {Ctx.locationOf(Base)};
+  F.Cure = Remedy::Clone;
+  traceLoop(F, Ctx, Base, Ctx.Values[Kept].Step);
+  F.Message =
+      quoted(Ctx.Mem.nameOf(Ctx.Values[Kept].Cell), "the holder") +
+      " keeps a small view, and with it the whole tensor that the view is of";
+  F.note(F.Allocations[0], "that tensor is allocated here");
+
+  const SiteId Taken = Ctx.Flow.instruction(S).Source;
+  F.repair(Ctx.locationOf(S), "clone the view",
+           Taken ? callOn(Ctx.Flow.function(S).Sites[Taken], "clone") : Edits(),
+           Safety);
+  return F;
+}
+
+/// `model(x.unsqueeze(0))[0]` takes all of a batch of one.
+static bool undoesBatching(const Context &Ctx, ValueId View) {
+  return Ctx.Values.instruction(View).Op.TakesFirst &&
+         any_of(
+             Ctx.Values.upstream(View, [](ValueId) { return true; }),
+             [&](ValueId V) { return Ctx.Values.instruction(V).Op.AddsAxis; });
+}
+
+void findPinnedViews(const Contexts &All, Findings &Found) {
+  for (const Context &Ctx : All.suspects())
+    for (const ValueId View : Ctx.Values.ids()) {
+      if (!Ctx.Values.instruction(View).Op.Narrows)
+        continue;
+      const ValueList Bases = Ctx.Bytes.owners(View);
+      if (Bases.size() != 1 || !Ctx.Bytes.allocates(Bases[0]) ||
+          undoesBatching(Ctx, View) ||
+          Ctx.Bytes.size(Bases[0]) == Size::Small ||
+          Ctx.Bytes.device(Bases[0]) == Device::Host)
+        continue;
+      const Pinning Pin(Ctx, View, Bases[0]);
+      const ValueId Kept = Pin.findKeep();
+      if (!Kept)
+        continue;
+      if (const Proof Safety = Pin.prove(All, Kept); !Safety.isRefuted())
+        Found.push_back(Pin.describe(Kept, Safety));
+    }
+}
+
+} // namespace tensorlife

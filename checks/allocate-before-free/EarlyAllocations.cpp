@@ -1,0 +1,87 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds assignments whose new value is allocated while the old one is held.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lifetimes/Replacement.h"
+#include "checks/Checks.h"
+#include "repair/Conditions.h"
+#include "repair/CxxEdits.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+/// The release runs in every context of the assignment.
+static Proof proveEverywhere(const Contexts &All, const Replacement &R) {
+  Proof Result = proveReleaseBeforeAssignment(R.Ctx, R.Assignment);
+  for (const auto &[Ctx, S] : All.storesAt(R.Ctx.locationOf(R.Assignment)))
+    if (Ctx->Flow.instruction(S).Target && (Ctx != &R.Ctx || S != R.Assignment))
+      Result.addAsDoubt(proveReleaseBeforeAssignment(*Ctx, S));
+  return Result;
+}
+
+static Finding describe(const Replacement &R, ValueId Old,
+                        const Proof &Safety) {
+  const Context &Ctx = R.Ctx;
+  const Name &Spelled = spellingOf(Ctx, R.Assignment);
+  const std::string Holder = quoted(
+      Spelled.Text.empty() ? Ctx.Mem.nameOf(R.Target) : StringRef(Spelled.Text),
+      "the target");
+  Finding F;
+  F.At = Ctx.locationOf(R.Assignment);
+  F.Message = Holder +
+              " holds its old value until this assignment, so the old and "
+              "the new one are both allocated at the peak";
+  F.Stores = {F.At};
+  F.Allocations = {Ctx.locationOf(R.Allocation)};
+  F.Cure = Remedy::FreeFirst;
+  F.note(Ctx.locationOf(Old),
+         Ctx.locationOf(Old) == F.At
+             ? "the old value is from the last time that this line ran"
+             : "the old value is stored here");
+  F.note(F.Allocations[0],
+         "the new value is allocated here, and needs none of the old "
+         "one's data");
+  const Location Start = Ctx.locationOf(R.Boundary);
+  if (R.dependence() == Dependence::Metadata)
+    F.note(Start,
+           "read what is needed of the old value's shape first, then release " +
+               Holder);
+  else if (R.isOneStatement() && Ctx.Mem[R.Target].Kind != Cell::Temporary)
+    F.repair(
+        Start, "release " + Holder + " first",
+        insertBefore(Ctx.Flow.P, *Ctx.statementOf(R.Boundary), Spelled.Release),
+        Safety);
+  else
+    F.note(Start, "release " + Holder + " before this statement");
+  return F;
+}
+
+void findEarlyAllocations(const Contexts &All, Findings &Found) {
+  for (const Context &Ctx : All.suspects())
+    for (const StepId S : Ctx.Order)
+      for (const Replacement &R : replacementsAt(Ctx, S)) {
+        if (!R.showsLargeSize() || R.isBatch() ||
+            R.dependence() == Dependence::Data ||
+            (Ctx.Mem[R.Target].Escaped && !R.isOneStatement()))
+          continue;
+        if (const ValueId Old = R.heldValue()) {
+          const Proof Safety =
+              R.isOneStatement() && R.dependence() == Dependence::None
+                  ? proveEverywhere(All, R)
+                  : Proof();
+          if (!Safety.isRefuted())
+            Found.push_back(describe(R, Old, Safety));
+          break;
+        }
+      }
+}
+
+} // namespace tensorlife

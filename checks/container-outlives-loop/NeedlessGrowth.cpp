@@ -1,0 +1,219 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds containers that grow on the device although no read needs that.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lifetimes/ContainerLiveness.h"
+#include "checks/Checks.h"
+#include "checks/Detaching.h"
+#include "checks/Tracing.h"
+#include "repair/CxxEdits.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+/// What the reads of a container need, with one read as an example of each.
+struct Demand {
+  bool OlderEntries = false;
+  bool Device = false;
+  Location Newest, Count, OnHost;
+
+  void merge(const Demand &Other) {
+    OlderEntries |= Other.OlderEntries;
+    Device |= Other.Device;
+  }
+};
+
+} // namespace
+
+/// Whether \p Read looks up the entry that \p Store has just put in.
+static bool readsBack(const Context &Ctx, StepId Read, StepId Store) {
+  const VariableId Key = Ctx.Flow.instruction(Store).Key;
+  if (!Key || Ctx.Flow.instruction(Read).Key != Key ||
+      Ctx.Flow[Read].Frame != Ctx.Flow[Store].Frame)
+    return false;
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Store);
+  return !Ctx.findAfter(
+      Read,
+      [&](StepId S) {
+        return S == Expansion::Entry ||
+               (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
+                is_contained(Loops, Ctx.Flow[S].Region));
+      },
+      [&](StepId S) { return S == Store; }, Direction::Backward);
+}
+
+/// A reference that is taken before the loop goes to an entry that grows old.
+static bool isBeforeLoop(const Context &Ctx, StepId Read, StepId Store) {
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Store);
+  return !Loops.empty() && !Ctx.Flow.isWithin(Read, Loops[0]) &&
+         Ctx.precedes(Read, Store);
+}
+
+static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
+                             const ContainerLiveness &H, Demand &D) {
+  const UseKind Newest =
+      Ctx.Flow.instruction(Store).AtFront ? UseKind::Front : UseKind::Back;
+  for (const StepId S : H.relevantSteps()) {
+    const Instruction &I = Ctx.Flow.instruction(S);
+    const CellList &Read = Ctx.mentions(S).Read;
+    auto IsEntry = [&](CellId Part) {
+      return Part != Container && Ctx.Mem.isPartOf(Part, Container);
+    };
+    if (I.Kind == Opcode::Use && I.Use >= UseKind::Count) {
+      D.OlderEntries |=
+          I.Use == UseKind::Entries &&
+          is_contained(Read, Ctx.Mem.findPart(Container, Element));
+      if (!is_contained(Read, Container))
+        continue;
+      if (I.Use == UseKind::Count)
+        D.Count = I.At;
+      else if ((I.Use == Newest && !isBeforeLoop(Ctx, S, Store)) ||
+               (I.Use == UseKind::Keyed && readsBack(Ctx, S, Store)))
+        D.Newest = I.At;
+      else
+        D.OlderEntries = true;
+      continue;
+    }
+    // Anything else that reads an entry without naming one takes them all.
+    D.OlderEntries |=
+        none_of(Read, IsEntry) && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
+          return IsEntry(Ctx.Values[V].Cell);
+        });
+  }
+}
+
+static void classifyConsumers(const Context &Ctx, StepId Store, Demand &D) {
+  auto OnlyRegroups = [&](ValueId V) {
+    const Instruction &I = Ctx.Values.instruction(V);
+    return !I.lends() &&
+           (Ctx.Bytes.sharesStorage(V) || I.Op.Shape == ResultShape::Join);
+  };
+  for (const ValueId V : Ctx.Values.downstream(
+           Ctx.withPointees(Ctx.Values.definedBy(Store)).getArrayRef(),
+           OnlyRegroups)) {
+    if (Ctx.Bytes.device(V) != Device::Accelerator)
+      continue;
+    for (const StepId Reader : Ctx.Values[V].Readers) {
+      const Instruction &I = Ctx.Flow.instruction(Reader);
+      const ArrayRef<ValueId> Results = Ctx.Values.definedBy(Reader);
+      if (I.readsOnlyMetadata() ||
+          (!Results.empty() && all_of(Results, OnlyRegroups)))
+        continue;
+      if (I.isUse(UseKind::Export) ||
+          (I.computes(Origin::Operator) && I.Op.Alias == Aliasing::MayAlias &&
+           Ctx.Bytes.device(Results[0]) == Device::Host))
+        D.OnHost = I.At;
+      else
+        D.Device = true;
+    }
+  }
+}
+
+static Demand demandOf(const Context &Ctx, StepId Store, CellId Container,
+                       const ContainerLiveness &H) {
+  Demand D;
+  D.OlderEntries = D.Device = Ctx.Mem[Container].Escaped;
+  classifyAccesses(Ctx, Store, Container, H, D);
+  classifyConsumers(Ctx, Store, D);
+  return D;
+}
+
+/// A member's other readers may appear only in another context.
+static Demand demandEverywhere(const Contexts &All, const Context &Here,
+                               const Fill &F, const ContainerLiveness &H) {
+  Demand D = demandOf(Here, F.Store, F.Container, H);
+  const Cell &Container = Here.Mem[F.Container];
+  if (Container.Kind == Cell::Named && !Container.Parent)
+    return D;
+  for (const auto &[Ctx, S] : All.storesAt(Here.locationOf(F.Store)))
+    for (const CellId Written : Ctx->mentions(S).Written)
+      if (const CellId Other = Ctx->Mem.containerOf(Written))
+        D.merge(demandOf(*Ctx, S, Other, ContainerLiveness(*Ctx, Other)));
+  return D;
+}
+
+static Edits clearBefore(const Context &Ctx, const Fill &F) {
+  const Function &In = Ctx.Flow.function(F.Store);
+  for (const NameId Id : In.Containers)
+    if (Ctx.statementOf(F.Store) &&
+        Ctx.Mem.find(Ctx.Flow[F.Store].Frame, In.Names[Id].Where) ==
+            CellList{F.Container})
+      return insertBefore(Ctx.Flow.P, *Ctx.statementOf(F.Store),
+                          In.Names[Id].Release);
+  return {};
+}
+
+static Edits moveToHost(const Context &Ctx, const Fill &F) {
+  for (const ValueId V :
+       Ctx.Values.upstream(Ctx.Values.definedBy(F.Store),
+                           [&](ValueId V) { return Ctx.Values.isCopy(V); }))
+    if (const Site *Read = siteOf(Ctx, V);
+        Read && Read->IsTensor && !Read->Detach.empty())
+      return callOn(*Read, "cpu");
+  return {};
+}
+
+static Finding describe(const Context &Ctx, const Fill &F, const Demand &D) {
+  const std::string Holder =
+      quoted(Ctx.Mem.nameOf(F.Container), "the container");
+  Finding Result;
+  Result.At = Ctx.locationOf(F.Store);
+  Result.Stores = {Result.At};
+  for (const ValueId Owner : F.Owners)
+    Result.Allocations.push_back(Ctx.locationOf(Owner));
+  Result.note(Result.Allocations[0], "the tensors are allocated here");
+  Result.Cure = D.OlderEntries ? Remedy::MoveToHost : Remedy::DropEntry;
+  traceLoop(Result, Ctx, F.Owners[0], F.Store);
+  Result.Message = Holder +
+                   " keeps the device tensors of every iteration until it "
+                   "is released, but ";
+  if (D.OlderEntries) {
+    Result.Message += "they are only read on the host";
+    Result.note(D.OnHost, "they are copied to the host here");
+    Result.repair(Result.At, "move each to the host as it is stored",
+                  moveToHost(Ctx, F), "each step would wait for its copy");
+    return Result;
+  }
+  Result.Message += D.Newest  ? "only its newest entry is read"
+                    : D.Count ? "only its size is read"
+                              : "it is never read";
+  Result.note(D.Newest ? D.Newest : D.Count, "it is read here");
+  // Clearing would break a count, a store by index, and one that reads the last
+  // entry.
+  const bool CanClear = !D.Count && !Ctx.Flow.instruction(F.Store).Key &&
+                        (!D.Newest || !Ctx.statementOf(F.Store) ||
+                         !Ctx.statementOf(F.Store)->Text.contains(D.Newest));
+  Result.repair(
+      Result.At, D.Newest ? "keep only the newest entry" : "drop the entries",
+      CanClear ? clearBefore(Ctx, F) : Edits(), "it changes the size");
+  return Result;
+}
+
+void findNeedlessGrowth(const Contexts &All, Findings &Found) {
+  for (const Context &Ctx : All.suspects())
+    for (const Fill &F : findFills(Ctx)) {
+      if (!F.Grows)
+        continue;
+      const ContainerLiveness H(Ctx, F.Container);
+      if (H.isShared() || H.hasIndirectUses(F.Loop) || H.hasTwinAt(F.Store) ||
+          Ctx.contains(F.Loop, [&](StepId S) {
+            return H.isDrain(S) ||
+                   (H.isRelease(S) && !Ctx.Flow.instruction(S).Assumed);
+          }))
+        continue;
+      const Demand D = demandEverywhere(All, Ctx, F, H);
+      if (!D.OlderEntries || (D.OnHost && !D.Device))
+        Found.push_back(describe(Ctx, F, D));
+    }
+}
+
+} // namespace tensorlife

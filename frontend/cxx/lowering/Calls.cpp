@@ -1,0 +1,336 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers calls of the user's code, and hands the others to a model.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/cxx/lowering/Emitter.h"
+#include "matchers/Library.h"
+#include "clang/AST/Attr.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+static CallSite describe(Emitter &Out, const CallExpr *E) {
+  CallSite C;
+  C.E = E;
+  C.Callee = E->getDirectCallee();
+  C.Name = nameOf(C.Callee);
+  C.Operator = C.Callee ? C.Callee->getOverloadedOperator() : OO_None;
+  for (const Expr *Arg : E->arguments())
+    if (!isa<CXXDefaultArgExpr>(Arg) || (C.Callee && !isLibrary(C.Callee)))
+      C.Args.push_back(Arg);
+
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(C.Callee);
+  if (const auto *Member = dyn_cast<CXXMemberCallExpr>(E)) {
+    C.Receiver = Member->getImplicitObjectArgument();
+  } else if (isa<CXXOperatorCallExpr>(E) && Method) {
+    C.Receiver = C.Args.front();
+    C.Args.erase(C.Args.begin());
+  }
+  if (!C.Receiver)
+    return C;
+
+  // The class that declares a method may be a base that we know nothing of.
+  const Expr *Object = C.Receiver->IgnoreParens();
+  while (const auto *Cast = dyn_cast<ImplicitCastExpr>(Object)) {
+    if (Cast->getCastKind() != CK_UncheckedDerivedToBase &&
+        Cast->getCastKind() != CK_DerivedToBase &&
+        Cast->getCastKind() != CK_NoOp)
+      break;
+    Object = Cast->getSubExpr()->IgnoreParens();
+  }
+  C.Receiver = Object;
+  const bool Arrow = Object->getType()->isPointerType();
+  C.ObjectType =
+      Arrow ? Object->getType()->getPointeeType() : Object->getType();
+  if (!Arrow)
+    C.Object = Out.place(Object);
+  else if (Out.kindOf(Object) == TypeKind::Pointer)
+    C.Object = Out.pointee(Object);
+  else
+    Out.read(UseKind::Data, Out.place(Object));
+  return C;
+}
+
+static bool isMutableReference(QualType T) {
+  return T->isLValueReferenceType() &&
+         !T.getNonReferenceType().isConstQualified();
+}
+
+/// Kernels and the functions of C libraries use memory that their caller owns.
+static bool onlyBorrows(const FunctionDecl *Callee) {
+  const StringRef Name = nameOf(Callee);
+  return Callee &&
+         (Callee->hasAttr<CUDAGlobalAttr>() ||
+          (isLibrary(Callee) && Callee->isExternC() &&
+           !Name.starts_with("Py") && !Name.contains_insensitive("free") &&
+           !Name.contains_insensitive("destroy")));
+}
+
+static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
+                        const Place &Object, Exprs Args) {
+  const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
+  if (Object)
+    Out.use(Method && Method->isConst() ? UseKind::Escape
+                                        : UseKind::EscapeMutable,
+            Object);
+  bool GetsModel = false;
+  for (auto [Index, Arg] : enumerate(Args)) {
+    const bool Mutable =
+        Callee && Index < Callee->getNumParams() &&
+        isMutableReference(Callee->getParamDecl(Index)->getType());
+    if (!Mutable && Out.kindOf(Arg) == TypeKind::Address && onlyBorrows(Callee))
+      Out.read(UseKind::Pass, Out.place(Arg));
+    else
+      Out.escape(Arg, Mutable);
+    // What std wraps, such as a packaged_task, may run under the user's guard.
+    if (Out.kindOf(Arg) == TypeKind::Callable && Callee && isLibrary(Callee) &&
+        !isStd(Callee) && !isTorch(Callee))
+      Out.read(UseKind::Callback, Out.place(Arg));
+    GetsModel |= moduleClassOf(Out, Arg) != nullptr;
+  }
+  if (GetsModel && Callee && (!isLibrary(Callee) || isStandIn(Callee)))
+    Out.use(UseKind::Train);
+  const bool IsQuery = Callee && !Object &&
+                       !Callee->getReturnType()->isVoidType() &&
+                       none_of(Args, [&](const Expr *Arg) {
+                         return Out.U.Types.involvesTorch(Arg->getType());
+                       });
+  if (!IsQuery && !(Callee && isLibrary(Callee)))
+    Out.use(UseKind::CallOut);
+  noteUnfollowedCall(Out, Callee, Args, IsQuery);
+}
+
+Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
+               ArrayRef<Place> Args) {
+  SmallVector<Place, 4> Pointers;
+  for (const Place &Arg : llvm::concat<const Place>(ArrayRef(Object), Args))
+    Pointers.push_back(Arg ? Out.addressOf(Arg) : Out.value(Origin::Unknown));
+  Instruction &Call = Out.emit(Opcode::Call, Out.temporary(), Pointers);
+  Call.Callee = Callee;
+  return Call.Dest;
+}
+
+static bool hasOverloadForRvalue(const FunctionDecl *Callee, unsigned Index) {
+  return Callee &&
+         llvm::any_of(Callee->getDeclContext()->getRedeclContext()->lookup(
+                          Callee->getDeclName()),
+                      [&](const NamedDecl *Namesake) {
+                        const FunctionDecl *Other = Namesake->getAsFunction();
+                        return Other && isa<FunctionDecl>(Namesake) &&
+                               !Other->isImplicit() &&
+                               Index < Other->getNumParams() &&
+                               Other->getParamDecl(Index)
+                                   ->getType()
+                                   ->isRValueReferenceType();
+                      });
+}
+
+/// Passes \p Args to \p Callee, or to the callable \p Object.
+static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
+                  Exprs Args, const FunctionDecl *Declaration,
+                  bool Virtual = false) {
+  // A callee that may keep a reference must get the original.
+  const bool MayKeepReferences =
+      !Declaration || isa<CXXConstructorDecl>(Declaration) ||
+      Declaration->getReturnType()->isReferenceType() ||
+      Out.kindOf(Declaration->getReturnType()) == TypeKind::Callable;
+  SmallVector<Place, 4> Passed, Lent;
+  SmallVector<VariableId, 0> Keys(1);
+  for (auto [Index, Arg] : enumerate(Args)) {
+    // A flag that the caller has changed is not the one that it was given.
+    const bool IsStale = Arg->getType()->isBooleanType() &&
+                         Out.Shape.isModified(namedValue(Arg));
+    Keys.push_back(IsStale ? VariableId() : Out.keyOf(Arg));
+    if (const std::optional<int64_t> Known = constantOf(Out, Arg)) {
+      Keys.back() = Out.temporary().Root;
+      Out.F.Variables[Keys.back()].Constant = Known;
+    }
+    const QualType Parameter =
+        Declaration && Index < Declaration->getNumParams()
+            ? Declaration->getParamDecl(Index)->getType()
+            : Arg->getType();
+    const bool ByValue =
+        Declaration ? !Parameter->isReferenceType() : Arg->isPRValue();
+    const bool ReadOnly = Parameter.getNonReferenceType().isConstQualified() &&
+                          !MayKeepReferences &&
+                          Out.kindOf(Arg) == TypeKind::Tensor;
+    Place Value = Out.isTracked(Arg) ? Out.place(Arg) : Place();
+    // The copy gives a fix at this call something to detach.
+    if (Value && (ByValue || ReadOnly)) {
+      const bool StandsIn = !ByValue && !Out.isTemporary(Value);
+      if (StandsIn)
+        Lent.push_back(Value);
+      Value = Out.temporary();
+      if (Instruction *Copy = Out.store(Value, Arg)) {
+        Copy->StandsIn = StandsIn;
+        if (Copy->Source && Arg->IgnoreImplicit()->isLValue())
+          Out.F.Sites[Copy->Source].PicksOverload =
+              hasOverloadForRvalue(Declaration, Index);
+      }
+    }
+    Passed.push_back(Value);
+  }
+  const Place Result = callWith(Out, Callee, Object, Passed);
+  Instruction &Call = Out.F.Blocks[Out.Current].Instructions.back();
+  Call.KeyArgs = std::move(Keys);
+  Call.IsVirtual = Virtual;
+  for (const Expr *Arg : Args)
+    if (const Place Pointer = allocationBehind(Out, Arg))
+      Call.Subject = Pointer;
+  for (const Place &Original : Lent)
+    Out.read(UseKind::Count, Original);
+  return Result;
+}
+
+Place callFunction(Emitter &Out, const FunctionDecl *Callee,
+                   const Place &Object, Exprs Args, bool Virtual) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+  const bool IsOfModule = Method && isModuleClass(Method->getParent());
+  auto CallUnknown = [&] {
+    if (IsOfModule && nameOf(Callee) == "forward")
+      return modelForward(Out, Object, Method->getFunctionObjectParameterType(),
+                          Args)
+          .Where;
+    callUnknown(Out, Callee, Object, Args);
+    return Out.value(Origin::Unknown);
+  };
+
+  const FunctionId Target = Out.U.functionFor(Callee);
+  // What the compiler writes for a class with no tensors leaves ours alone.
+  if (!Target)
+    return Callee->isDefaulted() && Args.empty() ? Out.temporary()
+                                                 : CallUnknown();
+  if (!Virtual && !Out.U.awaitsLinker(Target))
+    return call(Out, Target, Object, Args, Callee);
+
+  // Both forms are written, and the linker drops the one that doesn't apply.
+  const llvm::SaveAndRestore Either(Out.Assumes, Target);
+  Out.IfDefined = true;
+  const Place Result = call(Out, Target, Object, Args, Callee, Virtual);
+  Out.IfDefined = false;
+  const size_t First = Out.F.Blocks[Out.Current].Instructions.size();
+  Out.store(Result, CallUnknown());
+  for (Instruction &I :
+       llvm::drop_begin(Out.F.Blocks[Out.Current].Instructions, First))
+    I.IsVirtual = Virtual && !IsOfModule;
+  return Result;
+}
+
+/// Whether \p Best takes \p Args unconverted wherever it differs from \p Other,
+/// and it does differ.
+static bool fitsBetter(const FunctionDecl *Best, const FunctionDecl *Other,
+                       Exprs Args) {
+  bool Differs = false;
+  for (auto [Parameter, Rival, Arg] :
+       zip(Best->parameters(), Other->parameters(), Args)) {
+    if (takesExactly(Parameter, Rival->getType()))
+      continue;
+    if (!takesExactly(Parameter, Arg->getType()))
+      return false;
+    Differs = true;
+  }
+  return Differs;
+}
+
+const FunctionDecl *pickOverload(Emitter &Out,
+                                 ArrayRef<const FunctionDecl *> Candidates,
+                                 Exprs Args) {
+  const auto Viable =
+      llvm::make_filter_range(Candidates, [&](const FunctionDecl *Candidate) {
+        return !Candidate->isDeleted() &&
+               Args.size() <= Candidate->getNumParams() &&
+               Args.size() >= Candidate->getMinRequiredArguments() &&
+               all_of(zip(Candidate->parameters(), Args), [&](auto Pair) {
+                 auto [Parameter, Arg] = Pair;
+                 return Out.kindOf(Parameter->getType()) == Out.kindOf(Arg);
+               });
+      });
+  for (const FunctionDecl *Best : Viable)
+    if (all_of(Viable, [&](const FunctionDecl *Other) {
+          return Other == Best || fitsBetter(Best, Other, Args);
+        }))
+      return Best;
+  return nullptr;
+}
+
+static bool isVirtualCall(const CallSite &C) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
+  const auto *Member = dyn_cast<MemberExpr>(C.E->getCallee()->IgnoreParens());
+  return Method && Method->isVirtual() && !(Member && Member->hasQualifier()) &&
+         Method->getDevirtualizedMethod(C.Receiver, false) != Method;
+}
+
+static Operand lowerUserCall(Emitter &Out, const CallSite &C) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(C.Callee);
+  if (isa_and_nonnull<CXXConversionDecl>(Method) &&
+      Method->getParent()->isLambda())
+    return C.Object;
+
+  return Out.resultOf(
+      C.E, callFunction(Out, C.Callee, C.Object, C.Args, isVirtualCall(C)));
+}
+
+static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
+  if (C.Operator != OO_Equal || className(C.ObjectType) == "device_reference" ||
+      !(isLibrary(C.Callee) || C.Callee->isDefaulted()))
+    return false;
+  // Assigning to a temporary tensor, such as t[i], copies data in place.
+  const TypeKind Kind = Out.kindOf(C.ObjectType);
+  return Kind != TypeKind::Untracked &&
+         className(C.ObjectType) != "ListElementReference" &&
+         (Kind != TypeKind::Tensor ||
+          cast<CXXMethodDecl>(C.Callee)->getRefQualifier() != RQ_RValue);
+}
+
+static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
+  if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable)
+    return Out.resultOf(C.E, call(Out, {}, C.Object, C.Args, nullptr));
+  for (const auto Model : {modelThreadCall, modelModuleCall, modelContainerCall,
+                           modelStdCall, modelCudaCall, modelTensorCall})
+    if (const Modelled Result = Model(Out, C))
+      return *Result;
+
+  const bool IsPlain = !Out.U.Types.isTracked(C.ObjectType);
+  callUnknown(Out, C.Callee, IsPlain ? Place() : C.Object, C.Args);
+  return Out.unknownResult(C.E);
+}
+
+Operand lowerCall(Emitter &Out, const CallExpr *E) {
+  const CallSite C = describe(Out, E);
+  if (!C.Callee) {
+    const Place Callable = Out.place(E->getCallee());
+    if (Callable && !C.Receiver)
+      return Out.resultOf(E, call(Out, {}, Callable, C.Args, nullptr));
+    callUnknown(Out, nullptr, C.Object, C.Args);
+    return Out.unknownResult(E);
+  }
+  if (C.Callee->isNoReturn() && (isTorch(C.Callee) || !isLibrary(C.Callee)))
+    Out.use(UseKind::Throw);
+  for (const auto Model :
+       {modelSwitchCall, modelStreamCall, modelBufferCall, modelDeclaredCall})
+    if (const Modelled Result = Model(Out, C))
+      return *Result;
+  if (isMemberwiseAssignment(Out, C)) {
+    Out.assign(C.Receiver, C.Object, C.Args[0]);
+    return C.Object;
+  }
+  if (isLibrary(C.Callee))
+    return lowerLibraryCall(Out, C);
+  // CUDA's headers, too, often come through a plain -I.
+  if (!C.Callee->getDeclContext()->isRecord() &&
+      (C.Callee->isExternC() || C.Callee->isTemplateInstantiation()))
+    if (const Modelled Result = modelCudaCall(Out, C))
+      return *Result;
+  return lowerUserCall(Out, C);
+}
+
+} // namespace tensorlife

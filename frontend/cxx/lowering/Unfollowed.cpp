@@ -1,0 +1,98 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Marks the places where code runs that the facts do not describe. No edit
+/// that such code could notice is proven safe.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/cxx/lowering/Emitter.h"
+#include "matchers/Effects.h"
+#include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
+
+using namespace clang;
+
+namespace tensorlife {
+
+/// Whether a library that is given a \p T can reach the project's code by it.
+static bool carriesCode(Emitter &Out, QualType T) {
+  while (T->isPointerType() || T->isReferenceType())
+    T = T->getPointeeType();
+  const TypeKind Kind = Out.kindOf(T);
+  if (Kind == TypeKind::Callable || Kind == TypeKind::Module)
+    return true;
+  const CXXRecordDecl *Class = classOf(T);
+  if (!Class || isLibrary(Class))
+    return any_of(typeArguments(T),
+                  [&](QualType Part) { return carriesCode(Out, Part); });
+  return Kind != TypeKind::Untracked ||
+         (Class->hasDefinition() &&
+          any_of(Class->methods(), [&](const CXXMethodDecl *Method) {
+            return bool(Out.U.relevanceOf(Method));
+          }));
+}
+
+void noteUnfollowedCall(Emitter &Out, const FunctionDecl *Callee, Exprs Args,
+                        bool IsQuery) {
+  if (!Callee || any_of(Args, [&](const Expr *Arg) {
+        return carriesCode(Out, Arg->getType());
+      })) {
+    Out.use(UseKind::Unfollowed);
+  } else if (isLibrary(Callee)) {
+    const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+    if (readsGradMode(Callee))
+      Out.use(UseKind::ReadGradMode);
+    else if (!ignoresGradMode(Callee) ||
+             (Method &&
+              carriesCode(Out, Method->getFunctionObjectParameterType())))
+      Out.use(UseKind::Unfollowed);
+  } else if (Out.Assumes) {
+    // The choice of a device is taken not to depend on autograd.
+    if (!IsQuery || Out.kindOf(Callee->getReturnType()) != TypeKind::Settings)
+      Out.use(IsQuery ? UseKind::Query : UseKind::Unfollowed);
+  } else if (!Callee->hasBody() && !Callee->getBuiltinID() &&
+             !Callee->isDefaulted()) {
+    Out.use(UseKind::Unfollowed);
+  }
+}
+
+void noteDestructor(Emitter &Out, QualType Type, const Place &Object) {
+  if (Out.U.runsActiveDestructor(Type))
+    Out.use(UseKind::Unfollowed, Object ? ArrayRef(Object) : ArrayRef<Place>());
+}
+
+void noteHeapObject(Emitter &Out, QualType Type, Exprs Args) {
+  const StringRef Class = className(Type);
+  if (Class == "weak_ptr" ||
+      (Class == "shared_ptr" && Args.size() > 1 &&
+       !deleterOnlyFrees(Args[1]->getType())) ||
+      runsDestructor(Type, [](const CXXDestructorDecl *) { return true; }))
+    Out.use(UseKind::WatchLifetime);
+}
+
+void lowerUnvisited(Emitter &Out, const Expr *E) {
+  anyWithin(E, [&](const Stmt *Part) {
+    const auto *Ref = dyn_cast<DeclRefExpr>(Part);
+    if (!Ref)
+      return false;
+    const auto *Var = dyn_cast<VarDecl>(Ref->getDecl());
+    const auto *Callee = dyn_cast<FunctionDecl>(Ref->getDecl());
+    if (Var && Var->hasGlobalStorage() && !Var->getType().isConstQualified() &&
+        Out.kindOf(Ref) != TypeKind::Settings)
+      Out.read(UseKind::EscapeMutable, Out.placeOf(Var));
+    else if (Callee && readsGradMode(Callee))
+      Out.use(UseKind::ReadGradMode);
+    else if (Callee && !isLibrary(Callee) &&
+             Out.kindOf(Callee->getReturnType()) != TypeKind::Settings &&
+             (!Callee->hasBody() || Out.U.relevanceOf(Callee)))
+      Out.use(UseKind::Unfollowed);
+    return false;
+  });
+}
+
+} // namespace tensorlife

@@ -1,0 +1,263 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowered functions and classes: plain data that outlives the AST.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_IR_PROGRAM_H
+#define TENSORLIFE_IR_PROGRAM_H
+
+#include "ir/Instruction.h"
+#include "llvm/ADT/StringMap.h"
+#include <optional>
+
+namespace tensorlife {
+
+/// How the linker knows an entity again in another translation unit.
+struct Linkage {
+  std::string Symbol; ///< Empty if no other unit can have it.
+  Location Declared;  ///< The first declaration.
+  Location Defined;   ///< None if this unit has no definition.
+};
+
+struct Global {
+  Linkage Link;
+  std::string Name;
+  bool InHeader = false;
+  bool IsExternal = false; ///< Another file could declare it.
+  /// Code that Clang did not understand names it, or it has a destructor.
+  bool HasLostUsers = false;
+  llvm::SmallVector<FunctionId, 2> Users;
+};
+using GlobalId = Id<Global>;
+
+enum class Storage : uint8_t { Local, Reference, Temporary, Result, Global };
+
+struct Variable {
+  Storage Kind = Storage::Temporary;
+  std::string Name;
+  ScopeId In;
+  GlobalId Shared;
+  std::optional<int64_t> Constant; ///< An integer argument's known value.
+  bool Counts = false; ///< An integer or an iterator that only ever goes up.
+  /// For a reference that could as well be a shallow copy: its `&`.
+  Location Ampersand = {};
+};
+
+struct Scope {
+  enum KindType : uint8_t {
+    Body,
+    Loop,
+    Reentry, ///< Stands for unknown callers, who may call again and again.
+    Try,
+    Parallel ///< Other threads run it too, as OpenMP's do.
+  };
+  KindType Kind = Body;
+  ScopeId Parent;
+  Location At;
+  VariableId Counter = {}; ///< What only a for loop's header counts up.
+  StatementId Last = {};   ///< Of a loop's braced body.
+};
+
+/// Under what condition a statement runs.
+enum class Condition : uint8_t {
+  Always,
+  Once,
+  IfMissing, ///< After a negated query, which is how lazy set-up looks.
+  Sometimes
+};
+
+struct Statement {
+  enum KindType : uint8_t {
+    Other,
+    Expression,
+    Declaration,
+    Branch,
+    Return,
+    Break,
+    Continue
+  };
+
+  KindType Kind = Other;
+  Range Text;
+  StatementId Parent;
+  /// The braces that it stands in. None if a label there rules out adding a
+  /// declaration.
+  Range Block;
+  Range Initializer; ///< Of its one variable, if a lambda could return that.
+  std::vector<std::string> Tested; ///< The names in a branch's condition.
+  bool TestsFlag = false;          ///< That condition is a plain variable.
+  bool TestsStatus = false;        ///< It looks at the status of a CUDA call.
+  unsigned PreviousEnd = 0;        ///< Where the token before it ends.
+  unsigned HeaderStart = 0; ///< Where the branch or loop around it starts.
+  ScopeId In;
+  bool Editable = false;    ///< False inside a macro.
+  bool NeedsBraces = false; ///< The unbraced body of a branch or a loop.
+  Condition Runs = Condition::Always;
+
+  bool isJump() const { return Kind >= Return; }
+};
+
+/// An expression whose value is copied, and the edit that would detach it.
+struct Site {
+  Location At;
+  llvm::SmallVector<Edit, 2> Detach; ///< Empty if it can't be edited.
+  bool IsTensor = true;              ///< Otherwise an aggregate of tensors.
+  bool InMacro = false;              ///< An argument of a macro.
+  bool PicksOverload = false; ///< A temporary would go to another function.
+};
+
+/// A spelling of a place that can be evaluated again.
+struct Name {
+  Place Where;
+  std::string Text;
+  std::string Release; ///< The statement that empties it, if there is one.
+  /// Why an early release could be observed; empty if its type rules that out.
+  std::string Hazard;
+  /// Its type does not show all that runs when its contents die.
+  bool HidesDestructor = false;
+  bool Owns = true;      ///< False for a raw pointer or a view.
+  bool IsFixed = true;   ///< No variable picks an entry on the way.
+  bool MayShift = false; ///< Its own statement may change such a variable.
+
+  Range Visible;                      ///< The scope of its variable.
+  llvm::SmallVector<Range, 0> Hidden; ///< Where another variable has that name.
+
+  bool isVisibleAt(Location L) const {
+    return Visible.contains(L) &&
+           llvm::none_of(Hidden, [&](Range R) { return R.contains(L); });
+  }
+};
+
+using BlockId = Id<struct Block>;
+struct Block {
+  std::vector<Instruction> Instructions;
+  llvm::SmallVector<BlockId, 2> Successors;
+};
+
+struct Function {
+  static constexpr BlockId Entry{0}, Exit{1};
+
+  Linkage Link;
+  std::string Spelling;
+  Range Text;
+  std::string GuardType; ///< How libtorch's no-grad guard is spelled in it.
+  std::vector<std::string> NamesInMacros; ///< Those that Text does not show.
+  IdVector<Block> Blocks;
+  IdVector<Variable> Variables;
+  IdVector<Scope> Scopes;
+  IdVector<Statement> Statements;
+  IdVector<Site> Sites;
+  IdVector<Name> Names;
+  llvm::SmallVector<NameId, 0> Containers;
+
+  /// Pointers to the receiver and then to each argument.
+  llvm::SmallVector<VariableId, 4> Parameters;
+  /// For each of Parameters: its key variable, if it is an integer.
+  llvm::SmallVector<VariableId, 4> KeyParameters;
+  VariableId Result;
+
+  Id<struct Class> Owner;
+  llvm::SmallVector<FunctionId, 0> Overrides; ///< Directly or not.
+  /// Set by the linker: its overriders, or the definitions that it may have.
+  llvm::SmallVector<FunctionId, 0> Alternatives;
+  /// How many functions share this text, as instantiations of a template.
+  unsigned Instantiations = 1;
+  bool IsRelevant = true; ///< It, or a callee, touches libtorch or CUDA.
+  bool MayMatter = true;  ///< It is given something that does.
+  bool IsDefined = true;
+  bool IsMain = false;
+  bool IsTemplate = false;
+  bool IsConstructor = false;
+  bool IsDestructor = false;
+  bool IsLambda = false;
+  bool IsPrivate = false;
+  bool InHeader = false;
+  /// A library's virtual method, extern "C", or with its address taken.
+  bool HasHiddenCallers = false;
+  bool IsBoundToPython = false; ///< Those callers start with autograd on.
+  /// A caller that we can't follow, such as code that Clang did not understand,
+  /// may hold a guard.
+  bool HasLostCallers = false;
+  bool IsPartial = false;  ///< Clang did not understand all of it.
+  std::string NotAnalysed; ///< Why the body is missing, if it is.
+
+  /// The innermost scope around \p S that starts threads, if there is one.
+  ScopeId threadsOf(ScopeId S) const {
+    while (S && Scopes[S].Kind != Scope::Parallel)
+      S = Scopes[S].Parent;
+    return S;
+  }
+
+  /// Whether it is main(), or an entry point like it.
+  bool runsOnce() const {
+    return IsMain || (!Owner && !IsLambda && Parameters.size() == 1 &&
+                      !InHeader && !HasHiddenCallers);
+  }
+};
+
+struct Class {
+  Linkage Link;
+  bool InHeader = false;
+  bool IsModule = false;
+
+  bool HasUnseenMethods = false;
+  bool IsExtensible = false; ///< It has friends or member templates.
+  llvm::SmallVector<FunctionId, 0> DeclaredMethods; ///< Those with no body.
+  llvm::SmallVector<Selector, 4> ExposedFields;
+};
+using ClassId = Id<Class>;
+
+struct SelectorName {
+  std::string Text;
+};
+
+/// The facts of one translation unit or, once linked, of many. Only a linked
+/// program can be analysed.
+class Program {
+public:
+  Program();
+
+  Selector field(llvm::StringRef Name);
+  Selector tupleMember(unsigned Index) { return field(std::to_string(Index)); }
+
+  /// The field's name, or nothing for a selector that the user never wrote.
+  llvm::StringRef spelling(Selector S) const;
+
+  /// The functions with a body that \p Call may run, unless through a callable.
+  llvm::SmallVector<FunctionId, 1> calleesOf(const Instruction &Call) const;
+
+  llvm::StringRef text(Range R) const {
+    return Files[R.Begin.File].Text.slice(R.Begin.Offset, R.End);
+  }
+
+  const IdVector<SelectorName> &selectors() const { return SelectorNames; }
+
+  /// Whether the project has no other file, which could hold another caller.
+  bool IsWhole = false;
+  bool MovesModel = false; ///< Whether any function moves one to a device.
+  bool Trains = false;     ///< Whether any function may train one.
+  /// It is whole, calls eval(), and wants a gradient nowhere.
+  bool OnlyServes = false;
+  bool UnseenMayTrain = false; ///< Code that the build leaves out.
+  IdVector<SourceFile> Files;
+  IdVector<Function> Functions;
+  IdVector<Class> Classes;
+  IdVector<Global> Globals;
+  std::vector<UnseenCode> Unseen;
+  /// Each instantiation of a header's template, lowered or not.
+  std::vector<Linkage> Instances;
+
+private:
+  IdVector<SelectorName> SelectorNames;
+  llvm::StringMap<Selector> Selectors;
+};
+
+} // namespace tensorlife
+
+#endif // TENSORLIFE_IR_PROGRAM_H

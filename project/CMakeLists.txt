@@ -1,0 +1,29 @@
+tensorlife_add_library(tensorlife-project
+  USES clang support matchers ir frontend checks report
+  SOURCES
+    Configuration.cpp
+    CopiedDatabase.cpp
+    Coverage.cpp
+    Extraction.cpp
+    FactsFile.cpp
+    NearbyDatabases.cpp
+    Project.cpp
+    Selection.cpp
+    StoredProject.cpp
+    Translation.cpp
+    UnknownNames.cpp
+    delivery/Delivery.cpp
+    delivery/Outcome.cpp
+    delivery/Reporter.cpp
+    fixes/EditedText.cpp
+    fixes/FixApplier.cpp
+    fixes/FixRounds.cpp
+    fixes/Recheck.cpp
+    fixes/Territory.cpp
+    join/Focus.cpp
+    join/GuardedJoin.cpp
+    join/Join.cpp
+    join/ProjectJoin.cpp
+    since/Change.cpp
+    since/OldFindings.cpp
+    since/OldTree.cpp)

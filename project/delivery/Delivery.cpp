@@ -1,0 +1,256 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The steps between the last file's analysis and the closing line.
+///
+//===----------------------------------------------------------------------===//
+
+#include "project/delivery/Delivery.h"
+#include "project/delivery/Outcome.h"
+#include "report/Formats.h"
+#include "support/OutputFile.h"
+#include "support/Paths.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+static Error verify(const DeliveryOptions &O) {
+  const bool Writes = O.NewBaselinePath.has_value();
+  const std::pair<bool, StringRef> Conflicts[] = {
+      {O.PrintsPatch && O.AppliesFixes, "--diff and --fix"},
+      {O.PrintsPatch && O.Format != ReportFormat::Text, "--diff and --format"},
+      {O.ExportPath == "-" && !O.printsText(),
+       "--export-fixes=- and another report on standard output"},
+      {Writes && O.BaselinePath, "--write-baseline and --baseline"},
+      {Writes && O.Since, "--write-baseline and --since"},
+      {Writes && O.AppliesFixes, "--write-baseline and --fix"},
+      {Writes && O.PrintsPatch, "--write-baseline and --diff"}};
+  for (const auto &[AreGiven, Flags] : Conflicts)
+    if (AreGiven)
+      return createStringError(Flags + " exclude each other; give only one");
+  if (O.TakesSuggestions && !O.fixes())
+    return createStringError("--unsafe-fixes does nothing alone; add --diff to "
+                             "see them, or --fix to apply them");
+  for (const std::string &Trace : O.Traces)
+    if (!sys::fs::exists(Trace))
+      return createStringError("there is no trace at '" + Trace +
+                               "'; 'tensorlife run --trace PATH' records one");
+  if (O.ExportPath.empty())
+    return Error::success();
+  if (Error E = verifyDistinct(O.ExportPath, O.NewBaselinePath.value_or(""),
+                               "--export-fixes and --write-baseline"))
+    return E;
+  return verifyOutput(O.ExportPath, "--export-fixes", [](StringRef Text) {
+    return Text.starts_with("---\nMainSourceFile:");
+  });
+}
+
+Error Delivery::prepare() {
+  if (Error E = verify(Options))
+    return E;
+  if (Options.BaselinePath)
+    return Baseline::read(*Options.BaselinePath).moveInto(Accepted);
+  if (Options.NewBaselinePath)
+    return Baseline::readToReplace(*Options.NewBaselinePath).moveInto(Accepted);
+  return Error::success();
+}
+
+void Delivery::addOldFindings(ArrayRef<Identity> Found) {
+  append_range(OldFindings, Found);
+}
+
+std::vector<Identity> Delivery::identities() const {
+  std::vector<Identity> Ids;
+  Ids.reserve(Run.All.Findings.size());
+  for (const Result &R : Run.All.Findings)
+    Ids.push_back(R.Id);
+  return Ids;
+}
+
+Error Delivery::addCosts() {
+  std::vector<Result> &Findings = Run.All.Findings;
+  std::vector<const Report *> Details;
+  Details.reserve(Findings.size());
+  for (const Result &R : Findings)
+    Details.push_back(&R.Detail);
+  Expected<Savings> Measured = measureSavings(Options.Traces, Details);
+  if (!Measured)
+    return Measured.takeError();
+
+  for (const std::string &Warning : Measured->Warnings)
+    Run.addWarning(Warning);
+  for (auto [R, Cost] : zip_equal(Findings, Measured->ByFinding))
+    R.Cost = Cost;
+  Run.All.Unexplained = std::move(Measured->Unexplained);
+  auto Rank = [](const Result &R) {
+    const Saving Cost = R.Cost.value_or(Saving());
+    return std::tuple(R.Cost.has_value(), Cost.OffPeakTogetherBytes,
+                      Cost.OffPeakBytes, Cost.HeldBytes);
+  };
+  stable_sort(Findings, [&](const Result &A, const Result &B) {
+    return Rank(A) > Rank(B);
+  });
+  return Error::success();
+}
+
+/// Takes the entries that have a partner among \p Ids out of \p Listed.
+Matches Delivery::match(ArrayRef<Identity> Ids, std::vector<Identity> &Listed,
+                        SourceTexts &Texts) const {
+  std::vector<Identity> Old = OldFindings;
+  Matches Result = takeMatches(Old, Ids, Texts);
+  const Matches InBaseline = takeMatches(Listed, Ids, Texts);
+  Result.Known |= InBaseline.Known;
+  Result.Worse |= InBaseline.Worse;
+  Result.Worse.reset(Result.Known);
+  return Result;
+}
+
+std::vector<Identity> Delivery::listedFindings() const {
+  return Accepted ? Accepted->findings(Run.All.Root) : std::vector<Identity>();
+}
+
+void Delivery::leaveOutKnown() {
+  std::vector<Identity> Listed = listedFindings();
+  if (any_of(Listed, [](const Identity &Id) { return !Id.Weight; }))
+    Run.addNote("the baseline does not say how bad its findings were, so it "
+                "cannot tell if one got worse; --write-baseline updates it");
+  const Matches Found = match(identities(), Listed, Run.Texts);
+  const size_t Gone =
+      count_if(Listed, [&](const Identity &Id) { return Run.covers(Id); });
+  if (Gone && Run.All.isComplete())
+    Run.addNote("the baseline lists " + counted(Gone, "finding") +
+                " that the code no longer has; --write-baseline updates it");
+  if (Found.Worse.any())
+    Run.addNote("reporting " + counted(Found.Worse.count(), "known finding") +
+                " that got worse");
+
+  std::vector<Result> New;
+  for (auto [I, R] : enumerate(Run.All.Findings))
+    if (!Found.Known[I])
+      New.push_back(std::move(R));
+  Run.All.Findings = std::move(New);
+  Run.All.Known = Found.Known.count();
+}
+
+Error Delivery::writeBaseline() {
+  const std::string &Path = *Options.NewBaselinePath;
+  if (!Run.All.isComplete())
+    return createStringError("'" + Path +
+                             "' was not written, because it would miss "
+                             "findings; correct the errors above");
+
+  // A run on some files or some checks says nothing of the others.
+  std::vector<Identity> Listed = identities();
+  std::vector<Identity> Earlier = listedFindings();
+  takeMatches(Earlier, Listed, Run.Texts);
+  erase_if(Earlier, [&](const Identity &Id) {
+    return Run.covers(Id) || !sys::fs::exists(Id.Path);
+  });
+  append_range(Listed, Earlier);
+  if (Error E = Accepted->write(Listed, Run.All.Root))
+    return E;
+
+  Run.All.Known = std::exchange(Run.All.Findings, {}).size();
+  std::string Message =
+      "wrote " + counted(Run.All.Known, "finding") + " to '" + Path + "'";
+  if (!Earlier.empty())
+    Message += ", and kept " + std::to_string(Earlier.size()) +
+               " that this run did not look for";
+  Run.addNote(Message);
+  return Error::success();
+}
+
+Reports Delivery::withoutKnown(Reports Found, const Drafts &Edited) const {
+  SourceTexts Texts(Edited);
+  std::vector<Identity> Ids, Listed = listedFindings();
+  for (const Report &Finding : Found)
+    Ids.push_back(identify(Finding, Texts));
+  BitVector IsNew = match(Ids, Listed, Texts).Known;
+  Reports New;
+  for (const unsigned I : IsNew.flip().set_bits())
+    New.push_back(std::move(Found[I]));
+  return New;
+}
+
+void Delivery::fix(const Territory &Own, Recheck Check) {
+  Reports Found;
+  for (const Result &R : Run.All.Findings)
+    Found.push_back(R.Detail);
+  if (Found.empty())
+    return;
+
+  auto CheckForNew = [&](const Drafts &Edited) -> Expected<Reports> {
+    Expected<Reports> All = Check(Edited);
+    if (!All)
+      return All;
+    return withoutKnown(std::move(*All), Edited);
+  };
+  FixApplier Applier(Run.Analysed, Options.PrintsPatch ? FixApplier::Showing
+                                                       : FixApplier::Writing);
+  const size_t Gone =
+      FixRounds(Applier, Own, Options.TakesSuggestions, CheckForNew, Run)
+          .run(std::move(Found));
+
+  const std::string Share = std::to_string(Gone) + " of " +
+                            counted(Run.All.Findings.size(), "finding");
+  if (Options.PrintsPatch) {
+    const std::string Folder = Applier.printPatch(Run.All.Root, outs());
+    Run.addNote(
+        "the patch fixes " + Share +
+        (Folder == currentFolder() ? "" : "; apply it in '" + Folder + "'"));
+    return;
+  }
+  // The report is written afterwards, and is about the text as it was.
+  for (const auto &Draft : Applier.drafts())
+    Run.Texts.textOf(Draft.first());
+  if (Error E = Applier.write())
+    Run.addProblem(std::move(E));
+  else
+    Run.addNote("fixed " + Share);
+}
+
+bool Delivery::select() {
+  // A known finding still explains its growth, so this comes first.
+  if (!Options.Traces.empty())
+    Run.addProblem(addCosts());
+  if (Options.NewBaselinePath)
+    return false;
+  leaveOutKnown();
+  return !Run.All.Findings.empty();
+}
+
+void Delivery::deliver() {
+  if (Options.NewBaselinePath)
+    Run.addProblem(writeBaseline());
+  Run.printFindings();
+  if (Run.All.Known && !Options.NewBaselinePath)
+    Run.addNote("left out " + counted(Run.All.Known, "known finding"));
+  if (!Options.ExportPath.empty())
+    Run.exportFixes(Options.ExportPath);
+}
+
+static ReportWriter *writerOf(ReportFormat Format) {
+  switch (Format) {
+  case ReportFormat::Text:
+    return nullptr;
+  case ReportFormat::Json:
+    return writeJson;
+  case ReportFormat::Sarif:
+    return writeSarif;
+  case ReportFormat::GitHub:
+    return writeGitHub;
+  case ReportFormat::GitLab:
+    return writeGitLab;
+  }
+  llvm_unreachable("unknown format");
+}
+
+void Delivery::writeReport() {
+  if (ReportWriter *Write = writerOf(Options.Format))
+    Write(Run.All, Run.Texts, outs());
+}

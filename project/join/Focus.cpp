@@ -1,0 +1,117 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Runs the checks on the contexts that can reach the given files.
+///
+//===----------------------------------------------------------------------===//
+
+#include "project/join/Focus.h"
+#include "checks/Checks.h"
+#include "ir/NotAnalysed.h"
+#include "llvm/ADT/DenseSet.h"
+
+using namespace llvm;
+using namespace tensorlife;
+
+using FunctionIds = SmallVector<FunctionId, 4>;
+
+/// Includes the closures that \p F makes, since any callee may run them.
+static FunctionIds calleesOf(const Function &F, const Program &P) {
+  FunctionIds Callees;
+  for (const Block &B : F.Blocks)
+    for (const Instruction &I : B.Instructions)
+      if (I.Callee && I.Kind == Opcode::Closure)
+        Callees.push_back(I.Callee);
+      else
+        append_range(Callees, P.calleesOf(I));
+  return Callees;
+}
+
+/// Whether \p I can be what a finding is about. A default constructor or a
+/// getter of a number has no such instruction.
+static bool handlesMemory(const Function &F, const Instruction &I) {
+  switch (I.Kind) {
+  case Opcode::Copy:
+    return F.Variables[I.Args[0].Root].Kind != Storage::Temporary ||
+           is_contained(I.Args[0].Path, Pointee);
+  case Opcode::Compute:
+    return I.Op.From != Origin::Initial && I.Op.From != Origin::Unknown;
+  case Opcode::Call:
+    return !I.Callee;
+  default:
+    return I.Kind == Opcode::Mutate || I.Kind == Opcode::SetMode;
+  }
+}
+
+static bool hasInstruction(const Function &F,
+                           function_ref<bool(const Instruction &)> Matches) {
+  return any_of(F.Blocks, [&](const Block &B) {
+    return any_of(B.Instructions, Matches);
+  });
+}
+
+static DenseSet<FunctionId> reachable(FunctionIds Pending,
+                                      ArrayRef<FunctionIds> Edges) {
+  DenseSet<FunctionId> Reached;
+  while (!Pending.empty())
+    if (const FunctionId Next = Pending.pop_back_val();
+        Reached.insert(Next).second)
+      append_range(Pending, Edges[Next.index()]);
+  return Reached;
+}
+
+std::optional<Findings>
+tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
+                        function_ref<bool(StringRef)> IsEnabled) {
+  DenseSet<FileId> Files;
+  for (const FileId File : P.Files.ids())
+    if (binary_search(Paths, P.Files[File].Path))
+      Files.insert(File);
+  auto IsInFocus = [&](Location L) { return L && Files.contains(L.File); };
+
+  std::vector<FunctionIds> Callees, Callers(P.Functions.size());
+  FunctionIds Inside, Handling;
+  for (const FunctionId Id : P.Functions.ids()) {
+    const Function &F = P.Functions[Id];
+    for (const FunctionId Callee : Callees.emplace_back(calleesOf(F, P)))
+      Callers[Callee.index()].push_back(Id);
+    if (hasInstruction(F,
+                       [&](const Instruction &I) { return IsInFocus(I.At); }))
+      Inside.push_back(Id);
+    if (hasInstruction(
+            F, [&](const Instruction &I) { return handlesMemory(F, I); }))
+      Handling.push_back(Id);
+  }
+  // Every program of a project may run the trivial parts of a shared header.
+  const DenseSet<FunctionId> Active = reachable(Handling, Callers);
+  erase_if(Inside, [&](FunctionId Id) { return !Active.contains(Id); });
+
+  const DenseSet<FunctionId> Leading = reachable(Inside, Callers);
+  FunctionIds LeftOut;
+  Findings Found = runChecks(P, IsEnabled, [&](const Function &Driver) {
+    const FunctionIds Entries = calleesOf(Driver, P);
+    if (any_of(Entries, [&](FunctionId F) { return Leading.contains(F); }))
+      return true;
+    append_range(LeftOut, Entries);
+    return false;
+  });
+
+  const DenseSet<FunctionId> Shared = reachable(LeftOut, Callees);
+  auto IsShared = [&](Location L) {
+    return any_of(Shared, [&](FunctionId Id) {
+      return P.Functions[Id].Text.contains(L);
+    });
+  };
+  erase_if(Found, [&](const Finding &F) {
+    return !IsInFocus(F.At) &&
+           StringRef(F.Message).starts_with(NotAnalysedPrefix);
+  });
+  if (any_of(placesOf(Found), IsShared))
+    return std::nullopt;
+  erase_if(Found, [&](const Finding &F) { return !IsInFocus(F.At); });
+  return Found;
+}

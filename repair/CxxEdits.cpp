@@ -1,0 +1,280 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Writes edits in the file's own style.
+///
+//===----------------------------------------------------------------------===//
+
+#include "repair/CxxEdits.h"
+#include "support/Identifiers.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+static size_t startOfLine(StringRef File, size_t Offset) {
+  return File.take_front(Offset).find_last_of("\r\n") + 1;
+}
+
+/// Where the text of the line ends that \p Offset is in.
+static size_t endOfLine(StringRef File, size_t Offset) {
+  return std::min(File.find_first_of("\r\n", Offset), File.size());
+}
+
+static size_t startOfNextLine(StringRef File, size_t Offset) {
+  const size_t End = endOfLine(File, Offset);
+  return End + (File.substr(End).starts_with("\r\n") ? 2 : 1);
+}
+
+static StringRef indentationAt(StringRef File, size_t Offset) {
+  return File.substr(startOfLine(File, Offset)).take_while([](char C) {
+    return C == ' ' || C == '\t';
+  });
+}
+
+/// A loop's pragma is part of the statement, but is not indented with it.
+static StringRef indentationOf(StringRef File, const Statement &S) {
+  size_t Offset = S.Text.Begin.Offset;
+  while (File.substr(Offset).ltrim().starts_with("#") &&
+         startOfNextLine(File, Offset) < S.Text.End)
+    Offset = startOfNextLine(File, Offset);
+  return indentationAt(File, Offset);
+}
+
+static bool startsItsLine(StringRef File, size_t Offset) {
+  return startOfLine(File, Offset) + indentationAt(File, Offset).size() ==
+         Offset;
+}
+
+static StringRef lineEndingBefore(StringRef File, size_t Offset) {
+  const StringRef Before = File.take_front(startOfLine(File, Offset));
+  return Before.ends_with("\r\n") ? "\r\n"
+         : Before.ends_with("\r") ? "\r"
+                                  : "\n";
+}
+
+/// The start of the line before the one at \p Start, or of the first of the
+/// lines that backslashes join to it.
+static size_t startOfLineAbove(StringRef File, size_t Start) {
+  do
+    Start = startOfLine(File, Start - lineEndingBefore(File, Start).size());
+  while (Start != 0 &&
+         File.take_front(Start - lineEndingBefore(File, Start).size())
+             .ends_with("\\"));
+  return Start;
+}
+
+/// Comments and pragmas just above a statement belong to it.
+static size_t startOfPreamble(StringRef File, const Statement &S) {
+  size_t Start = startOfLine(File, S.Text.Begin.Offset);
+  size_t InComment = 0;
+  while (Start != 0) {
+    const size_t Above = startOfLineAbove(File, Start);
+    const StringRef Line = File.slice(Above, Start).trim();
+    if (Above < S.PreviousEnd)
+      break;
+    if (!InComment && Line.ends_with("*/"))
+      InComment = Start;
+    if (!InComment && !Line.starts_with("//") && !Line.starts_with("#pragma"))
+      break;
+    if (Line.starts_with("/*"))
+      InComment = 0;
+    Start = Above;
+  }
+  return InComment ? InComment : Start;
+}
+
+/// Whether a pragma that is meant for \p S would come before code that is
+/// inserted there, as one does that stands under an #if.
+static bool splitsPragma(StringRef File, const Statement &S) {
+  const size_t Begin = S.Text.Begin.Offset;
+  const StringRef Gap =
+      File.slice(S.PreviousEnd,
+                 startsItsLine(File, Begin) ? startOfPreamble(File, S) : Begin);
+  return Gap.contains("_Pragma") || (Gap.contains("pragma omp"));
+}
+
+/// \p End, or the end of its line if no more than a comment follows.
+static unsigned endWithComment(StringRef File, unsigned End) {
+  const StringRef Rest = File.slice(End, endOfLine(File, End));
+  return End + (Rest.trim().empty() || Rest.ltrim().starts_with("//")
+                    ? Rest.size()
+                    : 0);
+}
+
+Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
+  if (!Next.Editable || Code.empty())
+    return {};
+  const FileId Id = Next.Text.Begin.File;
+  const StringRef File = P.Files[Id].Text;
+  const unsigned Begin = Next.Text.Begin.Offset, End = Next.Text.End;
+  if (splitsPragma(File, Next))
+    return {};
+  if (!startsItsLine(File, Begin)) {
+    if (!Next.NeedsBraces)
+      return {{{Id, Begin}, 0, (Code + " ").str()}};
+    return {{{Id, Begin}, 0, ("{ " + Code + " ").str()}, {{Id, End}, 0, " }"}};
+  }
+
+  const StringRef Newline = lineEndingBefore(File, Begin);
+  Edits Result{{{Id, static_cast<unsigned>(startOfPreamble(File, Next))},
+                0,
+                (indentationOf(File, Next) + Code + Newline).str()}};
+  if (!Next.NeedsBraces)
+    return Result;
+  // The two braces could end up on different sides of a directive.
+  if (File.slice(Next.PreviousEnd, End).contains('#'))
+    return {};
+  Result.push_back({{Id, Next.PreviousEnd}, 0, " {"});
+  Result.push_back(
+      {{Id, endWithComment(File, End)},
+       0,
+       (Newline + indentationAt(File, Next.HeaderStart) + "}").str()});
+  return Result;
+}
+
+Edits insertAfter(const Program &P, const Statement &Previous, StringRef Code) {
+  if (!Previous.Editable || Code.empty())
+    return {};
+  const auto [Id, Begin] = Previous.Text.Begin;
+  const StringRef File = P.Files[Id].Text;
+  if (!startsItsLine(File, Begin))
+    return {{Previous.Text.end(), 0, (" " + Code).str()}};
+  return {
+      {{Id, endWithComment(File, Previous.Text.End)},
+       0,
+       (lineEndingBefore(File, Begin) + indentationOf(File, Previous) + Code)
+           .str()}};
+}
+
+Edits encloseInBlock(const Program &P, const Statement &First,
+                     const Statement &Last, StringRef Code) {
+  const auto [Id, Begin] = First.Text.Begin;
+  const StringRef File = P.Files[Id].Text;
+  const StringRef Text = File.slice(Begin, Last.Text.End);
+  // The two braces could end up on different sides of a directive.
+  if (!First.Editable || !Last.Editable || splitsPragma(File, First) ||
+      Text.count("#if") != Text.count("#endif") ||
+      Text.find("#e") < Text.find("#if"))
+    return {};
+  if (!startsItsLine(File, Begin))
+    return {{First.Text.Begin, 0, ("{ " + Code + " ").str()},
+            {Last.Text.end(), 0, " }"}};
+
+  const StringRef Newline = lineEndingBefore(File, Begin),
+                  Outer = indentationOf(File, First);
+  StringRef Step = Outer;
+  if (First.Block.Begin)
+    Step.consume_front(indentationAt(File, First.Block.End - 1));
+  if (Step.empty() || !First.Block.Begin)
+    Step = Outer.starts_with("\t") ? "\t" : "  ";
+
+  const unsigned Start = startOfPreamble(File, First),
+                 End = endWithComment(File, Last.Text.End);
+  Edits Changes{
+      {{Id, Start},
+       0,
+       (Outer + "{" + Newline + Outer + Step + Code + Newline).str()}};
+  // Indenting a raw string or a continued line would change it.
+  const bool MayIndent =
+      !Text.contains("R\"") && !Text.contains("\\\n") && !Text.contains("\\\r");
+  for (size_t Line = Start; MayIndent && Line < End;
+       Line = startOfNextLine(File, Line)) {
+    const StringRef Content = File.slice(Line, endOfLine(File, Line)).trim();
+    if (Content.empty() || Content.starts_with("#"))
+      continue;
+    if (Line == Start)
+      Changes[0].Text += Step;
+    else
+      Changes.push_back({{Id, static_cast<unsigned>(Line)}, 0, Step.str()});
+  }
+  Changes.push_back({{Id, End}, 0, (Newline + Outer + "}").str()});
+  return Changes;
+}
+
+Edits callOn(const Site &Read, StringRef Method) {
+  Edits Changes(Read.Detach.begin(), Read.Detach.end());
+  if (!Changes.empty()) {
+    std::string &Call = Changes.back().Text;
+    Call.replace(Call.rfind("detach"), std::string::npos,
+                 (Method + "()").str());
+  }
+  return Changes;
+}
+
+std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
+  StringSet<> Words;
+  for (const StringRef Name : F.NamesInMacros)
+    Words.insert(Name);
+  const StringRef Text = P.text(F.Text);
+  for (size_t Line = 0; Line < Text.size();
+       Line = startOfNextLine(Text, Line)) {
+    // A string, too, may hold two slashes.
+    const StringRef Whole = Text.slice(Line, endOfLine(Text, Line));
+    const StringRef Code = Whole.split("//").first;
+    forEachWord(Code.contains('"') ? Whole : Code,
+                [&](StringRef W) { Words.insert(W); });
+  }
+  std::string Name = Wanted.str();
+  for (unsigned Number = 2; Words.contains(Name); ++Number)
+    Name = (Wanted + Twine(Number)).str();
+  return Name;
+}
+
+std::string noGradGuard(const Program &P, const Function &F) {
+  return F.GuardType + " " + unusedName(P, F, "no_grad") + ";";
+}
+
+Edits nameTheGuard(const Program &P, const Function &F, const Statement &Idle) {
+  const StringRef Text = P.text(Idle.Text);
+  const size_t Open = Text.find_first_of("({");
+  if (Open == StringRef::npos)
+    return {};
+  const StringRef Arguments = Text.substr(Open);
+  const bool HasArguments = !Arguments.trim("(){}; ").empty();
+  const std::string Name = Idle.Kind == Statement::Declaration
+                               ? ""
+                               : " " + unusedName(P, F, "no_grad");
+  return {
+      {Idle.Text.Begin, Idle.Text.size(),
+       (Text.take_front(Open).rtrim() + Name + (HasArguments ? Arguments : ";"))
+           .str()}};
+}
+
+void joinInsertions(Edits &Changes) {
+  Edits Joined;
+  for (Edit &Change : Changes) {
+    const auto Earlier = find_if(Joined, [&](const Edit &Other) {
+      return Other.At == Change.At && !Other.Length && !Change.Length;
+    });
+    if (Earlier == Joined.end())
+      Joined.push_back(std::move(Change));
+    else
+      Earlier->Text.insert(0, Change.Text);
+  }
+  Changes = std::move(Joined);
+}
+
+Edit removeStatement(const Program &P, const Statement &Old) {
+  if (Old.NeedsBraces)
+    return {Old.Text.Begin, Old.Text.size(), "{}"};
+  const StringRef File = P.Files[Old.Text.Begin.File].Text;
+  size_t Begin = Old.Text.Begin.Offset, End = Old.Text.End;
+  const size_t EndOfLine = endOfLine(File, End);
+  if (startsItsLine(File, Begin) && EndOfLine != File.size() &&
+      File.slice(End, EndOfLine).trim().empty()) {
+    Begin = startOfLine(File, Begin);
+    End = startOfNextLine(File, End);
+  }
+  return {{Old.Text.Begin.File, static_cast<unsigned>(Begin)},
+          static_cast<unsigned>(End - Begin),
+          ""};
+}
+
+} // namespace tensorlife

@@ -1,0 +1,231 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Takes a finding's statement from the raw tokens, and pairs up equal ones.
+///
+//===----------------------------------------------------------------------===//
+
+#include "report/Identity.h"
+#include "support/Paths.h"
+#include "support/Record.h"
+#include "clang/Basic/CharInfo.h"
+#include "clang/Lex/Lexer.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MD5.h"
+#include <deque>
+#include <map>
+#include <set>
+
+using namespace clang;
+using namespace llvm;
+using namespace tensorlife;
+
+namespace {
+
+/// Splits tokens into statements. The head of an if or a loop is one of its
+/// own, so that braces around the body make no difference.
+class StatementReader {
+public:
+  /// \p Text must be followed by a null byte.
+  explicit StatementReader(StringRef Text)
+      : Text(Text), Tokens(SourceLocation(), language(), Text.begin(),
+                           Text.begin(), Text.end()) {
+    Tokens.LexFromRawLexer(Next);
+  }
+
+  /// Returns the code of the next statement, which may be empty.
+  std::string read();
+
+  /// Whether the token at \p Offset has been read.
+  bool isPast(unsigned Offset) const {
+    return Next.is(tok::eof) || startOfNext() > Offset;
+  }
+
+private:
+  static const LangOptions &language();
+  unsigned startOfNext() const {
+    return Tokens.getBufferLocation() - Text.begin() - Next.getLength();
+  }
+
+  StringRef Text;
+  Lexer Tokens;
+  Token Next;
+  bool InDirective = false;
+};
+
+} // namespace
+
+const LangOptions &StatementReader::language() {
+  static const LangOptions Options = [] {
+    LangOptions Cxx;
+    Cxx.CPlusPlus = Cxx.CPlusPlus11 = Cxx.CPlusPlus14 = Cxx.CPlusPlus17 = true;
+    Cxx.LineComment = Cxx.RawStringLiterals = true;
+    return Cxx;
+  }();
+  return Options;
+}
+
+static void appendToken(std::string &Code, StringRef Token) {
+  // A token may start with the line continuation before it.
+  Token = Token.ltrim("\\\r\n\t ");
+  if (!Code.empty() && !Token.empty() &&
+      isAsciiIdentifierContinue(Code.back()) &&
+      isAsciiIdentifierContinue(Token.front()))
+    Code += ' ';
+  Code += Token;
+}
+
+static bool startsHead(StringRef Code) {
+  return is_contained({"if", "if constexpr", "for", "while", "switch"}, Code);
+}
+
+std::string StatementReader::read() {
+  std::string Code;
+  bool IsHead = false;
+  for (unsigned Depth = 0; Next.isNot(tok::eof);) {
+    if (Next.isAtStartOfLine() && (InDirective || Next.is(tok::hash))) {
+      if (!Code.empty())
+        break;
+      InDirective = Next.is(tok::hash);
+    }
+    const Token Taken = Next;
+    const StringRef Spelling = Text.substr(startOfNext(), Taken.getLength());
+    Tokens.LexFromRawLexer(Next);
+    if (Taken.isOneOf(tok::l_brace, tok::r_brace) ||
+        (Taken.is(tok::semi) && !IsHead))
+      break;
+
+    if (Taken.is(tok::l_paren) && Depth++ == 0)
+      IsHead = startsHead(Code);
+    // A formatter may split a long string.
+    if (!tok::isStringLiteral(Taken.getKind()))
+      appendToken(Code, Spelling);
+    if (Taken.is(tok::r_paren) && Depth)
+      --Depth;
+    if ((IsHead && !Depth) || Code == "else" || Code == "do")
+      break;
+  }
+  return Code;
+}
+
+Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
+  const Position &At = Finding.Message.At;
+  std::set<unsigned> Places = {At.Offset};
+  for (const Remark &Note : Finding.Notes)
+    if (Note.At.Path == At.Path)
+      Places.insert(Note.At.Offset);
+
+  Identity Id{Finding.Check, At.Path, toUTF8(Finding.Function), {}, {}};
+  std::vector<std::string> Involved;
+  StatementReader Statements(Texts.textOf(At.Path));
+  std::string Code, Preceding;
+  for (const unsigned Place : Places) {
+    const bool IsInAnother = !Statements.isPast(Place);
+    while (!Statements.isPast(Place)) {
+      if (!Code.empty())
+        Preceding = std::move(Code);
+      Code = Statements.read();
+    }
+    if (IsInAnother)
+      Involved.push_back(Code);
+    if (Place == At.Offset)
+      std::tie(Id.Code, Id.Preceding) = std::tie(Code, Preceding);
+  }
+  Id.Copies = std::max<unsigned>(count(Involved, Id.Code), 1);
+  Id.Code = toUTF8(Id.Code);
+  Id.Weight = Finding.Weight;
+  return Id;
+}
+
+std::string tensorlife::fingerprint(const Identity &Id, StringRef Root,
+                                    unsigned Copy) {
+  const std::string Fields =
+      join_items('\0', Id.Check, relativePath(Root, Id.Path), Id.Function,
+                 Id.Code, std::to_string(Copy));
+  return std::string(MD5::hash(arrayRefFromStringRef(Fields)).digest());
+}
+
+/// Whether the file of \p Id is gone, or no longer names its function.
+static bool hasLostItsPlace(const Identity &Id, SourceTexts &Texts) {
+  const StringRef Text = Texts.textOf(Id.Path);
+  auto IsInText = [&](StringRef Name) {
+    Name = Name.take_while([](char C) { return isAsciiIdentifierContinue(C); });
+    auto IsInWord = [&](size_t I) {
+      return I < Text.size() && isAsciiIdentifierContinue(Text[I]);
+    };
+    for (size_t I = Text.find(Name); I != StringRef::npos;
+         I = Text.find(Name, I + 1))
+      if (Name.empty() || (!IsInWord(I - 1) && !IsInWord(I + Name.size())))
+        return true;
+    return false;
+  };
+  return Text.empty() || !all_of(split(Id.Function, "::"), IsInText);
+}
+
+namespace {
+
+/// The fields that must be equal, besides the check and the code.
+struct Likeness {
+  bool Path, Function, Preceding;
+  bool TakesWorse = false;
+
+  std::string keyOf(const Identity &Id) const {
+    return encode(Id.Check, Id.Code, Path ? toUTF8(Id.Path) : "",
+                  Function ? Id.Function : "", Preceding ? Id.Preceding : "");
+  }
+};
+
+} // namespace
+
+static bool isWorse(const Identity &New, const Identity &Old) {
+  return Old.Weight && Old.Weight < New.Weight;
+}
+
+Matches tensorlife::takeMatches(std::vector<Identity> &Known,
+                                ArrayRef<Identity> Found, SourceTexts &Texts) {
+  static constexpr Likeness ClosestFirst[] = {
+      {true, true, true},        {true, true, false},
+      {true, true, false, true}, {false, true, false},
+      {true, false, false},      {false, true, false, true},
+      {true, false, false, true}};
+  // The mildest have the least choice.
+  stable_sort(Known, [](const Identity &A, const Identity &B) {
+    return isWorse(B, A) || (A.Weight && !B.Weight);
+  });
+  Matches Result{BitVector(Found.size()), BitVector(Found.size())};
+  std::vector<unsigned> Lacking;
+  for (const Identity &Id : Found)
+    Lacking.push_back(Id.Copies);
+  for (const Likeness &Pass : ClosestFirst) {
+    std::map<std::string, std::deque<size_t>> Unmatched;
+    for (const auto &[I, Id] : enumerate(Found))
+      append_range(Unmatched[Pass.keyOf(Id)], std::vector(Lacking[I], I));
+
+    for (Identity &Old : Known) {
+      std::deque<size_t> &Partners = Unmatched[Pass.keyOf(Old)];
+      if (Partners.empty() ||
+          !((Pass.Path && Pass.Function) || hasLostItsPlace(Old, Texts)))
+        continue;
+      for (; Old.Copies; --Old.Copies) {
+        const auto Partner = find_if(Partners, [&](size_t I) {
+          return Pass.TakesWorse || !isWorse(Found[I], Old);
+        });
+        if (Partner == Partners.end())
+          break;
+        --Lacking[*Partner];
+        if (isWorse(Found[*Partner], Old))
+          Result.Worse.set(*Partner);
+        Partners.erase(Partner);
+      }
+    }
+    erase_if(Known, [](const Identity &Old) { return !Old.Copies; });
+  }
+
+  for (const auto &[I, Count] : enumerate(Lacking))
+    Result.Known[I] = !Count && !Result.Worse[I];
+  return Result;
+}
