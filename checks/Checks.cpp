@@ -11,7 +11,6 @@
 
 #include "checks/Checks.h"
 #include "checks/Merging.h"
-#include "ir/NotAnalysed.h"
 #include <map>
 
 using namespace llvm;

@@ -11,7 +11,6 @@
 
 #include "analysis/lifetimes/Ownership.h"
 #include "checks/Checks.h"
-#include "ir/NotAnalysed.h"
 #include "repair/CxxEdits.h"
 #include "support/Identifiers.h"
 #include <set>
@@ -163,13 +162,10 @@ static void weigh(const Context &Ctx, ValueId Block, const Ownership &Owners,
 }
 
 static Finding describeGap(const Context &Ctx, StepId Malloc) {
-  Finding F;
-  F.At = Ctx.locationOf(Malloc);
-  F.Message =
-      (NotAnalysedPrefix + "whether this memory is freed, because '" +
-       Ctx.Flow.function(Malloc).Spelling + "' passes it along too many paths")
-          .str();
-  return F;
+  return Finding::gap(Gap::Limit, Ctx.locationOf(Malloc),
+                      "whether this memory is freed, because '" +
+                          Ctx.Flow.function(Malloc).Spelling +
+                          "' passes it along too many paths");
 }
 
 void findCudaLeaks(const Contexts &All, Findings &Found) {

@@ -10,10 +10,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Finding.h"
+#include "ir/Printer.h"
 
 using namespace llvm;
 
 namespace tensorlife {
+
+Finding Finding::gap(Gap Kind, Location At, const Twine &What) {
+  Finding F;
+  F.StandsFor = Kind;
+  F.At = At;
+  F.Message = (NotAnalysedPrefix + What).str();
+  return F;
+}
 
 void Finding::note(Location Where, const Twine &Text, Edits Suggestion) {
   Note New{Where, Text.str(), std::move(Suggestion)};
@@ -38,10 +47,13 @@ void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
 void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
                      const Proof &Safety) {
   const bool HasCause =
-      !Repair.empty() && Safety.cause() != Where && Safety.cause() != At;
+      !Repair.empty() && (Safety.unknownCode() ||
+                          (Safety.cause() != Where && Safety.cause() != At));
   repair(Where, Advice, std::move(Repair), Safety.reason());
   if (HasCause)
-    note(Safety.cause(), "the edit is not applied because of this");
+    note(Safety.cause(),
+         "the edit is not applied because of " +
+             (Safety.unknownCode() ? describe(*Safety.unknownCode()) : "this"));
 }
 
 void Finding::absorb(const Finding &Other) {

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_CHECKS_FINDING_H
 #define TENSORLIFE_CHECKS_FINDING_H
 
+#include "ir/NotAnalysed.h"
 #include "ir/Remedy.h"
 #include "ir/Source.h"
 #include "repair/Proof.h"
@@ -26,6 +27,10 @@ struct Note {
 };
 
 struct Finding {
+  /// The warning that \p What was not analysed.
+  static Finding gap(Gap Kind, Location At, const llvm::Twine &What);
+
+  Gap StandsFor = Gap::None;
   llvm::StringRef Check;
   Location At;
   std::string Message;

@@ -83,12 +83,16 @@ Instruction &Builder::emit(Opcode Kind, Place Dest, ArrayRef<Place> Args) {
 Instruction &Builder::use(UseKind Kind, ArrayRef<Place> Args) {
   Instruction &I = emit(Opcode::Use, {}, Args);
   I.Use = Kind;
+  if (I.isEscape() || Kind == UseKind::Unfollowed || Kind == UseKind::Query)
+    I.Cause = F.Doubts.add(Blame);
   return I;
 }
 
 Instruction &Builder::compute(Place Dest, Operation Op, ArrayRef<Place> Args) {
   Instruction &I = emit(Opcode::Compute, std::move(Dest), Args);
   I.Op = std::move(Op);
+  if (I.computes(Origin::Unknown))
+    I.Cause = F.Doubts.add(Blame);
   return I;
 }
 

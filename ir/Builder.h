@@ -31,6 +31,7 @@ public:
   Location At;
   FunctionId Assumes;
   bool IfDefined = false;
+  Doubt Blame; ///< Stamped on those that stand for unknown code.
 
   Place variable(Storage Kind, llvm::StringRef Name = "");
   Place temporary() { return variable(Storage::Temporary); }

@@ -3,5 +3,6 @@ tensorlife_add_library(tensorlife-ir
   SOURCES
     Builder.cpp
     Linker.cpp
+    Printer.cpp
     Program.cpp
     Serialization.cpp)

@@ -40,7 +40,7 @@ TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
 TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
                   Accesses, Sets, To, Callee, Assumes, IfDefined, IsVirtual,
                   IsOptional, Moves, Appends, AtFront, StandsIn, Assumed, Key,
-                  KeyArgs, At, In, Of, Source, Target)
+                  KeyArgs, At, In, Of, Source, Target, Cause)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
 TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users)
 TENSORLIFE_FIELDS(Variable, Kind, Name, In, Shared, Constant, Counts, Ampersand)
@@ -51,9 +51,10 @@ TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, Initializer, Tested,
 TENSORLIFE_FIELDS(Site, At, Detach, IsTensor, InMacro, PicksOverload)
 TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, HidesDestructor, Owns,
                   IsFixed, MayShift, Visible, Hidden)
+TENSORLIFE_FIELDS(Doubt, Kind, Name)
 TENSORLIFE_FIELDS(Block, Instructions, Successors)
 TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, NamesInMacros,
-                  Blocks, Variables, Scopes, Statements, Sites, Names,
+                  Blocks, Variables, Scopes, Statements, Sites, Names, Doubts,
                   Containers, Parameters, KeyParameters, Result, Owner,
                   Overrides, Alternatives, Instantiations, IsRelevant,
                   MayMatter, IsDefined, IsMain, IsTemplate, IsConstructor,

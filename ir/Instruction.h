@@ -24,6 +24,7 @@ using ScopeId = Id<struct Scope>;
 using StatementId = Id<struct Statement>;
 using SiteId = Id<struct Site>;
 using NameId = Id<struct Name>;
+using DoubtId = Id<struct Doubt>;
 
 /// One move along an access path. Those not listed here are named fields.
 using Selector = Id<struct SelectorName>;
@@ -233,6 +234,7 @@ struct Instruction {
   StatementId Of;
   SiteId Source; ///< The expression that a Copy reads, or that makes a view.
   NameId Target; ///< How an assignment spells its Dest.
+  DoubtId Cause; ///< What unknown code this stands for, if it stands for any.
 
   bool isUse(UseKind K) const { return Kind == Opcode::Use && Use == K; }
   bool may(Access A) const { return (Accesses & A) != Access::None; }

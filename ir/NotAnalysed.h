@@ -13,11 +13,18 @@
 #define TENSORLIFE_IR_NOTANALYSED_H
 
 #include "llvm/ADT/StringRef.h"
+#include <cstdint>
 
 namespace tensorlife {
 
-/// Starts the warning about a function that was left out. A check can only
-/// emit warnings, so the command tells this one from a finding by its text.
+/// A check can only emit warnings, so one may stand for what it left out.
+enum class Gap : uint8_t {
+  None,          ///< The warning is a finding.
+  Limit,         ///< The code is past a limit of the analysis.
+  UnparsedCaller ///< A file that could not be parsed may call the code.
+};
+
+/// Starts the text of such a warning.
 constexpr llvm::StringLiteral NotAnalysedPrefix = "not analysed: ";
 
 } // namespace tensorlife

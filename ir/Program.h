@@ -134,6 +134,20 @@ struct Name {
   }
 };
 
+/// Why the facts say no more than that unknown code runs.
+struct Doubt {
+  enum KindType : uint8_t {
+    Untracked, ///< An expression or a holder of a form that is not followed.
+    NoBody,    ///< The project's function Name.
+    NoModel,   ///< A library's function Name.
+    Indirect,  ///< A call through a pointer.
+    Unparsed,  ///< Code that the front end did not understand.
+    Caller     ///< Whoever calls Name from out of sight.
+  };
+  KindType Kind = Untracked;
+  std::string Name = {};
+};
+
 using BlockId = Id<struct Block>;
 struct Block {
   std::vector<Instruction> Instructions;
@@ -154,6 +168,7 @@ struct Function {
   IdVector<Statement> Statements;
   IdVector<Site> Sites;
   IdVector<Name> Names;
+  IdVector<Doubt> Doubts;
   llvm::SmallVector<NameId, 0> Containers;
 
   /// Pointers to the receiver and then to each argument.

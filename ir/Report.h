@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_IR_REPORT_H
 #define TENSORLIFE_IR_REPORT_H
 
+#include "ir/NotAnalysed.h"
 #include "ir/Remedy.h"
 #include <string>
 #include <vector>
@@ -67,6 +68,7 @@ struct Report {
   /// The function around the message, after its class's name. May be empty.
   std::string Function = {};
   Gravity Weight = {};
+  Gap StandsFor = Gap::None;
 
   Remedy Cure = Remedy::None;
   /// Unless this is empty, only allocations on behalf of these lines count.
@@ -77,8 +79,8 @@ struct Report {
   std::vector<Position> Survivors = {};
 
   template <typename IO> void map(IO &Fields) {
-    Fields(Check, Message, Notes, Allocations, Function, Weight, Cure, Within,
-           Work, Survivors);
+    Fields(Check, Message, Notes, Allocations, Function, Weight, StandsFor,
+           Cure, Within, Work, Survivors);
   }
 };
 using Reports = std::vector<Report>;

@@ -111,13 +111,13 @@ void Coverage::absorbGaps(const Project &P, Reports &Found) {
     return;
   erase_if(Found, [&](const Report &R) {
     const Position &At = R.Message.At;
-    StringRef What = R.Message.Text;
-    if (!What.consume_front(NotAnalysedPrefix))
+    if (R.StandsFor == Gap::None)
       return false;
     if (P.isAskedFor(At.Path)) {
       // This says more than any guess at the cause.
       Gaps.erase({At.Path, At.Offset});
-      addGap(At, What);
+      addGap(At,
+             StringRef(R.Message.Text).drop_front(NotAnalysedPrefix.size()));
     }
     return true;
   });

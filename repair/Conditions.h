@@ -87,7 +87,7 @@ Proof proveNoCallInOtherBuilds(const Program &P, const Function &F);
 inline Proof unless(const Context &Ctx, StepId S, llvm::StringRef Reason) {
   Proof Result;
   if (S)
-    Result.doubt(Reason, Ctx.locationOf(S));
+    Result.doubt(Reason, Ctx.Flow, S);
   return Result;
 }
 

@@ -175,7 +175,7 @@ Proof GuardConditions::proveForCode(StepId S) const {
     Result.doubt("a call of retain_grad() would then throw", I.At);
   else if (runsUnknownCode(Ctx, S) ||
            (I.Kind == Opcode::Compute && I.Accesses == Access::Any))
-    Result.doubt("it would cover code that was not analysed", I.At);
+    Result.doubt("it would cover code that was not analysed", Ctx.Flow, S);
   else if (I.Sets == Switch::Autograd &&
            (I.Kind == Opcode::SetMode ||
             (I.Kind == Opcode::EnterGuard && I.To == Mode::Unknown)))
@@ -193,7 +193,8 @@ Proof GuardConditions::proveForValue(ValueId V) const {
   if (!MayRecord.test(V.index()))
     return Result;
   if (Ctx.Grad.isNeeded(V))
-    Result.doubt("code that was not analysed may differentiate a result", I.At);
+    Result.doubt("code that was not analysed may differentiate a result",
+                 Ctx.Flow, Ctx.Grad.needOf(V));
   if (Ctx.Grad.isFlagRead(V) ||
       (I.Kind == Opcode::Mutate &&
        any_of(Ctx.Values.readBy(Ctx.Values[V].Step),

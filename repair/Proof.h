@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_REPAIR_PROOF_H
 #define TENSORLIFE_REPAIR_PROOF_H
 
-#include "ir/Source.h"
+#include "analysis/calls/Expansion.h"
 
 namespace tensorlife {
 
@@ -33,29 +33,42 @@ public:
   /// The condition that failed, in words, and the code that made it fail.
   llvm::StringRef reason() const { return Reason; }
   Location cause() const { return Cause; }
+  /// What is not followed there, if that is why.
+  const Doubt *unknownCode() const { return Unknown; }
 
   /// \p Why must outlive this proof.
   void doubt(llvm::StringRef Why, Location At = {}) { fail(Open, Why, At); }
   void refute(llvm::StringRef Why, Location At = {}) { fail(Refuted, Why, At); }
 
-  void add(const Proof &Other) { fail(Other.Worst, Other.Reason, Other.Cause); }
+  /// For a doubt that the step \p S of \p Flow raises.
+  void doubt(llvm::StringRef Why, const Expansion &Flow, StepId S) {
+    // A driver's facts do not outlive their context, and have no place.
+    const Location At = Flow.instruction(S).At;
+    fail(Open, Why, At, At ? Flow.doubtAt(S) : nullptr);
+  }
+
+  void add(const Proof &Other) {
+    fail(Other.Worst, Other.Reason, Other.Cause, Other.Unknown);
+  }
 
   /// For the same edit in another caller's run, which can't take away the
   /// finding.
   void addAsDoubt(const Proof &Other) {
     if (!Other.holds())
-      doubt(Other.Reason, Other.Cause);
+      fail(Open, Other.Reason, Other.Cause, Other.Unknown);
   }
 
 private:
-  void fail(Outcome How, llvm::StringRef Why, Location At) {
+  void fail(Outcome How, llvm::StringRef Why, Location At,
+            const Doubt *Code = nullptr) {
     if (How > Worst)
-      std::tie(Worst, Reason, Cause) = std::tie(How, Why, At);
+      std::tie(Worst, Reason, Cause, Unknown) = std::tie(How, Why, At, Code);
   }
 
   Outcome Worst = Holds;
   llvm::StringRef Reason;
   Location Cause;
+  const Doubt *Unknown = nullptr;
 };
 
 } // namespace tensorlife

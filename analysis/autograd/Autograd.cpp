@@ -21,7 +21,7 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
                    const ValueGraph &Values, ArrayRef<StepId> Order)
     : Flow(Flow), Mem(Mem), Values(Values),
       Modes(computeGradModes(Flow, Order)), Levels(Values.size()),
-      Starts(Values.size()), Needed(Values.size()),
+      Starts(Values.size()), Needs(Values.size()),
       Differentiated(Values.size()), Escaping(Values.size()),
       FlagRead(Values.size()), Consumed(Values.size()), Cut(Values.size()),
       GraphFree(Values.size()), Detached(Values.size()),
@@ -35,9 +35,12 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
   const bool Serves = onlyServes(Flow, Mem, Values);
   for (const ValueId V : Values.ids()) {
     const ArrayRef<StepId> Readers = Values[V].Readers;
-    Needed[V.index()] = isExposed(V) || any_of(Readers, [&](StepId S) {
-                          return needsGraph(S);
-                        });
+    if (const auto *Reader =
+            find_if(Readers, [&](StepId S) { return needsGraph(S); });
+        Reader != Readers.end())
+      Needs[V.index()] = *Reader;
+    else if (isExposed(V))
+      Needs[V.index()] = exposerOf(V);
     Differentiated[V.index()] =
         any_of(Readers, [&](StepId S) { return differentiates(S); });
     Escaping[V.index()] = !Serves && mayLeave(V);
@@ -54,8 +57,8 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
   if (Serves)
     for (const ValueId V : valuesForCallers(Flow, Mem, Values))
       Escaping.set(V.index());
-  for (BitVector *Marked :
-       {&Needed, &Differentiated, &Escaping, &FlagRead, &Consumed})
+  spreadBackwards(Needs);
+  for (BitVector *Marked : {&Differentiated, &Escaping, &FlagRead, &Consumed})
     spreadBackwards(*Marked);
   // Callers have no say in the mode of a worker thread, so its graph is not
   // one that they asked for.
@@ -295,19 +298,26 @@ bool Autograd::isExposed(ValueId V) const {
          I.computes(Origin::Parameter) || I.computes(Origin::Gradient);
 }
 
-void Autograd::spreadBackwards(BitVector &Marked) const {
+StepId Autograd::exposerOf(ValueId V) const {
+  if (const CellId C = Values[V].Cell; C && Mem[C].EscapedAt)
+    return Mem[C].EscapedAt;
+  return Values[V].Step ? Values[V].Step : Expansion::Entry;
+}
+
+/// Hands each value's mark on to the unmarked ones that its gradient reaches.
+template <typename Marks> void Autograd::spreadBackwards(Marks &Marked) const {
   ValueList Pending;
-  for (const unsigned Index : Marked.set_bits())
-    Pending.emplace_back(Index);
-  auto Mark = [&](ArrayRef<ValueId> Inputs) {
-    for (const ValueId Input : Inputs)
-      if (!Marked.test(Input.index())) {
-        Marked.set(Input.index());
-        Pending.push_back(Input);
-      }
-  };
+  copy_if(Values.ids(), std::back_inserter(Pending),
+          [&](ValueId V) { return bool(Marked[V.index()]); });
   while (!Pending.empty()) {
     const ValueId V = Pending.pop_back_val();
+    auto Mark = [&](ArrayRef<ValueId> Inputs) {
+      for (const ValueId Input : Inputs)
+        if (!Marked[Input.index()]) {
+          Marked[Input.index()] = Marked[V.index()];
+          Pending.push_back(Input);
+        }
+    };
     Mark(Values[V].Changes);
     if (passesGradient(V))
       for (const ValueList &Operand : Values[V].Operands)

@@ -30,7 +30,9 @@ public:
   bool requiresGrad(ValueId V) const { return Levels[V.index()] != None; }
 
   /// Whether a gradient may flow through \p V, or its graph be looked at.
-  bool isNeeded(ValueId V) const { return Needed.test(V.index()); }
+  bool isNeeded(ValueId V) const { return bool(needOf(V)); }
+  /// A step that makes it so.
+  StepId needOf(ValueId V) const { return Needs[V.index()]; }
 
   /// Two of the reasons for that. The third is an opaque model that reads it.
   bool isDifferentiated(ValueId V) const {
@@ -80,7 +82,8 @@ private:
   bool mayLeave(ValueId V) const;
   bool needsGraph(StepId S) const;
   bool isExposed(ValueId V) const;
-  void spreadBackwards(llvm::BitVector &Marked) const;
+  StepId exposerOf(ValueId V) const;
+  template <typename Marks> void spreadBackwards(Marks &Marked) const;
   Mode modeOf(ValueId V) const { return Modes[Values[V].Step.index()]; }
 
   const Expansion &Flow;
@@ -89,9 +92,10 @@ private:
   std::vector<Mode> Modes;
   std::vector<Level> Levels;
   std::vector<ValueId> Starts;
+  std::vector<StepId> Needs;
   bool HasBackward = false;
-  llvm::BitVector Needed, Differentiated, Escaping, FlagRead, Consumed, Cut,
-      GraphFree, Detached, Required;
+  llvm::BitVector Differentiated, Escaping, FlagRead, Consumed, Cut, GraphFree,
+      Detached, Required;
   CellSet Frozen;
 };
 

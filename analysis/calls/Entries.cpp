@@ -21,6 +21,7 @@ namespace tensorlife {
 /// here only to learn what other callers could need, so its mode is unknown.
 static void callFromOutside(Builder &B, const Program &P, FunctionId Callee,
                             const Place &Receiver, bool ModeIsKnown) {
+  B.Blame = {Doubt::Caller, P.Functions[Callee].Spelling};
   SmallVector<Place, 4> Args{Receiver ? B.addressOf(Receiver)
                                       : B.value(Origin::Unknown)};
   while (Args.size() < P.Functions[Callee].Parameters.size())
@@ -77,6 +78,7 @@ static Function classDriver(const Program &P, const Class &C,
     CallOneOf(Methods);
     if (!IsOpen)
       return;
+    B.Blame = {Doubt::Caller};
     if (C.HasUnseenMethods)
       B.use(UseKind::EscapeMutable, Object);
     for (const Selector Field : C.ExposedFields)

@@ -85,6 +85,12 @@ public:
         [](unsigned Index) { return StepId(Index); });
   }
 
+  /// The unknown code that \p S stands for, if the facts name any.
+  const Doubt *doubtAt(StepId S) const {
+    const DoubtId Cause = instruction(S).Cause;
+    return Cause ? &function(S).Doubts[Cause] : nullptr;
+  }
+
   static StepId returnPoint(StepId Call) { return StepId(Call.index() + 1); }
 
   bool isWithin(RegionId Inner, RegionId Outer) const;

@@ -15,7 +15,7 @@ using namespace llvm;
 
 namespace tensorlife {
 
-void Memory::escape(ArrayRef<CellId> From, bool Mutable) {
+void Memory::escape(ArrayRef<CellId> From, bool Mutable, StepId At) {
   CellList Exposed;
   for (const CellId C : From) {
     if (Mutable)
@@ -24,11 +24,22 @@ void Memory::escape(ArrayRef<CellId> From, bool Mutable) {
       for (const CellId Leaf : leaves(C))
         append_range(Exposed, All[Leaf].Targets);
   }
-  for (const CellId C : reachable(Exposed))
+  while (!Exposed.empty()) {
+    const CellId C = Exposed.pop_back_val();
+    if (Spread.test(C.index()))
+      continue;
+    Spread.set(C.index());
     All[C].Escaped = true;
+    All[C].EscapedAt = At;
+    for (auto [Selected, Part] : All[C].Parts)
+      if (Selected != Gradient)
+        Exposed.push_back(Part);
+    append_range(Exposed, All[C].Targets);
+  }
 }
 
 void Memory::markEscapes() {
+  Spread.resize(All.size());
   for (const StepId S : Flow.Steps.ids()) {
     const Instruction &I = Flow.instruction(S);
     if (I.isUse(UseKind::Pin))
@@ -36,7 +47,7 @@ void Memory::markEscapes() {
         All[C].Pinned = true;
     if (I.isEscape() || Flow[S].Opaque)
       for (const Place &Arg : I.Args)
-        escape(find(Flow[S].Frame, Arg), I.isUse(UseKind::EscapeMutable));
+        escape(find(Flow[S].Frame, Arg), I.isUse(UseKind::EscapeMutable), S);
   }
   DenseSet<FunctionId> Expanded;
   for (const Frame &F : Flow.Frames)
@@ -60,7 +71,7 @@ void Memory::markEscapes() {
     CellList Escaped;
     copy_if(All.ids(), std::back_inserter(Escaped),
             [&](CellId C) { return All[C].Escaped; });
-    escape(Escaped, /*Mutable=*/true);
+    escape(Escaped, /*Mutable=*/true, {});
     Grew = false;
     for (const Cell &C : All)
       if (C.Runs && (C.Escaped || !Expanded.contains(C.Runs)))
@@ -73,14 +84,14 @@ void Memory::markShared() {
     C.Exposed = C.Escaped;
   for (const StepId S : Flow.Steps.ids())
     if (const Instruction &I = Flow.instruction(S); I.isUse(UseKind::Share))
-      escape(find(Flow[S].Frame, I.Args[0]), /*Mutable=*/false);
+      escape(find(Flow[S].Frame, I.Args[0]), /*Mutable=*/false, S);
 
   // A thread may run while any other function uses a global.
   if (any_of(Flow.Steps,
              [](const Step &S) { return S.I->isUse(UseKind::Share); }))
     for (auto [Id, C] : Globals)
       if (!all_equal(Flow.P.Globals[Id].Users))
-        escape(C, /*Mutable=*/true);
+        escape(C, /*Mutable=*/true, {});
 }
 
 /// An object that is made in a loop is the only one of its kind at any time, if

@@ -51,6 +51,7 @@ struct Cell {
   bool Escaped =
       false; ///< Unknown code or another thread may read it at any time.
   bool Exposed = false; ///< Of the two, unknown code may.
+  StepId EscapedAt;     ///< A step that lets them, if one does.
 };
 
 /// Solves a field-sensitive points-to problem, and on the way lets \p Flow
@@ -122,7 +123,7 @@ private:
   void markEscapes();
   void markShared();
   void markShortLived();
-  void escape(llvm::ArrayRef<CellId> From, bool Mutable);
+  void escape(llvm::ArrayRef<CellId> From, bool Mutable, StepId At);
 
   Expansion &Flow;
   IdVector<Cell> All;
@@ -136,6 +137,8 @@ private:
   llvm::BitVector Pending;
   std::vector<llvm::SmallVector<StepId, 2>> Watchers;
   StepId Applying;
+  /// The escaped cells whose parts and targets have escaped too.
+  llvm::BitVector Spread;
 };
 
 } // namespace tensorlife

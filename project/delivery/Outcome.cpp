@@ -11,7 +11,6 @@
 
 #include "project/delivery/Outcome.h"
 #include "clang-tidy/ClangTidy.h"
-#include "project/join/Join.h"
 #include "support/OutputFile.h"
 #include "llvm/Support/WithColor.h"
 
@@ -27,12 +26,11 @@ static Error verifyComplete(StringRef File, ArrayRef<Shown> Kept) {
     return createStringError("'" + File +
                              "' was not checked as configured; correct the "
                              "errors above");
-  const auto *Gap =
+  const auto *First =
       find_if(Kept, [](const Shown &S) { return S.Kind == Shown::Gap; });
-  if (Gap == Kept.end())
+  if (First == Kept.end())
     return Error::success();
-  const bool IsInDoubt =
-      StringRef(Gap->Detail.Message.Text).ends_with(UnparsedCallerSuffix);
+  const bool IsInDoubt = First->Detail.StandsFor == Gap::UnparsedCaller;
   return createStringError(
       "part of '" + File + "' was not analysed; " +
       (IsInDoubt ? "make the file named above compile"

@@ -11,7 +11,6 @@
 
 #include "project/delivery/Reporter.h"
 #include "clang-tidy/ClangTidy.h"
-#include "ir/NotAnalysed.h"
 #include "project/Project.h"
 #include "support/TextFile.h"
 #include "clang/Basic/FileManager.h"
@@ -160,8 +159,7 @@ std::vector<Shown> FindingFilter::take(const UnitFacts &Unit,
       Kept.push_back(mistakeOf(std::move(D)));
       continue;
     }
-    const bool IsGap =
-        StringRef(D.Message.Message).starts_with(NotAnalysedPrefix);
+    const bool IsGap = (*Source)->StandsFor != Gap::None;
     Kept.push_back(
         {IsGap ? Shown::Gap : Shown::Finding, **Source, std::move(D)});
     // clang-tidy withdraws a fix that overlaps another, and says so in a note.

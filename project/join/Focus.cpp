@@ -11,7 +11,6 @@
 
 #include "project/join/Focus.h"
 #include "checks/Checks.h"
-#include "ir/NotAnalysed.h"
 #include "llvm/ADT/DenseSet.h"
 
 using namespace llvm;
@@ -107,8 +106,7 @@ tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
     });
   };
   erase_if(Found, [&](const Finding &F) {
-    return !IsInFocus(F.At) &&
-           StringRef(F.Message).starts_with(NotAnalysedPrefix);
+    return !IsInFocus(F.At) && F.StandsFor != Gap::None;
   });
   if (any_of(placesOf(Found), IsShared))
     return std::nullopt;

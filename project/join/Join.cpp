@@ -13,7 +13,6 @@
 #include "checks/Checks.h"
 #include "frontend/UnparsedCallers.h"
 #include "ir/Linker.h"
-#include "ir/NotAnalysed.h"
 #include "ir/Serialization.h"
 #include "project/join/Focus.h"
 #include "support/Identifiers.h"
@@ -94,6 +93,7 @@ static Report reportOf(const Finding &F, const Program &P) {
     Result.Notes.push_back(remarkOf(N.At, N.Text, N.Suggestion, P));
   for (const Location Allocation : F.Allocations)
     Result.Allocations.push_back(positionOf(Allocation, P));
+  Result.StandsFor = F.StandsFor;
   Result.Cure = F.Cure;
   for (const Range Lines : F.Within)
     Result.Within.push_back({positionOf(Lines.Begin, P), Lines.End});
@@ -115,15 +115,13 @@ static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
   for (const Edit &Change : F.Fix)
     if (Caller.empty())
       Caller = Unparsed.reaching(Change.At);
-  if (Caller.empty() || StringRef(F.Message).starts_with(NotAnalysedPrefix))
+  if (Caller.empty() || F.StandsFor != Gap::None)
     return;
-  Finding Doubt;
-  Doubt.Check = F.Check;
-  Doubt.At = F.At;
-  Doubt.Message = (NotAnalysedPrefix + "this code, because '" + Caller +
-                   UnparsedCallerSuffix)
-                      .str();
-  F = std::move(Doubt);
+  const StringRef Check = F.Check;
+  F = Finding::gap(Gap::UnparsedCaller, F.At,
+                   "this code, because '" + Caller +
+                       "' may call it and could not be parsed");
+  F.Check = Check;
 }
 
 /// No edit is sure to be safe in a function that Clang understood only in part.

@@ -23,11 +23,6 @@ class Program;
 using TextLookup =
     llvm::function_ref<std::optional<llvm::StringRef>(const UnitSource &)>;
 
-/// Ends the "not analysed" warning that stands in for a finding in code which a
-/// unit without facts may call.
-constexpr llvm::StringLiteral UnparsedCallerSuffix =
-    "' may call it and could not be parsed";
-
 class Join {
 public:
   /// \p ListsEveryFile says that the project has no file beyond \p Units. Their

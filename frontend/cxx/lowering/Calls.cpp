@@ -111,6 +111,8 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
 
 Place callWith(Emitter &Out, FunctionId Callee, const Place &Object,
                ArrayRef<Place> Args) {
+  // The unknown value of a plain argument is not the callee's doing.
+  const llvm::SaveAndRestore Blamed(Out.Blame, Doubt());
   SmallVector<Place, 4> Pointers;
   for (const Place &Arg : llvm::concat<const Place>(ArrayRef(Object), Args))
     Pointers.push_back(Arg ? Out.addressOf(Arg) : Out.value(Origin::Unknown));
@@ -193,6 +195,7 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
 
 Place callFunction(Emitter &Out, const FunctionDecl *Callee,
                    const Place &Object, Exprs Args, bool Virtual) {
+  const llvm::SaveAndRestore Blamed(Out.Blame, doubtAbout(Callee));
   const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
   const bool IsOfModule = Method && isModuleClass(Method->getParent());
   auto CallUnknown = [&] {
@@ -304,8 +307,20 @@ static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
   return Out.unknownResult(C.E);
 }
 
+Doubt doubtAbout(const FunctionDecl *Callee) {
+  if (!Callee)
+    return {Doubt::Indirect};
+  std::string Name = Callee->getNameAsString();
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+      Method && !isa<CXXConstructorDecl>(Method))
+    Name = (nameOf(Method->getParent()) + "::" + Name).str();
+  const bool IsKnownLibrary = isLibrary(Callee) && !isStandIn(Callee);
+  return {IsKnownLibrary ? Doubt::NoModel : Doubt::NoBody, std::move(Name)};
+}
+
 Operand lowerCall(Emitter &Out, const CallExpr *E) {
   const CallSite C = describe(Out, E);
+  const llvm::SaveAndRestore Blamed(Out.Blame, doubtAbout(C.Callee));
   if (!C.Callee) {
     const Place Callable = Out.place(E->getCallee());
     if (Callable && !C.Receiver)

@@ -12,6 +12,7 @@
 #include "frontend/cxx/lowering/Emitter.h"
 #include "matchers/Effects.h"
 #include "matchers/Library.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -256,6 +257,7 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   const SmallVector<const Expr *, 4> Args = writtenArguments(E);
   const TypeKind Kind = Out.kindOf(E);
   const QualType Type = E->getType();
+  const llvm::SaveAndRestore Blamed(Out.Blame, doubtAbout(Constructor));
   noteStreamUse(Out, Constructor);
   if (Out.Shape.AllocatedBy.contains(E) || className(Type).ends_with("_ptr"))
     noteHeapObject(Out, Type, Args);

@@ -177,6 +177,9 @@ void lowerLostUses(Emitter &Out);
 // Calls.cpp
 Operand lowerCall(Emitter &Out, const clang::CallExpr *E);
 
+/// What to blame if a call of \p Callee, which may be null, is not followed.
+Doubt doubtAbout(const clang::FunctionDecl *Callee);
+
 /// Calls the user's \p Callee, or unknown code if its body is not in sight.
 /// Returns the temporary that holds the result.
 Place callFunction(Emitter &Out, const clang::FunctionDecl *Callee,

@@ -12,12 +12,14 @@
 #include "frontend/cxx/lowering/Emitter.h"
 #include "matchers/Library.h"
 #include "clang/AST/ASTLambda.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
 namespace tensorlife {
 
 Operand lowerBrokenExpression(Emitter &Out, const Expr *E) {
+  const llvm::SaveAndRestore Blamed(Out.Blame, Doubt{Doubt::Unparsed});
   for (SmallVector<const Stmt *> Pending(E->children()); !Pending.empty();) {
     const auto *Part = dyn_cast_or_null<Expr>(Pending.pop_back_val());
     if (!Part)
@@ -62,6 +64,7 @@ void lowerLostUses(Emitter &Out) {
   const LostCode *Lost = Out.U.Lost;
   if (!Lost)
     return;
+  const llvm::SaveAndRestore Blamed(Out.Blame, Doubt{Doubt::Unparsed});
   const DeclContext *Around = Out.Definition;
   while (isLambdaCallOperator(Around))
     Around = Around->getParent()->getParent();

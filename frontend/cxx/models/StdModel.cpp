@@ -142,6 +142,43 @@ static Place appendedTo(Emitter &Out, const Expr *Output) {
              : Place();
 }
 
+namespace {
+
+/// An algorithm that reads or reorders the entries of one range, and keeps
+/// none of them.
+struct Scan {
+  StringRef Name;
+  unsigned Iterators;
+  unsigned EntriesPerCall; ///< What its predicate takes, if it is given one.
+};
+
+} // namespace
+
+static constexpr Scan Scans[] = {
+    {"adjacent_find", 2, 2},    {"all_of", 2, 1},     {"any_of", 2, 1},
+    {"count_if", 2, 1},         {"find_if", 2, 1},    {"find_if_not", 2, 1},
+    {"is_sorted", 2, 2},        {"make_heap", 2, 2},  {"max_element", 2, 2},
+    {"min_element", 2, 2},      {"none_of", 2, 1},    {"nth_element", 3, 2},
+    {"partial_sort", 3, 2},     {"partition", 2, 1},  {"pop_heap", 2, 2},
+    {"push_heap", 2, 2},        {"sort", 2, 2},       {"sort_heap", 2, 2},
+    {"stable_partition", 2, 1}, {"stable_sort", 2, 2}};
+
+/// Without a predicate, an operator that is not in sight compares the entries.
+static Modelled scan(Emitter &Out, const CallSite &C, const Place &Entry,
+                     const Place &Predicate) {
+  const Scan *Row =
+      llvm::find_if(Scans, [&](const Scan &S) { return S.Name == C.Name; });
+  if (Row == std::end(Scans) || !Predicate ||
+      C.Args.size() != Row->Iterators + 1)
+    return std::nullopt;
+  Out.read(UseKind::Entries, Entry);
+  Out.loop(Scope::Loop, [&] {
+    callWith(Out, {}, Predicate,
+             SmallVector<Place, 2>(Row->EntriesPerCall, Entry));
+  });
+  return Out.isTracked(C.E) ? Out.operand(C.Args[0]) : Operand();
+}
+
 static Modelled algorithm(Emitter &Out, const CallSite &C) {
   const Place Entry = Out.kindOf(C.Args[0]) == TypeKind::Pointer
                           ? Out.pointee(C.Args[0])
@@ -150,11 +187,11 @@ static Modelled algorithm(Emitter &Out, const CallSite &C) {
   const Place Callable =
       Out.kindOf(Last) == TypeKind::Callable ? Out.place(Last) : Place();
 
-  if (Callable && C.Args.size() == 3 &&
-      isOneOf(C.Name,
-              {"for_each", "all_of", "any_of", "none_of", "count_if"})) {
+  if (const Modelled Scanned = scan(Out, C, Entry, Callable))
+    return Scanned;
+  if (Callable && C.Args.size() == 3 && C.Name == "for_each") {
     Out.loop(Scope::Loop, [&] { callWith(Out, {}, Callable, Entry); });
-    return Operand(C.Name == "for_each" ? Callable : Place());
+    return Operand(Callable);
   }
   if (C.Name == "accumulate" && (Callable || (Entry && C.Args.size() == 3))) {
     const Place Total = Out.temporary();
