@@ -29,6 +29,8 @@ std::string describe(const Doubt &D) {
     return "a call whose target is not known";
   case Doubt::Unparsed:
     return "code that could not be parsed";
+  case Doubt::Summary:
+    return "'" + D.Name + "()', which is too large to follow from each call";
   case Doubt::Caller:
     return D.Name.empty()
                ? "the class's users, who are out of sight"

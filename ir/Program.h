@@ -142,6 +142,7 @@ struct Doubt {
     NoModel,   ///< A library's function Name.
     Indirect,  ///< A call through a pointer.
     Unparsed,  ///< Code that the front end did not understand.
+    Summary,   ///< The project's function Name, known only by its effects.
     Caller     ///< Whoever calls Name from out of sight.
   };
   KindType Kind = Untracked;
