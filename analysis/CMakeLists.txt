@@ -4,15 +4,18 @@ tensorlife_add_library(tensorlife-analysis
     Context.cpp
     Contexts.cpp
     Screening.cpp
+    Silence.cpp
     autograd/Autograd.cpp
     autograd/GradModes.cpp
     autograd/InferenceOnly.cpp
+    calls/CallGraph.cpp
     calls/Callbacks.cpp
     calls/Dispatch.cpp
     calls/Entries.cpp
     calls/Exceptions.cpp
     calls/Expansion.cpp
     calls/Pairing.cpp
+    calls/Summary.cpp
     lifetimes/ContainerLiveness.cpp
     lifetimes/Ownership.cpp
     lifetimes/Replacement.cpp

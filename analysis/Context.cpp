@@ -29,10 +29,11 @@ bool Context::Layout::isAffordable() const {
 }
 
 std::unique_ptr<Context::Layout>
-Context::Layout::largestAffordable(const Program &P, const Function &Driver) {
+Context::Layout::largestAffordable(const Program &P, const Function &Driver,
+                                   const Summaries &Known) {
   constexpr unsigned AlwaysAffordable = Expansion::MaximumSteps / 40;
   for (unsigned Limit = Expansion::MaximumSteps;;) {
-    auto Result = std::make_unique<Layout>(P, Driver, Limit);
+    auto Result = std::make_unique<Layout>(P, Driver, Known, Limit);
     Limit = std::min(Limit, Result->Flow.Steps.size());
     if (Limit <= AlwaysAffordable || Result->isAffordable())
       return Result;
@@ -46,9 +47,10 @@ static void addFramesAround(const Expansion &Flow, StepId S,
     S = Flow.Frames[Flow[S].Frame].Caller;
 }
 
-Context::Context(const Program &P, Function TheDriver)
-    : Driver(std::move(TheDriver)), Base(Layout::largestAffordable(P, Driver)),
-      Order(Flow.order()), Values(Flow, Mem, Order), Bytes(Flow, Values),
+Context::Context(const Program &P, Function TheDriver, const Summaries &Known)
+    : Driver(std::move(TheDriver)),
+      Base(Layout::largestAffordable(P, Driver, Known)), Order(Flow.order()),
+      Values(Flow, Mem, Order), Bytes(Flow, Values),
       Grad(Flow, Mem, Values, Order), Mentioned(Flow.Steps.size()),
       Ranks(Flow.Steps.size(), Order.size()), Naming(Mem.size()),
       Using(static_cast<size_t>(UseKind::Train) + 1),

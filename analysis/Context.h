@@ -29,10 +29,12 @@ struct Mentions {
 class Context {
   /// The expansion and its memory, which grow together.
   struct Layout {
-    Layout(const Program &P, const Function &Driver, unsigned StepLimit)
-        : Flow(P, Driver, StepLimit), Mem(Flow) {}
+    Layout(const Program &P, const Function &Driver, const Summaries &Known,
+           unsigned StepLimit)
+        : Flow(P, Driver, Known, StepLimit), Mem(Flow) {}
     static std::unique_ptr<Layout> largestAffordable(const Program &P,
-                                                     const Function &Driver);
+                                                     const Function &Driver,
+                                                     const Summaries &Known);
     bool isAffordable() const;
 
     Expansion Flow;
@@ -43,7 +45,8 @@ class Context {
   const std::unique_ptr<const Layout> Base;
 
 public:
-  Context(const Program &P, Function TheDriver);
+  /// The summaries in \p Known must outlive this.
+  Context(const Program &P, Function TheDriver, const Summaries &Known = {});
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
 

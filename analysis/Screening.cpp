@@ -12,6 +12,7 @@
 #include "analysis/Screening.h"
 #include "analysis/calls/Callbacks.h"
 #include "analysis/calls/Entries.h"
+#include "analysis/calls/Summary.h"
 #include "llvm/Support/ThreadPool.h"
 
 using namespace llvm;
@@ -20,7 +21,7 @@ namespace tensorlife {
 
 template <typename Range, typename Callable>
 static void forEachInParallel(Range &&Items, unsigned Jobs, Callable Visit) {
-  if (Jobs <= 1) {
+  if (Jobs <= 1 || size(Items) <= 1) {
     for_each(Items, Visit);
     return;
   }
@@ -30,55 +31,137 @@ static void forEachInParallel(Range &&Items, unsigned Jobs, Callable Visit) {
   Pool.wait();
 }
 
-void Screening::screen(Entry &New, Predicate IsSuspect) const {
-  auto Ctx = std::make_unique<const Context>(P, New.Driver);
-  SetVector<FunctionId> Expanded;
-  for (const Frame &F : drop_begin(Ctx->Flow.Frames))
-    Expanded.insert(F.Callee);
-  append_range(New.Expanded, Expanded);
-  append_range(New.Unfollowed, Ctx->Flow.Unfollowed);
-  New.Callbacks = unguardedCallbacks(*Ctx);
-  New.OverLimit = Ctx->Flow.OverLimit;
-  New.IsSuspect = IsSuspect(*Ctx);
-  if (New.IsSuspect)
-    New.Kept = std::move(Ctx);
+/// The function that \p Driver calls, if it calls only one.
+static FunctionId calleeOf(const Program &P, const Function &Driver) {
+  const FunctionList Callees = CallGraph::calleesOf(P, Driver);
+  return Callees.size() == 1 ? Callees[0] : FunctionId();
+}
+
+void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
+  SetVector<FunctionId> Expanded, Recording;
+  for (const FrameId Id : drop_begin(Ctx->Flow.Frames.ids())) {
+    const Frame &F = Ctx->Flow.Frames[Id];
+    if (!Ctx->Flow.isSummary(Id))
+      Expanded.insert(F.Callee);
+    else if (Ctx->isReachable(F.Caller) &&
+             Ctx->Grad.modeAt(F.Caller) == Mode::On)
+      Recording.insert(F.Callee);
+  }
+  Each.Expanded.assign(Expanded.begin(), Expanded.end());
+  Each.Recording.assign(Recording.begin(), Recording.end());
+  Each.Unfollowed.assign(Ctx->Flow.Unfollowed.begin(),
+                         Ctx->Flow.Unfollowed.end());
+  Each.Callbacks = unguardedCallbacks(*Ctx);
+  Each.OverLimit = Ctx->Flow.OverLimit;
+  Each.IsSuspect = IsSuspect(*Ctx);
+  Each.Kept = Each.IsSuspect ? std::move(Ctx) : nullptr;
+}
+
+void Screening::screen(const EntryList &List) const {
+  forEachInParallel(List, Jobs, [&](Entry *Each) {
+    judge(*Each, std::make_unique<const Context>(P, Each->Driver, Known));
+  });
+}
+
+/// Gives each summarised function under \p Roots an entry, which supposes that
+/// autograd is on.
+std::vector<Screening::EntryList>
+Screening::summariseLayers(const EntryList &Roots) {
+  const CallGraph Calls(P);
+  FunctionList Called;
+  for (const Entry *Root : Roots)
+    append_range(Called, CallGraph::calleesOf(P, Root->Driver));
+  const FunctionSet Reached = Calls.below(Called);
+
+  std::vector<EntryList> Layers;
+  for (const FunctionList &Functions : Calls.layersToSummarise()) {
+    std::vector<std::pair<Entry *, Function>> Work;
+    for (const FunctionId F : Functions)
+      if (!IsWanted || Reached.contains(F))
+        Work.emplace_back(add(makeSummaryDriver(P, F, /*ModeIsKnown=*/true)),
+                          Function());
+    forEachInParallel(Work, Jobs, [&](auto &Item) {
+      auto Ctx = std::make_unique<const Context>(P, Item.first->Driver, Known);
+      Item.second = summarise(*Ctx);
+      judge(*Item.first, std::move(Ctx));
+    });
+    EntryList &Layer = Layers.emplace_back();
+    for (auto &[Each, Summary] : Work) {
+      Known.emplace(calleeOf(P, Each->Driver), std::move(Summary));
+      Layer.push_back(Each);
+    }
+  }
+  return Layers;
+}
+
+/// Takes that supposition back where no caller bears it out.
+void Screening::settleModes(const EntryList &Roots,
+                            ArrayRef<EntryList> Layers) {
+  FunctionSet Recording;
+  auto Note = [&](const EntryList &Callers) {
+    for (const Entry *Caller : Callers)
+      Recording.insert(Caller->Recording.begin(), Caller->Recording.end());
+  };
+  Note(Roots);
+  for (const EntryList &Layer : reverse(Layers)) {
+    EntryList Doubtful;
+    for (Entry *Each : Layer)
+      if (const FunctionId F = calleeOf(P, Each->Driver);
+          !Recording.contains(F) &&
+          (Each->IsSuspect || !Each->Recording.empty() ||
+           !Each->Callbacks.empty())) {
+        Each->Driver = makeSummaryDriver(P, F, /*ModeIsKnown=*/false);
+        Doubtful.push_back(Each);
+      }
+    screen(Doubtful);
+    Note(Layer);
+  }
+}
+
+/// A call that was not followed may need what the others don't. Functions that
+/// only call each other have had no entry at all.
+void Screening::screenLeftovers() {
+  SetVector<FunctionId> Unfollowed;
+  FunctionSet Expanded, Unguarded;
+  size_t Noted = 0, Done = 0;
+  auto Drain = [&] {
+    while (Noted != Entries.size() || Done != Unfollowed.size()) {
+      for (; Noted != Entries.size(); ++Noted) {
+        const Entry &Each = Entries[Noted];
+        Unguarded.insert(Each.Callbacks.begin(), Each.Callbacks.end());
+        Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
+        Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
+      }
+      EntryList Batch;
+      for (; Done != Unfollowed.size(); ++Done) {
+        const FunctionId F = Unfollowed[Done];
+        Function Driver = makeDriver(P, F, Unguarded.contains(F));
+        if (P.Functions[F].NotAnalysed.empty() && isWanted(Driver))
+          Batch.push_back(add(std::move(Driver)));
+      }
+      screen(Batch);
+    }
+  };
+  Drain();
+  for (const FunctionId F : P.Functions.ids())
+    if (P.Functions[F].IsDefined && P.Functions[F].IsRelevant &&
+        !Expanded.contains(F)) {
+      Unfollowed.insert(F);
+      Drain();
+    }
 }
 
 Screening::Screening(const Program &P, Predicate IsSuspect,
                      DriverFilter IsWanted, unsigned Jobs)
-    : P(P), Jobs(Jobs) {
+    : P(P), IsSuspect(IsSuspect), IsWanted(IsWanted), Jobs(Jobs) {
+  EntryList Roots;
   for (Function &Driver : makeDrivers(P))
-    if (!IsWanted || IsWanted(Driver))
-      Entries.emplace_back(std::move(Driver));
-  forEachInParallel(Entries, Jobs,
-                    [&](Entry &Each) { screen(Each, IsSuspect); });
-
-  SetVector<FunctionId> Unfollowed;
-  DenseSet<FunctionId> Expanded, Unguarded;
-  auto Note = [&](const Entry &Each) {
-    Unguarded.insert(Each.Callbacks.begin(), Each.Callbacks.end());
-    Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
-    Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
-  };
-  for_each(Entries, Note);
-
-  // A call that was not followed may need what the others don't. Functions
-  // that only call each other have had no entry at all.
-  size_t Done = 0;
-  for (const FunctionId F : P.Functions.ids()) {
-    if (P.Functions[F].IsDefined && P.Functions[F].IsRelevant &&
-        !Expanded.contains(F))
-      Unfollowed.insert(F);
-    while (Done != Unfollowed.size()) {
-      const FunctionId Next = Unfollowed[Done++];
-      Function Driver = makeDriver(P, Next, Unguarded.contains(Next));
-      if (!P.Functions[Next].NotAnalysed.empty() ||
-          (IsWanted && !IsWanted(Driver)))
-        continue;
-      screen(Entries.emplace_back(std::move(Driver)), IsSuspect);
-      Note(Entries.back());
-    }
-  }
+    if (isWanted(Driver))
+      Roots.push_back(add(std::move(Driver)));
+  const std::vector<EntryList> Layers = summariseLayers(Roots);
+  screen(Roots);
+  settleModes(Roots, Layers);
+  screenLeftovers();
 }
 
 bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
@@ -94,7 +177,7 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
     if (!Each.Kept && any_of(Each.Expanded, HoldsOne))
       Dropped.push_back(&Each);
   forEachInParallel(Dropped, Jobs, [&](Entry *Each) {
-    Each->Kept = std::make_unique<const Context>(P, Each->Driver);
+    Each->Kept = std::make_unique<const Context>(P, Each->Driver, Known);
   });
   return !Dropped.empty();
 }

@@ -13,6 +13,7 @@
 #define TENSORLIFE_ANALYSIS_SCREENING_H
 
 #include "analysis/Contexts.h"
+#include "analysis/calls/CallGraph.h"
 #include <deque>
 #include <memory>
 
@@ -47,14 +48,31 @@ private:
     Function Driver;
     std::unique_ptr<const Context> Kept;
     std::vector<FunctionId> Expanded, Unfollowed, Callbacks;
+    /// The summarised functions that it calls with autograd on.
+    std::vector<FunctionId> Recording;
     const Function *OverLimit = nullptr;
     bool IsSuspect = false;
   };
+  using EntryList = std::vector<Entry *>;
 
-  void screen(Entry &New, Predicate IsSuspect) const;
+  Entry *add(Function Driver) {
+    return &Entries.emplace_back(std::move(Driver));
+  }
+  bool isWanted(const Function &Driver) const {
+    return !IsWanted || IsWanted(Driver);
+  }
+  void judge(Entry &Each, std::unique_ptr<const Context> Ctx) const;
+  void screen(const EntryList &List) const;
+  std::vector<EntryList> summariseLayers(const EntryList &Roots);
+  void settleModes(const EntryList &Roots, llvm::ArrayRef<EntryList> Layers);
+  void screenLeftovers();
 
   const Program &P;
+  /// These two are valid only during construction.
+  Predicate IsSuspect;
+  DriverFilter IsWanted;
   unsigned Jobs;
+  Summaries Known;
   std::deque<Entry> Entries;
 };
 

@@ -5,6 +5,7 @@ tensorlife_add_library(tensorlife-checks
     Checks.cpp
     CudaLeak.cpp
     Detaching.cpp
+    Explanation.cpp
     Finding.cpp
     InplaceTransfer.cpp
     Merging.cpp

@@ -130,41 +130,43 @@ static Finding describe(const Context &Ctx, const Chain &K, StepId Reader,
   return F;
 }
 
-static void examine(const Context &Ctx, const Chain &K, Findings &Found) {
+static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
   if (!Ctx.Grad.carriesGraph(K.State) ||
       !Ctx.isMadeIn(Ctx.Grad.startOfGraph(K.State), K.Loop))
-    return;
+    return Objection::unshown("carries no graph that starts in the loop");
   const ValueSet After = builtOn(Ctx, K);
   if (isEverCut(Ctx, K, After))
-    return;
+    return Objection::needed("is detached or set afresh within the loop");
   // One backward pass after the loop, or at its last step, needs the chain.
   StepId Backward;
   for (const StepId S : Ctx.Grad.neededBy(K.State)) {
     if (!Ctx.Flow.isWithin(S, K.Loop))
-      return;
+      return Objection::needed("may need its graph after the loop", S);
     if (Ctx.Flow.instruction(S).isBackward() && !Ctx.runsOnlyAtFirst(S))
       Backward = S;
   }
   if (!Backward && Ctx.Grad.isNeeded(K.State))
-    return;
+    return Objection::needed("may need its graph", Ctx.Grad.needOf(K.State));
 
-  if (!Ctx.Values[K.State].Cell) {
-    if (Backward)
-      Found.push_back(describe(Ctx, K, {}, Backward));
-    return;
+  StepId Reader;
+  bool IsChain = bool(Backward);
+  if (Ctx.Values[K.State].Cell) {
+    const ValueSet Cycle = cycleOf(Ctx, K, After);
+    Reader = Cycle.contains(K.State) ? nextReader(Ctx, K, Cycle) : StepId();
+    if (!Reader)
+      return Objection::unshown("is not computed from its own last value");
+    // A plain sum is a log.
+    IsChain |=
+        count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1 &&
+        Ctx.takesResults(K.Loop);
   }
-  const ValueSet Cycle = cycleOf(Ctx, K, After);
-  const StepId Reader =
-      Cycle.contains(K.State) ? nextReader(Ctx, K, Cycle) : StepId();
-  // A plain sum is a log.
-  if (Reader &&
-      (Backward ||
-       (count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1 &&
-        Ctx.takesResults(K.Loop))))
-    Found.push_back(describe(Ctx, K, Reader, Backward));
+  if (!IsChain)
+    return Objection::unshown("is a plain sum, or a part of one forward pass");
+  Found.push_back(describe(Ctx, K, Reader, Backward));
+  return {};
 }
 
-void findCarriedGraphs(const Contexts &All, Findings &Found) {
+void findCarriedGraphs(const Contexts &All, Findings &Found, Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const StepId BackEdge : Ctx.Order) {
       if (Ctx.Flow.instruction(BackEdge).Kind != Opcode::NextIteration)
@@ -174,19 +176,22 @@ void findCarriedGraphs(const Contexts &All, Findings &Found) {
       const size_t First = Found.size();
       for (const ValueId Held : Ctx.Values.heldBefore(BackEdge)) {
         const CellId Holder = Ctx.Values[Held].Cell;
+        const StepId Store = Ctx.Values[Held].Step;
         if (!Ctx.Grad.carriesGraph(Held) || !Ctx.Mem.outlives(Holder, Loop) ||
-            Ctx.Mem[Holder].Escaped)
+            Silent.add(Ctx, Store, Holder, whyEscaped(Ctx, Holder)))
           continue;
         if (Ctx.isMadeIn(Held, Loop)) {
           if (Ctx.Values.isCopy(Held))
-            examine(Ctx, {Held, Holder, BackEdge, Loop}, Found);
+            Silent.add(Ctx, Store, Holder,
+                       examine(Ctx, {Held, Holder, BackEdge, Loop}, Found));
           continue;
         }
         for (const ValueId Change : Ctx.Values[Held].Changes)
           if (Ctx.isMadeIn(Change, Loop) &&
               none_of(Ctx.Values.storedIn(Holder),
                       [&](ValueId V) { return Ctx.isMadeIn(V, Loop); }))
-            examine(Ctx, {Change, Holder, BackEdge, Loop}, Found);
+            Silent.add(Ctx, Ctx.Values[Change].Step, Holder,
+                       examine(Ctx, {Change, Holder, BackEdge, Loop}, Found));
       }
       for (Finding &F : drop_begin(Found, First))
         if (F.Graph == Found[First].Graph)

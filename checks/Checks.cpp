@@ -19,30 +19,69 @@ namespace tensorlife {
 
 ArrayRef<CheckInfo> allChecks() {
   static const CheckInfo Checks[] = {
-      {"tensor-missing-no-grad", {findMissingGuards}},
-      {"tensor-undetached-log", {findUndetachedLogs}},
-      {"tensor-carried-graph", {findCarriedGraphs}},
-      {"tensor-inplace-transfer", {findInPlaceTransfers}},
-      {"tensor-view-pins-storage", {findPinnedViews}},
-      {"tensor-cuda-leak", {findCudaLeaks}},
-      {"tensor-unrestored-mode", {findUnrestoredModes}},
+      {"tensor-missing-no-grad",
+       {findMissingGuards},
+       "the model's result",
+       "no model is known to run here"},
+      {"tensor-undetached-log",
+       {findUndetachedLogs},
+       "the holder",
+       "nothing that is stored here is known to outlast an iteration of a "
+       "loop"},
+      {"tensor-carried-graph",
+       {findCarriedGraphs},
+       "the state",
+       "nothing that is stored here takes a graph into the next iteration of a "
+       "loop"},
+      {"tensor-inplace-transfer",
+       {findInPlaceTransfers},
+       "the container",
+       "no loop replaces a container's entry by its device copy here"},
+      {"tensor-view-pins-storage",
+       {findPinnedViews},
+       "the result",
+       "no view that is known to be small is taken or stored here"},
+      {"tensor-cuda-leak",
+       {findCudaLeaks},
+       "the block",
+       "no known function allocates raw device or pinned memory here"},
+      {"tensor-unrestored-mode",
+       {findUnrestoredModes},
+       "the mode",
+       "no known function switches a mode here"},
       {"tensor-allocate-before-free",
-       {findEarlyAllocations, findLateFrees, findListConversions}},
+       {findEarlyAllocations, findLateFrees, findListConversions},
+       "the target",
+       "no assignment replaces a tensor or a block here"},
       {"tensor-container-outlives-loop",
-       {findNeedlessGrowth, findIdleContainers}},
+       {findNeedlessGrowth, findIdleContainers},
+       "the container",
+       "no loop fills a container here"},
   };
   return Checks;
 }
 
-static Findings runFinders(ArrayRef<CheckInfo> Checks, const Contexts &All) {
+Findings runFinders(ArrayRef<CheckInfo> Checks, const Contexts &All,
+                    Silences &Silent) {
   Findings Found;
   for (const CheckInfo &Check : Checks) {
     const size_t First = Found.size();
     for (Finder *Find : Check.Finders)
-      Find(All, Found);
+      Find(All, Found, Silent);
     for (Finding &F : drop_begin(Found, First))
       F.Check = Check.Name;
   }
+  return Found;
+}
+
+/// A finding arises in one context. The others that run its code can only
+/// withhold it, or move it to code that yet others run.
+Findings runFinders(ArrayRef<CheckInfo> Checks, Screening &Screened) {
+  Silences Ignored;
+  Findings Found;
+  do
+    Found = runFinders(Checks, Screened.kept(), Ignored);
+  while (Screened.keepThoseRunning(placesOf(Found)));
   return Found;
 }
 
@@ -70,19 +109,14 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   if (Checks.empty())
     return {};
 
-  // A finding arises in one context. The others that run its code can only
-  // withhold it, or move it to code that yet others run.
   Screening Screened(
       P,
       [&](const Context &Ctx) {
-        return !runFinders(Checks, Contexts(&Ctx, &Ctx)).empty();
+        Silences Ignored;
+        return !runFinders(Checks, Contexts(&Ctx, &Ctx), Ignored).empty();
       },
       IsWanted, Jobs);
-  Findings Found;
-  do
-    Found = runFinders(Checks, Screened.kept());
-  while (Screened.keepThoseRunning(placesOf(Found)));
-  Found = mergeByCause(std::move(Found));
+  Findings Found = mergeByCause(runFinders(Checks, Screened));
 
   std::map<Location, std::string> Skipped;
   for (const Function &F : P.Functions)
@@ -93,10 +127,8 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
         "all the calls of '" + F->Spelling +
         "', because their callers expand to too many steps";
   for (const auto &[At, What] : Skipped) {
-    Finding &F = Found.emplace_back();
-    F.Check = Checks.back().Name;
-    F.At = At;
-    F.Message = (NotAnalysedPrefix + What).str();
+    Found.push_back(Finding::gap(Gap::Limit, At, What));
+    Found.back().Check = Checks.back().Name;
   }
   return Found;
 }

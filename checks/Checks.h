@@ -13,11 +13,12 @@
 #define TENSORLIFE_CHECKS_CHECKS_H
 
 #include "analysis/Screening.h"
+#include "analysis/Silence.h"
 #include "checks/Finding.h"
 
 namespace tensorlife {
 
-using Finder = void(const Contexts &All, Findings &Found);
+using Finder = void(const Contexts &All, Findings &Found, Silences &Silent);
 
 // Each is in the file of its name.
 Finder findMissingGuards, findUndetachedLogs, findCarriedGraphs;
@@ -29,10 +30,19 @@ Finder findIdleContainers, findNeedlessGrowth;
 struct CheckInfo {
   llvm::StringRef Name;
   llvm::SmallVector<Finder *, 3> Finders;
+  llvm::StringRef Subject; ///< What to call a value of its that has no name.
+  llvm::StringRef Absent;  ///< What to say of a line that no finder looks at.
 };
 
 /// Where checks share a cause, the earlier one, whose fix frees more, reports.
 llvm::ArrayRef<CheckInfo> allChecks();
+
+/// Runs the finders of \p Checks, and merges nothing.
+Findings runFinders(llvm::ArrayRef<CheckInfo> Checks, const Contexts &All,
+                    Silences &Silent);
+
+/// Does so until \p Screened keeps all the contexts that bear on a finding.
+Findings runFinders(llvm::ArrayRef<CheckInfo> Checks, Screening &Screened);
 
 /// Where the findings lie, and what their repairs would edit.
 std::vector<Location> placesOf(const Findings &Found);

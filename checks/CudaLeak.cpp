@@ -168,7 +168,27 @@ static Finding describeGap(const Context &Ctx, StepId Malloc) {
                           "' passes it along too many paths");
 }
 
-void findCudaLeaks(const Contexts &All, Findings &Found) {
+/// For a block that no path loses.
+static Objection whyNotLost(const Context &Ctx, ValueId Block,
+                            const Ownership &Owners) {
+  for (const ValueId V : Ctx.Bytes.aliases(Block)) {
+    const CellId Home = Ctx.Values[V].Cell;
+    if (Ctx.Bytes.isBorrowed(V))
+      continue;
+    if (Ctx.Mem[Home].Escaped && Ctx.Mem[Home].Kind != Cell::Temporary)
+      return whyEscaped(Ctx, Home);
+    for (const StepId Reader : Ctx.Values[V].Readers)
+      if (Owners.mayHandOver(Reader))
+        return Objection::needed("may be taken over", Reader);
+  }
+  if (!Owners.frees().empty())
+    return Objection::needed("is freed on each path that is followed",
+                             Owners.frees().back());
+  return Objection::unshown(
+      "is not shown to be lost while the program goes on");
+}
+
+void findCudaLeaks(const Contexts &All, Findings &Found, Silences &Silent) {
   std::optional<DenseSet<Selector>> Freed;
   std::set<Location> Gaps;
   for (const Context &Ctx : All.suspects())
@@ -191,6 +211,9 @@ void findCudaLeaks(const Contexts &All, Findings &Found) {
       } else if (Lost.IsCutShort &&
                  Gaps.insert(Ctx.locationOf(Malloc)).second) {
         Found.push_back(describeGap(Ctx, Malloc));
+      } else if (Silent.wants(Ctx, Malloc)) {
+        Silent.add(Ctx, Malloc, Ctx.Values[Block].Cell,
+                   whyNotLost(Ctx, Block, Owners));
       }
     }
 }

@@ -187,24 +187,39 @@ static Finding describe(const Context &Ctx, const Transfer &T, StepId User,
   return F;
 }
 
-static StepId wastedUse(const Context &Ctx, const Transfer &T) {
+/// None if each copy is used in its own iteration, and only there.
+static Objection objectionTo(const Context &Ctx, const Transfer &T) {
+  if (const Objection Why = whyEscaped(Ctx, T.Container))
+    return Why;
   const ContainerLiveness H(Ctx, T.Container);
-  auto Frees = [&](StepId S) { return H.isRelease(S) || H.isDrain(S); };
-  if (Ctx.Mem[T.Container].Escaped || H.hasUsesInFlight() ||
-      Ctx.contains(T.Loop, Frees) || visitsOtherEntries(Ctx, T))
-    return {};
+  if (H.hasUsesInFlight())
+    return Objection::needed("may be read by work in flight");
+  if (Ctx.contains(T.Loop,
+                   [&](StepId S) { return H.isRelease(S) || H.isDrain(S); }))
+    return Objection::needed("also loses entries within the loop");
+  if (visitsOtherEntries(Ctx, T))
+    return Objection::needed("has other entries than the current one read");
+
   const SmallVector<StepId> Exits = Ctx.exitsOf(T.Loop, T.Store);
   auto Reads = [&](StepId S) {
     return H.isUse(S) && !Ctx.Flow.instruction(S).isUse(UseKind::Count);
   };
-  if (any_of(Exits, Reads) ||
-      Ctx.findAfter(Exits, Reads, [&](StepId S) { return H.isRelease(S); }) ||
-      any_of(Ctx.Bytes.aliases(Ctx.Values.definedBy(T.Store)), [&](ValueId V) {
+  const auto *AtOnce = find_if(Exits, Reads);
+  if (const StepId Read = AtOnce != Exits.end()
+                              ? *AtOnce
+                              : Ctx.findAfter(Exits, Reads, [&](StepId S) {
+                                  return H.isRelease(S);
+                                }))
+    return Objection::needed("is read again after the loop", Read);
+  if (any_of(Ctx.Bytes.aliases(Ctx.Values.definedBy(T.Store)), [&](ValueId V) {
         const CellId Other = Ctx.Mem.containerOf(Ctx.Values[V].Cell);
         return Other && !H.holds(V) && Ctx.Mem.outlives(Other, T.Loop);
       }))
-    return {};
-  return userOf(Ctx, T);
+    return Objection::needed("holds the same tensors as another container");
+  return userOf(Ctx, T)
+             ? Objection()
+             : Objection::unshown(
+                   "is moved as a whole, with no work on its entries");
 }
 
 static Proof prove(const Context &Ctx, const Transfer &T) {
@@ -228,7 +243,7 @@ static Proof proveEverywhere(const Contexts &All, const Context &Here,
     if (Same == Loops.end() || (Ctx == &Here && S == T.Store))
       continue;
     const std::optional<Transfer> Other = asTransfer(*Ctx, S);
-    if (Other && Other->Loop == *Same && wastedUse(*Ctx, *Other))
+    if (Other && Other->Loop == *Same && !objectionTo(*Ctx, *Other))
       Result.addAsDoubt(prove(*Ctx, *Other));
     else
       Result.doubt("another caller may use the entries again");
@@ -236,16 +251,16 @@ static Proof proveEverywhere(const Contexts &All, const Context &Here,
   return Result;
 }
 
-void findInPlaceTransfers(const Contexts &All, Findings &Found) {
+void findInPlaceTransfers(const Contexts &All, Findings &Found,
+                          Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const StepId S : Ctx.Order) {
       const std::optional<Transfer> T = asTransfer(Ctx, S);
-      const StepId User = T ? wastedUse(Ctx, *T) : StepId();
-      if (!User)
+      if (!T || Silent.add(Ctx, S, T->Container, objectionTo(Ctx, *T)))
         continue;
-      if (const Proof Safety = proveEverywhere(All, Ctx, *T);
-          !Safety.isRefuted())
-        Found.push_back(describe(Ctx, *T, User, Safety));
+      const Proof Safety = proveEverywhere(All, Ctx, *T);
+      if (!Silent.addIfRefuted(Ctx, S, T->Container, Safety))
+        Found.push_back(describe(Ctx, *T, userOf(Ctx, *T), Safety));
     }
 }
 

@@ -119,15 +119,51 @@ static bool hasGraphWhenStored(const Context &Ctx, ValueId Kept) {
                 });
 }
 
-/// Whether each iteration of the loop builds a graph and is done with it.
-static bool outlastsItsStep(const Context &Ctx, const Keep &K) {
-  if (!Ctx.Grad.carriesGraph(K.Kept) || Ctx.Grad.isNeeded(K.Kept) ||
-      !hasGraphWhenStored(Ctx, K.Kept))
-    return false;
+/// A step outside the loop that needs the graph which starts at \p Start.
+static StepId findLaterNeed(const Context &Ctx, const Keep &K, ValueId Start) {
+  const SmallVector<StepId> Needs = Ctx.Grad.neededBy(Start);
+  auto IsBackward = [&](StepId S) {
+    return Ctx.Flow.instruction(S).isBackward();
+  };
+  // Once the loop's own pass has consumed the graph, unknown code that gets
+  // another branch of it can't go through it again.
+  const bool IsSpent =
+      Ctx.Grad.isConsumed(Start) && any_of(Needs, [&](StepId S) {
+        return IsBackward(S) && Ctx.Flow.isWithin(S, K.Loop);
+      });
+  for (const StepId S : Needs)
+    if (!Ctx.Flow.isWithin(S, K.Loop) && (!IsSpent || IsBackward(S)))
+      return S;
+  return {};
+}
+
+/// None if each iteration of the loop builds a graph and is done with it.
+static Objection objectionTo(const Context &Ctx, const Keep &K) {
+  if (Ctx.Grad.isNeeded(K.Kept))
+    return Objection::needed("may need its graph", Ctx.Grad.needOf(K.Kept));
+  if (!hasGraphWhenStored(Ctx, K.Kept))
+    return Objection::unshown("gains its graph only after it is stored");
   const ValueId Start = Ctx.Grad.startOfGraph(K.Kept);
-  return Ctx.Flow.isWithin(Ctx.Values[Start].Step, K.Loop) &&
-         all_of(Ctx.Grad.neededBy(Start),
-                [&](StepId S) { return Ctx.Flow.isWithin(S, K.Loop); });
+  if (!Ctx.Flow.isWithin(Ctx.Values[Start].Step, K.Loop))
+    return Objection::unshown("carries a graph that starts before the loop",
+                              Ctx.Values[Start].Step);
+  if (const StepId Later = findLaterNeed(Ctx, K, Start))
+    return Objection::needed(
+        "shares its graph with a value that is needed after the loop", Later);
+  return {};
+}
+
+/// The same for a value that the loop has stored as \p Held.
+static Objection objectionToStore(const Context &Ctx, const Keep &K,
+                                  ValueId Held) {
+  if (const Objection Why = objectionTo(Ctx, K))
+    return Why;
+  if (!Ctx.Values.isHeldBefore(Ctx.Values[Ctx.Grad.startOfGraph(K.Kept)].Step,
+                               Held))
+    return Objection::needed("lets go before the next graph starts");
+  if (isOnlyRebound(Ctx, K))
+    return Objection::needed("is only reused by each iteration");
+  return {};
 }
 
 /// Whether a training loop mixes a parameter into its holder, as a moving
@@ -139,41 +175,56 @@ static bool averagesParameter(const Context &Ctx, const Keep &K) {
          });
 }
 
-static void findKeeps(const Context &Ctx, StepId BackEdge,
-                      std::vector<Keep> &Keeps) {
-  const RegionId Loop = Ctx.Flow[BackEdge].Region;
-  for (const ValueId Held : Ctx.Values.heldBefore(BackEdge)) {
-    const CellId Holder = Ctx.Values[Held].Cell;
-    const bool IsNew = Ctx.isMadeIn(Held, Loop);
-    if (!(Ctx.Grad.carriesGraph(Held) ||
-          (IsNew && Ctx.Mem[Holder].IsPointer)) ||
-        !Ctx.Mem.outlives(Holder, Loop))
+/// For a value that the loop stores, and that lasts into the next iteration.
+static void findStoredKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
+                            std::vector<Keep> &Keeps, Silences &Silent) {
+  const Value &Stored = Ctx.Values[Held];
+  if (!Ctx.Grad.carriesGraph(Held) && !Ctx.Mem[Stored.Cell].IsPointer &&
+      !Silent.wants(Ctx, Stored.Step))
+    return;
+  for (const ValueId Kept : Ctx.withPointees(Held)) {
+    if (!Ctx.Values.isCopy(Kept) || !Ctx.isMadeIn(Kept, Loop))
       continue;
-    if (IsNew) {
-      for (const ValueId Kept : Ctx.withPointees(Held)) {
-        const Keep K{Kept, Ctx.Values[Held].Step, Holder, Loop};
-        if (Ctx.Values.isCopy(Kept) && Ctx.isMadeIn(Kept, Loop) &&
-            outlastsItsStep(Ctx, K) &&
-            Ctx.Values.isHeldBefore(
-                Ctx.Values[Ctx.Grad.startOfGraph(Kept)].Step, Held) &&
-            !isOnlyRebound(Ctx, K))
+    const Keep K{Kept, Stored.Step, Stored.Cell, Loop};
+    if (Ctx.Grad.carriesGraph(Kept)) {
+      if (!Silent.add(Ctx, K.Store, K.Holder, objectionToStore(Ctx, K, Held)))
+        Keeps.push_back(K);
+    } else if (Silent.wants(Ctx, K.Store)) {
+      Silent.add(Ctx, K.Store, K.Holder, whyNoGraph(Ctx, Kept));
+    }
+  }
+}
+
+/// An in-place change ties its operands to \p Held, from before the loop.
+static void findTiedKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
+                          std::vector<Keep> &Keeps, Silences &Silent) {
+  for (const ValueId Change : Ctx.Values[Held].Changes) {
+    if (!Ctx.isMadeIn(Change, Loop) || !Ctx.Grad.carriesGraph(Change))
+      continue;
+    for (const ValueList &Operand : drop_begin(Ctx.Values[Change].Operands))
+      for (const ValueId Kept : Operand) {
+        Keep K{Kept, Ctx.Values[Change].Step, Ctx.Values[Held].Cell, Loop};
+        if (!Ctx.Grad.carriesGraph(Kept))
+          K.Recorder = Change;
+        if (Ctx.Values.isCopy(Kept) &&
+            (K.Recorder
+                 ? averagesParameter(Ctx, K)
+                 : !Silent.add(Ctx, K.Store, K.Holder, objectionTo(Ctx, K))))
           Keeps.push_back(K);
       }
+  }
+}
+
+static void findKeeps(const Context &Ctx, StepId BackEdge,
+                      std::vector<Keep> &Keeps, Silences &Silent) {
+  const RegionId Loop = Ctx.Flow[BackEdge].Region;
+  for (const ValueId Held : Ctx.Values.heldBefore(BackEdge)) {
+    if (!Ctx.Mem.outlives(Ctx.Values[Held].Cell, Loop))
       continue;
-    }
-    // An in-place change ties its operands to a tensor from before the loop.
-    for (const ValueId Change : Ctx.Values[Held].Changes)
-      if (Ctx.isMadeIn(Change, Loop) && Ctx.Grad.carriesGraph(Change))
-        for (const ValueList &Operand : drop_begin(Ctx.Values[Change].Operands))
-          for (const ValueId Kept : Operand) {
-            Keep K{Kept, Ctx.Values[Change].Step, Holder, Loop};
-            if (!Ctx.Grad.carriesGraph(Kept))
-              K.Recorder = Change;
-            if (Ctx.Values.isCopy(Kept) &&
-                (K.Recorder ? averagesParameter(Ctx, K)
-                            : outlastsItsStep(Ctx, K)))
-              Keeps.push_back(K);
-          }
+    if (Ctx.isMadeIn(Held, Loop))
+      findStoredKeeps(Ctx, Loop, Held, Keeps, Silent);
+    else if (Ctx.Grad.carriesGraph(Held))
+      findTiedKeeps(Ctx, Loop, Held, Keeps, Silent);
   }
 }
 
@@ -234,13 +285,14 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   return F;
 }
 
-void findUndetachedLogs(const Contexts &All, Findings &Found) {
+void findUndetachedLogs(const Contexts &All, Findings &Found,
+                        Silences &Silent) {
   std::optional<Detaching> Sites;
   for (const Context &Ctx : All.suspects()) {
     std::vector<Keep> Keeps;
     for (const StepId S : Ctx.Order)
       if (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration)
-        findKeeps(Ctx, S, Keeps);
+        findKeeps(Ctx, S, Keeps, Silent);
     // Values are numbered in the order of their steps.
     sort(Keeps, [](const Keep &A, const Keep &B) {
       return std::tie(A.Kept, A.Holder, A.Loop) <
@@ -253,10 +305,14 @@ void findUndetachedLogs(const Contexts &All, Findings &Found) {
       if (!Sites)
         Sites.emplace(All);
       const ValueId Blamed = Sites->blame(Ctx, K.Kept);
-      if (!Blamed)
+      if (!Blamed) {
+        Silent.add(
+            Ctx, K.Store, K.Holder,
+            Objection::needed("gets a value whose graph another caller needs"));
         continue;
+      }
       const Detaching::Repair Repair = Sites->repair(Ctx, Blamed, K.Holder);
-      if (Repair.Safety.isRefuted())
+      if (Silent.addIfRefuted(Ctx, K.Store, K.Holder, Repair.Safety))
         continue;
       Finding F = describe(Ctx, K, Blamed, Repair);
       const CellId Container = Ctx.Mem.containerOf(K.Holder);

@@ -60,6 +60,7 @@ public:
   /// A jump or a throw after which the switch stays as it was changed.
   StepId findSkip() const;
   Finding describe(StepId Skip) const;
+  Objection whyNoSkip() const;
 
 private:
   SmallVector<StepId> findBacks() const;
@@ -132,6 +133,16 @@ StepId Excursion::findSkip() const {
         return endsSearch(S) || Pair.isSettledAt(S) ||
                Ctx.Flow.instruction(S).Kind == Opcode::Catch;
       });
+}
+
+Objection Excursion::whyNoSkip() const {
+  if (Backs.empty())
+    return Objection::unshown("is not known to be switched back by hand");
+  return Objection::needed(
+      Pair.isUndoneByDestructor()
+          ? "is switched back by a destructor"
+          : "is switched back on each path on which the program goes on",
+      Backs[0]);
 }
 
 /// Whether nothing that the mode matters to runs between \p Back and the end of
@@ -234,12 +245,18 @@ Finding Excursion::describe(StepId Skip) const {
   return F;
 }
 
-void findUnrestoredModes(const Contexts &All, Findings &Found) {
+void findUnrestoredModes(const Contexts &All, Findings &Found,
+                         Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const StepId S : Ctx.Order) {
       const Instruction &I = Ctx.Flow.instruction(S);
-      if (I.Kind != Opcode::SetMode || !I.At || isUnderGuard(Ctx, S))
+      if (I.Kind != Opcode::SetMode || !I.At)
         continue;
+      if (isUnderGuard(Ctx, S)) {
+        Silent.add(Ctx, S, {},
+                   Objection::needed("is switched back by a guard"));
+        continue;
+      }
       // A switch that is itself a way back starts nothing.
       if (I.To == Mode::Unknown &&
           Ctx.findAfter(
@@ -254,6 +271,8 @@ void findUnrestoredModes(const Contexts &All, Findings &Found) {
       const Excursion Trip(Ctx, S);
       if (const StepId Skip = Trip.findSkip())
         Found.push_back(Trip.describe(Skip));
+      else
+        Silent.add(Ctx, S, {}, Trip.whyNoSkip());
     }
 }
 

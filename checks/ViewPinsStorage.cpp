@@ -26,13 +26,14 @@ public:
       : Ctx(Ctx), View(View), Base(Base), OfView(Ctx.Bytes.aliases(View)),
         OfBase(Ctx.Bytes.aliases(Base)) {}
 
+  /// A graph, a pointer or unknown code may keep the base anyway.
+  Objection whyNeededWhole() const;
   /// The store that keeps the view after all else has let go of the base.
   ValueId findKeep() const;
   Proof prove(const Contexts &All, ValueId Kept) const;
   Finding describe(ValueId Kept, const Proof &Safety) const;
 
 private:
-  bool isNeededWhole() const;
   bool pilesUp(ValueId Kept) const;
   bool outlastsLargeBase(ValueId Kept) const;
   bool isOtherHandle(ValueId V) const {
@@ -47,19 +48,23 @@ private:
 
 } // namespace
 
-/// Whether a graph, a pointer or unknown code may keep the base anyway.
-bool Pinning::isNeededWhole() const {
-  return (Ctx.Grad.carriesGraph(View) && Ctx.Grad.isNeeded(View)) ||
-         any_of(OfBase, [&](ValueId V) {
-           const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
-           return isOtherHandle(V) &&
-                  ((Home.Escaped && Home.Kind != Cell::Temporary) ||
-                   any_of(Ctx.Values[V].Readers, [&](StepId S) {
-                     return Ctx.Flow.instruction(S).isEscape() ||
-                            Ctx.Flow[S].Opaque ||
-                            Ctx.Flow.instruction(S).isUse(UseKind::InFlight);
-                   }));
-         });
+Objection Pinning::whyNeededWhole() const {
+  if (Ctx.Grad.carriesGraph(View) && Ctx.Grad.isNeeded(View))
+    return Objection::needed("may need its graph", Ctx.Grad.needOf(View));
+  constexpr StringLiteral Kept =
+      "is a view of a tensor that may be kept anyway";
+  for (const ValueId V : OfBase) {
+    if (!isOtherHandle(V))
+      continue;
+    const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
+    if (Home.Escaped && Home.Kind != Cell::Temporary)
+      return Objection::needed(Kept, Home.EscapedAt);
+    for (const StepId S : Ctx.Values[V].Readers)
+      if (Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque ||
+          Ctx.Flow.instruction(S).isUse(UseKind::InFlight))
+        return Objection::needed(Kept, S);
+  }
+  return {};
 }
 
 /// Whether each iteration makes a base and adds its view to a container.
@@ -107,8 +112,7 @@ bool Pinning::outlastsLargeBase(ValueId Kept) const {
 }
 
 ValueId Pinning::findKeep() const {
-  if (isNeededWhole())
-    return {};
+
   // contiguous() and its like copy just such a view as this, or else they
   // don't.
   for (const ValueId V : Ctx.Values.downstream(View, [&](ValueId V) {
@@ -174,22 +178,46 @@ static bool undoesBatching(const Context &Ctx, ValueId View) {
              [&](ValueId V) { return Ctx.Values.instruction(V).Op.AddsAxis; });
 }
 
-void findPinnedViews(const Contexts &All, Findings &Found) {
+static Objection objectionTo(const Context &Ctx, ValueId View,
+                             ArrayRef<ValueId> Bases) {
+  if (Bases.size() != 1)
+    return Objection::unshown("may be a view of any of several tensors");
+  const StepId Made = Ctx.Values[Bases[0]].Step;
+  if (!Ctx.Bytes.allocates(Bases[0]))
+    return Objection::unshown(
+        "is a view of a tensor that is not known to be allocated for it", Made);
+  if (undoesBatching(Ctx, View))
+    return Objection::unshown("is all of a batch of one");
+  if (Ctx.Bytes.size(Bases[0]) == Size::Small ||
+      Ctx.Bytes.device(Bases[0]) == Device::Host)
+    return Objection::unshown(
+        "is a view of a tensor that is small or on the host, and is made",
+        Made);
+  return {};
+}
+
+void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const ValueId View : Ctx.Values.ids()) {
       if (!Ctx.Values.instruction(View).Op.Narrows)
         continue;
+      const StepId S = Ctx.Values[View].Step;
       const ValueList Bases = Ctx.Bytes.owners(View);
-      if (Bases.size() != 1 || !Ctx.Bytes.allocates(Bases[0]) ||
-          undoesBatching(Ctx, View) ||
-          Ctx.Bytes.size(Bases[0]) == Size::Small ||
-          Ctx.Bytes.device(Bases[0]) == Device::Host)
+      if (Silent.add(Ctx, S, {}, objectionTo(Ctx, View, Bases)))
         continue;
       const Pinning Pin(Ctx, View, Bases[0]);
-      const ValueId Kept = Pin.findKeep();
-      if (!Kept)
+      if (Silent.add(Ctx, S, {}, Pin.whyNeededWhole()))
         continue;
-      if (const Proof Safety = Pin.prove(All, Kept); !Safety.isRefuted())
+      const ValueId Kept = Pin.findKeep();
+      if (!Kept) {
+        Silent.add(
+            Ctx, S, {},
+            Objection::unshown(
+                "is a view that neither piles up nor outlasts a large tensor"));
+        continue;
+      }
+      const Proof Safety = Pin.prove(All, Kept);
+      if (!Silent.addIfRefuted(Ctx, S, {}, Safety))
         Found.push_back(Pin.describe(Kept, Safety));
     }
 }

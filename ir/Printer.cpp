@@ -13,7 +13,6 @@
 #include "support/Paths.h"
 #include "support/SourceTexts.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 

@@ -13,6 +13,7 @@
 #define TENSORLIFE_IR_PRINTER_H
 
 #include "ir/Program.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace tensorlife {
 

@@ -1,11 +1,12 @@
 tensorlife_add_library(tensorlife-project
-  USES clang support matchers ir frontend checks report
+  USES clang support matchers ir frontend analysis checks report
   SOURCES
     Configuration.cpp
     CopiedDatabase.cpp
     Coverage.cpp
     Extraction.cpp
     FactsFile.cpp
+    Inquiry.cpp
     NearbyDatabases.cpp
     Project.cpp
     Selection.cpp

@@ -44,6 +44,20 @@ Function makeDriver(const Program &P, FunctionId Callee, bool ModeIsKnown) {
   return Driver;
 }
 
+Function makeSummaryDriver(const Program &P, FunctionId Callee,
+                           bool ModeIsKnown) {
+  Function Driver;
+  Builder B(Driver);
+  B.loop(Scope::Reentry, [&] {
+    callFromOutside(B, P, Callee, {}, ModeIsKnown);
+    // The callers see only the summary, so they can't speak for their needs.
+    if (P.Trains)
+      B.use(UseKind::Train);
+  });
+  B.link(B.Current, Function::Exit);
+  return Driver;
+}
+
 static bool startsWithAutograd(const Program &P, FunctionId F,
                                const DenseSet<FunctionId> &Called) {
   return !Called.contains(F) || P.Functions[F].IsBoundToPython;

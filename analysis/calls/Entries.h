@@ -24,6 +24,10 @@ std::vector<Function> makeDrivers(const Program &P);
 /// A driver for one function. It starts with autograd on if \p ModeIsKnown.
 Function makeDriver(const Program &P, FunctionId Callee, bool ModeIsKnown);
 
+/// For a function whose known callers have its summary in its place.
+Function makeSummaryDriver(const Program &P, FunctionId Callee,
+                           bool ModeIsKnown);
+
 } // namespace tensorlife
 
 #endif // TENSORLIFE_ANALYSIS_CALLS_ENTRIES_H

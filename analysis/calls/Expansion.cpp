@@ -23,8 +23,8 @@ static const Instruction &label() {
 }
 
 Expansion::Expansion(const Program &P, const Function &Driver,
-                     unsigned StepLimit)
-    : P(P), StepLimit(StepLimit) {
+                     const Summaries &Known, unsigned StepLimit)
+    : P(P), Known(Known), StepLimit(StepLimit) {
   instantiate(Driver, {}, {});
   followDirectCalls();
 }
@@ -98,6 +98,17 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
     makeOpaque(Call);
     return true;
   }
+  auto Instantiate = [&](const Function &Body) {
+    auto [First, Last] = instantiate(Body, Callee, Call);
+    link(Call, First);
+    link(Last, returnPoint(Call));
+  };
+  // A driver is there to run the function itself.
+  if (const auto Summary = Known.find(Callee);
+      Summary != Known.end() && Steps[Call].Frame != FrameId(0)) {
+    Instantiate(Summary->second);
+    return true;
+  }
   unsigned Activations = 0;
   for (StepId S = Call; S; S = Frames[Steps[S].Frame].Caller)
     Activations += Frames[Steps[S].Frame].Callee == Callee;
@@ -117,9 +128,7 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
       makeOpaque(Call);
     return true;
   }
-  auto [First, Last] = instantiate(F, Callee, Call);
-  link(Call, First);
-  link(Last, returnPoint(Call));
+  Instantiate(F);
   return true;
 }
 

@@ -15,12 +15,16 @@
 #include "ir/Program.h"
 #include "llvm/ADT/SetVector.h"
 #include <deque>
+#include <map>
 
 namespace tensorlife {
 
 using FrameId = Id<struct Frame>;
 using RegionId = Id<struct Region>;
 using StepId = Id<struct Step>;
+
+/// What stands in for the functions that are not copied into their callers.
+using Summaries = std::map<FunctionId, Function>;
 
 /// One activation of a function.
 struct Frame {
@@ -61,7 +65,8 @@ public:
 
   /// Past \p StepLimit steps, calls are no longer followed. Past a tenth of
   /// them, neither is a recursive call, or one that touches no tensor.
-  Expansion(const Program &P, const Function &Driver, unsigned StepLimit);
+  Expansion(const Program &P, const Function &Driver, const Summaries &Known,
+            unsigned StepLimit);
 
   /// Follows the call \p Call into \p Callee. Returns whether that is new.
   bool follow(StepId Call, FunctionId Callee);
@@ -104,6 +109,9 @@ public:
   /// \p S itself or the call in \p F that leads to it; none if \p S is outside.
   StepId liftTo(StepId S, FrameId F) const;
 
+  bool isSummary(FrameId F) const {
+    return Frames[F].Callee && Frames[F].F != &P.Functions[Frames[F].Callee];
+  }
   bool startsThread(FrameId F) const;
   bool isOnNewThread(StepId S) const;
   /// Whether the function of \p S runs it on several threads.
@@ -142,6 +150,7 @@ private:
   void followDirectCalls();
   void link(StepId From, StepId To);
 
+  const Summaries &Known;
   const unsigned StepLimit;
   llvm::DenseSet<std::pair<StepId, FunctionId>> Followed;
   std::deque<Instruction> PassThroughs;

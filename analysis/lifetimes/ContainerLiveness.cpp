@@ -38,7 +38,8 @@ static bool isCapped(const Context &Ctx, const Fill &F) {
   });
 }
 
-static std::optional<Fill> asFill(const Context &Ctx, StepId S) {
+static std::optional<Fill> asFill(const Context &Ctx, StepId S,
+                                  Silences &Silent) {
   const Instruction &I = Ctx.Flow.instruction(S);
   const CellList &Written = Ctx.mentions(S).Written;
   if (I.Kind != Opcode::Copy || Written.size() != 1)
@@ -78,13 +79,21 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S) {
       if (!Replaces)
         F.Owners.push_back(Owner);
     }
-  return F.Owners.empty() ? std::nullopt : std::optional(F);
+  if (!F.Owners.empty())
+    return F;
+  if (Silent.wants(Ctx, S) &&
+      !Silent.add(Ctx, S, F.Container,
+                  whyNotHeavy(Ctx, Ctx.Values.definedBy(S))))
+    Silent.add(Ctx, S, F.Container,
+               Objection::unshown(
+                   "gets no tensor that the loop is known to allocate"));
+  return std::nullopt;
 }
 
-std::vector<Fill> findFills(const Context &Ctx) {
+std::vector<Fill> findFills(const Context &Ctx, Silences &Silent) {
   std::vector<Fill> Fills;
   for (const StepId S : Ctx.Order)
-    if (std::optional<Fill> F = asFill(Ctx, S))
+    if (std::optional<Fill> F = asFill(Ctx, S, Silent))
       Fills.push_back(std::move(*F));
   return Fills;
 }
@@ -153,10 +162,13 @@ static ValueList storageOwners(const Context &Ctx, ArrayRef<ValueId> Entries) {
 }
 
 void ContainerLiveness::followAliases() {
+  constexpr StringLiteral Elsewhere =
+      "holds a tensor that may be kept elsewhere";
   ValueList Entries, Loans;
   for (const CellId Part : Owned) {
-    Shared |=
-        Ctx.Mem[Part].Escaped || (Ctx.Mem[Part].Pinned && Part != Container);
+    share(whyEscaped(Ctx, Part));
+    if (Ctx.Mem[Part].Pinned && Part != Container)
+      share(Objection::needed("has entries that a box or a view also holds"));
     append_range(Entries, Ctx.Values.storedIn(Part));
     for (const StepId S : Ctx.stepsNaming(Part))
       if (Ctx.Flow.instruction(S).computes(Origin::Loan))
@@ -164,14 +176,15 @@ void ContainerLiveness::followAliases() {
   }
 
   for (const ValueId V : Ctx.Bytes.aliases(storageOwners(Ctx, Entries))) {
-    Shared |= Ctx.Mem[Ctx.Values[V].Cell].Escaped &&
-              Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary &&
-              Ctx.Values[V].Step;
+    if (const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
+        Home.Escaped && Home.Kind != Cell::Temporary && Ctx.Values[V].Step)
+      share(Objection::needed(Elsewhere, Home.EscapedAt ? Home.EscapedAt
+                                                        : Ctx.Values[V].Step));
     if (Ctx.Values.instruction(V).lends())
       Loans.push_back(V);
     for (const StepId Reader : Ctx.Values[V].Readers) {
-      Shared |=
-          Ctx.Flow.instruction(Reader).isEscape() || Ctx.Flow[Reader].Opaque;
+      if (Ctx.Flow.instruction(Reader).isEscape() || Ctx.Flow[Reader].Opaque)
+        share(Objection::needed(Elsewhere, Reader));
       InFlight |= Ctx.Flow.instruction(Reader).isUse(UseKind::InFlight);
     }
     // A graph keeps what it was computed from until its backward pass.
@@ -182,13 +195,16 @@ void ContainerLiveness::followAliases() {
   }
   for (const ValueId V : Ctx.Bytes.aliases(Loans))
     Indirect.insert(Ctx.Values[V].Readers.begin(), Ctx.Values[V].Readers.end());
-  Shared |= any_of(Loans, [&](ValueId V) { return bool(findLossOf(Ctx, V)); });
+  for (const ValueId Loan : Loans)
+    if (const StepId Lost = Sharing ? StepId() : findLossOf(Ctx, Loan))
+      share(Objection::needed("lends an address that is not followed", Lost));
 
   InFlight |= !Ctx.stepsUsing(UseKind::SideStream).empty();
-  Shared |= InFlight && Ctx.stepsUsing(UseKind::Synchronize).empty() &&
-            Ctx.stepsUsing(UseKind::SynchronizeStream).empty();
-  // A graph reads what it has captured at each replay.
-  Shared |= !Ctx.stepsUsing(UseKind::Capture).empty();
+  if (InFlight && Ctx.stepsUsing(UseKind::Synchronize).empty() &&
+      Ctx.stepsUsing(UseKind::SynchronizeStream).empty())
+    share(Objection::needed("may be read by work that nothing waits for"));
+  for (const StepId S : Ctx.stepsUsing(UseKind::Capture))
+    share(Objection::needed("may be read by a CUDA graph", S));
 }
 
 bool ContainerLiveness::covers(ArrayRef<CellId> Cells) const {

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_LIFETIMES_CONTAINERLIVENESS_H
 #define TENSORLIFE_ANALYSIS_LIFETIMES_CONTAINERLIVENESS_H
 
-#include "analysis/Context.h"
+#include "analysis/Silence.h"
 
 namespace tensorlife {
 
@@ -25,14 +25,15 @@ struct Fill {
   bool Grows = false; ///< Each iteration adds an entry.
 };
 
-std::vector<Fill> findFills(const Context &Ctx);
+std::vector<Fill> findFills(const Context &Ctx, Silences &Silent);
 
 class ContainerLiveness {
 public:
   ContainerLiveness(const Context &Ctx, CellId Container);
 
   /// Whether code that we can't see may need the container or its storage.
-  bool isShared() const { return Shared; }
+  bool isShared() const { return bool(Sharing); }
+  Objection whyShared() const { return Sharing; }
 
   /// Whether asynchronous work, a raw pointer or a graph may need an entry
   /// after the iteration of \p Loop that made it.
@@ -62,6 +63,7 @@ public:
 
 private:
   void followAliases();
+  void share(Objection Why) { Sharing = Sharing ? Sharing : Why; }
   void findRelevantSteps();
   bool covers(llvm::ArrayRef<CellId> Cells) const;
   bool isInside(llvm::ArrayRef<CellId> Cells) const;
@@ -73,7 +75,8 @@ private:
   llvm::DenseSet<StepId> Indirect; ///< Uses through a pointer or a graph.
   mutable std::optional<llvm::DenseSet<StepId>> Live; ///< Found on demand.
   llvm::SetVector<StepId> Relevant;
-  bool Shared = false, InFlight = false;
+  Objection Sharing;
+  bool InFlight = false;
 };
 
 } // namespace tensorlife

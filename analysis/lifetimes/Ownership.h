@@ -44,6 +44,9 @@ public:
   /// A from_blob() that wraps the block, if there is one.
   StepId borrower() const { return Borrower; }
 
+  /// Whether unknown code may take the block over at \p S.
+  bool mayHandOver(StepId S) const;
+
 private:
   /// A point on a path, and the cells that hold the address there.
   struct State {
@@ -53,7 +56,6 @@ private:
   };
 
   llvm::SmallVector<StepId> findFrees();
-  bool mayHandOver(StepId S) const;
   bool advance(State &Now) const;
   StepId exceptionTarget(StepId S) const;
   void unwind(State &Now, StepId Handler) const;

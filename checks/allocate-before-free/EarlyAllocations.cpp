@@ -64,24 +64,57 @@ static Finding describe(const Replacement &R, ValueId Old,
   return F;
 }
 
-void findEarlyAllocations(const Contexts &All, Findings &Found) {
+static Objection objectionTo(const Replacement &R) {
+  if (!R.showsLargeSize())
+    return Objection::unshown(
+        "gets a tensor that is not known to be large, and is made",
+        R.Ctx.Values[R.Allocation].Step);
+  if (R.isBatch())
+    return Objection::unshown("is a batch that each step rebinds");
+  if (R.dependence() == Dependence::Data)
+    return Objection::needed(
+        "has its old value read while the new one is made");
+  return R.isOneStatement() ? Objection() : whyEscaped(R.Ctx, R.Target);
+}
+
+static void examine(const Contexts &All, const Context &Ctx, StepId S,
+                    Findings &Found, Silences &Silent) {
+  const std::vector<Replacement> Candidates = replacementsAt(Ctx, S);
+  if (Candidates.empty() && Silent.wants(Ctx, S))
+    for (const CellId Target : Ctx.mentions(S).Written)
+      if (!Silent.add(Ctx, S, Target,
+                      whyNotHeavy(Ctx, Ctx.Values.definedBy(S))))
+        Silent.add(
+            Ctx, S, Target,
+            Objection::unshown(
+                "gets no tensor of known size that is allocated for it"));
+
+  for (const Replacement &R : Candidates) {
+    if (Silent.add(Ctx, S, R.Target, objectionTo(R)))
+      continue;
+    const ValueId Old = R.heldValue();
+    if (!Old) {
+      Silent.add(Ctx, S, R.Target,
+                 Objection::unshown(
+                     "is not known to be the only holder of an old value"));
+      continue;
+    }
+    const Proof Safety =
+        R.isOneStatement() && R.dependence() == Dependence::None
+            ? proveEverywhere(All, R)
+            : Proof();
+    if (!Silent.addIfRefuted(Ctx, S, R.Target, Safety))
+      Found.push_back(describe(R, Old, Safety));
+    return;
+  }
+}
+
+void findEarlyAllocations(const Contexts &All, Findings &Found,
+                          Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const StepId S : Ctx.Order)
-      for (const Replacement &R : replacementsAt(Ctx, S)) {
-        if (!R.showsLargeSize() || R.isBatch() ||
-            R.dependence() == Dependence::Data ||
-            (Ctx.Mem[R.Target].Escaped && !R.isOneStatement()))
-          continue;
-        if (const ValueId Old = R.heldValue()) {
-          const Proof Safety =
-              R.isOneStatement() && R.dependence() == Dependence::None
-                  ? proveEverywhere(All, R)
-                  : Proof();
-          if (!Safety.isRefuted())
-            Found.push_back(describe(R, Old, Safety));
-          break;
-        }
-      }
+      if (Ctx.Flow.instruction(S).Target)
+        examine(All, Ctx, S, Found, Silent);
 }
 
 } // namespace tensorlife

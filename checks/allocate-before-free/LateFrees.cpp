@@ -123,7 +123,7 @@ static Finding describe(const Context &Ctx, StepId Malloc, StepId Free) {
   return F;
 }
 
-void findLateFrees(const Contexts &All, Findings &Found) {
+void findLateFrees(const Contexts &All, Findings &Found, Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const ValueId New : Ctx.Values.ids()) {
       if (!isLargeBlock(Ctx, New))
@@ -141,6 +141,11 @@ void findLateFrees(const Contexts &All, Findings &Found) {
           });
       if (Free)
         Found.push_back(describe(Ctx, Malloc, Free));
+      else
+        Silent.add(
+            Ctx, Malloc, {},
+            Objection::unshown(
+                "replaces no block that is freed later and unread in between"));
     }
 }
 

@@ -102,9 +102,10 @@ static std::optional<Finding> examine(const Context &Ctx, const Fill &F,
   return std::nullopt;
 }
 
-void findListConversions(const Contexts &All, Findings &Found) {
+void findListConversions(const Contexts &All, Findings &Found, Silences &) {
+  Silences Ignored; // Why a store is no fill is the containers' concern.
   for (const Context &Ctx : All.suspects())
-    for (const Fill &F : findFills(Ctx))
+    for (const Fill &F : findFills(Ctx, Ignored))
       for (const ValueId Owner : F.Owners)
         if (Ctx.Values.instruction(Owner).Op.ChangesType)
           if (std::optional<Finding> Result = examine(Ctx, F, Owner))

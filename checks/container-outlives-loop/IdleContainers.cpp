@@ -255,10 +255,11 @@ void IdleContainers::examine(const Context &Ctx, const Fill &F,
       Found.push_back(describe(Ctx, F, Container, Points));
 }
 
-void findIdleContainers(const Contexts &All, Findings &Found) {
+void findIdleContainers(const Contexts &All, Findings &Found,
+                        Silences &Silent) {
   IdleContainers Finder(All);
   for (const Context &Ctx : All.suspects())
-    for (const Fill &F : findFills(Ctx))
+    for (const Fill &F : findFills(Ctx, Silent))
       Finder.examine(Ctx, F, Found);
 }
 

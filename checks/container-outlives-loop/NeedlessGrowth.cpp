@@ -25,6 +25,7 @@ struct Demand {
   bool OlderEntries = false;
   bool Device = false;
   Location Newest, Count, OnHost;
+  StepId OlderRead;
 
   void merge(const Demand &Other) {
     OlderEntries |= Other.OlderEntries;
@@ -62,6 +63,10 @@ static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
                              const ContainerLiveness &H, Demand &D) {
   const UseKind Newest =
       Ctx.Flow.instruction(Store).AtFront ? UseKind::Front : UseKind::Back;
+  auto ReadsOlder = [&](StepId S) {
+    D.OlderEntries = true;
+    D.OlderRead = S;
+  };
   for (const StepId S : H.relevantSteps()) {
     const Instruction &I = Ctx.Flow.instruction(S);
     const CellList &Read = Ctx.mentions(S).Read;
@@ -69,9 +74,9 @@ static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
       return Part != Container && Ctx.Mem.isPartOf(Part, Container);
     };
     if (I.Kind == Opcode::Use && I.Use >= UseKind::Count) {
-      D.OlderEntries |=
-          I.Use == UseKind::Entries &&
-          is_contained(Read, Ctx.Mem.findPart(Container, Element));
+      if (I.Use == UseKind::Entries &&
+          is_contained(Read, Ctx.Mem.findPart(Container, Element)))
+        ReadsOlder(S);
       if (!is_contained(Read, Container))
         continue;
       if (I.Use == UseKind::Count)
@@ -80,14 +85,14 @@ static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
                (I.Use == UseKind::Keyed && readsBack(Ctx, S, Store)))
         D.Newest = I.At;
       else
-        D.OlderEntries = true;
+        ReadsOlder(S);
       continue;
     }
     // Anything else that reads an entry without naming one takes them all.
-    D.OlderEntries |=
-        none_of(Read, IsEntry) && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
+    if (none_of(Read, IsEntry) && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
           return IsEntry(Ctx.Values[V].Cell);
-        });
+        }))
+      ReadsOlder(S);
   }
 }
 
@@ -198,21 +203,45 @@ static Finding describe(const Context &Ctx, const Fill &F, const Demand &D) {
   return Result;
 }
 
-void findNeedlessGrowth(const Contexts &All, Findings &Found) {
+/// None if the container grows with each iteration, and only its readers could
+/// need that.
+static Objection objectionTo(const Context &Ctx, const Fill &F,
+                             const ContainerLiveness &H) {
+  if (H.isShared())
+    return H.whyShared();
+  if (H.hasIndirectUses(F.Loop))
+    return Objection::needed(
+        "may be read through a pointer or a graph, or by work in flight");
+  if (H.hasTwinAt(F.Store))
+    return Objection::needed("holds the same tensors as another container");
+  if (Ctx.contains(F.Loop, [&](StepId S) {
+        return H.isDrain(S) ||
+               (H.isRelease(S) && !Ctx.Flow.instruction(S).Assumed);
+      }))
+    return Objection::needed("also loses entries within the loop");
+  return {};
+}
+
+void findNeedlessGrowth(const Contexts &All, Findings &Found,
+                        Silences &Silent) {
   for (const Context &Ctx : All.suspects())
-    for (const Fill &F : findFills(Ctx)) {
-      if (!F.Grows)
+    for (const Fill &F : findFills(Ctx, Silent)) {
+      if (!F.Grows) {
+        Silent.add(Ctx, F.Store, F.Container,
+                   Objection::needed(
+                       "is not known to gain an entry in each iteration"));
         continue;
+      }
       const ContainerLiveness H(Ctx, F.Container);
-      if (H.isShared() || H.hasIndirectUses(F.Loop) || H.hasTwinAt(F.Store) ||
-          Ctx.contains(F.Loop, [&](StepId S) {
-            return H.isDrain(S) ||
-                   (H.isRelease(S) && !Ctx.Flow.instruction(S).Assumed);
-          }))
+      if (Silent.add(Ctx, F.Store, F.Container, objectionTo(Ctx, F, H)))
         continue;
       const Demand D = demandEverywhere(All, Ctx, F, H);
       if (!D.OlderEntries || (D.OnHost && !D.Device))
         Found.push_back(describe(Ctx, F, D));
+      else
+        Silent.add(
+            Ctx, F.Store, F.Container,
+            Objection::needed("has its older entries read", D.OlderRead));
     }
 }
 

@@ -218,7 +218,7 @@ void MissingGuards::report(std::vector<WastedRun> Runs) {
   }
 }
 
-void findMissingGuards(const Contexts &All, Findings &Found) {
+void findMissingGuards(const Contexts &All, Findings &Found, Silences &Silent) {
   const GuardPlaces Places(All);
   // One function's guards are planned together, whoever calls it.
   struct Place {
@@ -227,7 +227,7 @@ void findMissingGuards(const Contexts &All, Findings &Found) {
   };
   MapVector<const Function *, Place> ByFunction;
   for (const Context &Ctx : All.suspects())
-    for (WastedRun &R : findWastedRuns(Ctx, Places)) {
+    for (WastedRun &R : findWastedRuns(Ctx, Places, Silent)) {
       Place &In = ByFunction[&Ctx.Flow.function(R.Call)];
       In.Depth = std::min(In.Depth, wayTo(R).size());
       In.Runs.push_back(std::move(R));

@@ -20,9 +20,9 @@ namespace {
 
 class RunFinder {
 public:
-  RunFinder(const Context &Ctx, const GuardPlaces &Places)
-      : Ctx(Ctx), Places(Places), Conditions(Places.conditionsIn(Ctx)),
-        Calls(Ctx.Flow, Ctx.Mem) {
+  RunFinder(const Context &Ctx, const GuardPlaces &Places, Silences &Silent)
+      : Ctx(Ctx), Places(Places), Silent(Silent),
+        Conditions(Places.conditionsIn(Ctx)), Calls(Ctx.Flow, Ctx.Mem) {
     findPlainModels();
   }
 
@@ -38,6 +38,7 @@ private:
   void findPlainModels();
   bool runsModel(ValueId V) const;
   bool followsBackward(StepId S) const;
+  Objection whyNoRun(ValueId V) const;
   SmallVector<StepId> findModels() const;
   bool isMeantToThrow(StepId Call) const;
   bool callerAnswersFor(FrameId F, bool IsLayer) const;
@@ -47,6 +48,7 @@ private:
 
   const Context &Ctx;
   const GuardPlaces &Places;
+  Silences &Silent;
   const GuardConditions &Conditions;
   const Dispatch Calls;
   DenseSet<const Function *> PlainModels;
@@ -102,6 +104,15 @@ bool RunFinder::followsBackward(StepId S) const {
       Direction::Backward));
 }
 
+/// For a layer's result \p V that is not a wasted run.
+Objection RunFinder::whyNoRun(ValueId V) const {
+  if (!Ctx.Grad.carriesGraph(V))
+    return whyNoGraph(Ctx, V);
+  if (!Conditions.isWasted(V))
+    return Objection::needed("may need its graph", Ctx.Grad.needOf(V));
+  return Objection::unshown("adds to a graph that has started earlier");
+}
+
 SmallVector<StepId> RunFinder::findModels() const {
   // A branch off a graph that awaits its backward pass adds little to it.
   ValueList Needed;
@@ -112,11 +123,15 @@ SmallVector<StepId> RunFinder::findModels() const {
       Needed, [&](ValueId V) { return Ctx.Grad.passesGradient(V); });
 
   SmallVector<StepId> Runs;
-  for (const ValueId V : Ctx.Values.ids())
-    if (runsModel(V) &&
-        (!Branches.contains(V) ||
-         (Conditions.isWasted(V) && followsBackward(Ctx.Values[V].Step))))
-      Runs.push_back(Ctx.Values[V].Step);
+  for (const ValueId V : Ctx.Values.ids()) {
+    const StepId S = Ctx.Values[V].Step;
+    if (runsModel(V) && (!Branches.contains(V) ||
+                         (Conditions.isWasted(V) && followsBackward(S))))
+      Runs.push_back(S);
+    else if (Ctx.Values.instruction(V).computes(Origin::Model) &&
+             Silent.wants(Ctx, S))
+      Silent.add(Ctx, S, {}, whyNoRun(V));
+  }
   return Runs;
 }
 
@@ -184,8 +199,16 @@ std::vector<WastedRun> RunFinder::find() const {
   MapVector<FrameId, std::pair<FrameId, SmallVector<StepId>>> Groups;
   for (const StepId Model : findModels()) {
     const FrameId Innermost = innermostPlace(Model);
-    if (!Innermost || isMeantToThrow(Ctx.Flow.liftTo(Model, Innermost)))
+    if (!Innermost || isMeantToThrow(Ctx.Flow.liftTo(Model, Innermost))) {
+      Silent.add(
+          Ctx, Model, {},
+          Objection::needed(
+              Innermost
+                  ? "comes from a call that is meant to throw"
+                  : "comes from code that needs autograd for another result or "
+                    "caller, or that no receiver is known to run"));
       continue;
+    }
     auto &[Common, Models] = Groups[outermostPlace(Model, Innermost)];
     if (!Common)
       Common = Innermost;
@@ -213,8 +236,9 @@ std::vector<WastedRun> RunFinder::find() const {
 }
 
 std::vector<WastedRun> findWastedRuns(const Context &Ctx,
-                                      const GuardPlaces &Places) {
-  return RunFinder(Ctx, Places).find();
+                                      const GuardPlaces &Places,
+                                      Silences &Silent) {
+  return RunFinder(Ctx, Places, Silent).find();
 }
 
 } // namespace tensorlife

@@ -13,6 +13,7 @@
 #ifndef TENSORLIFE_CHECKS_MISSING_NO_GRAD_WASTEDRUNS_H
 #define TENSORLIFE_CHECKS_MISSING_NO_GRAD_WASTEDRUNS_H
 
+#include "analysis/Silence.h"
 #include "checks/missing-no-grad/GuardPlaces.h"
 
 namespace tensorlife {
@@ -28,8 +29,8 @@ struct WastedRun {
   llvm::SmallVector<StepId, 0> Repeats;
 };
 
-std::vector<WastedRun> findWastedRuns(const Context &Ctx,
-                                      const GuardPlaces &Places);
+std::vector<WastedRun>
+findWastedRuns(const Context &Ctx, const GuardPlaces &Places, Silences &Silent);
 
 } // namespace tensorlife
 

@@ -10,25 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "project/join/Focus.h"
+#include "analysis/calls/CallGraph.h"
 #include "checks/Checks.h"
 #include "llvm/ADT/DenseSet.h"
 
 using namespace llvm;
 using namespace tensorlife;
-
-using FunctionIds = SmallVector<FunctionId, 4>;
-
-/// Includes the closures that \p F makes, since any callee may run them.
-static FunctionIds calleesOf(const Function &F, const Program &P) {
-  FunctionIds Callees;
-  for (const Block &B : F.Blocks)
-    for (const Instruction &I : B.Instructions)
-      if (I.Callee && I.Kind == Opcode::Closure)
-        Callees.push_back(I.Callee);
-      else
-        append_range(Callees, P.calleesOf(I));
-  return Callees;
-}
 
 /// Whether \p I can be what a finding is about. A default constructor or a
 /// getter of a number has no such instruction.
@@ -53,16 +40,6 @@ static bool hasInstruction(const Function &F,
   });
 }
 
-static DenseSet<FunctionId> reachable(FunctionIds Pending,
-                                      ArrayRef<FunctionIds> Edges) {
-  DenseSet<FunctionId> Reached;
-  while (!Pending.empty())
-    if (const FunctionId Next = Pending.pop_back_val();
-        Reached.insert(Next).second)
-      append_range(Pending, Edges[Next.index()]);
-  return Reached;
-}
-
 std::optional<Findings>
 tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
                         function_ref<bool(StringRef)> IsEnabled) {
@@ -72,12 +49,10 @@ tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
       Files.insert(File);
   auto IsInFocus = [&](Location L) { return L && Files.contains(L.File); };
 
-  std::vector<FunctionIds> Callees, Callers(P.Functions.size());
-  FunctionIds Inside, Handling;
+  const CallGraph Calls(P);
+  FunctionList Inside, Handling;
   for (const FunctionId Id : P.Functions.ids()) {
     const Function &F = P.Functions[Id];
-    for (const FunctionId Callee : Callees.emplace_back(calleesOf(F, P)))
-      Callers[Callee.index()].push_back(Id);
     if (hasInstruction(F,
                        [&](const Instruction &I) { return IsInFocus(I.At); }))
       Inside.push_back(Id);
@@ -86,20 +61,20 @@ tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
       Handling.push_back(Id);
   }
   // Every program of a project may run the trivial parts of a shared header.
-  const DenseSet<FunctionId> Active = reachable(Handling, Callers);
+  const FunctionSet Active = Calls.above(Handling);
   erase_if(Inside, [&](FunctionId Id) { return !Active.contains(Id); });
 
-  const DenseSet<FunctionId> Leading = reachable(Inside, Callers);
-  FunctionIds LeftOut;
+  const FunctionSet Leading = Calls.above(Inside);
+  FunctionList LeftOut;
   Findings Found = runChecks(P, IsEnabled, [&](const Function &Driver) {
-    const FunctionIds Entries = calleesOf(Driver, P);
+    const FunctionList Entries = CallGraph::calleesOf(P, Driver);
     if (any_of(Entries, [&](FunctionId F) { return Leading.contains(F); }))
       return true;
     append_range(LeftOut, Entries);
     return false;
   });
 
-  const DenseSet<FunctionId> Shared = reachable(LeftOut, Callees);
+  const FunctionSet Shared = Calls.below(LeftOut);
   auto IsShared = [&](Location L) {
     return any_of(Shared, [&](FunctionId Id) {
       return P.Functions[Id].Text.contains(L);

@@ -37,9 +37,9 @@ public:
                               TextLookup TextOf, const Cache &Source,
                               const Cache &Sink, unsigned Jobs = 1) const;
 
-private:
   llvm::Expected<Program> linkUnits(TextLookup TextOf) const;
 
+private:
   std::vector<const UnitFacts *> Units;
   std::vector<Digest> Digests;
   bool IsWhole;

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "project/join/ProjectJoin.h"
+#include "ir/Program.h"
 #include "project/join/Join.h"
 #include "llvm/Support/Threading.h"
 #include <set>
@@ -59,14 +60,20 @@ std::vector<const UnitFacts *> tensorlife::neighboursOf(const Project &P,
   return Units;
 }
 
+static auto textsOn(Disk &Files) {
+  return [&Files](const UnitSource &Source) {
+    return Files.textOf(Source.Path, Source.Content);
+  };
+}
+
 Expected<Reports>
 tensorlife::joinProject(const Project &P,
                         const std::vector<std::string> &Checks,
                         const Cache &Store, Disk &Files, unsigned Jobs) {
-  return joinOf(P).run(
-      Checks, focusOf(P),
-      [&](const UnitSource &Source) {
-        return Files.textOf(Source.Path, Source.Content);
-      },
-      Store, Store, hardware_concurrency(Jobs).compute_thread_count());
+  return joinOf(P).run(Checks, focusOf(P), textsOn(Files), Store, Store,
+                       hardware_concurrency(Jobs).compute_thread_count());
+}
+
+Expected<Program> tensorlife::linkProject(const Project &P, Disk &Files) {
+  return joinOf(P).linkUnits(textsOn(Files));
 }

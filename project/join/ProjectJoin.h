@@ -16,6 +16,8 @@
 
 namespace tensorlife {
 
+class Program;
+
 /// The units in \p All of the sources that \p P lacks, each from the first
 /// project that has it.
 std::vector<const UnitFacts *> neighboursOf(const Project &P,
@@ -26,6 +28,9 @@ llvm::Expected<Reports> joinProject(const Project &P,
                                     const std::vector<std::string> &Checks,
                                     const Cache &Store, Disk &Files,
                                     unsigned Jobs = 0);
+
+/// The program that the checks would run on. Its texts belong to \p Files.
+llvm::Expected<Program> linkProject(const Project &P, Disk &Files);
 
 } // namespace tensorlife
 

@@ -154,12 +154,20 @@ TEST(Expansion, FollowsADeepChainWhole) {
   EXPECT_EQ(All.begin()->Flow.OverLimit, nullptr);
 }
 
-TEST(Expansion, StopsAnExponentialCallTreeAndSaysSo) {
+TEST(Expansion, SummarisesAnExponentialCallTree) {
   const Program P = callChain(40, 2);
   const Screening Screened(P, [](const Context &) { return true; });
-  const Contexts All = Screened.kept();
-  EXPECT_NE(All.begin()->Flow.OverLimit, nullptr);
-  EXPECT_LT(All.begin()->Flow.Steps.size(), 2 * Expansion::MaximumSteps);
+  EXPECT_TRUE(Screened.overLimit().empty());
+  FunctionSet Expanded;
+  size_t Steps = 0;
+  for (const Context &Ctx : Screened.kept()) {
+    Steps += Ctx.Flow.Steps.size();
+    for (const FrameId F : drop_begin(Ctx.Flow.Frames.ids()))
+      if (!Ctx.Flow.isSummary(F))
+        Expanded.insert(Ctx.Flow.Frames[F].Callee);
+  }
+  EXPECT_EQ(Expanded.size(), P.Functions.size());
+  EXPECT_LT(Steps, 2 * Expansion::MaximumSteps);
 }
 
 TEST(Expansion, StopsSoonerWhereEachStepReadsALargeObject) {

@@ -5,7 +5,8 @@ endforeach()
 
 add_executable(tensorlife
   CheckCommand.cpp
-  Main.cpp)
+  Main.cpp
+  Timings.cpp)
 tensorlife_configure_target(tensorlife)
 target_compile_options(tensorlife PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife PRIVATE

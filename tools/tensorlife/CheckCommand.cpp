@@ -22,6 +22,7 @@
 #include "project/join/ProjectJoin.h"
 #include "project/since/OldFindings.h"
 #include "support/Paths.h"
+#include "tools/tensorlife/Timings.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -61,6 +62,8 @@ private:
   Expected<ProjectFindings> join(Project &P, ArrayRef<Project> All, Disk &From);
   Error checkAll(std::vector<Project> Projects, Configuration &Config);
   Error gatherFacts(Project &P, Configuration &Config);
+  Error explain(Project &P, Configuration &Config);
+  Error noteSilencers(const Project &P);
   Error check(Project &P, ArrayRef<Project> All);
   Error checkBefore(const Change &Made, ArrayRef<Project> Checked,
                     Configuration &Config);
@@ -73,6 +76,7 @@ private:
   Outcome Result;
   Delivery Output;
   Coverage Covered;
+  Timings Clock;
   bool HasStored = false;
 };
 
@@ -84,6 +88,9 @@ ExitStatus CheckRun::run() {
     Output.writeReport();
   if (Store.isEnabled() && (HasStored || Request.Step == CheckRequest::Join))
     Store.prune(uint64_t(Request.CacheMebibytes) << 20);
+  Clock.finish("report");
+  if (Request.PrintsTimings)
+    Clock.print(errs());
   if (!Result.All.isComplete())
     return ExitStatus::Incomplete;
   return Result.All.Findings.empty() ? ExitStatus::Clean : ExitStatus::Findings;
@@ -114,6 +121,10 @@ Error CheckRun::runStep() {
   Expected<std::vector<Project>> Projects = selectProjects(*Config);
   if (!Projects)
     return Projects.takeError();
+  Clock.finish("search");
+  if (Request.Step == CheckRequest::Why)
+    return Projects->empty() ? Error::success()
+                             : explain(Projects->front(), *Config);
   if (Request.Step == CheckRequest::Extract)
     return extractToFile(Projects->front());
   if (Request.Step == CheckRequest::Translate)
@@ -164,10 +175,19 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
     addSourcesOf(P, Read);
     Checked.push_back(std::move(P));
   }
+  Clock.finish("parse");
   for (Project &P : Checked)
     Result.addProblem(check(P, Checked));
-  if (Made && !Result.All.Findings.empty())
+  Clock.finish("analysis");
+  if (Made && !Result.All.Findings.empty()) {
     Result.addProblem(checkBefore(*Made, Checked, Config));
+    Clock.finish("old revision");
+  }
+  if (Request.IsVerbose && Result.All.isComplete()) {
+    for (const Project &P : Checked)
+      Result.addProblem(noteSilencers(P));
+    Clock.finish("ranking");
+  }
   for (const std::string &Warning : findUnknownNames(Checked))
     Result.addWarning(Warning);
   conclude(Checked);
@@ -216,7 +236,7 @@ Error CheckRun::listChecks(Configuration &Config) const {
 }
 
 Expected<std::vector<Project>> CheckRun::selectProjects(Configuration &Config) {
-  if (Request.Step != CheckRequest::Check && Request.BuildPath.empty())
+  if (!Request.parsesAndJoins() && Request.BuildPath.empty())
     return createStringError(
         "no compilation database was given; name its folder with -p");
   Selection Asked{Request.Files, Request.BuildPath,
@@ -305,12 +325,34 @@ Error CheckRun::gatherFacts(Project &P, Configuration &Config) {
 
   const bool HasWork = any_of(
       P.Files, [](const ProjectFile &File) { return File.isReported(); });
-  if (HasWork && Request.Step == CheckRequest::Check)
+  if (HasWork && Request.parsesAndJoins())
     do
       extract(P, /*IsComplete=*/true, Files);
     while (P.addRelatedFiles(Config));
   else if (HasWork)
     return readFactsFiles(Request.Files, P, Files);
+  return Error::success();
+}
+
+Error CheckRun::explain(Project &P, Configuration &Config) {
+  if (Error E = gatherFacts(P, Config))
+    return E;
+  const FindingsByFile None;
+  for (const ProjectFile &File : P.Files)
+    if (File.hasFailed())
+      Result.addFile(File, File.isReported() ? &None : nullptr);
+  if (Result.All.Failed)
+    return createStringError("nothing is known of '" + Request.Asked.File +
+                             "', because it could not be parsed");
+  return answer(Request.Asked, P, Files, limits().Jobs, outs());
+}
+
+Error CheckRun::noteSilencers(const Project &P) {
+  std::vector<std::string> Sentences;
+  if (Error E = describeSilencers(P, Files, limits().Jobs).moveInto(Sentences))
+    return E;
+  for (const std::string &Sentence : Sentences)
+    Result.addNote(Sentence);
   return Error::success();
 }
 

@@ -13,6 +13,7 @@
 #define TENSORLIFE_TOOLS_TENSORLIFE_CHECKCOMMAND_H
 
 #include "project/Configuration.h"
+#include "project/Inquiry.h"
 #include "project/delivery/DeliveryOptions.h"
 #include "clang/Tooling/CompilationDatabase.h"
 #include <memory>
@@ -30,7 +31,7 @@ enum class ExitStatus {
 
 /// What the user asked for.
 struct CheckRequest {
-  enum { Check, Extract, Join, Translate } Step = Check;
+  enum { Check, Why, Extract, Join, Translate } Step = Check;
   /// Sources, or for a join the facts files.
   std::vector<std::string> Files;
   /// The compilation database's file or folder. May be empty.
@@ -46,16 +47,20 @@ struct CheckRequest {
   unsigned Jobs = 0; ///< Zero means one per core.
   unsigned TimeoutSeconds = 0;
   bool IsVerbose = false;
+  bool PrintsTimings = false;
   bool UsesCache = true;
   std::string CacheFolder; ///< Empty for the default.
   unsigned CacheMebibytes = 0;
 
   DeliveryOptions Deliver;
   bool ListChecks = false;
+  Inquiry Asked;
 
   std::string OutputPath;
   std::string DependencyPath;
   std::string Shard; ///< "K/N", or empty.
+
+  bool parsesAndJoins() const { return Step == Check || Step == Why; }
 };
 
 /// Prints findings to standard output, and problems to standard error.

@@ -27,6 +27,8 @@ using namespace tensorlife;
 
 static cl::SubCommand Check("check", "Find tensor-lifetime bugs in C++ files");
 
+static cl::SubCommand
+    Why("why", "Say what is known of a line, and why a check is silent");
 static cl::SubCommand Extract("extract", "Do the per-file step of 'check'");
 static cl::SubCommand Join("join",
                            "Do the rest of 'check', on extracted facts");
@@ -36,12 +38,18 @@ static cl::SubCommand Explain("explain", "Print a check's page");
 // These two parse their own flags, since they also ship without LLVM.
 static cl::SubCommand Run("run", "Watch a running program's memory");
 static cl::SubCommand Report("report", "Report on the traces of a run");
-static cl::SubCommandGroup Parsing{&Check, &Extract};
+static cl::SubCommandGroup Parsing{&Check, &Why, &Extract};
 static cl::SubCommandGroup Reporting{&Check, &Join};
-static cl::SubCommandGroup Analysing{&Check, &Extract, &Join};
+static cl::SubCommandGroup Analysing{&Check, &Why, &Extract, &Join};
 
 static cl::list<std::string> Files(cl::Positional, cl::sub(Check),
                                    cl::desc("[FILE...] [-- COMPILER-FLAG...]"));
+static cl::opt<std::string>
+    AskedPlace(cl::Positional, cl::sub(Why), cl::Required,
+               cl::desc("FILE:LINE [-- COMPILER-FLAG...]"));
+static cl::opt<bool>
+    PrintFacts("facts", cl::sub(Why),
+               cl::desc("Print the facts of the line's function"));
 static cl::list<std::string> ExtractedFiles(cl::Positional, cl::sub(Extract),
                                             cl::desc("[FILE...]"));
 static cl::list<std::string> FactsFiles(cl::Positional, cl::sub(Join),
@@ -52,7 +60,7 @@ static cl::opt<std::string>
               cl::value_desc("dir"),
               cl::desc("The folder that holds compile_commands.json"));
 static cl::opt<std::string>
-    TorchFolder("torch", cl::sub(Check), cl::value_desc("dir"),
+    TorchFolder("torch", cl::sub(Check), cl::sub(Why), cl::value_desc("dir"),
                 cl::desc("Without a database, parse against this libtorch"));
 static cl::opt<bool>
     Strict("strict", cl::sub(Check),
@@ -117,8 +125,12 @@ static cl::opt<unsigned>
     Timeout("timeout", cl::sub(Parsing), cl::init(600),
             cl::value_desc("seconds"),
             cl::desc("Give up on a file after this long (default: 600)"));
-static cl::opt<bool> Verbose("verbose", cl::sub(Parsing),
-                             cl::desc("Say how each file was parsed, and why"));
+static cl::opt<bool> Verbose(
+    "verbose", cl::sub(Parsing),
+    cl::desc("Say how each file was parsed, and what silences the checks"));
+static cl::opt<bool>
+    PrintTimings("timings", cl::sub(Reporting),
+                 cl::desc("Say what each phase of the run took"));
 static cl::opt<std::string>
     CacheFolder("cache-dir", cl::sub(Analysing), cl::value_desc("dir"),
                 cl::desc("Keep facts and shared headers here"));
@@ -227,7 +239,7 @@ static ExitStatus run(int Argc, const char **Argv) {
     return statusOf(printPluginPath(Argv[0]));
   if (Explain)
     return statusOf(explain(ExplainedCheck, outs()));
-  if (!Check && !Extract && !Join && !Translate)
+  if (!Check && !Why && !Extract && !Join && !Translate)
     return usageError(
         "no command was given; run 'tensorlife check -p BUILD FILE...'");
   if (Version) {
@@ -240,6 +252,13 @@ static ExitStatus run(int Argc, const char **Argv) {
                  : Translate ? CheckRequest::Translate
                              : CheckRequest::Check;
   Request.Files = Extract ? ExtractedFiles : Join ? FactsFiles : Files;
+  if (Why) {
+    if (Error E = Inquiry::parse(AskedPlace).moveInto(Request.Asked))
+      return statusOf(std::move(E));
+    Request.Step = CheckRequest::Why;
+    Request.Asked.WantsFacts = PrintFacts;
+    Request.Files = {Request.Asked.File};
+  }
   Request.BuildPath = BuildPath;
   Request.TorchFolder = TorchFolder;
   Request.IsStrict = Strict;
@@ -254,6 +273,7 @@ static ExitStatus run(int Argc, const char **Argv) {
   Request.Jobs = Jobs;
   Request.TimeoutSeconds = Timeout;
   Request.IsVerbose = Verbose;
+  Request.PrintsTimings = PrintTimings;
   Request.UsesCache = !NoCache;
   Request.CacheFolder = CacheFolder;
   Request.CacheMebibytes = CacheSize;

@@ -15,7 +15,9 @@ int main(int Argc, char **Argv) {
   snprintf(Command, sizeof(Command), "LD_PRELOAD= '%s' '%s'", Program, Argv[3]);
   pid_t Child;
   clearenv();
-#define ROUTE(Name, ...) if (strcmp(Argv[1], #Name) == 0) Name(__VA_ARGS__)
+#define ROUTE(Name, ...)                                                       \
+  if (strcmp(Argv[1], #Name) == 0)                                             \
+  Name(__VA_ARGS__)
   ROUTE(execv, Program, Words);
   ROUTE(execvp, Program, Words);
   ROUTE(execve, Program, Words, Bare);

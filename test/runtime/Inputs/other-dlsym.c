@@ -5,6 +5,7 @@
 #include <string.h>
 
 void *dlsym(void *Handle, const char *Name) {
-  void *(*Real)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+  void *(*Real)(void *, const char *) =
+      dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
   return strcmp(Name, "made_up") == 0 ? (void *)abs : Real(Handle, Name);
 }
