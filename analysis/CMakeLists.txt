@@ -8,6 +8,7 @@ tensorlife_add_library(tensorlife-analysis
     autograd/Autograd.cpp
     autograd/GradModes.cpp
     autograd/InferenceOnly.cpp
+    autograd/WastedGraphs.cpp
     calls/CallGraph.cpp
     calls/Callbacks.cpp
     calls/Dispatch.cpp

@@ -47,6 +47,13 @@ void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
              Ctx->Grad.modeAt(F.Caller) == Mode::On)
       Recording.insert(F.Callee);
   }
+  for (const StepId S : Ctx->Order)
+    if (Ctx->Flow[S].Opaque && Ctx->Grad.modeAt(S) == Mode::On)
+      for (const FunctionId CutOff : P.calleesOf(Ctx->Flow.instruction(S)))
+        Recording.insert(CutOff);
+  // A callee's own context would not know that its model is frozen.
+  if (Ctx->Grad.freezesAnyModel())
+    Recording.clear();
   Each.Expanded.assign(Expanded.begin(), Expanded.end());
   Each.Recording.assign(Recording.begin(), Recording.end());
   Each.Unfollowed.assign(Ctx->Flow.Unfollowed.begin(),
@@ -122,20 +129,23 @@ void Screening::settleModes(const EntryList &Roots,
 /// only call each other have had no entry at all.
 void Screening::screenLeftovers() {
   SetVector<FunctionId> Unfollowed;
-  FunctionSet Expanded, Unguarded;
+  FunctionSet Expanded, Unguarded, Recording;
   size_t Noted = 0, Done = 0;
   auto Drain = [&] {
     while (Noted != Entries.size() || Done != Unfollowed.size()) {
       for (; Noted != Entries.size(); ++Noted) {
         const Entry &Each = Entries[Noted];
         Unguarded.insert(Each.Callbacks.begin(), Each.Callbacks.end());
+        Recording.insert(Each.Recording.begin(), Each.Recording.end());
         Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
         Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
       }
       EntryList Batch;
       for (; Done != Unfollowed.size(); ++Done) {
         const FunctionId F = Unfollowed[Done];
-        Function Driver = makeDriver(P, F, Unguarded.contains(F));
+        Function Driver = Recording.contains(F)
+                              ? makeSummaryDriver(P, F, /*ModeIsKnown=*/true)
+                              : makeDriver(P, F, Unguarded.contains(F));
         if (P.Functions[F].NotAnalysed.empty() && isWanted(Driver))
           Batch.push_back(add(std::move(Driver)));
       }

@@ -48,7 +48,7 @@ private:
     Function Driver;
     std::unique_ptr<const Context> Kept;
     std::vector<FunctionId> Expanded, Unfollowed, Callbacks;
-    /// The summarised functions that it calls with autograd on.
+    /// Those that it calls with autograd on, and does not expand.
     std::vector<FunctionId> Recording;
     const Function *OverLimit = nullptr;
     bool IsSuspect = false;

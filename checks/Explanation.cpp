@@ -115,7 +115,12 @@ std::string LineExplainer::describeValue(const Context &Ctx, ValueId V) {
 std::string LineExplainer::describeSilence(const Silence &Quiet,
                                            StringRef Subject) {
   const Context &Ctx = *Quiet.Ctx;
+  const std::string Within =
+      isOnLine(Ctx, Quiet.At)
+          ? ""
+          : "in a call," + at(Ctx.locationOf(Quiet.At)) + ", ";
   const std::string Text =
+      Within +
       quoted(Quiet.Holder ? Ctx.Mem.nameOf(Quiet.Holder) : "", Subject) + " " +
       Quiet.Why.Fact.str();
   if (!Quiet.Harm.empty())
@@ -128,8 +133,11 @@ std::string LineExplainer::describeSilence(const Silence &Quiet,
 
 void LineExplainer::print(StringRef Title, ArrayRef<std::string> Items) {
   OS << Title << ":\n";
-  for (const std::string &Item : Items)
+  constexpr size_t Shown = 6;
+  for (const std::string &Item : Items.take_front(Shown))
     OS << "  " << Item << '\n';
+  if (Items.size() > Shown)
+    OS << "  and " << Items.size() - Shown << " more\n";
 }
 
 void LineExplainer::explainValues(const Contexts &All) {
@@ -148,6 +156,11 @@ void LineExplainer::explainValues(const Contexts &All) {
           Code && Code->Kind != Doubt::Untracked)
         Unknown.insert(describe(*Code));
     }
+  for (const Context &Ctx : All.suspects())
+    for (const FrameId F : Ctx.Flow.Frames.ids())
+      if (Ctx.Flow.isSummary(F) && isUnderLine(Ctx, Ctx.Flow.Frames[F].Caller))
+        Unknown.insert(
+            describe(Doubt{Doubt::Summary, Ctx.Flow.Frames[F].F->Spelling}));
   if (!Values.empty())
     print("values", Values.getArrayRef());
   if (!Unknown.empty())

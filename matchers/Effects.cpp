@@ -135,6 +135,11 @@ bool readsGradMode(const FunctionDecl *Function) {
 }
 
 bool ignoresGradMode(const FunctionDecl *Function) {
+  // These leave a scope and skip the destructor of its guard.
+  if (isOneOf(nameOf(Function),
+              {"longjmp", "_longjmp", "siglongjmp", "__builtin_longjmp",
+               "setcontext", "swapcontext"}))
+    return false;
   if (isStd(Function))
     // A deferred task runs where its result is asked for.
     return !ownerOf(Function).contains("future");

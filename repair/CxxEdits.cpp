@@ -212,7 +212,7 @@ std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
   StringSet<> Words;
   for (const StringRef Name : F.NamesInMacros)
     Words.insert(Name);
-  const StringRef Text = P.text(F.Text);
+  const StringRef Text = P.text(F.Text).contains(Wanted) ? P.text(F.Text) : "";
   for (size_t Line = 0; Line < Text.size();
        Line = startOfNextLine(Text, Line)) {
     // A string, too, may hold two slashes.

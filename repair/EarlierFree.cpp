@@ -90,9 +90,7 @@ Proof proveLenderOutlasts(const Context &Ctx, ValueId Loan) {
 
 MapVector<ValueId, Proof> findGraphsBehindLoans(const Context &Ctx) {
   MapVector<ValueId, Proof> Found;
-  for (const ValueId Loan : Ctx.Values.ids()) {
-    if (!Ctx.Values.instruction(Loan).lends())
-      continue;
+  for (const ValueId Loan : Ctx.Bytes.loans()) {
     const Proof Outlasts = proveLenderOutlasts(Ctx, Loan);
     if (Outlasts.holds())
       continue;

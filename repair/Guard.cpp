@@ -15,29 +15,15 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// The call of the driver's that \p S is under.
-static StepId entryOf(const Context &Ctx, StepId S) {
-  return Ctx.Flow.liftTo(S, FrameId(0));
-}
-
 GuardConditions::GuardConditions(const Context &Ctx)
-    : Ctx(Ctx), MayRecord(Ctx.Values.size()),
+    : Ctx(Ctx), Wasted(Ctx), MayRecord(Ctx.Values.size()),
       CachesCasts(Ctx.Flow.Steps.size()),
       BehindLoans(findGraphsBehindLoans(Ctx)), OneStream(proveOneStream(Ctx)) {
-  // A class that only offers eval() may well be trained by its callers.
-  if (none_of(Ctx.Order,
-              [&](StepId S) { return Ctx.Flow.instruction(S).trains(); }))
-    for (const StepId S : Ctx.stepsUsing(UseKind::Evaluate))
-      if (!Ctx.Flow.function(S).IsConstructor)
-        Inferences.insert(entryOf(Ctx, S));
+  for (const StepId S : Ctx.stepsUsing(UseKind::Unfollowed))
+    if (!Ctx.Flow.instruction(S).Args.empty())
+      Destructor = S;
   findRecorders();
   findCachedCasts();
-}
-
-bool GuardConditions::isWasted(ValueId V) const {
-  return !Ctx.Grad.isDifferentiated(V) &&
-         (!Ctx.Grad.escapes(V) ||
-          Inferences.contains(entryOf(Ctx, Ctx.Values[V].Step)));
 }
 
 void GuardConditions::findRecorders() {
@@ -164,6 +150,20 @@ static bool runsUnknownCode(const Context &Ctx, StepId S) {
          });
 }
 
+/// Whether \p S empties or replaces what may own an object with a destructor.
+static bool mayDestroy(const Context &Ctx, StepId S) {
+  const Instruction &I = Ctx.Flow.instruction(S);
+  if (I.Target)
+    return spellingOf(Ctx, S).HidesDestructor ||
+           !spellingOf(Ctx, S).Hazard.empty();
+  const bool Empties = I.Kind == Opcode::Clear && !I.Assumed &&
+                       any_of(Ctx.mentions(S).Written, [&](CellId C) {
+                         return Ctx.Mem[C].Kind != Cell::Temporary;
+                       });
+  return (Empties || I.isUse(UseKind::Remove)) && Ctx.statementOf(S) &&
+         Ctx.statementOf(S)->Kind == Statement::Expression;
+}
+
 Proof GuardConditions::proveForCode(StepId S) const {
   const Instruction &I = Ctx.Flow.instruction(S);
   Proof Result;
@@ -176,6 +176,9 @@ Proof GuardConditions::proveForCode(StepId S) const {
   else if (runsUnknownCode(Ctx, S) ||
            (I.Kind == Opcode::Compute && I.Accesses == Access::Any))
     Result.doubt("it would cover code that was not analysed", Ctx.Flow, S);
+  else if (Destructor && mayDestroy(Ctx, S))
+    Result.doubt("it may cover a destructor that was not analysed",
+                 Ctx.locationOf(Destructor));
   else if (I.Sets == Switch::Autograd &&
            (I.Kind == Opcode::SetMode ||
             (I.Kind == Opcode::EnterGuard && I.To == Mode::Unknown)))
@@ -186,7 +189,7 @@ Proof GuardConditions::proveForCode(StepId S) const {
 Proof GuardConditions::proveForValue(ValueId V) const {
   const Instruction &I = Ctx.Values.instruction(V);
   Proof Result;
-  if (records(V) && !isWasted(V))
+  if (records(V) && !Wasted.contains(V))
     Result.refute("a gradient needs the result", I.At);
   if (I.Op.IsOpaque)
     Result.doubt("the model may take gradients inside its forward()");

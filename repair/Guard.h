@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_REPAIR_GUARD_H
 #define TENSORLIFE_REPAIR_GUARD_H
 
+#include "analysis/autograd/WastedGraphs.h"
 #include "repair/Conditions.h"
 
 namespace tensorlife {
@@ -19,10 +20,6 @@ namespace tensorlife {
 class GuardConditions {
 public:
   explicit GuardConditions(const Context &Ctx);
-
-  /// Whether the graph of \p V is never differentiated, and never leaves our
-  /// sight unless the code shows that it is inference.
-  bool isWasted(ValueId V) const;
 
   Proof proveFor(StepId S) const;
 
@@ -40,14 +37,14 @@ private:
   Proof proveNoCastIsReused(StepId S) const;
 
   const Context &Ctx;
-  /// The entries that call eval(), where nothing is trained.
-  llvm::DenseSet<StepId> Inferences;
+  const WastedGraphs Wasted;
   llvm::BitVector
       MayRecord; ///< The values that are not shown to be free of a graph.
   /// The steps that may run under autocast, with its cache kept for later work.
   llvm::BitVector CachesCasts;
   const llvm::MapVector<ValueId, Proof> BehindLoans;
   const Proof OneStream;
+  StepId Destructor; ///< One that is not followed, and may run at any time.
   mutable llvm::DenseMap<const Function *, Proof> OtherBuilds; ///< On demand.
 };
 

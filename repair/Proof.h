@@ -44,7 +44,9 @@ public:
   void doubt(llvm::StringRef Why, const Expansion &Flow, StepId S) {
     // A driver's facts do not outlive their context, and have no place.
     const Location At = Flow.instruction(S).At;
-    fail(Open, Why, At, At ? Flow.doubtAt(S) : nullptr);
+    const Doubt *Code = At ? Flow.doubtAt(S) : nullptr;
+    fail(Open, Why, At,
+         Code && Code->Kind != Doubt::Untracked ? Code : nullptr);
   }
 
   void add(const Proof &Other) {

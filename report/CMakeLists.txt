@@ -24,17 +24,20 @@ tensorlife_add_library(tensorlife-report
     Sarif.cpp
     CheckPages.inc)
 
+# Only the command reads traces, and the plugin must not need their libraries.
 if(TARGET tensorlife-trace-report)
-  target_sources(tensorlife-report PRIVATE
+  add_library(tensorlife-savings STATIC
     savings/Repairs.cpp
     savings/Replay.cpp
     savings/Savings.cpp
     savings/Sharing.cpp
     savings/SiteIndex.cpp)
-  target_link_libraries(tensorlife-report PRIVATE tensorlife-trace-report)
+  target_link_libraries(tensorlife-savings PRIVATE tensorlife-trace-report)
 else()
   # The wording of counts and sizes needs none of the reader's libraries.
-  target_sources(tensorlife-report PRIVATE
+  add_library(tensorlife-savings STATIC
     savings/NoTraces.cpp
     ../tools/trace/Support.cpp)
 endif()
+tensorlife_configure_library(tensorlife-savings)
+target_link_libraries(tensorlife-savings PUBLIC tensorlife-report)

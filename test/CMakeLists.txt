@@ -75,4 +75,5 @@ add_executable(tensorlife-tools-unit-tests
 tensorlife_configure_target(tensorlife-tools-unit-tests)
 find_package(GTest REQUIRED)
 target_link_libraries(tensorlife-tools-unit-tests PRIVATE
-  GTest::gtest_main tensorlife-project tensorlife-llvm-libraries)
+  GTest::gtest_main tensorlife-project tensorlife-savings
+  tensorlife-llvm-libraries)

@@ -50,7 +50,7 @@ Function makeSummaryDriver(const Program &P, FunctionId Callee,
   Builder B(Driver);
   B.loop(Scope::Reentry, [&] {
     callFromOutside(B, P, Callee, {}, ModeIsKnown);
-    // The callers see only the summary, so they can't speak for their needs.
+    // The callers are no witnesses of this code, so assume that they train.
     if (P.Trains)
       B.use(UseKind::Train);
   });

@@ -24,7 +24,7 @@ std::vector<Function> makeDrivers(const Program &P);
 /// A driver for one function. It starts with autograd on if \p ModeIsKnown.
 Function makeDriver(const Program &P, FunctionId Callee, bool ModeIsKnown);
 
-/// For a function whose known callers have its summary in its place.
+/// For a function whose known callers do not expand it.
 Function makeSummaryDriver(const Program &P, FunctionId Callee,
                            bool ModeIsKnown);
 

@@ -201,6 +201,10 @@ bool Summariser::addFreshResult(const Place &Where, CellId Part) {
   if (Op.Target == Device::Unknown && !Operands.empty())
     Op.Target = Device::Unset;
 
+  // With no operand, it would be a leaf that a factory has made.
+  if (Operands.empty())
+    Operands.push_back(B.value(Origin::Operator));
+
   Instruction &I = B.compute(Where, Op, Operands);
   I.Subject = Model;
   I.Accesses = Access::Any;

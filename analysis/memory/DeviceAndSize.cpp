@@ -24,7 +24,8 @@ static T greatest(const std::vector<T> &Table, ArrayRef<ValueId> Of) {
 }
 
 DeviceAndSize::DeviceAndSize(const Expansion &Flow, const ValueGraph &Values)
-    : Flow(Flow), Values(Values), Devices(Values.size()), Sizes(Values.size()) {
+    : Flow(Flow), Values(Values), Devices(Values.size()), Sizes(Values.size()),
+      Sharing(Values.size()), Borrowed(Values.size()) {
   // Any model that is moved stands for all: that is the run-time device.
   MovesModel =
       Flow.runsMain()
@@ -42,6 +43,14 @@ DeviceAndSize::DeviceAndSize(const Expansion &Flow, const ValueGraph &Values)
       Sizes[V.index()] = S;
     }
   }
+
+  for (const ValueId V : Values.ids()) {
+    Sharing[V.index()] = keepsStorage(V);
+    if (Values.instruction(V).lends())
+      Loans.push_back(V);
+  }
+  for (const ValueId V : aliases(Loans))
+    Borrowed.set(V.index());
 }
 
 Device DeviceAndSize::requestedDevice(ValueId V) const {
@@ -124,7 +133,7 @@ Size DeviceAndSize::sizeOf(ValueId V) const {
   return Size::Unknown;
 }
 
-bool DeviceAndSize::sharesStorage(ValueId V) const {
+bool DeviceAndSize::keepsStorage(ValueId V) const {
   const Instruction &I = Values.instruction(V);
   if (I.Kind != Opcode::Compute)
     return I.Kind == Opcode::Copy;
@@ -149,12 +158,6 @@ ValueList DeviceAndSize::owners(ArrayRef<ValueId> From) const {
     if (!Shares(V))
       Owners.push_back(V);
   return Owners;
-}
-
-bool DeviceAndSize::isBorrowed(ValueId V) const {
-  return any_of(
-      Values.upstream(V, [&](ValueId Alias) { return sharesStorage(Alias); }),
-      [&](ValueId Alias) { return Values.instruction(Alias).lends(); });
 }
 
 bool DeviceAndSize::mayShareStorage(ArrayRef<ValueId> A,

@@ -24,7 +24,7 @@ public:
   Size size(ValueId V) const { return Sizes[V.index()]; }
 
   /// Whether \p V is backed by the storage of its first operand.
-  bool sharesStorage(ValueId V) const;
+  bool sharesStorage(ValueId V) const { return Sharing.test(V.index()); }
 
   /// Whether the step of \p V is known to allocate its storage.
   bool allocates(ValueId V) const;
@@ -41,12 +41,16 @@ public:
   ValueSet aliases(llvm::ArrayRef<ValueId> Owners) const;
 
   /// Whether \p V refers to its storage without keeping it alive.
-  bool isBorrowed(ValueId V) const;
+  bool isBorrowed(ValueId V) const { return Borrowed.test(V.index()); }
+
+  /// The values at which such references start.
+  llvm::ArrayRef<ValueId> loans() const { return Loans; }
 
   bool mayShareStorage(llvm::ArrayRef<ValueId> A,
                        llvm::ArrayRef<ValueId> B) const;
 
 private:
+  bool keepsStorage(ValueId V) const;
   Device deviceOf(ValueId V) const;
   Size sizeOf(ValueId V) const;
   Size requestedSize(ValueId V) const;
@@ -57,6 +61,8 @@ private:
   const ValueGraph &Values;
   std::vector<Device> Devices;
   std::vector<Size> Sizes;
+  llvm::BitVector Sharing, Borrowed;
+  ValueList Loans;
   bool MovesModel = false;
 };
 

@@ -22,14 +22,12 @@ static constexpr StringLiteral ChangedOutside =
 
 GuardPlaces::GuardPlaces(const Contexts &All) {
   for (const Context &Ctx : All) {
-    Conditions.try_emplace(&Ctx, Ctx);
-    record(Ctx);
+    record(Ctx, GuardConditions(Ctx));
     recordTrainers(Ctx);
   }
 }
 
-void GuardPlaces::record(const Context &Ctx) {
-  const GuardConditions &Guard = conditionsIn(Ctx);
+void GuardPlaces::record(const Context &Ctx, const GuardConditions &Guard) {
   // A frame's callers need no second visit for the same outcome.
   std::vector<Proof::Outcome> Passed(Ctx.Flow.Frames.size(), Proof::Holds);
   for (const StepId Origin : Ctx.Order) {

@@ -33,10 +33,6 @@ class GuardPlaces {
 public:
   explicit GuardPlaces(const Contexts &All);
 
-  const GuardConditions &conditionsIn(const Context &Ctx) const {
-    return Conditions.at(&Ctx);
-  }
-
   /// Whether no context is known to need autograd, in \p S or its callees.
   bool isFree(const Statement &S) const { return !need(S).Safety.isRefuted(); }
   bool isFree(const Function &F) const { return !Needing.count(F.Text.Begin); }
@@ -66,11 +62,10 @@ private:
   static Key keyOf(const Statement &S) { return {S.Text.Begin, S.Text.End}; }
 
   Need need(const Statement &S) const;
-  void record(const Context &Ctx);
+  void record(const Context &Ctx, const GuardConditions &Guard);
   void recordCompanion(const Context &Ctx, StepId S, StepId Companion);
   void recordTrainers(const Context &Ctx);
 
-  std::map<const Context *, GuardConditions> Conditions;
   /// By the statement's text, which instantiations share.
   std::map<Key, Need> Needs;
   std::set<Location> Needing; ///< The functions and calls that are not free.

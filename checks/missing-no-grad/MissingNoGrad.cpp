@@ -219,7 +219,10 @@ void MissingGuards::report(std::vector<WastedRun> Runs) {
 }
 
 void findMissingGuards(const Contexts &All, Findings &Found, Silences &Silent) {
-  const GuardPlaces Places(All);
+  std::optional<GuardPlaces> Known;
+  auto Places = [&]() -> const GuardPlaces & {
+    return Known ? *Known : Known.emplace(All);
+  };
   // One function's guards are planned together, whoever calls it.
   struct Place {
     size_t Depth = SIZE_MAX; ///< Of the nearest model below it.
@@ -238,7 +241,9 @@ void findMissingGuards(const Contexts &All, Findings &Found, Silences &Silent) {
   stable_sort(Functions, [](const auto &A, const auto &B) {
     return A.second.Depth < B.second.Depth;
   });
-  MissingGuards Finder(Places, Found);
+  if (Functions.empty())
+    return;
+  MissingGuards Finder(Places(), Found);
   for (Place &In : make_second_range(Functions))
     Finder.report(std::move(In.Runs));
 }

@@ -20,9 +20,9 @@ namespace {
 
 class RunFinder {
 public:
-  RunFinder(const Context &Ctx, const GuardPlaces &Places, Silences &Silent)
-      : Ctx(Ctx), Places(Places), Silent(Silent),
-        Conditions(Places.conditionsIn(Ctx)), Calls(Ctx.Flow, Ctx.Mem) {
+  RunFinder(const Context &Ctx, GuardPlacesOnDemand Places, Silences &Silent)
+      : Ctx(Ctx), Places(Places), Silent(Silent), Wasted(Ctx),
+        Calls(Ctx.Flow, Ctx.Mem) {
     findPlainModels();
   }
 
@@ -47,9 +47,9 @@ private:
   const Statement *statementFor(StepId Run, FrameId F) const;
 
   const Context &Ctx;
-  const GuardPlaces &Places;
+  const GuardPlacesOnDemand Places;
   Silences &Silent;
-  const GuardConditions &Conditions;
+  const WastedGraphs Wasted;
   const Dispatch Calls;
   DenseSet<const Function *> PlainModels;
 };
@@ -98,7 +98,7 @@ bool RunFinder::followsBackward(StepId S) const {
       },
       [&](StepId Earlier) {
         return any_of(Ctx.Values.definedBy(Earlier), [&](ValueId V) {
-          return runsModel(V) && !Conditions.isWasted(V);
+          return runsModel(V) && !Wasted.contains(V);
         });
       },
       Direction::Backward));
@@ -108,7 +108,7 @@ bool RunFinder::followsBackward(StepId S) const {
 Objection RunFinder::whyNoRun(ValueId V) const {
   if (!Ctx.Grad.carriesGraph(V))
     return whyNoGraph(Ctx, V);
-  if (!Conditions.isWasted(V))
+  if (!Wasted.contains(V))
     return Objection::needed("may need its graph", Ctx.Grad.needOf(V));
   return Objection::unshown("adds to a graph that has started earlier");
 }
@@ -117,7 +117,7 @@ SmallVector<StepId> RunFinder::findModels() const {
   // A branch off a graph that awaits its backward pass adds little to it.
   ValueList Needed;
   for (const ValueId V : Ctx.Values.ids())
-    if (runsModel(V) && !Conditions.isWasted(V))
+    if (runsModel(V) && !Wasted.contains(V))
       Needed.push_back(V);
   const ValueSet Branches = Ctx.Values.downstream(
       Needed, [&](ValueId V) { return Ctx.Grad.passesGradient(V); });
@@ -125,8 +125,8 @@ SmallVector<StepId> RunFinder::findModels() const {
   SmallVector<StepId> Runs;
   for (const ValueId V : Ctx.Values.ids()) {
     const StepId S = Ctx.Values[V].Step;
-    if (runsModel(V) && (!Branches.contains(V) ||
-                         (Conditions.isWasted(V) && followsBackward(S))))
+    if (runsModel(V) &&
+        (!Branches.contains(V) || (Wasted.contains(V) && followsBackward(S))))
       Runs.push_back(S);
     else if (Ctx.Values.instruction(V).computes(Origin::Model) &&
              Silent.wants(Ctx, S))
@@ -153,7 +153,7 @@ bool RunFinder::isMeantToThrow(StepId Call) const {
 const Statement *RunFinder::statementFor(StepId Run, FrameId F) const {
   const Statement *Best = nullptr;
   for (StatementId Of = Ctx.Flow.instruction(Ctx.Flow.liftTo(Run, F)).Of;
-       Of && Places.isFree(function(F).Statements[Of]); Of = Best->Parent)
+       Of && Places().isFree(function(F).Statements[Of]); Of = Best->Parent)
     Best = &function(F).Statements[Of];
   return Best;
 }
@@ -176,7 +176,7 @@ FrameId RunFinder::innermostPlace(StepId Run) const {
     const bool IsLayer = Ctx.isInForwardPass(F) && callerOf(F).index() != 0 &&
                          !Ctx.Flow.startsThread(F);
     if (!IsLayer && Ctx.statementOf(Ctx.Flow.liftTo(Run, F)) &&
-        Places.isFree(Ctx.locationOf(Ctx.Flow.liftTo(Run, F))) &&
+        Places().isFree(Ctx.locationOf(Ctx.Flow.liftTo(Run, F))) &&
         (statementFor(Run, F) || Ctx.trains(F)))
       return F;
     if (Ctx.Flow.startsThread(F) || !callerAnswersFor(F, IsLayer))
@@ -186,9 +186,9 @@ FrameId RunFinder::innermostPlace(StepId Run) const {
 }
 
 FrameId RunFinder::outermostPlace(StepId Run, FrameId F) const {
-  while (Places.isFree(function(F)) && !Ctx.Flow.startsThread(F) &&
+  while (Places().isFree(function(F)) && !Ctx.Flow.startsThread(F) &&
          !Ctx.Flow.isParallel(Ctx.Flow.liftTo(Run, F)) &&
-         callerOf(F).index() != 0 && Places.isFree(function(callerOf(F))))
+         callerOf(F).index() != 0 && Places().isFree(function(callerOf(F))))
     F = callerOf(F);
   return F;
 }
@@ -236,7 +236,7 @@ std::vector<WastedRun> RunFinder::find() const {
 }
 
 std::vector<WastedRun> findWastedRuns(const Context &Ctx,
-                                      const GuardPlaces &Places,
+                                      GuardPlacesOnDemand Places,
                                       Silences &Silent) {
   return RunFinder(Ctx, Places, Silent).find();
 }

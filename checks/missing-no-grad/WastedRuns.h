@@ -29,8 +29,13 @@ struct WastedRun {
   llvm::SmallVector<StepId, 0> Repeats;
 };
 
-std::vector<WastedRun>
-findWastedRuns(const Context &Ctx, const GuardPlaces &Places, Silences &Silent);
+/// The places take a proof for each step, and most contexts have no run to ask
+/// about.
+using GuardPlacesOnDemand = llvm::function_ref<const GuardPlaces &()>;
+
+std::vector<WastedRun> findWastedRuns(const Context &Ctx,
+                                      GuardPlacesOnDemand Places,
+                                      Silences &Silent);
 
 } // namespace tensorlife
 

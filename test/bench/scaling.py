@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how the analysis grows with a long function and with a deep call chain.
+"""Measures how the analysis grows with each way in which a program can be large.
 
 Usage: test/bench/scaling.py [--command PROGRAM] -- COMPILER-FLAG...
 """
@@ -60,6 +60,66 @@ double run(torch::nn::Linear &model) {{
 """
 
 
+def call_tree(depth: int) -> str:
+    links = "".join(
+        f"static Tensor f{level}(const Tensor &x) "
+        f"{{ return f{level - 1}(x) + f{level - 1}(x * 2); }}\n"
+        for level in range(1, depth + 1)
+    )
+    return f"""static Tensor f0(const Tensor &x) {{ return x.tanh(); }}\n{links}
+double run(torch::nn::Linear &model) {{
+  return f{depth}(model(torch::rand({{256, 512}}, device()))).sum().item<double>();
+}}
+"""
+
+
+def shared_library(count: int) -> str:
+    """Each of `count` entries has a bug, and runs all of `count` helpers."""
+    helpers = "".join(
+        f"static Tensor h{n}(const Tensor &x) {{ return (x * {n}).tanh() + x; }}\n"
+        for n in range(count)
+    )
+    calls = "".join(f"  x = h{n}(x);\n" for n in range(count))
+    entries = "".join(
+        f"double entry{n}(torch::nn::Linear &model) "
+        "{ return library(model).sum().item<double>(); }\n"
+        for n in range(count)
+    )
+    return f"""{helpers}static Tensor library(torch::nn::Linear &model) {{
+  Tensor x = model(torch::rand({{256, 512}}, device()));
+{calls}  return x;
+}}
+{entries}Tensor kept(torch::nn::Linear &model) {{ return library(model); }}
+"""
+
+
+def overriders(count: int) -> str:
+    classes = "".join(
+        f"struct Stage{n} : Stage {{\n  torch::nn::Linear layer{{512, 512}};\n"
+        "  Tensor apply(const Tensor &x) override { return layer(x).tanh(); }\n};\n"
+        for n in range(count)
+    )
+    return f"""struct Stage {{ virtual Tensor apply(const Tensor &x) = 0; }};
+{classes}double run(Stage &stage) {{
+  return stage.apply(torch::rand({{256, 512}}, device())).sum().item<double>();
+}}
+"""
+
+
+def switch_cases(count: int) -> str:
+    cases = "".join(
+        f"    case {n}: x = model(x * {n}).tanh(); break;\n" for n in range(count)
+    )
+    return f"""double run(torch::nn::Linear &model, const std::vector<int> &codes) {{
+  Tensor x = torch::rand({{256, 512}}, device());
+  for (int code : codes)
+    switch (code) {{
+{cases}    }}
+  return x.sum().item<double>();
+}}
+"""
+
+
 def measure(command: list[str], source: Path, text: str) -> str:
     source.write_text(PRELUDE + text)
     with subprocess.Popen(
@@ -83,6 +143,10 @@ def main() -> None:
     shapes: list[tuple[str, Callable[[int], str], list[int]]] = [
         ("lines", long_function, [20, 2000, 10000, 20000]),
         ("calls deep", call_chain, [100, 1000]),
+        ("branchings", call_tree, [40]),
+        ("entries", shared_library, [30, 300, 3000]),
+        ("overriders", overriders, [30, 300]),
+        ("cases", switch_cases, [30, 300, 3000]),
     ]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "program.cpp")

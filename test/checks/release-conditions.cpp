@@ -95,7 +95,7 @@ void unknownCodeGetsTheShape(Encoder &model) {
   std::vector<Tensor> parts;
   for (int step = 0; step < stepCount(); ++step)
     parts.push_back(nextBatch()); // warning: tensor-container-outlives-loop
-  showShape(parts[0].sizes()); // note: because of 'showShape()', which has no
+  showShape(parts[0].sizes()); // note: the edit is not applied because of this
   trainOnce(model); // note: code that was not analysed gets a pointer into it
 }
 

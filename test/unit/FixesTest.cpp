@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "repair/CxxEdits.h"
+#include "llvm/ADT/Twine.h"
 #include "gtest/gtest.h"
 #include <random>
 

@@ -12,7 +12,7 @@ target_compile_options(tensorlife PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife PRIVATE
   TENSORLIFE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorlife PRIVATE
-  tensorlife-project tensorlife-llvm-libraries)
+  tensorlife-project tensorlife-savings tensorlife-llvm-libraries)
 if(TARGET tensorlife-trace-report)
   target_compile_definitions(tensorlife PRIVATE TENSORLIFE_HAS_TRACE_COMMANDS)
   target_link_libraries(tensorlife PRIVATE tensorlife-trace-report)

@@ -294,6 +294,21 @@ static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
           cast<CXXMethodDecl>(C.Callee)->getRefQualifier() != RQ_RValue);
 }
 
+static Operand lowerAssignment(Emitter &Out, const CallSite &C) {
+  // An optional converts what it is given inside the library, and the result
+  // may refer to it, as a reference_wrapper does.
+  const Expr *Source = C.Args[0];
+  if (C.Object && Out.kindOf(C.ObjectType) == TypeKind::Optional &&
+      Out.isTracked(Source) &&
+      !llvm::is_contained(
+          {TypeKind::Optional, Out.kindOf(heldType(C.ObjectType))},
+          Out.kindOf(Source)))
+    constructAt(Out, C.Object, heldType(C.ObjectType), Source);
+  else
+    Out.assign(C.Receiver, C.Object, Source);
+  return C.Object;
+}
+
 static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
   if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable)
     return Out.resultOf(C.E, call(Out, {}, C.Object, C.Args, nullptr));
@@ -330,14 +345,15 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
   }
   if (C.Callee->isNoReturn() && (isTorch(C.Callee) || !isLibrary(C.Callee)))
     Out.use(UseKind::Throw);
+  if (C.Name == "reset" && C.Args.size() > 1 && C.Receiver)
+    noteHeapObject(Out, C.ObjectType, C.Args);
   for (const auto Model :
        {modelSwitchCall, modelStreamCall, modelBufferCall, modelDeclaredCall})
     if (const Modelled Result = Model(Out, C))
       return *Result;
-  if (isMemberwiseAssignment(Out, C)) {
-    Out.assign(C.Receiver, C.Object, C.Args[0]);
-    return C.Object;
-  }
+  if (isMemberwiseAssignment(Out, C))
+    return lowerAssignment(Out, C);
+
   if (isLibrary(C.Callee))
     return lowerLibraryCall(Out, C);
   // CUDA's headers, too, often come through a plain -I.

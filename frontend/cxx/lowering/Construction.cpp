@@ -155,6 +155,8 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   if (Kind == TypeKind::Untracked) {
     for (const Expr *Arg : Args)
       Out.escape(Arg);
+    if (!isThread(Type))
+      noteKeptCallables(Out, Args);
     return;
   }
   if (Kind == TypeKind::Buffer)

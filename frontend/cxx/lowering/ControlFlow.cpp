@@ -12,6 +12,7 @@
 #include "frontend/cxx/lowering/Emitter.h"
 #include "frontend/cxx/survey/UnseenCode.h"
 #include "matchers/Library.h"
+#include "clang/AST/Attr.h"
 #include "clang/Analysis/Analyses/PostOrderCFGView.h"
 #include "clang/Analysis/CFG.h"
 #include "clang/Basic/Builtins.h"
@@ -53,6 +54,7 @@ private:
   llvm::BitVector Started;
   llvm::DenseMap<const Stmt *, const Stmt *> Originals;
   llvm::DenseMap<const Stmt *, BlockId> LoopHeads;
+  SmallVector<BlockId, 0> Resumptions; ///< Where a longjmp() arrives.
 };
 
 } // namespace
@@ -107,6 +109,12 @@ void ControlFlow::start(StatementId Id) {
     LoopHeads[Node] = Out.fallThrough();
 }
 
+static bool returnsTwice(const Expr *E) {
+  const auto *Call = dyn_cast<CallExpr>(E);
+  return Call && Call->getDirectCallee() &&
+         Call->getDirectCallee()->hasAttr<ReturnsTwiceAttr>();
+}
+
 void ControlFlow::lowerStatement(const Stmt *S) {
   const Stmt *Written = Originals.contains(S) ? Originals[S] : S;
   if (auto Known = Out.Shape.Positions.find(Written);
@@ -123,6 +131,8 @@ void ControlFlow::lowerStatement(const Stmt *S) {
   if (E) {
     Out.setOperand(E, lowerExpression(Out, E));
     lowerLoans(Out, E);
+    if (returnsTwice(E))
+      Resumptions.push_back(Out.fallThrough());
   } else if (Out.Shape.Forks.contains(S)) {
     Out.emit(Opcode::LeaveGuard).Of = {};
   } else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
@@ -332,7 +342,10 @@ void ControlFlow::lower() {
     }
   }
   linkHandlers();
-
+  for (const BlockId Resumption : Resumptions)
+    for (const BlockId B :
+         drop_begin(Out.F.Blocks.ids(), Function::Exit.index() + 1))
+      Out.link(B, Resumption);
   Out.link(head(Graph.getExit()), Function::Exit);
   Out.Current = Function::Exit;
   Out.In = ScopeId(0);

@@ -164,6 +164,10 @@ void noteUnfollowedCall(Emitter &Out, const clang::FunctionDecl *Callee,
 void noteDestructor(Emitter &Out, clang::QualType Type, const Place &Object);
 /// For a new \p Type that may be on the heap, or point to an object there.
 void noteHeapObject(Emitter &Out, clang::QualType Type, Exprs Args);
+/// For the deleter of a smart pointer or of a tensor.
+void noteDeleter(Emitter &Out, const clang::Expr *Deleter);
+/// For the arguments of a library's object, whose destructor may call them.
+void noteKeptCallables(Emitter &Out, Exprs Args);
 /// For an expression that the CFG leaves out, such as a default argument.
 void lowerUnvisited(Emitter &Out, const clang::Expr *E);
 

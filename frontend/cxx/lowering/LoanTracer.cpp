@@ -121,6 +121,13 @@ void LoanTracer::Walk::leaveExpression(const Expr *Loan, const Stmt *Parent) {
         hold(Var);
 }
 
+/// Whether a callee can store a pointer through \p Arg, as strtod() does.
+static bool canReceivePointer(const Expr *Arg) {
+  const QualType Slot = Arg->getType()->getPointeeType();
+  return !Slot.isNull() && Slot->isPointerType() && !Slot.isConstQualified() &&
+         !isa<CXXNullPtrLiteralExpr, GNUNullExpr>(Arg->IgnoreParenImpCasts());
+}
+
 void LoanTracer::Walk::pass(const Expr *Loan, const Expr *Call,
                             const FunctionDecl *Callee, const Expr *Receiver,
                             ArrayRef<const Expr *> Args) {
@@ -139,8 +146,11 @@ void LoanTracer::Walk::pass(const Expr *Loan, const Expr *Call,
         !className(Receiver->getType()).ends_with("stream") &&
         mayRefer(Receiver->IgnoreParenImpCasts()->getType()))
       storeIn(Receiver);
-    Result.IsKept |= isOneOf(nameOf(Callee), {"swap", "exchange"}) &&
+    Result.IsKept |= isOneOf(nameOf(Callee), {"swap", "exchange", "strtok"}) &&
                      mayRefer(Loan->getType());
+    Result.IsKept |= any_of(Args, [&](const Expr *Other) {
+      return Other != Loan && canReceivePointer(Other);
+    });
     return;
   }
   Result.Calls.push_back(Call);

@@ -14,6 +14,7 @@
 #include "matchers/Effects.h"
 #include "matchers/Library.h"
 #include "matchers/Lifetimes.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -62,12 +63,43 @@ void noteUnfollowedCall(Emitter &Out, const FunctionDecl *Callee, Exprs Args,
 }
 
 void noteDestructor(Emitter &Out, QualType Type, const Place &Object) {
+  // The call that makes the object is not what goes unfollowed.
+  const llvm::SaveAndRestore Blamed(Out.Blame, Doubt());
   if (Out.U.runsActiveDestructor(Type))
     Out.use(UseKind::Unfollowed, Object ? ArrayRef(Object) : ArrayRef<Place>());
 }
 
+/// A destructor will run \p Deferred, which is not followed there.
+static void noteDeferredCode(Emitter &Out, const Expr *Deferred) {
+  const Place Captures = Out.place(Deferred);
+  Out.escape(Deferred);
+  Out.use(UseKind::Unfollowed,
+          Captures ? Captures : Out.value(Origin::Unknown));
+}
+
+/// Whether a deleter of type \p Given may touch a tensor, or what holds one.
+static bool isActiveDeleter(Emitter &Out, QualType Given) {
+  return !deleterOnlyFrees(Given) && carriesCode(Out, Given);
+}
+
+void noteDeleter(Emitter &Out, const Expr *Deleter) {
+  if (isActiveDeleter(Out, Deleter->IgnoreUnlessSpelledInSource()->getType()))
+    noteDeferredCode(Out, Deleter);
+}
+
+void noteKeptCallables(Emitter &Out, Exprs Args) {
+  for (const Expr *Arg : Args)
+    if (Out.kindOf(Arg) == TypeKind::Callable)
+      noteDeferredCode(Out, Arg);
+}
+
 void noteHeapObject(Emitter &Out, QualType Type, Exprs Args) {
   const StringRef Class = className(Type);
+  if (isOneOf(Class, {"shared_ptr", "unique_ptr"}) && Args.size() > 1)
+    noteDeleter(Out, Args[1]);
+  else if (Class == "unique_ptr" &&
+           isActiveDeleter(Out, typeArguments(Type)[1]))
+    Out.use(UseKind::Unfollowed, Out.value(Origin::Unknown));
   if (Class == "weak_ptr" ||
       (Class == "shared_ptr" && Args.size() > 1 &&
        !deleterOnlyFrees(Args[1]->getType())) ||

@@ -11,6 +11,8 @@
 
 #include "frontend/cxx/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "clang/AST/Attr.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -46,6 +48,9 @@ void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
     const Mode Inside = modeSetBy(Out, Var->getInit());
     Out.emit(Opcode::EnterGuard).To = Inside;
   }
+  // A guard that covers the declaration would cover the cleanup too.
+  if (Var->hasAttr<CleanupAttr>())
+    Out.use(UseKind::Unfollowed);
   if (Var->getInit() && isCudaStatus(Var->getType()))
     Out.Statuses[Var] = allocationBehind(Out, Var->getInit());
   // A binding goes straight to its member, not through its hidden variable.
@@ -110,6 +115,11 @@ void lowerEndOfLife(Emitter &Out, const VarDecl *Var) {
   if (auto Local = Out.Shape.Locals.find(Var); Local != Out.Shape.Locals.end())
     Out.In = Local->second.first;
   Out.Of = {};
+  if (const auto *Cleanup = Var->getAttr<CleanupAttr>()) {
+    const llvm::SaveAndRestore Blamed(Out.Blame,
+                                      doubtAbout(Cleanup->getFunctionDecl()));
+    Out.read(UseKind::EscapeMutable, Out.placeOf(Var));
+  }
   if (isGuard(Out, Var))
     Out.emit(Opcode::LeaveGuard);
   if (Var->getType()->isReferenceType())

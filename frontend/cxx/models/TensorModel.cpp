@@ -479,6 +479,8 @@ Modelled TensorCall::lower() {
           !Deleter ||
           !deleterOnlyFrees(Deleter->IgnoreUnlessSpelledInSource()->getType()))
         Accesses = Access::Identity;
+      if (const Expr *Deleter = argument("deleter"))
+        noteDeleter(Out, Deleter);
     }
     return Operand(compute({Origin::Borrow, Aliasing::View}));
   }

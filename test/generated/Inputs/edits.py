@@ -52,7 +52,7 @@ def guard(scene: Scene) -> None:
 
 def detach(scene: Scene) -> None:
     """A log of a metric that keeps its graph."""
-    log = keepers.declare(scene, holders.LISTS)
+    log = keepers.declare(scene, keepers.LISTS)
     early, made, stored, late, end = slots(5)
     metric, last = scene.text("%metric"), scene.text(log.last)
     loop = repeated(
@@ -89,7 +89,7 @@ VIEWS = {
 
 def clone(scene: Scene) -> None:
     """A small view of each step's tensor is kept."""
-    rows = keepers.declare(scene, holders.LISTS)
+    rows = keepers.declare(scene, keepers.LISTS)
     early, made, stored, end = slots(4)
     base, last = scene.text("%base"), scene.text(rows.last)
     view, rank = scene.random.choice([*VIEWS.items()])
@@ -127,7 +127,7 @@ def later_work(scene: Scene, step: Slot) -> list[Node]:
 
 def release(scene: Scene) -> None:
     """A list stays full through work that does not name it."""
-    idle = keepers.declare(scene, holders.LISTS)
+    idle = keepers.declare(scene, keepers.LISTS)
     made, stored, full, read, step, end = slots(6)
     item, last = scene.text("%item"), scene.text(idle.last)
     scene.body = [
@@ -157,7 +157,7 @@ def release(scene: Scene) -> None:
 
 def reset(scene: Scene) -> None:
     """A tensor is made before the one that it replaces is freed."""
-    cell = scene.text(keepers.declare(scene, holders.CELLS).last)
+    cell = scene.text(keepers.declare(scene, keepers.CELLS).last)
     start, early, late = slots(3)
     value = scene.pick(
         "torch::full({1024, 1024}, float(@N), device())", f"{FIELD}.add_(@N)"

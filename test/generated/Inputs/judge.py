@@ -12,8 +12,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from assembly import GUARD, Program, generate
 from checker import CheckerError, Project
-from programs import GUARD, Program, generate
 from sanitizer import Outcome, Sanitizer
 from syntax import Style, Text
 

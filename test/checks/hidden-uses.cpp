@@ -1,0 +1,109 @@
+// RUN: %check_tensorlife %s
+// Code may run, and a pointer may be stored, where no statement shows it.
+#include "Training.h"
+
+#include <csetjmp>
+
+using Parts = std::vector<Tensor>;
+
+static Parts collect() {
+  Parts all;
+  for (int step = 0; step < stepCount(); ++step)
+    all.push_back(nextBatch());
+  return all;
+}
+
+void sharedDeleterCounts(Encoder &model, size_t &count) {
+  Parts parts = collect();
+  const std::shared_ptr<void> atExit(nullptr, [&](void *) { count = parts.size(); });
+  total(torch::cat(parts));
+  trainOnce(model);
+}
+
+void uniqueDeleterCounts(Encoder &model, size_t &count) {
+  Parts parts = collect();
+  auto record = [&](void *) { count = parts.size(); };
+  const std::unique_ptr<void, decltype(record)> atExit(&count, record);
+  total(torch::cat(parts));
+  trainOnce(model);
+}
+
+void laterDeleterCounts(Encoder &model, size_t &count) {
+  Parts parts = collect();
+  std::shared_ptr<void> atExit;
+  atExit.reset(&count, [&](void *) { count = parts.size(); });
+  total(torch::cat(parts));
+  trainOnce(model);
+}
+
+void deleterTrains(Encoder &model) {
+  //=> {
+  //=>   torch::NoGradGuard no_grad;
+  total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+  //=> }
+  const std::shared_ptr<void> atExit(nullptr, [&](void *) { trainOnce(model); });
+}
+
+double optionalRefersToAnEntry(Encoder &model) {
+  Parts parts = collect();
+  std::optional<std::reference_wrapper<Tensor>> chosen;
+  for (Tensor &part : parts)
+    if (total(part) > 0)
+      chosen = part;
+  trainOnce(model);
+  return total(chosen->get());
+}
+
+struct Row {
+  std::string text;
+  Tensor values;
+};
+
+char parserLeavesAPointer(Encoder &model) {
+  std::vector<Row> rows;
+  for (int step = 0; step < stepCount(); ++step)
+    rows.push_back({"1.5 apples", nextBatch()});
+  char *rest = nullptr;
+  std::strtod(rows[0].text.c_str(), &rest);
+  total(rows[0].values);
+  trainOnce(model);
+  return *rest;
+}
+
+static size_t lastCount;
+static void recordCount(Parts *parts) { lastCount = parts->size(); }
+
+void cleanupCounts(Encoder &model) {
+  __attribute__((cleanup(recordCount))) Parts parts = collect();
+  total(torch::cat(parts));
+  trainOnce(model);
+}
+
+static void finish(Encoder *model) { trainOnce(*model); }
+
+void cleanupTrains(Encoder &model) {
+  //=> {
+  //=>   torch::NoGradGuard no_grad;
+  total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+  //=> }
+  __attribute__((cleanup(finish))) Encoder last = model;
+}
+
+static std::jmp_buf resume;
+
+void jumpSkipsTheGuard(Encoder &model) {
+  //=> {
+  //=>   torch::NoGradGuard no_grad;
+  total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+  //=> }
+  std::longjmp(resume, 1);
+}
+
+void jumpReadsAgain(Encoder &model) {
+  Parts parts = collect();
+  setjmp(resume);
+  total(torch::cat(parts));
+  trainOnce(model);
+  if (coinFlip())
+    std::longjmp(resume, 1);
+}
