@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from random import Random
 
 import borrows
-import edits
 import effects
 import gpu
+import invitations
 import mixtures
 import phases
 import threads
@@ -70,25 +70,34 @@ LIFETIME: list[Piece] = [
 ON_GPU: list[Piece] = [gpu.side_stream, gpu.graph, gpu.pointer_table]
 # The pieces that are most likely to forbid each edit.
 THREATS: dict[Stage, list[Piece]] = {
-    edits.guard: [
+    invitations.guard: [
         *LIFETIME,
         *[borrows.read_flag] * 2,
         *[effects.read_mode, effects.fill_cache, effects.end_with_effect] * 4,
     ],
-    edits.detach: [*[borrows.read_flag] * 3, borrows.compare, borrows.write],
-    edits.clone: [*[borrows.write] * 3, *[borrows.read_layout] * 2, borrows.borrow],
-    edits.release: [*LIFETIME, *[borrows.iterate] * 3],
-    edits.reset: LIFETIME,
-    edits.copy_entry: [borrows.point, borrows.borrow, borrows.compare, borrows.iterate],
+    invitations.detach: [*[borrows.read_flag] * 3, borrows.compare, borrows.write],
+    invitations.clone: [
+        *[borrows.write] * 3,
+        *[borrows.read_layout] * 2,
+        borrows.borrow,
+    ],
+    invitations.release: [*LIFETIME, *[borrows.iterate] * 3],
+    invitations.reset: LIFETIME,
+    invitations.copy_entry: [
+        borrows.point,
+        borrows.borrow,
+        borrows.compare,
+        borrows.iterate,
+    ],
 }
 PIECES = [*dict.fromkeys(itertools.chain(*THREATS.values()))]
 # These scenes bring their own hazard, and stand in for the plain one at times.
 VARIANTS: dict[Stage, list[Stage]] = {
-    edits.guard: [threads.guard_workers, threads.guard_workers, effects.autocast],
-    edits.reset: [
-        edits.reset_moving_target,
-        edits.reset_moving_target,
-        edits.reset_owner,
+    invitations.guard: [threads.guard_workers, threads.guard_workers, effects.autocast],
+    invitations.reset: [
+        invitations.reset_moving_target,
+        invitations.reset_moving_target,
+        invitations.reset_owner,
         threads.reset_under_pragma,
     ],
 }
@@ -105,8 +114,8 @@ def compose(program: Program, random: Random) -> None:
     """Gives the program one or two scenes, each for another kind of edit."""
     numbers = itertools.count()
     stages = random.sample([*THREATS], random.choice([1, 1, 2]))
-    if edits.guard not in stages and random.random() < 0.2:
-        stages[0] = edits.guard
+    if invitations.guard not in stages and random.random() < 0.2:
+        stages[0] = invitations.guard
     for stage in stages:
         scene = Scene(random, numbers, program.features)
         if stage in VARIANTS and random.random() < 0.3:
@@ -129,7 +138,9 @@ def compose(program: Program, random: Random) -> None:
 def compose_for_gpu(program: Program, random: Random) -> None:
     """Nothing follows the GPU's last read, so no release of the holder is right."""
     scene = Scene(random, itertools.count(), program.features)
-    random.choice([edits.release, edits.reset, edits.copy_entry])(scene)
+    random.choice([invitations.release, invitations.reset, invitations.copy_entry])(
+        scene
+    )
     windows = [window for window in scene.windows if window.start is not scene.body[0]]
     random.choice(ON_GPU)(scene, windows)
     program.body = [Block("", [scene.top, *scene.body])]
