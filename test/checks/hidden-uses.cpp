@@ -3,6 +3,7 @@
 #include "Training.h"
 
 #include <csetjmp>
+#include <iterator>
 
 using Parts = std::vector<Tensor>;
 
@@ -106,4 +107,34 @@ void jumpReadsAgain(Encoder &model) {
   trainOnce(model);
   if (coinFlip())
     std::longjmp(resume, 1);
+}
+
+struct Lesson {
+  Encoder *model;
+};
+
+static std::ostream &operator<<(std::ostream &out, const Lesson &lesson) {
+  trainOnce(*lesson.model);
+  return out;
+}
+
+void algorithmCallsAnOperator(Encoder &model, const std::vector<Lesson> &lessons) {
+  //=> {
+  //=>   torch::NoGradGuard no_grad;
+  total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+  //=> }
+  std::copy(lessons.begin(), lessons.end(), std::ostream_iterator<Lesson>(std::cout));
+}
+
+bool handleIsAKey(Encoder &model) {
+  Parts norms;
+  c10::Dict<Tensor, int64_t> steps;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    const Tensor norm = output.norm();
+    steps.insert(norm, step);
+    norms.push_back(norm); // warning: tensor-undetached-log // note: may notice that it is another tensor
+    output.mean().backward();
+  }
+  return steps.contains(norms[0]);
 }

@@ -164,6 +164,8 @@ void noteUnfollowedCall(Emitter &Out, const clang::FunctionDecl *Callee,
 void noteDestructor(Emitter &Out, clang::QualType Type, const Place &Object);
 /// For a new \p Type that may be on the heap, or point to an object there.
 void noteHeapObject(Emitter &Out, clang::QualType Type, Exprs Args);
+/// For a modelled algorithm, which applies operators to its entries.
+void noteOperators(Emitter &Out, Exprs Args);
 /// For the deleter of a smart pointer or of a tensor.
 void noteDeleter(Emitter &Out, const clang::Expr *Deleter);
 /// For the arguments of a library's object, whose destructor may call them.

@@ -20,6 +20,52 @@ using namespace clang;
 
 namespace tensorlife {
 
+/// Whether an operator that touches tensors takes a \p Class without being its
+/// member. A library's template finds those too.
+static bool hasFreeOperator(Emitter &Out, const CXXRecordDecl *Class) {
+  auto TakesIt = [&](const NamedDecl *Found) {
+    const FunctionDecl *Operator = Found->getAsFunction();
+    return Operator &&
+           any_of(Operator->parameters(),
+                  [&](const ParmVarDecl *P) {
+                    return declaresSameEntity(classOf(P->getType()), Class);
+                  }) &&
+           (!Operator->hasBody() || Out.U.relevanceOf(Operator));
+  };
+  const DeclContext *Space = Class->getEnclosingNamespaceContext();
+  return llvm::any_of(
+      llvm::seq<int>(OO_Plus, NUM_OVERLOADED_OPERATORS), [&](int Kind) {
+        return llvm::any_of(
+            Space->lookup(Out.U.AST.DeclarationNames.getCXXOperatorName(
+                OverloadedOperatorKind(Kind))),
+            TakesIt);
+      });
+}
+
+/// Whether copying, printing or adding a \p T, or the entries that it leads to,
+/// may run the project's code on tensors.
+static bool hasOperator(Emitter &Out, QualType T) {
+  while (T->isPointerType() || T->isReferenceType())
+    T = T->getPointeeType();
+  const CXXRecordDecl *Class = classOf(T);
+  if (!Class || isLibrary(Class))
+    return any_of(typeArguments(T),
+                  [&](QualType Part) { return hasOperator(Out, Part); });
+  return hasFreeOperator(Out, Class) ||
+         (Class->hasDefinition() && !Class->isLambda() &&
+          any_of(Class->methods(), [&](const CXXMethodDecl *Method) {
+            return Method->isUserProvided() && Method->isOverloadedOperator() &&
+                   Method->getOverloadedOperator() != OO_Call &&
+                   Out.U.relevanceOf(Method);
+          }));
+}
+
+void noteOperators(Emitter &Out, Exprs Args) {
+  if (any_of(Args,
+             [&](const Expr *Arg) { return hasOperator(Out, Arg->getType()); }))
+    Out.use(UseKind::Unfollowed);
+}
+
 /// Whether a library that is given a \p T can reach the project's code by it.
 static bool carriesCode(Emitter &Out, QualType T) {
   while (T->isPointerType() || T->isReferenceType())
@@ -31,7 +77,7 @@ static bool carriesCode(Emitter &Out, QualType T) {
   if (!Class || isLibrary(Class))
     return any_of(typeArguments(T),
                   [&](QualType Part) { return carriesCode(Out, Part); });
-  return Kind != TypeKind::Untracked ||
+  return Kind != TypeKind::Untracked || hasFreeOperator(Out, Class) ||
          (Class->hasDefinition() &&
           any_of(Class->methods(), [&](const CXXMethodDecl *Method) {
             return bool(Out.U.relevanceOf(Method));

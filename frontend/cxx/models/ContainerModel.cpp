@@ -137,6 +137,13 @@ Modelled ContainerCall::lower() {
   if (isMap(Kind) && !C.Args.empty() &&
       Out.kindOf(C.Args[0]) == TypeKind::Address)
     Out.escape(C.Args[0]);
+  // A tensor as a key stands for its handle, and not for its contents.
+  if ((isMap(Kind) || className(C.ObjectType).ends_with("set")) &&
+      !C.Args.empty() && Out.place(C.Args[0]) &&
+      llvm::is_contained({TypeKind::Tensor, TypeKind::Boxed},
+                         Out.kindOf(C.Args[0])))
+    Out.use(UseKind::Metadata, Out.place(C.Args[0])).Accesses =
+        Access::Identity;
   if (isOneOf(Name, {"push_back", "emplace_back", "push_front", "emplace_front",
                      "push", "emplace", "insert", "try_emplace", "emplace_hint",
                      "insert_or_assign"}))

@@ -194,6 +194,7 @@ static Modelled algorithm(Emitter &Out, const CallSite &C) {
     return Operand(Callable);
   }
   if (C.Name == "accumulate" && (Callable || (Entry && C.Args.size() == 3))) {
+    noteOperators(Out, C.Args);
     const Place Total = Out.temporary();
     Out.store(Total, C.Args[2]);
     Out.loop(Scope::Loop, [&] {
@@ -213,6 +214,7 @@ static Modelled algorithm(Emitter &Out, const CallSite &C) {
   if (!Transforms && !Generates &&
       !(isOneOf(C.Name, {"copy", "move"}) && C.Args.size() == 3 && Entry))
     return std::nullopt;
+  noteOperators(Out, C.Args);
   const Expr *Output = C.Args[Generates ? 0 : 2];
   const Place Growing = appendedTo(Out, Output);
   Out.loop(Scope::Loop, [&] {
