@@ -12,6 +12,7 @@
 
 #include "frontend/cxx/lowering/Unit.h"
 
+
 #include "frontend/cxx/lowering/Emitter.h"
 #include "frontend/cxx/lowering/Lower.h"
 #include "matchers/Library.h"

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/survey/LostCode.h"
+
 #include "frontend/cxx/lowering/Outline.h"
 #include "matchers/Library.h"
 #include "clang/AST/RecursiveASTVisitor.h"
