@@ -43,6 +43,7 @@ function(tensorlife_add_shim name)
     CudaCalls.cpp
     CudaDriverHooks.cpp
     CudaRuntimeHooks.cpp
+    CudaWorkspaceHooks.cpp
     DlsymHook.cpp
     ExecHooks.cpp
     Executable.cpp

@@ -136,7 +136,8 @@ struct Failure {
   uint64_t AllocatedBytes, ReservedBytes;
   uint64_t Nanos;
   StackId Stack;
-  uint32_t Unused;
+  /// The free memory that only captured graphs can use.
+  uint32_t GraphPoolKiB;
 };
 
 /// The memory of one device.
@@ -289,6 +290,8 @@ enum class FaultKind : uint32_t {
   WrongFree,
   UnknownFree,
   UseAfterFree,
+  /// A device refused a request, whose size stands in for the address.
+  Refusal,
 };
 
 /// Written once for each kind and stack.
@@ -303,7 +306,8 @@ struct FaultRecord {
   /// The block's size and site. With a size of zero, there is no site.
   uint64_t Bytes;
   SiteId Site;
-  uint32_t Unused;
+  /// For a refusal only.
+  uint32_t Device;
 };
 
 /// A Python variable or attribute that held blocks of a growing site.

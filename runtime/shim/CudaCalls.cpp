@@ -14,25 +14,40 @@
 #include <cerrno>
 #include <cstdlib>
 #include <unistd.h>
+#include <utility>
 
 using namespace tensorlife::format;
 using namespace tensorlife::shim;
 
-/// Whether the call came from libtorch's CUDA allocator. Only the shim, the
-/// runtime or a pluggable allocator lie in between.
-static bool comesFromAllocator(const CallStack &Stack) {
-  static AddressRange Allocator;
-  static uint64_t LoadsSearched;
-  if (uint64_t Loads = countLoads().Loads; Loads != LoadsSearched) {
-    LoadsSearched = Loads;
-    std::optional<LoadedModule> Module =
-        moduleAt(findSymbol("_ZN3c104cuda12device_countEv").Begin);
-    Allocator = Module ? Module->extent() : AddressRange();
+namespace {
+
+/// One of libtorch's binaries, known by a function that it exports.
+class Library {
+public:
+  constexpr explicit Library(const char *Symbol) : Symbol(Symbol) {}
+
+  /// Only the shim, the runtime or a pluggable allocator lie in between.
+  bool isCallerIn(const CallStack &Stack) {
+    if (uint64_t Loads = countLoads().Loads; Loads != LoadsSearched) {
+      LoadsSearched = Loads;
+      std::optional<LoadedModule> Module = moduleAt(findSymbol(Symbol).Begin);
+      Extent = Module ? Module->extent() : AddressRange();
+    }
+    const uintptr_t *First = Stack.Native.Frames;
+    return std::any_of(First, First + std::min(Stack.Native.Depth, 24U),
+                       [&](uintptr_t Frame) { return Extent.contains(Frame); });
   }
-  const uintptr_t *First = Stack.Native.Frames;
-  return std::any_of(First, First + std::min(Stack.Native.Depth, 24U),
-                     [](uintptr_t Frame) { return Allocator.contains(Frame); });
-}
+
+private:
+  const char *Symbol;
+  AddressRange Extent;
+  uint64_t LoadsSearched = 0;
+};
+
+} // namespace
+
+static Library DeviceAllocator("_ZN3c104cuda12device_countEv");
+static Library HostAllocator("_ZN2at4cuda26getCurrentDevicePropertiesEv");
 
 static bool cachingIsOff() {
   const char *Value = getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
@@ -49,7 +64,7 @@ void cuda::recordAllocation(Source From, int Result, void *Address,
   Memory Kind = From == Source::Pinned ? Memory::Pinned : Memory::Cuda;
   uint32_t Index = From == Source::Pinned ? 0 : Device;
 
-  if (From != Source::Pinned && comesFromAllocator(Open.stack())) {
+  if (From != Source::Pinned && DeviceAllocator.isCallerIn(Open.stack())) {
     // The allocator reports each block that it cuts from a segment, and a
     // failure once it has emptied its cache and tried again.
     // libtorch reads its variable once, so a later change is to no effect.
@@ -63,22 +78,31 @@ void cuda::recordAllocation(Source From, int Result, void *Address,
 
   if (Result == OutOfMemory)
     return Open->fail(Kind, Index, {0, Bytes, 0, 0, 0, 0, 0, 0}, Open.stack());
-  if (Block *New = Address ? Open->allocate(addressOf(Address), Bytes, Kind,
-                                            Index, From, Open.stack())
-                           : nullptr) {
+  if (!Address)
+    return;
+  bool FillsCache = From == Source::Pinned &&
+                    HostAllocator.isCallerIn(Open.stack()) &&
+                    !Open->Pinned.addBlock(Bytes);
+  ThisThread.KeepDepth += FillsCache;
+  if (Block *New = Open->allocate(addressOf(Address), Bytes, Kind, Index, From,
+                                  Open.stack())) {
     New->FromRuntime = true;
     New->Device = Device;
   }
+  ThisThread.KeepDepth -= FillsCache;
+}
+
+static bool isFirstFault(Recorder &State, FaultKind Kind, StackId Stack) {
+  bool *Reported = State.ReportedFaults.insert(uint64_t(Stack) << 8 |
+                                               uint64_t(Kind) << 1 | 1);
+  return Reported && !std::exchange(*Reported, true);
 }
 
 static void recordFault(Session &Open, FaultKind Kind, const char *Call,
                         uintptr_t Address, const FreedRange &Subject) {
   StackId Stack = Open->intern(Open.stack());
-  bool *Reported = Open->ReportedFaults.insert(uint64_t(Stack) << 8 |
-                                               uint64_t(Kind) << 1 | 1);
-  if (!Reported || *Reported)
+  if (!isFirstFault(*Open, Kind, Stack))
     return;
-  *Reported = true;
   FaultRecord Record = {Kind,
                         Stack,
                         Open->Names.string(Call),
@@ -102,8 +126,11 @@ cuda::PendingFree cuda::beginFree(const char *Call, void *Pointer, Side Where) {
 
   const Block *Held = Open->Live.find(Address);
   if (!Held) {
-    if (!Open->Segments.find(Address))
+    const uint64_t *Bytes = Open->Segments.find(Address);
+    if (!Bytes)
       return {Call, Address, PendingFree::NotLive};
+    Open->Freed.uncache(Address, Address + *Bytes);
+    Open->Graphs.release({Address, Address + *Bytes});
     Open->Segments.erase(Address);
     return {Call, Address, PendingFree::Settled};
   }
@@ -113,6 +140,8 @@ cuda::PendingFree cuda::beginFree(const char *Call, void *Pointer, Side Where) {
                 describe(Address, *Held));
     return {Call, Address, PendingFree::WrongKind};
   }
+  if (IsPinned && HostAllocator.isCallerIn(Open.stack()))
+    Open->Pinned.removeBlock(Held->Bytes);
   // Before the call, or another thread could be given the address while it is
   // on record. The call may still fail, but only over an earlier error.
   Open->release(Address, &Open.stack());
@@ -141,35 +170,119 @@ void cuda::endFree(const PendingFree &Free, int Result) {
               Start ? describe(Start, *Open->Live.find(Start)) : FreedRange());
 }
 
+/// Whether malloc has taken over \p Address.
 static bool isMapped(uintptr_t Address) {
   unsigned char Resident;
   uintptr_t Page = Address & -uintptr_t(getpagesize());
   return mincore(pointerAt<void>(Page), 1, &Resident) == 0 || errno != ENOMEM;
 }
 
-void cuda::recordAccess(const char *Call,
-                        std::initializer_list<Operand> Operands) {
+/// Whether the driver has handed out \p Address again, as it does for IPC, for
+/// cuMemMap, and through functions that a program found with dlsym.
+static bool isDeviceMemory(uintptr_t Address) {
+  constexpr int MemoryType = 2;
+  auto *Ask = hidden<int(void *, int, uintptr_t)>("cuPointerGetAttribute");
+  unsigned Type = 0;
+  return Ask && cuda::callUnobserved([&] {
+                  return Ask(&Type, MemoryType, Address);
+                }) == cuda::Success;
+}
+
+namespace {
+/// An access that is a fault unless the memory has found another owner.
+struct Suspicion {
+  FreedRange Old;
+  bool MayBeHeap, MayBeReallocated;
+};
+} // namespace
+
+static std::optional<Suspicion> noteAccess(const cuda::Operand &Used) {
   Session Open(Session::ExistingTrace);
   if (!Open)
-    return;
+    return std::nullopt;
+  uintptr_t Address = addressOf(Used.Address);
+  if (Block *Held = Open->Live.find(Address); Held && Used.IsRead)
+    Open->Totals.read(*Held);
+  const FreedRange *Old =
+      Used.Bytes ? Open->Freed.find(Address, Address + Used.Bytes) : nullptr;
+  if (!Old || Open->Graphs.contains(Address))
+    return std::nullopt;
+  Source From = Open->File.site(Old->Site).From;
+  // A stream-ordered pool keeps its addresses, as libtorch's cache does.
+  return Suspicion{
+      *Old,
+      Used.Where == cuda::Side::Host ||
+          (Used.Where == cuda::Side::Unknown && From == Source::Pinned),
+      !Old->IsCached && From != Source::Async};
+}
+
+void cuda::recordAccess(const char *Call,
+                        std::initializer_list<Operand> Operands) {
+  int SavedErrno = errno;
   for (const Operand &Each : Operands) {
-    uintptr_t Address = addressOf(Each.Address);
-    if (Block *Held = Open->Live.find(Address); Held && Each.IsRead)
-      Open->Totals.read(*Held);
-    const FreedRange *Old =
-        Each.Bytes ? Open->Freed.find(Address, Address + Each.Bytes) : nullptr;
-    if (!Old)
+    std::optional<Suspicion> Found = noteAccess(Each);
+    if (!Found)
       continue;
-    // malloc may have taken over the addresses unseen.
-    bool MayBeHeap = Each.Where == Side::Host ||
-                     (Each.Where == Side::Unknown &&
-                      Open->File.site(Old->Site).From == Source::Pinned);
-    if (!MayBeHeap || !isMapped(std::max(Address, Old->Begin)))
-      recordFault(Open, FaultKind::UseAfterFree, Call, Address, *Old);
+    // The driver has locks of its own, so it is asked outside a session.
+    uintptr_t Address = addressOf(Each.Address);
+    uintptr_t First = std::max(Address, Found->Old.Begin);
+    if ((Found->MayBeHeap && isMapped(First)) ||
+        (Found->MayBeReallocated && isDeviceMemory(First)))
+      continue;
+    if (Session Open{Session::ExistingTrace})
+      recordFault(Open, FaultKind::UseAfterFree, Call, Address, Found->Old);
   }
+  errno = SavedErrno;
 }
 
 void cuda::recordReset(int Device) {
   if (Session Open{Session::ExistingTrace})
     Open->resetDevice(Device);
+}
+
+void cuda::recordCapture(bool Begins) {
+  Session Open(Session::StackAndTrace);
+  if (Open && Begins)
+    Open->Graphs.beginCapture();
+  else if (Open)
+    Open->Graphs.endCapture();
+}
+
+void cuda::claimForGraph(Recorder &State, AddressRange Range, Source From,
+                         uint8_t Device) {
+  if (From != Source::Tensor && From != Source::Async)
+    return;
+  // The whole segment belongs to the graph's pool.
+  if (!State.Graphs.contains(Range.Begin))
+    State.Segments.forEach([&](uintptr_t Begin, uint64_t Bytes) {
+      if (AddressRange Segment = {Begin, Begin + Bytes};
+          Segment.contains(Range.Begin))
+        Range = Segment;
+    });
+  State.Graphs.claim(Range, Device);
+}
+
+void cuda::noteFailure(Recorder &State, uint8_t Pool, Failure &Details) {
+  uint32_t Device = State.File.header().Pools[Pool].Index;
+  uint64_t Free = State.Graphs.bytesOn(Device);
+  if (Free)
+    State.Live.forEach([&](uintptr_t Address, const Block &Held) {
+      if (State.File.site(Held.Site).Pool == Pool &&
+          State.Graphs.contains(Address))
+        Free -= std::min(Free, Held.Bytes);
+    });
+  Details.GraphPoolKiB = Free >> 10;
+
+  // A pool keeps only its last failure, which may be one that libtorch expects.
+  if (isFirstFault(State, FaultKind::Refusal, Details.Stack)) {
+    FaultRecord Record = {FaultKind::Refusal,
+                          Details.Stack,
+                          0,
+                          0,
+                          Details.RequestedBytes,
+                          0,
+                          0,
+                          Device};
+    State.File.appendRecord(RecordKind::Fault, &Record, sizeof(Record));
+  }
 }

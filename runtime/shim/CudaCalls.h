@@ -19,6 +19,10 @@
 #include "runtime/shim/ThreadState.h"
 #include <initializer_list>
 
+namespace tensorlife::shim {
+class Recorder;
+} // namespace tensorlife::shim
+
 namespace tensorlife::shim::cuda {
 
 /// The runtime and the driver agree on these.
@@ -56,6 +60,13 @@ PendingFree beginFree(const char *Call, void *Address, Side Where);
 void endFree(const PendingFree &Free, int Result);
 void recordAccess(const char *Call, std::initializer_list<Operand> Operands);
 void recordReset(int Device);
+void recordCapture(bool Begins);
+
+/// The recorder calls these, for a block that is allocated during a capture,
+/// and for a request that a device refused.
+void claimForGraph(Recorder &State, AddressRange Range, format::Source From,
+                   uint8_t Device);
+void noteFailure(Recorder &State, uint8_t Pool, format::Failure &Details);
 
 template <typename Call> int callUnobserved(Call Real) {
   ++ThisThread.CudaDepth;
@@ -100,6 +111,14 @@ template <typename Call> int reset(int Device, Call Real) {
   int Result = callUnobserved(Real);
   if (!ThisThread.CudaDepth && Result == Success)
     recordReset(Device);
+  return Result;
+}
+
+template <typename Call> int capture(bool Begins, Call Real) {
+  int Result = callUnobserved(Real);
+  // A capture that went wrong ends with an error.
+  if (!ThisThread.CudaDepth && (Result == Success || !Begins))
+    recordCapture(Begins);
   return Result;
 }
 

@@ -91,6 +91,13 @@ struct Resets {
   }
 };
 
+template <bool Begins> struct Captures {
+  template <typename Call, typename... Rest>
+  static int apply(const char *, Call Real, Rest...) {
+    return cuda::capture(Begins, Real);
+  }
+};
+
 struct FindsFunctions {
   template <typename Call>
   static int apply(const char *, Call Real, const char *Name, void **Out,
@@ -157,6 +164,10 @@ constexpr struct {
     {"cuMemFreeAsync", Hooks<Frees<Side::Device>, void *, Stream>::wrap},
     {"cuMemFreeHost", Hooks<Frees<Side::Host>, void *>::wrap, 2000},
     {"cuDevicePrimaryCtxReset", Hooks<Resets, int>::wrap},
+    {"cuStreamBeginCapture", Hooks<Captures<true>, Stream, int>::wrap, 10010},
+    {"cuStreamBeginCaptureToGraph",
+     Hooks<Captures<true>, Stream, void *, void *, void *, size_t, int>::wrap},
+    {"cuStreamEndCapture", Hooks<Captures<false>, Stream, void **>::wrap},
     {"cuMemcpy", CopyHooks<Side::Unknown, Side::Unknown>::wrap},
     {"cuMemcpyAsync", CopyHooks<Side::Unknown, Side::Unknown, Stream>::wrap},
     {"cuMemcpyHtoD", CopyHooks<Side::Host, Side::Device>::wrap},

@@ -117,6 +117,16 @@ TWO_HOOKS(cudaFreeAsync, ptsz, (void *Address, void *Stream),
                         Real.bind(Address, Stream)))
 HOOK(cudaDeviceReset, (), cuda::reset(Real.device(), Real.bind()))
 
+TWO_HOOKS(cudaStreamBeginCapture, ptsz, (void *Stream, int Mode),
+          cuda::capture(/*Begins=*/true, Real.bind(Stream, Mode)))
+TWO_HOOKS(cudaStreamBeginCaptureToGraph, ptsz,
+          (void *Stream, void *Graph, const void *Nodes, const void *Edges,
+           size_t Count, int Mode),
+          cuda::capture(/*Begins=*/true,
+                        Real.bind(Stream, Graph, Nodes, Edges, Count, Mode)))
+TWO_HOOKS(cudaStreamEndCapture, ptsz, (void *Stream, void **Graph),
+          cuda::capture(/*Begins=*/false, Real.bind(Stream, Graph)))
+
 TWO_HOOKS(cudaMemcpy, ptds,
           (void *To, const void *From, size_t Bytes, int Kind),
           cuda::access(Real.Name,

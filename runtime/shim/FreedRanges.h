@@ -22,6 +22,9 @@ struct FreedRange {
   uint64_t Event;
   format::SiteId Site;
   format::StackId FreeStack;
+  /// Whether it still lies in libtorch's cache. Otherwise the driver has it,
+  /// and may hand it out through a call that has no hook.
+  bool IsCached = false;
 };
 
 /// Holds disjoint ranges in the order of their addresses. When it is full, the
@@ -40,6 +43,13 @@ public:
     while (Last != end() && Last->Begin < End)
       ++Last;
     erase(First, Last);
+  }
+
+  /// Notes that libtorch's cache gave these addresses back to the driver.
+  void uncache(uintptr_t Begin, uintptr_t End) {
+    for (FreedRange *Each = firstEndingAfter(Begin);
+         Each != end() && Each->Begin < End; ++Each)
+      Each->IsCached = false;
   }
 
   void insert(const FreedRange &New) {

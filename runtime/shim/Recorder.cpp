@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/Recorder.h"
+#include "runtime/shim/CudaCalls.h"
 #include "runtime/shim/ThreadState.h"
 #include <utility>
 
@@ -37,9 +38,12 @@ Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
   if (Live.find(Address))
     release(Address, nullptr);
   Freed.reuse(Address, Address + Bytes);
+  if (Kind == Memory::Cuda && Graphs.isCapturing())
+    cuda::claimForGraph(*this, {Address, Address + Bytes}, From, Index);
 
   MarkContext Context =
       ThisThread.ServesAutograd ? BackwardContext : contextOf(ThisThread);
+  Context.Keeping |= ThisThread.KeepDepth != 0;
   uint8_t Flags = eventFlags();
   std::optional<SiteId> Site;
   if (std::optional<uint8_t> Pool = Totals.pool(Kind, Index))
@@ -80,7 +84,7 @@ void Recorder::release(uintptr_t Address, const CallStack *Stack) {
   StackId FreeStack = Stack ? intern(*Stack) : 0;
   if (Totals.poolOf(Old).Kind != Memory::Cpu)
     Freed.insert({Address, Address + Old.Bytes, File.header().Done.EventCount,
-                  Old.Site, FreeStack});
+                  Old.Site, FreeStack, !Old.FromRuntime});
   Totals.remove(Address, Old, eventFlags(), FreeStack);
   leaveScope(Old);
   Live.erase(Address);
@@ -111,6 +115,8 @@ void Recorder::fail(Memory Kind, uint32_t Index, Failure Details,
   Details.LiveBytes = Exhausted.LiveBytes;
   Details.Nanos = File.now();
   Details.Stack = intern(Stack);
+  if (Kind == Memory::Cuda)
+    cuda::noteFailure(*this, *Id, Details);
   Exhausted.LastFailure = Details;
 }
 
@@ -195,7 +201,8 @@ void Recorder::endCollection(uint64_t Nanos) {
 }
 
 void Recorder::addSegment(uintptr_t Address, uint64_t Bytes) {
-  Segments.insert(Address);
+  if (uint64_t *Size = Segments.insert(Address))
+    *Size = Bytes;
   Freed.reuse(Address, Address + Bytes);
   ThisThread.FreshSegment = {Address, Address + Bytes};
   ++UnusedSegments;
@@ -217,6 +224,8 @@ void Recorder::clear() {
   Live.clear();
   Freed.clear();
   Segments.clear();
+  Graphs.clear();
+  Pinned.clear();
   ReportedFaults.clear();
   Growing.clear();
   ScopeSizes.clear();

@@ -13,6 +13,8 @@
 #define TENSORLIFE_RUNTIME_SHIM_RECORDER_H
 
 #include "runtime/shim/Catalog.h"
+#include "runtime/shim/CudaGraphMemory.h"
+#include "runtime/shim/CudaPinnedCache.h"
 #include "runtime/shim/FreedRanges.h"
 #include "runtime/shim/Ledger.h"
 #include "runtime/shim/Suspects.h"
@@ -61,8 +63,11 @@ public:
   Ledger Totals{File};
   HashMap<Block> Live;
   FreedRanges Freed;
-  /// The segments of libtorch's CUDA allocator, which are not blocks.
-  HashMap<bool> Segments;
+  /// The sizes of the segments of libtorch's CUDA allocator. They are no
+  /// blocks.
+  HashMap<uint64_t> Segments;
+  GraphMemory Graphs;
+  PinnedCache Pinned;
   HashMap<bool> ReportedFaults;
   Suspects Growing;
   bool SearchIsDue = false;

@@ -34,6 +34,7 @@ public:
 
   explicit operator bool() const { return Locked; }
   Recorder *operator->() const;
+  Recorder &operator*() const { return *operator->(); }
 
   /// Takes the stack now, if that has not been done.
   const CallStack &stack();

@@ -19,7 +19,7 @@ endfunction()
 
 add_library(fake-driver SHARED support/FakeDriver.cpp)
 set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-add_library(fake-runtime SHARED support/FakeRuntime.cpp)
+add_library(fake-runtime SHARED support/FakeRuntime.cpp support/FakeLibraries.cpp)
 set_target_properties(fake-runtime PROPERTIES OUTPUT_NAME cudart-fake)
 # As in the real one, its functions call each other directly.
 target_link_options(fake-runtime PRIVATE LINKER:-Bsymbolic)

@@ -215,7 +215,7 @@ bool Parser::addRecord(RecordKind Kind, std::string_view Payload) {
   }
   case RecordKind::Fault: {
     FaultRecord &New = Out.Faults.emplace_back();
-    return take(Payload, New) && New.Kind <= FaultKind::UseAfterFree &&
+    return take(Payload, New) && New.Kind <= FaultKind::Refusal &&
            isStack(New.Stack) && isStack(New.FreeStack) && isString(New.Call);
   }
   case RecordKind::Holder: {

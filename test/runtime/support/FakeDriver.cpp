@@ -37,6 +37,8 @@ struct Machine {
   std::mutex Lock;
   std::map<char *, Allocation> Live;
   std::map<int, size_t> Used;
+  /// Freed device memory by its size, to be handed out again.
+  std::multimap<size_t, void *> Spare;
   size_t Capacity = getenv("FAKE_CUDA_BYTES")
                         ? strtoull(getenv("FAKE_CUDA_BYTES"), nullptr, 0)
                         : size_t(1) << 30;
@@ -52,6 +54,17 @@ static Machine &machine() {
   return *The;
 }
 
+static void *map(size_t Bytes, size_t Alignment) {
+  size_t Size = (Bytes + 4095) / 4096 * 4096, Slack = Alignment - 4096;
+  auto *Start = static_cast<char *>(
+      mmap(nullptr, Size + Slack, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  size_t Before = -reinterpret_cast<uintptr_t>(Start) % Alignment;
+  munmap(Start, Before);
+  munmap(Start + Before + Size, Slack - Before);
+  return Start + Before;
+}
+
 static CUresult allocate(void **Out, size_t Bytes, int Device,
                          bool IsAsync = false) {
   std::lock_guard Guard(machine().Lock);
@@ -59,8 +72,12 @@ static CUresult allocate(void **Out, size_t Bytes, int Device,
     return CUDA_ERROR_INVALID_VALUE;
   if (Bytes > machine().Capacity - machine().Used[Device])
     return CUDA_ERROR_OUT_OF_MEMORY;
-  *Out = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
-              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (Device == Pinned)
+    *Out = map(Bytes, 4096);
+  else if (auto Old = machine().Spare.extract(Bytes))
+    *Out = Old.mapped();
+  else
+    *Out = map(Bytes, 2 << 20);
   machine().Used[Device] += Bytes;
   machine().Live[static_cast<char *>(*Out)] = {Bytes, Device, IsAsync};
   return CUDA_SUCCESS;
@@ -72,7 +89,9 @@ static CUresult release(void *Address, bool IsPinned) {
   if (Found == machine().Live.end() ||
       IsPinned != (Found->second.Device == Pinned))
     return CUDA_ERROR_INVALID_VALUE;
-  if (IsPinned || getenv("FAKE_CUDA_REUSE"))
+  if (!IsPinned && getenv("FAKE_CUDA_REUSE"))
+    machine().Spare.emplace(Found->second.Bytes, Address);
+  if (IsPinned)
     munmap(Address, Found->second.Bytes);
   else
     madvise(Address, Found->second.Bytes, MADV_DONTNEED);
@@ -151,6 +170,16 @@ CUresult cuGetProcAddress(const char *Name, void **Out, int, cuuint64_t,
        entry([](void *Address) { return release(Address, true); })},
       {"cuDevicePrimaryCtxReset",
        entry([](int Device) { return reset(Device); })},
+      {"cuIpcOpenMemHandle", entry([](void **Out, size_t Bytes) {
+         return allocate(Out, Bytes, CurrentDevice);
+       })},
+      {"cuIpcCloseMemHandle",
+       entry([](void *Address) { return release(Address, false); })},
+      {"cuStreamBeginCapture",
+       entry([](CUstream, int) { return CUDA_SUCCESS; })},
+      {"cuStreamEndCapture", entry([](CUstream, void **Graph) {
+         return *Graph = &machine(), CUDA_SUCCESS;
+       })},
       {"cuMemcpy", entry([](void *To, void *From, size_t Bytes) {
          return copy(To, false, From, false, Bytes);
        })},
@@ -186,6 +215,16 @@ CUresult cuMemAlloc(CUdeviceptr *Out, size_t Bytes) {
 CUresult cuMemFree(CUdeviceptr Address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return release(reinterpret_cast<void *>(Address), false);
+}
+
+CUresult cuPointerGetAttribute(void *Out, CUpointer_attribute Attribute,
+                               CUdeviceptr Address) {
+  if (Attribute != CU_POINTER_ATTRIBUTE_MEMORY_TYPE ||
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      !isLive(reinterpret_cast<void *>(Address), 1))
+    return CUDA_ERROR_INVALID_VALUE;
+  *static_cast<unsigned *>(Out) = CU_MEMORYTYPE_DEVICE;
+  return CUDA_SUCCESS;
 }
 
 // libtorch looks these up by name.

@@ -19,6 +19,9 @@
 #include <utility>
 
 static thread_local cudaError_t LastError;
+/// One capture at a time serves all streams.
+static cudaStreamCaptureStatus Capture;
+static unsigned long long CaptureId;
 
 /// Takes a literal, and asks the driver for each function once in a thread.
 static void *functionOf(const char *Name) {
@@ -176,21 +179,56 @@ cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) {
   return cudaSuccess;
 }
+cudaError_t cudaStreamBeginCapture(cudaStream_t Stream,
+                                   cudaStreamCaptureMode Mode) {
+  Capture = cudaStreamCaptureStatusActive;
+  ++CaptureId;
+  return driver("cuStreamBeginCapture", Stream, Mode);
+}
+cudaError_t cudaStreamEndCapture(cudaStream_t Stream, cudaGraph_t *Out) {
+  Capture = cudaStreamCaptureStatusNone;
+  return driver("cuStreamEndCapture", Stream, Out);
+}
 cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus *Out) {
-  return give(Out, cudaStreamCaptureStatusNone);
+  return give(Out, Capture);
 }
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t, cudaStreamCaptureStatus *Out,
-                                     unsigned long long *, cudaGraph_t *,
+                                     unsigned long long *Id, cudaGraph_t *,
                                      const cudaGraphNode_t **,
                                      const cudaGraphEdgeData **, size_t *) {
-  return give(Out, cudaStreamCaptureStatusNone);
+  if (Id)
+    *Id = CaptureId;
+  return give(Out, Capture);
+}
+cudaError_t cudaGraphGetNodes(cudaGraph_t, cudaGraphNode_t *, size_t *Count) {
+  return give(Count, 1);
+}
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *Out,
+                                          cudaGraph_t Graph,
+                                          unsigned long long) {
+  return give(Out, reinterpret_cast<cudaGraphExec_t>(Graph));
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t) {
+  return cudaSuccess;
+}
+cudaError_t cudaGraphDestroy(cudaGraph_t) { return cudaSuccess; }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t) { return cudaSuccess; }
+// A handle starts with the size of the other process's block.
+cudaError_t cudaIpcOpenMemHandle(void **Out, cudaIpcMemHandle_t Handle,
+                                 unsigned) {
+  size_t Bytes;
+  memcpy(&Bytes, &Handle, sizeof(Bytes));
+  return driver("cuIpcOpenMemHandle", Out, Bytes);
+}
+cudaError_t cudaIpcCloseMemHandle(void *Address) {
+  return driver("cuIpcCloseMemHandle", Address);
 }
 cudaError_t cudaDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
   *Least = 0;
   return give(Greatest, -1);
 }
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *Out, unsigned, int) {
-  return give(Out, nullptr);
+  return give(Out, reinterpret_cast<cudaStream_t>(new char));
 }
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *) {
   return cudaSuccess;

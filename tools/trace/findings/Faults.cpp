@@ -29,6 +29,7 @@ describe(const format::FaultRecord &Fault, const format::Site *Origin) {
                    : " is given " + formatHex(Fault.Address) +
                          ", which CUDA did not allocate"};
   case FaultKind::WrongFree:
+  case FaultKind::Refusal:
     break;
   }
   format::Source From = Origin ? Origin->From : format::Source::Plain;
@@ -40,10 +41,62 @@ describe(const format::FaultRecord &Fault, const format::Site *Origin) {
               : " is given device memory, which needs cudaFree"};
 }
 
+bool trace::isProbe(Symbolizer &Symbols, format::StackId Stack) {
+  // These catch the error, and go on with an algorithm that needs less.
+  constexpr std::string_view Searches[] = {
+      "at::native::AlgoIterator::try_all",
+      "at::native::generate_and_filter_plans", "at::native::run_conv_plan",
+      "at::native::run_conv_plan_fused"};
+  return anyOf(Symbols.frames(Stack), [&](const SourceFrame *Frame) {
+    return anyOf(Searches, [&](auto Name) { return Frame->Function == Name; });
+  });
+}
+
+static std::string describeRefusal(const format::FaultRecord &Fault) {
+  return "a request for " + formatBytes(Fault.Address) +
+         " failed on cuda:" + std::to_string(Fault.Device);
+}
+
+std::set<std::string> trace::describeProbes(const Trace &Run,
+                                            Symbolizer &Symbols) {
+  std::map<std::string, std::string> ByLine;
+  for (const format::FaultRecord &Fault : Run.Faults)
+    if (Fault.Kind == FaultKind::Refusal && isProbe(Symbols, Fault.Stack))
+      ByLine.try_emplace(Symbols.line(Fault.Stack).location(),
+                         describeRefusal(Fault));
+  std::set<std::string> Probes;
+  for (const auto &[Line, Refusal] : ByLine)
+    Probes.insert(std::string(Line).append(": ").append(Refusal).append(
+        ", so libtorch looked for a cuDNN algorithm with a smaller workspace"));
+  return Probes;
+}
+
+/// A probe takes the place of the failure before it, of which only the request
+/// is still known.
+static void describeFailuresBeforeProbes(const FinderContext &Context) {
+  const Trace &Run = Context.Run;
+  for (unsigned Id = 0; Id < Run.Pools.size(); ++Id) {
+    const format::Pool &Pool = Run.Pools[Id];
+    if (!isProbe(Context.Symbols, Pool.LastFailure.Stack))
+      continue;
+    auto Last = std::find_if(Run.Faults.rbegin(), Run.Faults.rend(),
+                             [&](const auto &Fault) {
+                               return Fault.Kind == FaultKind::Refusal &&
+                                      Fault.Device == Pool.Index &&
+                                      !isProbe(Context.Symbols, Fault.Stack);
+                             });
+    if (Last != Run.Faults.rend())
+      Context.add(FindingKind::OutOfMemory, Last->Stack, Id, Last->Address,
+                  describeRefusal(*Last));
+  }
+}
+
 void trace::describeFaults(const FinderContext &Context) {
+  describeFailuresBeforeProbes(Context);
   std::set<std::pair<FaultKind, std::string>> Reported;
   for (const format::FaultRecord &Fault : Context.Run.Faults) {
-    if (!Reported
+    if (Fault.Kind == FaultKind::Refusal ||
+        !Reported
              .emplace(Fault.Kind, Context.Symbols.line(Fault.Stack).location())
              .second)
       continue;

@@ -57,6 +57,10 @@ void findLeaks(const FinderContext &Context);
 
 /// Wrong calls of the CUDA runtime.
 void describeFaults(const FinderContext &Context);
+/// Whether a request is for a workspace of cuDNN that libtorch can do without.
+bool isProbe(Symbolizer &Symbols, format::StackId Stack);
+/// A warning for each line where such a request failed.
+std::set<std::string> describeProbes(const Trace &Run, Symbolizer &Symbols);
 
 } // namespace tensorlife::trace
 

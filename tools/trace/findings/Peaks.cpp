@@ -177,8 +177,13 @@ void trace::checkLimit(const FinderContext &Context) {
 static std::string diagnoseCache(const format::Failure &Failed) {
   uint64_t Unused = Failed.ReservedBytes -
                     std::min(Failed.AllocatedBytes, Failed.ReservedBytes);
+  uint64_t ForGraphs = std::min(Unused, uint64_t(Failed.GraphPoolKiB) << 10);
+  Unused -= ForGraphs;
   return "libtorch had " + formatBytes(Failed.AllocatedBytes) +
-         " allocated and " + formatBytes(Failed.ReservedBytes) + " reserved: " +
+         " allocated and " + formatBytes(Failed.ReservedBytes) + " reserved" +
+         (ForGraphs ? ", with " + formatBytes(ForGraphs) +
+                          " set aside for captured graphs: "
+                    : ": ") +
          (Unused >= Failed.RequestedBytes
               ? "the " + formatBytes(Unused) +
                     " that is free would be enough, but lies in smaller "
@@ -192,7 +197,7 @@ void trace::explainFailures(const FinderContext &Context) {
   const Trace &Run = Context.Run;
   for (unsigned Id = 0; Id < Run.Pools.size(); ++Id) {
     const format::Failure &Failed = Run.Pools[Id].LastFailure;
-    if (!Failed.Count)
+    if (!Failed.Count || isProbe(Context.Symbols, Failed.Stack))
       continue;
     Finding &New = Context.add(
         FindingKind::OutOfMemory, Failed.Stack, Id, Failed.RequestedBytes,

@@ -170,6 +170,7 @@ std::vector<std::string> Report::gaps() const {
 std::set<std::string> Report::warnings() const {
   std::set<std::string> Warnings;
   for (const std::unique_ptr<Process> &Each : Processes) {
+    Warnings.merge(describeProbes(Each->Run, Each->Symbols));
     Warnings.insert(Each->Symbols.warnings().begin(),
                     Each->Symbols.warnings().end());
     if (Each->Run.has(format::UnknownPython))
