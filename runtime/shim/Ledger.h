@@ -31,6 +31,8 @@ struct Block {
   bool FromRuntime;
   /// The device that was current then. Its reset frees even a pinned block.
   uint8_t Device = 0;
+  /// Whether its site counts it as having outlived a scope.
+  bool Escaped = false;
 };
 
 /// Every operation takes constant time.

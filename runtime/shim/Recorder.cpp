@@ -76,6 +76,16 @@ void Recorder::leaveScope(Block &Held) {
   Held.Scope = 0;
 }
 
+/// Autograd's thread holds the gradients that it returns until it next gets to
+/// run, which may be after the caller has left its scope.
+static void excuseLateGradient(const Block &Old, Site &Origin) {
+  if (!Old.Escaped || !ThisThread.ServesAutograd ||
+      !(Origin.Flags & MadeInBackward))
+    return;
+  Origin.EscapedBytes -= Old.Bytes;
+  --Origin.EscapedBlocks;
+}
+
 void Recorder::release(uintptr_t Address, const CallStack *Stack) {
   Block &Old = *Live.find(Address);
   // An operator's scratch space is used, though it is no operator's argument.
@@ -87,6 +97,7 @@ void Recorder::release(uintptr_t Address, const CallStack *Stack) {
                   Old.Site, FreeStack, !Old.FromRuntime});
   Totals.remove(Address, Old, eventFlags(), FreeStack);
   leaveScope(Old);
+  excuseLateGradient(Old, File.site(Old.Site));
   Live.erase(Address);
 }
 
@@ -172,6 +183,7 @@ void Recorder::endScope(uint32_t Serial, const char *Name) {
     Origin.EscapedScope = Scope;
     Origin.EscapedBytes += Held.Bytes;
     ++Origin.EscapedBlocks;
+    Held.Escaped = true;
     leaveScope(Held);
   });
 }
@@ -190,8 +202,10 @@ void Recorder::relabel(uintptr_t Address, SiteFlags Flag) {
   const Site &Old = File.site(Held->Site);
   std::optional<SiteId> New =
       Totals.site(Old.Stack, Old.Pool, Old.From, Old.Flags | Flag);
-  if (New && *New != Held->Site)
+  if (New && *New != Held->Site) {
     Totals.relabel(Address, *Held, *New);
+    Held->Escaped = false;
+  }
 }
 
 void Recorder::endCollection(uint64_t Nanos) {

@@ -41,6 +41,19 @@ def workspaces() -> None:
     assert torch.cuda.memory_allocated() > 8 << 20
 
 
+def late_gradient() -> None:
+    """Autograd's thread lets go of a gradient after the scope, as on a busy machine."""
+    weight = torch.ones(MIB, device="cuda", requires_grad=True)
+    held: list[Any] = []
+    with tensorlife.scope("request"):
+        held += torch.autograd.grad((weight * 2).sum(), weight)
+    # Each call also makes that thread finish with the last. Python would abort if it
+    # were still freeing a result at the exit.
+    weight.sum().backward()
+    weight.register_hook(lambda _: held.clear())
+    weight.sum().backward()
+
+
 def longer_batches() -> None:
     """Two are in use at a time, and the cache keeps two of each size."""
     window: list[Any] = []
@@ -53,6 +66,7 @@ def longer_batches() -> None:
 def correct() -> None:
     replayed()
     workspaces()
+    late_gradient()
     longer_batches()
     # CORRECT: tensorlife: no findings
 
