@@ -36,6 +36,7 @@ endif()
 
 find_package(GTest REQUIRED)
 add_executable(runtime-unit-tests
+  unit/CompareTest.cpp
   unit/ReaderTest.cpp
   unit/ShimTest.cpp
   unit/TextTest.cpp
@@ -79,3 +80,7 @@ foreach(sanitizer IN ITEMS address thread)
 endforeach()
 add_library(reader-fuzzer OBJECT EXCLUDE_FROM_ALL unit/ReaderFuzzer.cpp)
 configure_test_target(reader-fuzzer)
+
+# scripts/test-gpu builds these itself. Here they get the warnings and the linter.
+add_library(gpu-judge OBJECT gpu/BinutilsBinary.cpp gpu/Judge.cpp)
+configure_test_target(gpu-judge)

@@ -36,12 +36,19 @@ target_link_libraries(tensorlife-trace-reader PRIVATE
 # The findings, their formats, and the two commands.
 add_library(tensorlife-trace-report STATIC
   commands/Child.cpp
+  commands/Compare.cpp
   commands/Exports.cpp
+  commands/Follow.cpp
   commands/LocalSocket.cpp
   commands/ReportCommand.cpp
   commands/Request.cpp
   commands/RunCommand.cpp
   commands/RunTraces.cpp
+  commands/Screen.cpp
+  compare/Comparison.cpp
+  compare/ComparisonText.cpp
+  compare/Pairing.cpp
+  compare/Profile.cpp
   findings/Faults.cpp
   findings/Growth.cpp
   findings/LateFrees.cpp
@@ -53,7 +60,9 @@ add_library(tensorlife-trace-report STATIC
   findings/Trend.cpp
   formats/Html.cpp
   formats/Json.cpp
+  formats/LiveView.cpp
   formats/Snapshot.cpp
+  formats/Table.cpp
   formats/Text.cpp
   formats/Timeline.cpp
   formats/Wording.cpp)

@@ -29,6 +29,11 @@ std::string trace::formatBytes(uint64_t Bytes) {
   return Text;
 }
 
+std::string trace::formatChange(uint64_t Before, uint64_t After) {
+  return After < Before ? '-' + formatBytes(Before - After)
+                        : '+' + formatBytes(After - Before);
+}
+
 std::string trace::formatDuration(uint64_t Nanos) {
   double Seconds = double(Nanos) / 1e9;
   char Text[32];

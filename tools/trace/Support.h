@@ -88,6 +88,8 @@ size_t countLeading(const Range &Items, Predicate Matches) {
 
 /// As in "512 B" and "1.5 MiB".
 std::string formatBytes(uint64_t Bytes);
+/// As in "+1.5 MiB" and "-512 B".
+std::string formatChange(uint64_t Before, uint64_t After);
 /// As in "0.25 ms" and "3.0 h".
 std::string formatDuration(uint64_t Nanos);
 /// As in "1 step" and "2 steps".

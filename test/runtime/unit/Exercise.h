@@ -13,6 +13,7 @@
 #define TENSORLIFE_TEST_RUNTIME_UNIT_EXERCISE_H
 
 #include "tools/trace/formats/Formats.h"
+#include "tools/trace/formats/LiveView.h"
 #include <sstream>
 
 namespace tensorlife::trace {
@@ -40,6 +41,7 @@ inline std::optional<Verdict> exercise(std::string_view Bytes) {
   for (auto *Write :
        {writeText, writeHtml, writeJson, writeSnapshot, writePerfetto})
     Write(Whole, Out);
+  writeLiveView({Whole.processes().front().get()}, Out);
   return Whole.verdict();
 }
 

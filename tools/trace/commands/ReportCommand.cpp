@@ -10,31 +10,30 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/commands/Commands.h"
-#include "tools/trace/commands/Request.h"
-#include <filesystem>
+#include "tools/trace/commands/Compare.h"
+#include "tools/trace/commands/Follow.h"
 #include <iostream>
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
-namespace fs = std::filesystem;
 
 static int report(const Request &Asked) {
-  std::vector<std::string> Files;
-  std::set<fs::path> Seen;
-  for (const std::string &Path : Asked.Operands) {
-    std::error_code Ignored;
-    std::vector<std::string> Found = findTraces(Path);
-    if (Found.empty())
-      return fail({fs::is_directory(Path, Ignored)
-                       ? "the folder '" + printable(Path) + "' holds no trace"
-                       : "the trace '" + printable(Path) + "' does not exist"});
-    for (const std::string &File : Found)
-      if (Seen.insert(fs::weakly_canonical(File, Ignored)).second)
-        Files.push_back(File);
+  if (Asked.Compares)
+    return compareRuns(Asked);
+  if (Asked.Follows) {
+    // A mistake in an output's name must not wait for the end of the job.
+    std::optional<Error> Failure = checkExports(Asked.Exports, Asked.Operands);
+    if (!Failure)
+      Failure = followTraces(Asked);
+    if (Failure)
+      return fail(*Failure);
   }
-  if (std::optional<Error> Failure = checkExports(Asked.Exports, Files))
+  Result<std::vector<std::string>> Files = gatherTraces(Asked.Operands);
+  if (!Files)
+    return fail(Files.error());
+  if (std::optional<Error> Failure = checkExports(Asked.Exports, *Files))
     return fail(*Failure);
-  return writeReports(Asked, Report(Files, Asked.Options, Asked.Known),
+  return writeReports(Asked, Report(*Files, Asked.Options, Asked.Known),
                       std::cout);
 }
 

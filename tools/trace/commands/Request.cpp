@@ -14,10 +14,12 @@
 #include "tools/trace/formats/Formats.h"
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <iostream>
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
+namespace fs = std::filesystem;
 
 using Outcome = std::optional<Error>;
 
@@ -26,7 +28,9 @@ struct Flag {
   /// A flag that takes no value has an empty Value.
   std::string_view Name, Value, Help;
   Outcome (*Apply)(Request &, const std::string &);
-  bool OnlyForRun = false;
+  std::optional<Command> OnlyFor = std::nullopt;
+
+  bool serves(Command Which) const { return OnlyFor.value_or(Which) == Which; }
 };
 } // namespace
 
@@ -45,6 +49,12 @@ static Outcome setPath(Request &Asked, const std::string &Path) {
   return std::nullopt;
 }
 
+template <bool Request::*Field>
+static Outcome switchOn(Request &Asked, const std::string &) {
+  Asked.*Field = true;
+  return std::nullopt;
+}
+
 constexpr ExportFormat Html = {"a page", writeHtml, startsLikeHtml},
                        Json = {"a JSON report", writeJson, startsLikeJson},
                        Snapshot = {"a snapshot", writeSnapshot,
@@ -60,7 +70,7 @@ static Outcome addExport(Request &Asked, const std::string &Path) {
 
 static const Flag Flags[] = {
     {"trace", "PATH", "Keep the traces in this file or existing folder",
-     setPath<&Request::TracePath>, true},
+     setPath<&Request::TracePath>, Command::Run},
     {"trace-size", "SIZE", "The size of each process's trace (64MiB)",
      [](Request &Asked, const std::string &Text) -> Outcome {
        if (Outcome Failure = setSize(Asked.TraceBytes, Text))
@@ -70,23 +80,32 @@ static const Flag Flags[] = {
                       formatBytes(format::MinTraceBytes)};
        return std::nullopt;
      },
-     true},
+     Command::Run},
     {"shim", "FILE",
      "Preload this in place of the installed libtensorlife-rt.so",
-     setPath<&Request::ShimPath>, true},
+     setPath<&Request::ShimPath>, Command::Run},
     {"record-arguments", "", "Record whole command lines, secrets included",
-     [](Request &Asked, const std::string &) -> Outcome {
-       Asked.RecordsArguments = true;
-       return std::nullopt;
-     },
-     true},
+     switchOn<&Request::RecordsArguments>, Command::Run},
     {"ignore-child", "PATTERN",
      "Let such a program go unobserved, or outlive the run",
      [](Request &Asked, const std::string &Pattern) -> Outcome {
        Asked.IgnoredChildren.push_back(Pattern);
        return std::nullopt;
      },
-     true},
+     Command::Run},
+    {"follow", "", "Show a running job live, and report when it ends",
+     switchOn<&Request::Follows>, Command::Report},
+    {"compare", "", "Show what changed between two runs",
+     switchOn<&Request::Compares>, Command::Report},
+    {"tolerance", "RISE", "Let a compared peak rise by a size or a share (5%)",
+     [](Request &Asked, const std::string &Text) -> Outcome {
+       Asked.Allowed = parseTolerance(Text);
+       if (!Asked.Allowed)
+         return Error{"'" + printable(Text) +
+                      "' is no size or share; write one like 64MiB or 10%"};
+       return std::nullopt;
+     },
+     Command::Report},
     {"limit", "SIZE", "Fail if any device's peak is higher",
      [](Request &Asked, const std::string &Text) {
        return setSize(Asked.Options.Limit, Text);
@@ -116,10 +135,12 @@ static std::string helpFor(Command Which) {
   std::string Text =
       IsRun ? "Usage: tensorlife run [FLAG...] -- COMMAND...\n\n"
               "Runs a program, and reports on its tensors and CUDA memory.\n\n"
-            : "Usage: tensorlife report [FLAG...] TRACE...\n\n"
-              "Reports on traces, or on the traces in a folder.\n\n";
+            : "Usage: tensorlife report [FLAG...] TRACE...\n"
+              "       tensorlife report --compare [FLAG...] BEFORE AFTER\n\n"
+              "Reports on traces, or on the traces in a folder. A comparison "
+              "also takes JSON\nreports.\n\n";
   for (const Flag &Each : Flags) {
-    if (Each.OnlyForRun && !IsRun)
+    if (!Each.serves(Which))
       continue;
     std::string Usage =
         "  --" + std::string(Each.Name) + ' ' + std::string(Each.Value);
@@ -131,7 +152,19 @@ static std::string helpFor(Command Which) {
          "the run\n" +
          "could not be observed or the job not be done.\n" +
          (IsRun ? "A program that fails passes on its own status or signal.\n"
-                : "");
+                : "A comparison gives 1 for a peak that rose too far, or a new "
+                  "finding.\n");
+}
+
+/// Says why the flags and operands do not go together, or nothing.
+static std::string_view findConflict(const Request &Asked) {
+  if (!Asked.Compares)
+    return Asked.Allowed ? "--tolerance needs --compare" : "";
+  if (Asked.Operands.size() != 2)
+    return "--compare takes two runs, BEFORE and AFTER";
+  if (Asked.Follows || Asked.Options.Limit || !Asked.Exports.empty())
+    return "--compare goes with neither --follow, --limit nor an output file";
+  return "";
 }
 
 static Result<Request> parseRequest(Command Which, int Argc,
@@ -161,8 +194,7 @@ static Result<Request> parseRequest(Command Which, int Argc,
     std::string Name = printable(Word.substr(0, Equals));
     const Flag *Known = nullptr;
     for (const Flag &Each : Flags)
-      if (Name == "--" + std::string(Each.Name) &&
-          (!Each.OnlyForRun || Which == Command::Run))
+      if (Name == "--" + std::string(Each.Name) && Each.serves(Which))
         Known = &Each;
     if (!Known)
       return Error{("unknown flag '" + Name).append("'").append(SeeHelp)};
@@ -181,6 +213,8 @@ static Result<Request> parseRequest(Command Which, int Argc,
     if (Outcome Failure = Known->Apply(Asked, Value))
       return Error{Name + ": " + Failure->Message};
   }
+  if (std::string_view Conflict = findConflict(Asked); !Conflict.empty())
+    return Error{std::string(Conflict) + SeeHelp};
   if (Asked.Operands.empty())
     return Error{(Which == Command::Run ? "no program was given"
                                         : "no trace was given") +
@@ -204,13 +238,34 @@ int trace::fail(const Error &Failure) {
   return static_cast<int>(Verdict::Incomplete);
 }
 
+Result<std::vector<std::string>>
+trace::gatherTraces(const std::vector<std::string> &Paths) {
+  std::vector<std::string> Files;
+  std::set<fs::path> Seen;
+  for (const std::string &Path : Paths) {
+    std::error_code Ignored;
+    std::vector<std::string> Found = findTraces(Path);
+    if (Found.empty())
+      return Error{fs::is_directory(Path, Ignored)
+                       ? "the folder '" + printable(Path) + "' holds no trace"
+                       : "the trace '" + printable(Path) + "' does not exist"};
+    for (const std::string &File : Found)
+      if (Seen.insert(fs::weakly_canonical(File, Ignored)).second)
+        Files.push_back(File);
+  }
+  return Files;
+}
+
+int trace::statusAfterWriting(Verdict Reached, std::ostream &Text) {
+  if (!Text.flush())
+    return fail({std::string("cannot write the report: ") + strerror(errno)});
+  return static_cast<int>(Reached);
+}
+
 int trace::writeReports(const Request &Asked, const Report &Whole,
                         std::ostream &Text) {
-  int Status = static_cast<int>(Whole.verdict());
   writeText(Whole, Text);
-  if (!Text.flush())
-    Status = fail({std::string("cannot write the report: ") + strerror(errno)});
-
+  int Status = statusAfterWriting(Whole.verdict(), Text);
   for (const Export &Each : Asked.Exports)
     if (Outcome Failure = writeExport(Each, Whole))
       Status = fail(*Failure);

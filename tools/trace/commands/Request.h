@@ -14,6 +14,7 @@
 #define TENSORLIFE_TOOLS_TRACE_COMMANDS_REQUEST_H
 
 #include "tools/trace/commands/Exports.h"
+#include "tools/trace/compare/Comparison.h"
 
 namespace tensorlife::trace {
 
@@ -30,6 +31,8 @@ struct Request {
   FindingOptions Options;
   Suppressions Known;
   std::vector<Export> Exports;
+  bool Compares = false, Follows = false;
+  std::optional<Tolerance> Allowed;
   /// Set if the command has only to print this.
   std::string Help;
 };
@@ -38,6 +41,13 @@ struct Request {
 /// Returns the status.
 int serveRequest(Command Which, int Argc, const char **Argv,
                  int (*Serve)(const Request &));
+
+/// The traces that \p Paths stand for, each once. No path may stand for none.
+Result<std::vector<std::string>>
+gatherTraces(const std::vector<std::string> &Paths);
+
+/// The verdict's status, unless \p Text cannot take what it was given.
+int statusAfterWriting(Verdict Reached, std::ostream &Text);
 
 /// Writes the text and the exports, and returns the status.
 int writeReports(const Request &Asked, const Report &Whole, std::ostream &Text);

@@ -17,6 +17,9 @@
 
 namespace tensorlife::trace {
 
+/// Rises only when a field of the JSON report goes or changes its meaning.
+constexpr unsigned JsonVersion = 1;
+
 void writeText(const Report &Whole, std::ostream &Out);
 /// One page that needs no script and no other file.
 void writeHtml(const Report &Whole, std::ostream &Out);

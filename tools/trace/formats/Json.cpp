@@ -19,9 +19,6 @@ using namespace tensorlife;
 using namespace tensorlife::trace;
 using Json = nlohmann::ordered_json;
 
-/// Rises only when a field goes or changes its meaning.
-constexpr int JsonVersion = 1;
-
 static void dump(const Json &Value, int Indent, std::ostream &Out) {
   Out << Value.dump(Indent, ' ', false, Json::error_handler_t::replace) << '\n';
 }
@@ -58,15 +55,38 @@ static Json toJson(const Finding &Found, const Process &Owner) {
   return Value;
 }
 
+/// The lines that hold a part of the peak, or else all others.
+static Json linesToJson(const Process &Owner, unsigned Pool, bool AtPeak) {
+  const Trace &Run = Owner.Run;
+  auto Allocated = [&](format::SiteId Site) {
+    return Run.Sites[Site].Pool == Pool ? Run.Sites[Site].AllocatedBytes : 0;
+  };
+  std::multimap<uint64_t, Json, std::greater<>> Lines;
+  for (const LineTotal &Line : totalsByLine(Run, Owner.Symbols, Allocated)) {
+    uint64_t Bytes = 0;
+    for (format::SiteId Site : Line.Sites)
+      Bytes += Run.bytesAtPeak(Site);
+    if ((Bytes != 0) != AtPeak)
+      continue;
+    std::string Operator(Owner.Symbols.operatorName(Line.Stack));
+    Lines.emplace(Bytes,
+                  Json{{"location", toJson(Owner.Symbols.line(Line.Stack))},
+                       {"bytes", Bytes},
+                       {"operator", orNull(Operator)},
+                       {"allocated_bytes", Line.Bytes}});
+  }
+  Json Sorted = Json::array();
+  for (auto &Entry : Lines)
+    Sorted.push_back(std::move(Entry.second));
+  return Sorted;
+}
+
 static Json poolToJson(const Process &Owner, unsigned Pool) {
-  Json Lines = Json::array();
-  for (const LineTotal &Line : linesAtPeak(Owner.Run, Owner.Symbols, Pool))
-    Lines.push_back({{"location", toJson(Owner.Symbols.line(Line.Stack))},
-                     {"bytes", Line.Bytes}});
   return {{"device", Owner.Run.poolName(Pool)},
           {"peak_bytes", Owner.Run.Pools[Pool].PeakBytes},
           {"live_bytes", Owner.Run.Pools[Pool].LiveBytes},
-          {"lines_at_peak", Lines}};
+          {"lines_at_peak", linesToJson(Owner, Pool, /*AtPeak=*/true)},
+          {"other_lines", linesToJson(Owner, Pool, /*AtPeak=*/false)}};
 }
 
 static Json toJson(const Process &Owner) {

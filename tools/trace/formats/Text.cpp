@@ -10,26 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/formats/Formats.h"
+#include "tools/trace/formats/Table.h"
 #include "tools/trace/formats/Wording.h"
 #include <ostream>
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
-
-static void writeTable(const std::vector<std::vector<std::string>> &Rows,
-                       std::ostream &Out) {
-  std::vector<size_t> Widths(Rows.front().size());
-  for (const std::vector<std::string> &Row : Rows)
-    for (size_t I = 0; I < Row.size(); ++I)
-      Widths[I] = std::max(Widths[I], Row[I].size());
-  for (const std::vector<std::string> &Row : Rows) {
-    std::string Line;
-    for (size_t I = 0; I < Row.size(); ++I)
-      Line += Row[I] + std::string(Widths[I] + 2 - Row[I].size(), ' ');
-    Out << Line.substr(0, Line.find_last_not_of(' ') + 1) << '\n';
-  }
-  Out << '\n';
-}
 
 void trace::writeText(const Report &Whole, std::ostream &Out) {
   for (const FindingGroup &Group : Whole.groups()) {
