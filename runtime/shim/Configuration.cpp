@@ -50,16 +50,20 @@ static std::string_view readCommandLine() {
   return Out.text();
 }
 
-bool shim::readConfiguration() {
-  std::string_view Path = variable(TraceVariable);
-  if (Path.empty())
-    return false;
+void shim::setTarget(const char *Path) {
   // The program may change its folder before it allocates.
   static char Folder[PATH_MAX];
   TextWriter Target(Current.Target, sizeof(Current.Target));
   if (Path[0] != '/' && getcwd(Folder, sizeof(Folder)))
     Target << Folder << '/';
   Target << Path;
+}
+
+bool shim::readConfiguration() {
+  const char *Path = getenv(TraceVariable);
+  if (!Path || !*Path)
+    return false;
+  setTarget(Path);
   Current.TraceBytes = readTraceSize();
   Current.Run = parseSize(variable(RunVariable)).value_or(0);
   Current.RecordsArguments = variable(ArgumentsVariable) == "1";

@@ -32,6 +32,7 @@ struct Configuration {
 /// Returns whether the environment asks for a trace. To be called once.
 bool readConfiguration();
 const Configuration &configuration();
+void setTarget(const char *Path);
 
 /// Does nothing outside a run. A child of vfork may call it.
 void tellRun(RunNote Kind, std::string_view Path);

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The entry point behind tensorlife/marks.h.
+/// The entry points behind tensorlife/marks.h and the Python package.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -53,6 +53,12 @@ static void leave(uint32_t &Depth) { Depth -= Depth != 0; }
 
 TENSORLIFE_HOOK void mark(int Kind,
                           const void *Argument) __asm__("tensorlife_mark_v1");
+
+/// Serves the pytest plugin, which gives each test a trace of its own.
+TENSORLIFE_HOOK void
+recordInto(const char *Target) __asm__("tensorlife_record_into_v1");
+
+void recordInto(const char *Target) { switchTrace(Target); }
 
 void mark(int Kind, const void *Argument) {
   switch (Kind) {

@@ -27,7 +27,7 @@ using namespace tensorlife;
 using namespace tensorlife::shim;
 
 namespace {
-enum class Phase { Unconfigured, Off, Waiting, Recording };
+enum class Phase { Unconfigured, Off, Paused, Waiting, Recording };
 } // namespace
 
 static Recorder TheRecorder;
@@ -60,7 +60,8 @@ static void startChild() {
   TheRecorder.clear();
   python::resetAccessAfterFork();
   ForkedFrom = std::exchange(Owner, getpid());
-  Current = Phase::Waiting;
+  if (Current != Phase::Paused)
+    Current = Phase::Waiting;
   resumeParent();
 }
 
@@ -115,8 +116,25 @@ void tensorlife::shim::finishTrace(format::State Ending) {
   }
 }
 
+void tensorlife::shim::switchTrace(const char *Target) {
+  if (ThisThread.Recording || (!isSwitchedOn() && !*configuration().Target))
+    return;
+  ThisThread.Recording = true;
+  pthread_mutex_lock(&Lock);
+  // No destructors have run, so what is still live has not leaked.
+  if (Current == Phase::Recording)
+    TheRecorder.File.finish(format::State::Quit);
+  guardAgainstTruncation(nullptr);
+  TheRecorder.clear();
+  if (Target)
+    setTarget(Target);
+  Current = Target ? Phase::Waiting : Phase::Paused;
+  pthread_mutex_unlock(&Lock);
+  ThisThread.Recording = false;
+}
+
 Session::Session(Need Needed) : SavedErrno(errno) {
-  if (ThisThread.Recording ||
+  if (ThisThread.Recording || Current == Phase::Paused ||
       (Needed == ExistingTrace ? Current != Phase::Recording : !isSwitchedOn()))
     return;
   Entered = ThisThread.Recording = true;

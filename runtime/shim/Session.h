@@ -51,6 +51,10 @@ bool isSwitchedOn();
 /// Ends the trace, unless a signal handler or a child of vfork is calling.
 void finishTrace(format::State Ending);
 
+/// Ends the trace, and forgets its blocks. The next allocation starts another
+/// at \p Target. With null, nothing is recorded until the next call.
+void switchTrace(const char *Target);
+
 } // namespace tensorlife::shim
 
 #endif // TENSORLIFE_RUNTIME_SHIM_SESSION_H

@@ -63,6 +63,11 @@ class FormsTest(InstallationTest):
         self.assertNotIn("libLLVM", self.loaded_libraries(prefix / "bin/tensorlife"))
         self.put_on_path(prefix / "bin")
         self.shell("python -c 'import tensorlife; tensorlife.step()'")
+        # The module finds its own program, with no help from PATH.
+        version = self.shell(f"PATH= '{prefix}/bin/python' -m tensorlife --version")
+        self.assertRegex(version, r"^tensorlife \d")
+        (entry_points,) = prefix.glob("lib/*/*/tensorlife*.dist-info/entry_points.txt")
+        self.assertIn("tensorlife.pytest_plugin", entry_points.read_text())
         self.assertIn("full tensorlife package", self.shell("tensorlife check", 2))
 
 
