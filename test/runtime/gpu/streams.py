@@ -26,10 +26,14 @@ side = torch.cuda.Stream()
 Reader = Callable[[Any, Any], Callable[[], object]]
 
 
+def wait() -> None:
+    torch.cuda.synchronize()
+
+
 def same_stream(source: Any, copy: Any) -> Callable[[], object]:
     torch.cuda._sleep(DELAY_CYCLES)
     torch.abs(source, out=copy)
-    return torch.cuda.synchronize
+    return wait
 
 
 def side_kernel(source: Any, copy: Any) -> Callable[[], object]:
@@ -41,31 +45,36 @@ def side_copy(source: Any, copy: Any) -> Callable[[], object]:
     with torch.cuda.stream(side):
         torch.cuda._sleep(DELAY_CYCLES)
         copy.copy_(source, non_blocking=True)
-    return torch.cuda.synchronize
+    return wait
 
 
 def side_kernel_and_wait(source: Any, copy: Any) -> Callable[[], object]:
     side_kernel(source, copy)
-    torch.cuda.synchronize()
-    return torch.cuda.synchronize
+    wait()
+    return wait
 
 
 def graph_and_wait(source: Any, copy: Any) -> Callable[[], object]:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         torch.abs(source, out=copy)
-    torch.cuda.synchronize()
-    return lambda: (graph.replay(), torch.cuda.synchronize())
+    wait()
+
+    def replay() -> None:
+        graph.replay()
+        wait()
+
+    return replay
 
 
 def table_and_wait(source: Any, copy: Any) -> Callable[[], object]:
     table = torch.tensor([source.data_ptr()]).cuda()
-    torch.cuda.synchronize()
+    wait()
 
     def launch() -> None:
         addresses = [ctypes.c_void_p(each.data_ptr()) for each in (table, copy)]
         assert kernels.copyThroughTable(*addresses, ctypes.c_size_t(COUNT)) == 0
-        torch.cuda.synchronize()
+        wait()
 
     return launch
 
@@ -73,7 +82,7 @@ def table_and_wait(source: Any, copy: Any) -> Callable[[], object]:
 def release_is_safe(reader: Reader) -> bool:
     torch.cuda.empty_cache()
     source, copy = torch.ones(COUNT, device="cuda"), torch.zeros(COUNT, device="cuda")
-    torch.cuda.synchronize()
+    wait()
     finish = reader(source, copy)
     address = source.data_ptr()
     del source
