@@ -58,15 +58,23 @@ add_library(tensorlife-trace-report STATIC
   findings/Steps.cpp
   findings/Suppressions.cpp
   findings/Trend.cpp
-  formats/Html.cpp
   formats/Json.cpp
   formats/LiveView.cpp
   formats/Snapshot.cpp
   formats/Table.cpp
   formats/Text.cpp
   formats/Timeline.cpp
-  formats/Wording.cpp)
+  formats/Wording.cpp
+  page/Course.cpp
+  page/Excerpt.cpp
+  page/Page.cpp
+  page/PageData.cpp
+  page/StackTable.cpp)
 tensorlife_configure_trace_target(tensorlife-trace-report)
+include(page/EmbedPage.cmake)
+tensorlife_embed_page("${CMAKE_CURRENT_SOURCE_DIR}/page" PageParts.inc)
+target_include_directories(tensorlife-trace-report PRIVATE
+  "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(tensorlife-trace-report
   PUBLIC tensorlife-trace-reader
   PRIVATE nlohmann_json::nlohmann_json)

@@ -21,7 +21,7 @@ namespace tensorlife::trace {
 constexpr unsigned JsonVersion = 1;
 
 void writeText(const Report &Whole, std::ostream &Out);
-/// One page that needs no script and no other file.
+/// One page that needs no other file.
 void writeHtml(const Report &Whole, std::ostream &Out);
 void writeJson(const Report &Whole, std::ostream &Out);
 /// The pickle that torch.cuda.memory._dump_snapshot writes.

@@ -77,7 +77,6 @@ Timeline trace::timelineOf(const Process &Owner, unsigned Pool) {
       return Run.bytesAtPeak(Site);
     }));
   sortBy(Made.Points, [](const Timeline::Point &Each) { return Each.Nanos; });
-  Made.FirstExact = Made.Points.size();
   if (Run.Events.empty())
     return Made;
 

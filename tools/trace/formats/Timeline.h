@@ -28,8 +28,6 @@ struct Timeline {
   std::vector<std::string> Bands;
   /// Each holds until the next. Local peaks are among them.
   std::vector<Point> Points;
-  /// The points before this one are checkpoints, far apart.
-  size_t FirstExact = 0;
 };
 
 Timeline timelineOf(const Process &Owner, unsigned Pool);
