@@ -97,9 +97,8 @@ def check_native_program(browser: Any) -> None:
         assert "1.0 MiB a step" in text(page, ".finding")
         page.click(".finding button")
         assert "in logMetric" in text(page, "#stack")
-        assert (
-            text(page, "#stack .here").split() == text(page, ".finding .here").split()
-        )
+        for place in ("#stack .here", ".finding .here"):
+            assert text(page, place).endswith("Log.push_back(Output.exp().sum());")
 
 
 def check_names(browser: Any) -> None:

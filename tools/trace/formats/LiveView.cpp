@@ -12,6 +12,7 @@
 #include "tools/trace/formats/LiveView.h"
 #include "tools/trace/findings/Lines.h"
 #include "tools/trace/formats/Table.h"
+#include "tools/trace/formats/Wording.h"
 #include <ostream>
 
 using namespace tensorlife;
@@ -73,7 +74,7 @@ static void writeDevices(const std::vector<Device> &Devices,
   for (const Device &Each : Devices) {
     const Process &Owner = *Each.Owner;
     Rows.push_back(
-        {Owner.label(), Owner.StepsFrom ? std::to_string(Owner.StepCount) : "-",
+        {Owner.label(), Owner.StepsFrom ? std::to_string(Owner.StepCount) + ' ' + nameOf(*Owner.StepsFrom) : "-",
          Owner.Run.poolName(Each.Pool), formatBytes(Each.totals().LiveBytes),
          formatBytes(Each.totals().PeakBytes), sparkline(Each)});
   }

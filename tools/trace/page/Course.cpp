@@ -61,6 +61,8 @@ private:
 
 /// These and the peak stand in for the events that the trace has lost.
 void MoveList::addCheckpoints() {
+  if (Run.FirstEvent)
+    addState(0, 0, [](SiteId) { return 0U; });
   for (const Checkpoint &Each : Run.Checkpoints)
     if (Each.Event < Run.FirstEvent)
       addState(Each.Event, Each.Nanos,
