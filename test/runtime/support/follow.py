@@ -63,7 +63,9 @@ def through_pipe() -> None:
             view = read_until(
                 output, r"8\.0 MiB +8\.0 MiB +\S*blocks.cpp:\d+ in grow\n"
             )
-            assert re.search(r"pid \d+ +8 marked +cpu +8\.0 MiB +8\.0 MiB +\S*█", view), view
+            assert re.search(
+                r"pid \d+ +8 marked +cpu +8\.0 MiB +8\.0 MiB +\S*█", view
+            ), view
             assert "\x1b" not in view and follower.poll() is None
         read_until(output, r"tensorlife: .* so far\n")
     report = json.loads(Path("last.json").read_text())

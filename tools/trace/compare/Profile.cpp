@@ -39,7 +39,7 @@ private:
   uint64_t number(const Json &Value);
   uint64_t bytes(const Json &Value);
   std::string text(const Json &Value);
-  const Json &list(const Json &Value);
+  const Json &list(const Json &Object, const char *Name);
   SourceFrame frame(const Json &Location);
 
   void addDevice(const Json &Device, const std::string &Owner);
@@ -68,8 +68,9 @@ std::string ProfileParser::text(const Json &Value) {
   return Value.is_string() ? Value.get<std::string>() : "";
 }
 
-const Json &ProfileParser::list(const Json &Value) {
+const Json &ProfileParser::list(const Json &Object, const char *Name) {
   static const Json Empty = Json::array();
+  const Json &Value = field(Object, Name);
   IsSound &= Value.is_array() || Value.is_null();
   return Value.is_array() ? Value : Empty;
 }
@@ -88,7 +89,7 @@ void ProfileParser::addDevice(const Json &Device, const std::string &Owner) {
   Profile::Device New;
   New.PeakBytes = bytes(field(Device, "peak_bytes"));
   for (const char *Name : {"lines_at_peak", "other_lines"})
-    for (const Json &Line : list(field(Device, Name)))
+    for (const Json &Line : list(Device, Name))
       New.Lines.push_back({frame(field(Line, "location")),
                            text(field(Line, "operator")),
                            bytes(field(Line, "bytes")),
@@ -114,9 +115,9 @@ void ProfileParser::addProcess(const Json &Process) {
   std::string Owner = IsForked ? " of a forked worker" : "";
   if (const Json &Rank = field(Process, "rank"); !Rank.is_null())
     Owner += " of rank " + std::to_string(number(Rank));
-  for (const Json &Device : list(field(Process, "devices")))
+  for (const Json &Device : list(Process, "devices"))
     addDevice(Device, Owner);
-  for (const Json &Found : list(field(Process, "findings")))
+  for (const Json &Found : list(Process, "findings"))
     addFinding(Found);
   Out.Steps = std::max(Out.Steps, number(field(Process, "steps")));
   Out.Ended &= IsForked || field(Process, "ended") == true;
@@ -131,9 +132,9 @@ Result<Profile> ProfileParser::parse(const Json &Whole) {
                  " of the JSON report; use a newer tensorlife"};
   for (const Json &Process : field(Whole, "processes"))
     addProcess(Process);
-  for (const Json &Gap : list(field(Whole, "gaps")))
+  for (const Json &Gap : list(Whole, "gaps"))
     Out.Gaps.push_back(printable(text(Gap)));
-  for (const Json &Warning : list(field(Whole, "warnings")))
+  for (const Json &Warning : list(Whole, "warnings"))
     Out.Warnings.push_back(printable(text(Warning)));
   if (!IsSound || (Out.Devices.empty() && Out.Gaps.empty()))
     return Error{"the report is damaged"};
