@@ -37,6 +37,7 @@ add_old_glibc_library(pthread 0 pthread_attr_getstack pthread_getattr_np)
 # Adds a build of the shim. The tests make further ones with sanitizers.
 function(tensorlife_add_shim name)
   set(sources
+    AutogradHooks.cpp
     Catalog.cpp
     ChildEnvironment.cpp
     Configuration.cpp
@@ -51,16 +52,23 @@ function(tensorlife_add_shim name)
     Ledger.cpp
     LibcHooks.cpp
     Loader.cpp
+    MappingHooks.cpp
     Marks.cpp
+    OperatorHooks.cpp
+    PointerHooks.cpp
     PythonAgent.cpp
     PythonFrames.cpp
+    PythonHolders.cpp
+    PythonTensors.cpp
     Recorder.cpp
     Session.cpp
     ThrowWatch.cpp
     TorchHooks.cpp
+    TorchLayout.cpp
     TraceFile.cpp
     TruncationGuard.cpp
-    Unwinder.cpp)
+    Unwinder.cpp
+    UseLog.cpp)
   set(folder "${PROJECT_SOURCE_DIR}/runtime")
   list(TRANSFORM sources PREPEND "${folder}/shim/")
   add_library(${name} SHARED ${sources})

@@ -21,7 +21,7 @@
 namespace tensorlife::format {
 
 constexpr char Magic[8] = {'T', 'L', 'T', 'R', 'A', 'C', 'E', '\n'};
-constexpr uint32_t Version = 1;
+constexpr uint32_t Version = 2;
 
 constexpr uint64_t HeaderBytes = 8192;
 constexpr uint64_t MinTraceBytes = uint64_t(1) << 20;
@@ -84,8 +84,6 @@ enum ProcessFlags : uint32_t {
   LostBlocks = 2,
   /// The process runs a Python whose frames the shim cannot read.
   UnknownPython = 4,
-  /// The program tells which blocks its operators read.
-  WatchesReads = 8,
   /// libtorch's CUDA allocator took a segment from the runtime.
   SawSegments = 16,
   /// Python's cyclic collector is being timed.
@@ -94,6 +92,13 @@ enum ProcessFlags : uint32_t {
   BypassedCache = 64,
   /// The user asked for the whole command line.
   HasArguments = 128,
+  /// An operator's argument led to a block, so libtorch's layout is known.
+  SeesUses = 256,
+  /// libtorch's operators ran, or would have, in a way that the shim cannot
+  /// see.
+  UnknownLayout = 512,
+  /// Python's collector was found switched off.
+  CollectorOff = 1024,
 };
 
 struct Progress {
@@ -154,6 +159,16 @@ struct Pool {
   Failure LastFailure;
 };
 
+/// Operators are watched in one window of the run at a time. It is zero in
+/// version 1.
+struct Window {
+  Region Lives;
+  uint64_t LifeCount;
+  /// How many windows were opened. Each takes the place of the one before.
+  uint32_t Number;
+  uint32_t IsOpen;
+};
+
 struct Header {
   char Magic[8];
   uint32_t Version;
@@ -161,6 +176,12 @@ struct Header {
   Identity Id;
   Progress Done;
   Pool Pools[MaxPools];
+  Window Watched;
+  /// The most that libtorch had mapped from files at once.
+  uint64_t MappedBytes;
+  /// The latest backward call that gave the gradients a graph of their own.
+  StackId GraphInGradients;
+  uint32_t Unused;
 };
 
 /// What made a block. All but the first are calls of the CUDA runtime.
@@ -172,6 +193,19 @@ enum SiteFlags : uint8_t {
   MadeInBackward = 2,
   /// Blocks move here just before a reset of their device frees them.
   LeftAtReset = 4,
+  /// Shared memory, in which a loader's workers hand over their batches.
+  Shared = 8,
+};
+
+/// What has been seen of any of a site's blocks.
+enum SiteTraits : uint8_t {
+  SavedForBackward = 1,
+  /// An operator gave it a place in an autograd graph.
+  Differentiable = 2,
+  /// A graph accumulates its gradient.
+  Leaf = 4,
+  /// A Python module has it as a parameter or a buffer.
+  ModuleState = 8,
 };
 
 /// A count that holds only while its epoch is the pool's.
@@ -186,7 +220,7 @@ struct Site {
   uint8_t Pool;
   Source From;
   uint8_t Flags;
-  uint8_t Unused;
+  uint8_t Traits;
   uint64_t LiveBytes;
   uint64_t LiveBlocks;
   uint64_t Allocations;
@@ -195,20 +229,71 @@ struct Site {
   /// when the site next changes, so with an older epoch, LiveBytes is the
   /// value.
   Dated AtPeak, AtFailure;
-  /// The part of AtPeak that was read afterwards. Zero with an older epoch.
-  Dated ReadAfterPeak;
+  /// The autograd nodes that made its blocks. Version 1 has other data here.
+  uint64_t LiveNodes, MostNodes;
   uint64_t EscapedBytes;
   uint64_t EscapedBlocks;
   /// What Python's cyclic collector freed.
   uint64_t CollectedBytes;
   /// The scope that a block last escaped from.
   StringId EscapedScope;
-  uint32_t Unused2;
+  uint32_t Unused;
+};
+
+/// The clock of a window: the number of lives that it has so far. So tick N is
+/// the moment just after the allocation of life N.
+using Tick = uint32_t;
+constexpr Tick Never = UINT32_MAX;
+
+enum LifeFlags : uint16_t {
+  /// It was allocated before the window.
+  Earlier = 1,
+  /// Its address was handed out, so it may be read at any time.
+  Exposed = 2,
+  /// Its uses are not all known: a child was forked, or a request failed.
+  Doubtful = 4,
+  /// Code that bypasses the dispatcher ran at this tick, and may have read any
+  /// block.
+  Blind = 8,
+  Saved = 16,
+  /// A graph has saved it, and no backward call has let go of it.
+  InGraph = 32,
+  HasHistory = 64,
+  /// Python's cyclic collector freed it.
+  Collected = 128,
+  FreedInBackward = 256,
+};
+
+/// A block larger than a scalar, within a window. It is updated in place.
+struct Life {
+  uint64_t Nanos;
+  uint64_t Bytes;
+  /// The pool's live bytes with it.
+  uint64_t PoolBytes;
+  SiteId Site;
+  /// How many backward calls had ended before it.
+  uint32_t Backwards;
+  /// It is needed at the ticks before LastUse, and live at those before End.
+  /// From LastWholeUse on, only small views of it were used.
+  Tick LastUse, LastWholeUse, End;
+  /// The oldest tick whose results a graph was built on during this one. Sums
+  /// of scalars do not count.
+  Tick Reach;
+  /// A free right after the last use has no stack.
+  StackId UseStack, FreeStack;
+  /// The Python module that made it or has it, numbered from 1.
+  uint32_t Module;
+  uint16_t Flags;
+  /// The operators that used it after the one that made it, and the backward
+  /// calls that unpacked it. Both stop at 255.
+  uint8_t Uses, Passes;
 };
 
 enum class EventKind : uint8_t {
   Allocate = 1,
   Free,
+  /// For both, Bytes holds the live autograd nodes that are older than the last
+  /// two steps.
   MarkedStep,
   BackwardStep,
   /// The end of a pause of Python's collector. Bytes holds its nanoseconds.
@@ -220,6 +305,8 @@ enum EventFlags : uint8_t {
   InCollector = 2,
   /// One of a Free and an Allocate that move a block to another site.
   Relabel = 4,
+  /// A step in which a backward call kept its graph.
+  KeptGraph = 8,
 };
 
 struct Event {
@@ -259,6 +346,8 @@ enum class RecordKind : uint16_t {
   Stack,
   Fault,
   Holder,
+  ModuleName,
+  Cell,
 };
 
 /// Starts each record of the catalog. The payload follows, unaligned.
@@ -310,19 +399,37 @@ struct FaultRecord {
   uint32_t Device;
 };
 
-/// A Python variable or attribute that held blocks of a growing site.
+enum class Hold : uint32_t {
+  Directly,
+  /// Through a tensor's autograd graph.
+  ThroughGraph,
+  /// No variable leads to the holder, which refers back to itself.
+  InCycle,
+  /// It held the nodes of a graph. Bytes counts them, and the site is that of
+  /// the tensors that it has.
+  Nodes,
+};
+
+/// A Python variable or attribute that held blocks of a site.
 struct HolderRecord {
   StringId Name;
   SiteId Site;
   uint64_t Bytes;
-  /// Whether it held them through a tensor's autograd graph.
-  uint32_t ThroughGraph;
-  uint32_t Unused;
+  Hold How;
+  /// Zero in version 1.
+  uint32_t Blocks;
+};
+
+/// Names a Life::Module, or gives a notebook's cell its number.
+struct NameRecord {
+  /// The module's path, or the file that stands for the cell.
+  StringId Name;
+  uint32_t Number;
 };
 
 static_assert(sizeof(Identity) == 152 && sizeof(Progress) == 80 &&
               sizeof(Pool) == 136 && sizeof(Header) <= HeaderBytes &&
-              sizeof(Site) == 120 && sizeof(Event) == 40);
+              sizeof(Site) == 120 && sizeof(Event) == 40 && sizeof(Life) == 64);
 
 } // namespace tensorlife::format
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Room for a CallStack, whose 6 KiB a small thread can spare neither on its
+/// Room for a CallStack, whose 8 KiB a small thread can spare neither on its
 /// stack nor among its thread-local variables.
 ///
 //===----------------------------------------------------------------------===//

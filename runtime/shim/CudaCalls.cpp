@@ -202,7 +202,7 @@ static std::optional<Suspicion> noteAccess(const cuda::Operand &Used) {
     return std::nullopt;
   uintptr_t Address = addressOf(Used.Address);
   if (Block *Held = Open->Live.find(Address); Held && Used.IsRead)
-    Open->Totals.read(*Held);
+    Open->Uses.useNow(*Held);
   const FreedRange *Old =
       Used.Bytes ? Open->Freed.find(Address, Address + Used.Bytes) : nullptr;
   if (!Old || Open->Graphs.contains(Address))

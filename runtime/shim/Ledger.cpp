@@ -107,8 +107,7 @@ void Ledger::add(uintptr_t Address, Block &New, uint8_t EventFlags) {
 bool Ledger::isHandover(const Block &Old) {
   const Newcomer &Latest = Newcomers[File.site(Old.Site).Pool];
   const Pool &Owner = poolOf(Old);
-  return Latest.SetPeak && isLarge(Old, Owner) && Old.Born < Latest.Born &&
-         Old.ReadEpoch != Owner.PeakEpoch;
+  return Latest.SetPeak && isLarge(Old, Owner) && Old.Born < Latest.Born;
 }
 
 void Ledger::remove(uintptr_t Address, const Block &Old, uint8_t EventFlags,
@@ -126,22 +125,10 @@ void Ledger::remove(uintptr_t Address, const Block &Old, uint8_t EventFlags,
 }
 
 void Ledger::relabel(uintptr_t Address, Block &Moved, SiteId To) {
-  // At the peak it counted for the old site, where it must not look idle.
-  read(Moved);
   uint64_t Nanos = File.now();
   change(Address, Moved, EventKind::Free, Relabel, Nanos);
   Moved.Site = To;
   change(Address, Moved, EventKind::Allocate, Relabel, Nanos);
-}
-
-void Ledger::read(Block &Used) {
-  const Pool &Owner = poolOf(Used);
-  if (Used.Born > Owner.PeakEvent || Used.ReadEpoch == Owner.PeakEpoch)
-    return;
-  Used.ReadEpoch = Owner.PeakEpoch;
-  Dated &Read = File.site(Used.Site).ReadAfterPeak;
-  preserve(Read, Owner.PeakEpoch, 0);
-  Read.Bytes += Used.Bytes;
 }
 
 void Ledger::clear() {

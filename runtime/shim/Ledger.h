@@ -12,26 +12,12 @@
 #ifndef TENSORLIFE_RUNTIME_SHIM_LEDGER_H
 #define TENSORLIFE_RUNTIME_SHIM_LEDGER_H
 
+#include "runtime/shim/Block.h"
 #include "runtime/shim/Containers.h"
 #include "runtime/shim/TraceFile.h"
 #include <optional>
 
 namespace tensorlife::shim {
-
-struct Block {
-  uint64_t Bytes;
-  /// The number of the event that made it.
-  uint64_t Born;
-  /// The pool's peak epoch when the block was last read.
-  uint64_t ReadEpoch;
-  format::SiteId Site;
-  /// The serial number of the scope that it must not outlive, or zero.
-  uint32_t Scope;
-  /// Whether the CUDA runtime made it, and so may free it.
-  bool FromRuntime;
-  /// The device that was current then. Its reset frees even a pinned block.
-  uint8_t Device = 0;
-};
 
 /// Every operation takes constant time.
 class Ledger {
@@ -55,7 +41,6 @@ public:
               format::StackId FreeStack);
   /// Moves a block to another site of the same pool.
   void relabel(uintptr_t Address, Block &Moved, format::SiteId To);
-  void read(Block &Used);
 
   void clear();
 

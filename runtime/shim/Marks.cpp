@@ -32,22 +32,6 @@ static void endScope() {
     Open->endScope(Ended.Serial, Ended.Name);
 }
 
-static void beginOperator() {
-  if (ThisThread.OperatorDepth++)
-    return;
-  ThisThread.OperatorStart = 0;
-  if (Session Open{Session::ExistingTrace})
-    ThisThread.OperatorStart = Open->File.header().Done.EventCount;
-}
-
-static void readBlock(const void *Address) {
-  if (Session Open{Session::ExistingTrace}) {
-    Open->File.setFlag(tensorlife::format::WatchesReads);
-    if (Block *Used = Open->Live.find(addressOf(Address)))
-      Open->Totals.read(*Used);
-  }
-}
-
 /// An end without a beginning is ignored.
 static void leave(uint32_t &Depth) { Depth -= Depth != 0; }
 
@@ -73,12 +57,6 @@ void mark(int Kind, const void *Argument) {
     return;
   case TENSORLIFE_MARK_KEEP_END:
     return leave(ThisThread.KeepDepth);
-  case TENSORLIFE_MARK_OPERATOR_BEGIN:
-    return beginOperator();
-  case TENSORLIFE_MARK_OPERATOR_END:
-    return leave(ThisThread.OperatorDepth);
-  case TENSORLIFE_MARK_READ:
-    return readBlock(Argument);
   default:
     return;
   }

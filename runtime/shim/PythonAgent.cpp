@@ -14,6 +14,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/PythonAgent.h"
+#include "runtime/shim/PythonHolders.h"
+#include "runtime/shim/PythonTensors.h"
 #include "runtime/shim/Session.h"
 #include "runtime/shim/ThreadState.h"
 #include <cstring>
@@ -21,51 +23,16 @@
 
 using namespace tensorlife;
 using namespace tensorlife::shim;
-
-namespace {
-
-struct Object;
-
-/// PyMethodDef.
-struct Method {
-  const char *Name;
-  Object *(*Call)(Object *Self, Object *Arguments);
-  int Flags;
-  const char *Doc;
-};
-
-struct Interface {
-  int (*AddPendingCall)(int (*)(void *), void *);
-  Object *(*Compile)(const char *, const char *, int);
-  Object *(*Evaluate)(Object *, Object *, Object *);
-  Object *(*Builtins)();
-  Object *(*Build)(const char *, ...);
-  int (*Parse)(Object *, const char *, ...);
-  Object *(*NewFunction)(Method *, Object *, Object *);
-  Object *(*Lookup)(Object *, const char *);
-  Object *(*Call)(Object *, Object *);
-  Object *(*CallWith)(Object *, ...);
-  Object *(*Modules)();
-  Object *(*Attribute)(Object *, const char *);
-  void (*Release)(Object *);
-  int (*ErrorMatches)(Object *);
-  void (*ClearError)();
-  void (*TakeError)(Object **, Object **, Object **);
-  void (*RestoreError)(Object *, Object *, Object *);
-  Object **RecursionError, **MemoryError;
-};
-
-} // namespace
+using namespace tensorlife::shim::python;
 
 constexpr char AgentSource[] =
 #include "holders.py.inc"
     ;
-constexpr int TakesTuple = 1;  // METH_VARARGS
 constexpr int FileInput = 257; // Py_file_input
 
-static Interface Python;
 static Object *AgentGlobals;
-static std::atomic<bool> Woken, Bound, CallIsPending, SearchIsDue;
+static std::atomic<bool> Woken, Bound, CallIsPending;
+static std::atomic<Urgency> DueSearch;
 
 /// Serves gc.callbacks.
 static Object *onCollection(Object *, Object *Arguments) {
@@ -87,39 +54,6 @@ static Object *onExit(Object *, Object *) {
   return Python.Build("");
 }
 
-/// Takes a name, whether it holds through a graph, and an array of addresses.
-static Object *recordHolder(Object *, Object *Arguments) {
-  const char *Name, *Addresses;
-  int ThroughGraph;
-  ptrdiff_t Size;
-  if (!Python.Parse(Arguments, "spy#", &Name, &ThroughGraph, &Addresses, &Size))
-    return nullptr;
-  if (Session Open{Session::ExistingTrace}) {
-    HashMap<uint64_t> BytesBySite;
-    for (ptrdiff_t At = 0; At + ptrdiff_t(sizeof(uintptr_t)) <= Size;
-         At += sizeof(uintptr_t)) {
-      uintptr_t Address;
-      memcpy(&Address, Addresses + At, sizeof(Address));
-      const Block *Held = Open->Live.find(Address);
-      if (Held && Open->Growing.contains(Held->Site))
-        if (uint64_t *Bytes = BytesBySite.insert(Held->Site + uint64_t(1)))
-          *Bytes += Held->Bytes;
-    }
-    BytesBySite.forEach([&](uint64_t Key, uint64_t Bytes) {
-      auto Site = static_cast<format::SiteId>(Key - 1);
-      // A model's parameters are many holders with a small share each.
-      if (Bytes < Open->File.site(Site).LiveBytes / 8)
-        return;
-      format::HolderRecord Record = {Open->Names.string(Name), Site, Bytes,
-                                     uint32_t(ThroughGraph), 0};
-      Open->File.appendRecord(format::RecordKind::Holder, &Record,
-                              sizeof(Record));
-    });
-    BytesBySite.clear();
-  }
-  return Python.Build("");
-}
-
 /// Takes a new reference, or null after an exception.
 static bool succeeded(Object *Result) {
   Python.Release(Result);
@@ -130,23 +64,26 @@ static bool startAgent() {
   static Method Methods[] = {
       {"on_collection", onCollection, TakesTuple, nullptr},
       {"on_exit", onExit, TakesTuple, nullptr},
-      {"record_holder", recordHolder, TakesTuple, nullptr}};
-  auto Function = [](Method &Definition) {
-    return Python.NewFunction(&Definition, nullptr, nullptr);
-  };
+      {"watch_method", watchMethod, TakesTuple, nullptr},
+      {"record_holder", recordHolder, TakesTuple, nullptr},
+      {"record_module", recordModule, TakesTuple, nullptr},
+      {"record_cell", recordCell, TakesTuple, nullptr},
+      {"record_collector_off", recordCollectorOff, TakesTuple, nullptr}};
   Object *Globals = Python.Build("{sOss}", "__builtins__", Python.Builtins(),
                                  "__name__", "_tensorlife_agent");
   Object *Code = Globals
                      ? Python.Compile(AgentSource, "<tensorlife>", FileInput)
                      : nullptr;
   bool Loaded = Code && succeeded(Python.Evaluate(Code, Globals, Globals));
-  Object *Hooks = Loaded
-                      ? Python.Build("(NNN)", Function(Methods[0]),
-                                     Function(Methods[1]), Function(Methods[2]))
-                      : nullptr;
+  for (Method &Each : Methods) {
+    Object *Function =
+        Loaded ? Python.NewFunction(&Each, nullptr, nullptr) : nullptr;
+    Loaded = Function && Python.Store(Globals, Each.Name, Function) == 0;
+    Python.Release(Function);
+  }
   bool Started =
-      Hooks && succeeded(Python.Call(Python.Lookup(Globals, "install"), Hooks));
-  Python.Release(Hooks);
+      Loaded &&
+      succeeded(Python.Call(Python.Lookup(Globals, "install"), nullptr));
   Python.Release(Code);
   if (!Started) {
     Python.Release(Globals);
@@ -158,10 +95,17 @@ static bool startAgent() {
   return true;
 }
 
-static bool searchForHolders() {
+static bool searchForHolders(Urgency Reason) {
+  if (Reason == Urgency::None)
+    return true;
   if (Session Open{Session::ExistingTrace})
-    Open->Growing.beginSearch();
-  return succeeded(Python.Call(Python.Lookup(AgentGlobals, "search"), nullptr));
+    Open->Searches.beginSearch();
+  Object *Arguments = Python.Build("(i)", Reason == Urgency::Growth);
+  bool Worked =
+      Arguments &&
+      succeeded(Python.Call(Python.Lookup(AgentGlobals, "search"), Arguments));
+  Python.Release(Arguments);
+  return Worked;
 }
 
 /// Returns a new reference to Dynamo's set_eval_frame, or null.
@@ -198,7 +142,7 @@ static int runAgent(void *) {
     return 0;
   if (withoutCompiler([] {
         return (AgentGlobals || startAgent()) &&
-               (!SearchIsDue.exchange(false) || searchForHolders());
+               searchForHolders(DueSearch.exchange(Urgency::None));
       }))
     return 0;
   // Any other exception is the program's own, from a signal's handler.
@@ -210,7 +154,7 @@ static int runAgent(void *) {
 }
 
 static bool bindInterface() {
-  using python::bind;
+  using python::bind; // Not the socket's.
   return bind(Python.AddPendingCall, "Py_AddPendingCall") &&
          bind(Python.Compile, "Py_CompileString") &&
          bind(Python.Evaluate, "PyEval_EvalCode") &&
@@ -219,6 +163,9 @@ static bool bindInterface() {
          bind(Python.Parse, "_PyArg_ParseTuple_SizeT") &&
          bind(Python.NewFunction, "PyCFunction_NewEx") &&
          bind(Python.Lookup, "PyDict_GetItemString") &&
+         bind(Python.Store, "PyDict_SetItemString") &&
+         bind(Python.ListItem, "PyList_GetItem") &&
+         bind(Python.ListSize, "PyList_Size") &&
          bind(Python.Call, "PyObject_CallObject") &&
          bind(Python.CallWith, "PyObject_CallFunctionObjArgs") &&
          bind(Python.Modules, "PyImport_GetModuleDict") &&
@@ -232,13 +179,12 @@ static bool bindInterface() {
          bind(Python.MemoryError, "PyExc_MemoryError");
 }
 
-void python::wakeAgent(bool Search) {
+void python::wakeAgent(Urgency Search) {
   if (!Woken && !Woken.exchange(true))
     Bound = bindInterface();
-  else if (!Search)
+  else if (Search == Urgency::None)
     return;
-  if (Search)
-    SearchIsDue = true;
+  DueSearch = std::max(DueSearch.load(), Search);
   if (Bound && !CallIsPending.exchange(true) &&
       Python.AddPendingCall(runAgent, nullptr) != 0)
     CallIsPending = false;

@@ -12,12 +12,14 @@
 #ifndef TENSORLIFE_RUNTIME_SHIM_PYTHONAGENT_H
 #define TENSORLIFE_RUNTIME_SHIM_PYTHONAGENT_H
 
+#include "runtime/shim/Suspects.h"
+
 namespace tensorlife::shim::python {
 
 /// Has the main thread start the agent when it next runs Python code, and then
-/// search for the holders of growing sites if \p Search is set. It takes no
+/// search for holders if \p Search gives a reason. It takes no
 /// lock that a caller of libtorch could hold, and needs an Access.
-void wakeAgent(bool Search);
+void wakeAgent(Urgency Search);
 
 } // namespace tensorlife::shim::python
 

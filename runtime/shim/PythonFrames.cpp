@@ -25,7 +25,7 @@ struct Layout {
   /// In the _PyCFrame that ThreadFrame leads to, or -1 if it leads to the
   /// frame.
   int CFrameFrame;
-  int FramePrevious, FrameCode, FrameInstruction;
+  int FramePrevious, FrameCode, FrameInstruction, FrameVariables;
   /// Or -1 where the interpreter has no entry frames of its own.
   int FrameOwner;
   int CodeFile, CodeName, CodeFirstLine;
@@ -49,13 +49,13 @@ enum class Search { NotFound, Running, Found, UnknownVersion };
 } // namespace
 
 constexpr Layout Layouts[] = {
-    {"3.8.", 24, -1, 24, 32, 104, -1, 104, 112, 40, 0, 1},
-    {"3.9.", 24, -1, 24, 32, 104, -1, 104, 112, 40, 0, 1},
-    {"3.10.", 24, -1, 24, 32, 96, -1, 104, 112, 40, 0, 2},
-    {"3.11.", 56, 8, 48, 32, 56, -1, 112, 120, 72, 184, 0},
-    {"3.12.", 56, 0, 8, 0, 56, 70, 112, 120, 68, 192, 0},
-    {"3.13.", 72, -1, 8, 0, 56, 70, 112, 120, 68, 200, 0},
-    {"3.14.", 72, -1, 8, 0, 56, 74, 112, 120, 68, 208, 0}};
+    {"3.8.", 24, -1, 24, 32, 104, 360, -1, 104, 112, 40, 0, 1},
+    {"3.9.", 24, -1, 24, 32, 104, 360, -1, 104, 112, 40, 0, 1},
+    {"3.10.", 24, -1, 24, 32, 96, 352, -1, 104, 112, 40, 0, 2},
+    {"3.11.", 56, 8, 48, 32, 56, 72, -1, 112, 120, 72, 184, 0},
+    {"3.12.", 56, 0, 8, 0, 56, 72, 70, 112, 120, 68, 192, 0},
+    {"3.13.", 72, -1, 8, 0, 56, 72, 70, 112, 120, 68, 200, 0},
+    {"3.14.", 72, -1, 8, 0, 56, 80, 74, 112, 120, 68, 208, 0}};
 /// Owners from this one on mark the interpreter's entry frames.
 constexpr char FirstInternalOwner = 3;
 
@@ -155,7 +155,9 @@ void python::readStack(Stack &Frames) {
     uint64_t Key =
         mix(mix(Code, field<uintptr_t>(Code, At.CodeFile) << 16),
             mix(Position, field<uintptr_t>(Code, At.CodeName) << 16));
-    Frames.Frames[Frames.Depth++] = {Code, Key, Instruction};
+    Frames.Frames[Frames.Depth++] = {
+        Code, Key, Instruction,
+        field<uintptr_t>(Current, At.FrameVariables) & ~uintptr_t(3)};
   }
 }
 

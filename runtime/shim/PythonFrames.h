@@ -26,6 +26,8 @@ struct Frame {
   /// the instruction.
   uint64_t Key;
   int Instruction;
+  /// A method's self. It is only compared, since it may be anything.
+  uintptr_t FirstVariable;
 };
 
 struct Stack {

@@ -11,7 +11,8 @@
 
 #include "runtime/shim/Recorder.h"
 #include "runtime/shim/CudaCalls.h"
-#include "runtime/shim/ThreadState.h"
+#include "runtime/shim/OperatorHooks.h"
+#include "runtime/shim/TorchLayout.h"
 #include <utility>
 
 using namespace tensorlife::format;
@@ -23,8 +24,7 @@ static MarkContext contextOf(const ThreadState &Thread) {
 }
 
 static uint8_t eventFlags() {
-  return (ThisThread.BackwardDepth || ThisThread.ServesAutograd ? InBackward
-                                                                : 0) |
+  return (isInBackward() ? InBackward : 0) |
          (ThisThread.CollectorStart ? InCollector : 0);
 }
 
@@ -33,7 +33,8 @@ StackId Recorder::intern(const CallStack &Stack) {
 }
 
 Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
-                          uint32_t Index, Source From, const CallStack &Stack) {
+                          uint32_t Index, Source From, const CallStack &Stack,
+                          uint8_t SiteFlags) {
   // Its last owner freed it in a way that the shim does not see.
   if (Live.find(Address))
     release(Address, nullptr);
@@ -48,7 +49,7 @@ Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
   std::optional<SiteId> Site;
   if (std::optional<uint8_t> Pool = Totals.pool(Kind, Index))
     Site = Totals.site(intern(Stack), *Pool, From,
-                       (Context.Keeping ? Kept : 0) |
+                       SiteFlags | (Context.Keeping ? Kept : 0) |
                            (Flags & InBackward ? MadeInBackward : 0));
   Block *New = Site ? Live.insert(Address) : nullptr;
   if (!New) {
@@ -56,7 +57,8 @@ Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
     return nullptr;
   }
 
-  *New = {Bytes, 0, 0, *Site, 0, false};
+  New->Bytes = Bytes;
+  New->Site = *Site;
   if (Context.Scope && !Context.Keeping) {
     if (uint64_t *Size = ScopeSizes.insert(Context.Scope)) {
       ++*Size;
@@ -64,10 +66,60 @@ Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
     }
   }
   Totals.add(Address, *New, Flags);
-  if (Stack.Python.Depth && Bytes > ScalarBytes && !Context.Keeping &&
-      Growing.noteAllocation(*Site, File.site(*Site).LiveBytes))
-    SearchIsDue = true;
+  watch(*New, Stack);
+  if (Stack.Python.Depth && Bytes > ScalarBytes && !Context.Keeping)
+    Searches.noteAllocation(*Site, File.site(*Site), Totals.poolOf(*New));
   return New;
+}
+
+void Recorder::watch(Block &New, const CallStack &Stack) {
+  const Site &Origin = File.site(New.Site);
+  if (Watchable == Operators::Unasked && Origin.From == Source::Tensor) {
+    Watchable = canWatchOperators() ? Operators::Visible : Operators::Hidden;
+    if (Watchable == Operators::Hidden && hasOperators())
+      File.setFlag(UnknownLayout);
+  }
+  if (Uses.isOpen()) {
+    Uses.add(New, New.Bytes > ScalarBytes ? runningModule(Stack.Python) : 0);
+    if (Graphs.isCapturing())
+      Uses.flag(New, Exposed);
+  } else if (Watchable == Operators::Visible &&
+             Uses.isDue(Origin.Pool, Totals.poolOf(New).LiveBytes)) {
+    Uses.open();
+  }
+}
+
+uintptr_t Recorder::runningModule(const python::Stack &Frames) {
+  static python::TextBuffer Buffer;
+  for (unsigned I = 0; I < Frames.Depth; ++I) {
+    const python::Frame &Each = Frames.Frames[I];
+    bool *Calls = CallsModule.find(Each.Key | 1);
+    if (!Calls && (Calls = CallsModule.insert(Each.Key | 1)))
+      *Calls = python::functionOf(Each, Buffer) == "_wrapped_call_impl";
+    if (Calls && *Calls)
+      return Each.FirstVariable;
+  }
+  return 0;
+}
+
+Block *Recorder::blockOf(uintptr_t Tensor) {
+  return Live.find(torch::dataOf(Tensor));
+}
+
+void Recorder::giveUpOnUses() {
+  Watchable = Operators::Hidden;
+  Uses.close();
+  File.clearFlag(SeesUses);
+  File.setFlag(UnknownLayout);
+}
+
+void Recorder::prepareFork() {
+  if (!Uses.isOpen())
+    return;
+  Live.forEach([&](uintptr_t, const Block &Held) {
+    if (!Held.Saves && Totals.poolOf(Held).Kind == Memory::Cpu)
+      Uses.flag(Held, Doubtful);
+  });
 }
 
 void Recorder::leaveScope(Block &Held) {
@@ -78,13 +130,11 @@ void Recorder::leaveScope(Block &Held) {
 
 void Recorder::release(uintptr_t Address, const CallStack *Stack) {
   Block &Old = *Live.find(Address);
-  // An operator's scratch space is used, though it is no operator's argument.
-  if (ThisThread.OperatorDepth && Old.Born >= ThisThread.OperatorStart)
-    Totals.read(Old);
   StackId FreeStack = Stack ? intern(*Stack) : 0;
   if (Totals.poolOf(Old).Kind != Memory::Cpu)
     Freed.insert({Address, Address + Old.Bytes, File.header().Done.EventCount,
                   Old.Site, FreeStack, !Old.FromRuntime});
+  Uses.end(Old, FreeStack);
   Totals.remove(Address, Old, eventFlags(), FreeStack);
   leaveScope(Old);
   Live.erase(Address);
@@ -118,6 +168,10 @@ void Recorder::fail(Memory Kind, uint32_t Index, Failure Details,
   if (Kind == Memory::Cuda)
     cuda::noteFailure(*this, *Id, Details);
   Exhausted.LastFailure = Details;
+  // The work that failed would have gone on to use its blocks.
+  Live.forEach(
+      [&](uintptr_t, const Block &Held) { Uses.flag(Held, Doubtful); });
+  Searches.demand();
 }
 
 uintptr_t Recorder::startOfBlockAt(uintptr_t Address) {
@@ -131,23 +185,32 @@ uintptr_t Recorder::startOfBlockAt(uintptr_t Address) {
   return Start;
 }
 
-void Recorder::appendMark(EventKind Kind, uint64_t Value) {
-  File.appendEvent({File.now(), 0, Value, 0, 0, Kind, 0, 0});
+void Recorder::endStep(EventKind Kind) {
+  uint64_t OldNodes = 0;
+  // A program that marks its steps has no others.
+  if (Kind == EventKind::MarkedStep || !File.header().Done.MarkedSteps) {
+    OldNodes = Nodes.endStep();
+    Searches.noteStep(OldNodes);
+  }
+  uint8_t Flags = std::exchange(StepKeptGraph, false) ? KeptGraph : 0;
+  File.appendEvent({File.now(), 0, OldNodes, 0, 0, Kind, Flags, 0});
 }
 
 void Recorder::markStep() {
   ++File.header().Done.MarkedSteps;
-  appendMark(EventKind::MarkedStep, 0);
+  endStep(EventKind::MarkedStep);
 }
 
-void Recorder::beginBackward(const CallStack &Stack) {
+void Recorder::beginBackward(const CallStack &Stack, bool KeepsGraph) {
   BackwardCall = intern(Stack);
   BackwardContext = contextOf(ThisThread);
+  StepKeptGraph |= BackwardKeepsGraph = KeepsGraph;
 }
 
 /// A step may call backward from several places. The first of them ends steps,
 /// until another one comes twice without it.
 void Recorder::endBackward(StackId Call) {
+  Uses.endBackward();
   uint64_t &Steps = File.header().Done.BackwardSteps;
   uint64_t *LastStep = StepOfBackward.insert(Call + uint64_t(1));
   if (!LastStep)
@@ -156,7 +219,7 @@ void Recorder::endBackward(StackId Call) {
     // A call that takes over had ended a step the time before, too.
     Steps += Steps && Call != Pacemaker ? 2 : 1;
     Pacemaker = Call;
-    appendMark(EventKind::BackwardStep, 0);
+    endStep(EventKind::BackwardStep);
   }
   *LastStep = Steps;
 }
@@ -192,12 +255,13 @@ void Recorder::relabel(uintptr_t Address, SiteFlags Flag) {
       Totals.site(Old.Stack, Old.Pool, Old.From, Old.Flags | Flag);
   if (New && *New != Held->Site)
     Totals.relabel(Address, *Held, *New);
+  Uses.moveSite(*Held);
 }
 
 void Recorder::endCollection(uint64_t Nanos) {
   ++File.header().Done.Collections;
   File.header().Done.CollectorNanos += Nanos;
-  appendMark(EventKind::Collection, Nanos);
+  File.appendEvent({File.now(), 0, Nanos, 0, 0, EventKind::Collection, 0, 0});
 }
 
 void Recorder::addSegment(uintptr_t Address, uint64_t Bytes) {
@@ -222,16 +286,20 @@ void Recorder::clear() {
   Names.clear();
   Totals.clear();
   Live.clear();
+  Uses.clear();
+  Nodes.clear();
+  Mappings.clear();
   Freed.clear();
   Segments.clear();
   Graphs.clear();
   Pinned.clear();
   ReportedFaults.clear();
-  Growing.clear();
+  Searches.clear();
   ScopeSizes.clear();
   StepOfBackward.clear();
-  SearchIsDue = false;
+  MappedBytes = 0;
   ThisThread.FreshSegment = {};
   UnusedSegments = 0;
   BackwardCall = Pacemaker = 0;
+  Watchable = Operators::Unasked;
 }

@@ -17,7 +17,9 @@
 #include "runtime/shim/CudaPinnedCache.h"
 #include "runtime/shim/FreedRanges.h"
 #include "runtime/shim/Ledger.h"
+#include "runtime/shim/NodeCensus.h"
 #include "runtime/shim/Suspects.h"
+#include "runtime/shim/UseLog.h"
 
 namespace tensorlife::shim {
 
@@ -27,12 +29,20 @@ struct MarkContext {
   bool Keeping;
 };
 
+/// Storage that libtorch has mapped, with its at::MappedAllocatorModes.
+struct Mapping {
+  uintptr_t Address;
+  uint64_t Bytes;
+  int Modes;
+};
+
 /// It is reached through a Session.
 class Recorder {
 public:
   /// Returns null if the block could not be recorded.
   Block *allocate(uintptr_t Address, uint64_t Bytes, format::Memory Kind,
-                  uint32_t Index, format::Source From, const CallStack &Stack);
+                  uint32_t Index, format::Source From, const CallStack &Stack,
+                  uint8_t SiteFlags = 0);
   /// Takes the address of a live block. \p Stack may be null.
   void release(uintptr_t Address, const CallStack *Stack);
   /// Releases the blocks that a reset of the device frees.
@@ -41,9 +51,15 @@ public:
             const CallStack &Stack);
   /// The live block that holds \p Address, by its start, or zero.
   uintptr_t startOfBlockAt(uintptr_t Address);
+  /// The live block of a c10::TensorImpl, or null.
+  Block *blockOf(uintptr_t Tensor);
+  /// Stops watching operators for good, since their arguments cannot be read.
+  void giveUpOnUses();
+  /// A forked child may read what it inherits.
+  void prepareFork();
 
   void markStep();
-  void beginBackward(const CallStack &Stack);
+  void beginBackward(const CallStack &Stack, bool KeepsGraph);
   void endBackward(format::StackId Call);
   void endScope(uint32_t Serial, const char *Name);
   void keep(uintptr_t Address);
@@ -62,6 +78,11 @@ public:
   Catalog Names{File};
   Ledger Totals{File};
   HashMap<Block> Live;
+  UseLog Uses{File, Live};
+  NodeCensus Nodes{File};
+  /// By their allocators, and the total of those that are files.
+  HashMap<Mapping> Mappings;
+  uint64_t MappedBytes = 0;
   FreedRanges Freed;
   /// The sizes of the segments of libtorch's CUDA allocator. They are no
   /// blocks.
@@ -69,19 +90,26 @@ public:
   GraphMemory Graphs;
   PinnedCache Pinned;
   HashMap<bool> ReportedFaults;
-  Suspects Growing;
-  bool SearchIsDue = false;
+  Suspects Searches;
 
   /// The latest backward call, which autograd's threads work for.
   format::StackId BackwardCall = 0;
   MarkContext BackwardContext = {};
+  bool BackwardKeepsGraph = false;
 
 private:
-  void appendMark(format::EventKind Kind, uint64_t Value);
+  void watch(Block &New, const CallStack &Stack);
+  uintptr_t runningModule(const python::Stack &Frames);
+  void endStep(format::EventKind Kind);
   void leaveScope(Block &Held);
   /// Moves a live block to the site that differs from its own by \p Flag.
   void relabel(uintptr_t Address, format::SiteFlags Flag);
 
+  enum class Operators { Unasked, Visible, Hidden } Watchable = {};
+  /// Whether each place in Python's code is in the call of a module.
+  HashMap<bool> CallsModule;
+  /// Whether a backward call of this step kept its graph.
+  bool StepKeptGraph = false;
   uint64_t UnusedSegments = 0;
   bool SawCachedBlock = false;
   /// How many live blocks each scope has.

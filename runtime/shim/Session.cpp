@@ -14,6 +14,7 @@
 
 #include "runtime/shim/Session.h"
 #include "runtime/shim/Configuration.h"
+#include "runtime/shim/OperatorHooks.h"
 #include "runtime/shim/PythonAgent.h"
 #include "runtime/shim/ThreadState.h"
 #include "runtime/shim/TruncationGuard.h"
@@ -40,6 +41,8 @@ static void prepareFork() {
   if (ThisThread.Recording)
     return;
   pthread_mutex_lock(&Lock);
+  if (Current == Phase::Recording)
+    TheRecorder.prepareFork();
   lockLoaderForFork();
 }
 
@@ -140,8 +143,10 @@ Session::Session(Need Needed) : SavedErrno(errno) {
 Session::~Session() {
   if (Locked) {
     bool InPython = Stack && Stack->Python.Depth;
-    bool Search = InPython && std::exchange(TheRecorder.SearchIsDue, false);
+    Urgency Search = InPython ? TheRecorder.Searches.takeDue() : Urgency::None;
+    bool Watch = TheRecorder.Uses.isOpen();
     pthread_mutex_unlock(&Lock);
+    watchOperators(Watch);
     if (InPython)
       python::wakeAgent(Search);
   }

@@ -69,7 +69,9 @@ static void recordFree(void *Data) {
   if (Session Open{Session::ExistingTrace})
     if (const Block *Old = Open->Live.find(addressOf(Data)))
       Open->release(addressOf(Data),
-                    Open->Totals.isHandover(*Old) ? &Open.stack() : nullptr);
+                    Open->Totals.isHandover(*Old) || Open->Uses.isStale(*Old)
+                        ? &Open.stack()
+                        : nullptr);
 }
 
 static void recordFailure(Memory Kind, uint32_t Index, uint64_t Requested,
@@ -146,8 +148,10 @@ Gradients execute(void *Engine, const void *Roots, const void *Inputs,
   StackId Call = 0;
   if (Outermost) {
     if (Session Open{Session::StackAndTrace}) {
-      Open->beginBackward(Open.stack());
+      Open->beginBackward(Open.stack(), KeepGraph);
       Call = Open->BackwardCall;
+      if (CreateGraph && Accumulate)
+        Open->File.header().GraphInGradients = Call;
     }
   }
 

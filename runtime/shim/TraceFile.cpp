@@ -111,8 +111,8 @@ bool TraceFile::create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom,
   gethostname(Id.Host, sizeof(Id.Host) - 1);
 
   // Each region starts on a page, whatever the size of pages.
-  uint64_t Eighth = Bytes / 8 & ~uint64_t(0xffff);
-  MappedBytes = Eighth * 8;
+  uint64_t Share = Bytes / 16 & ~uint64_t(0xffff);
+  MappedBytes = Share * 16;
   void *Pages = MAP_FAILED;
   int File = openUnusedName(Target, Id.Host);
   int Error = File < 0 ? errno : reserve(File, MappedBytes);
@@ -132,13 +132,13 @@ bool TraceFile::create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom,
          "': ", strerror(Error), "; this process runs unobserved");
     return false;
   }
-  // Reading ahead pays for the events alone. The other regions fill slowly.
-  madvise(Pages, 4 * Eighth, MADV_RANDOM);
+  // Reading ahead pays for lives and events. The other regions fill slowly.
+  madvise(Pages, 7 * Share, MADV_RANDOM);
 
-  Id.Catalog = {HeaderBytes, 2 * Eighth - HeaderBytes};
-  Id.Sites = {2 * Eighth, Eighth};
-  Id.Checkpoints = {3 * Eighth, Eighth};
-  Id.Events = {4 * Eighth, 4 * Eighth};
+  Id.Catalog = {HeaderBytes, 3 * Share - HeaderBytes};
+  Id.Sites = {3 * Share, 2 * Share};
+  Id.Checkpoints = {5 * Share, 2 * Share};
+  Id.Events = {10 * Share, 6 * Share};
   Id.StartUnixNanos = readClock(CLOCK_REALTIME);
   Id.Pid = getpid();
   Id.ForkedFrom = ForkedFrom;
@@ -147,6 +147,7 @@ bool TraceFile::create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom,
 
   Head = static_cast<Header *>(Pages);
   Head->Id = Id;
+  Head->Watched.Lives = {7 * Share, 3 * Share};
   Head->IdentityChecksum = checksum(&Id, sizeof(Id));
   Head->Version = Version;
   std::atomic_signal_fence(std::memory_order_release);
@@ -155,6 +156,7 @@ bool TraceFile::create(const char *Target, uint64_t Bytes, uint32_t ForkedFrom,
   Inode = statusOf(Path).Inode;
   StartNanos = monotonicNanos();
   Sites = reinterpret_cast<Site *>(bytesOf(Id.Sites));
+  Lives = reinterpret_cast<Life *>(bytesOf(Head->Watched.Lives));
   Events = reinterpret_cast<Event *>(bytesOf(Id.Events));
   SlotCount = Id.Events.Bytes / sizeof(Event);
   NextCheckpoint = FirstInterval = SlotCount / 16;
@@ -185,6 +187,7 @@ void TraceFile::finish(State Ending) {
   ReleaseTail(Id.Catalog, Done.CatalogBytes);
   ReleaseTail(Id.Sites, Done.SiteCount * sizeof(Site));
   ReleaseTail(Id.Checkpoints, Done.CheckpointsEnd);
+  ReleaseTail(Head->Watched.Lives, Head->Watched.LifeCount * sizeof(Life));
   if (Done.EventCount < SlotCount && Now.Inode == Inode &&
       truncate(Path, static_cast<off_t>(Id.Events.Offset +
                                         Done.EventCount * sizeof(Event))) != 0)
@@ -206,6 +209,12 @@ SiteId TraceFile::appendSite(const Site &New) {
   Sites[Id] = New;
   publish(Head->Done.SiteCount, Id + 1);
   return Id;
+}
+
+void TraceFile::appendLife(const Life &New) {
+  uint64_t Count = Head->Watched.LifeCount;
+  Lives[Count] = New;
+  publish(Head->Watched.LifeCount, Count + 1);
 }
 
 uint64_t TraceFile::catalogBytesLeft() const {

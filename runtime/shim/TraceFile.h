@@ -50,6 +50,10 @@ public:
   uint64_t sitesLeft() const;
   format::SiteId appendSite(const format::Site &New);
 
+  format::Life &life(format::Tick Number) { return Lives[Number]; }
+  /// The region has to have room.
+  void appendLife(const format::Life &New);
+
   /// Returns false if the catalog is full.
   bool appendRecord(format::RecordKind Kind, const void *Payload, size_t Bytes);
   uint64_t catalogBytesLeft() const;
@@ -67,6 +71,7 @@ private:
   uint64_t Inode = 0, MappedBytes = 0, StartNanos = 0;
   format::Header *Head = nullptr;
   format::Site *Sites = nullptr;
+  format::Life *Lives = nullptr;
   format::Event *Events = nullptr;
   uint64_t NextSlot = 0, SlotCount = 0;
   /// A checkpoint is taken about every Stride * FirstInterval events.

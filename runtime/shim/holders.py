@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     Named = tuple[str, Any]
 
 MAX_OBJECTS = 100_000
+# The frames of a framework lead to much that has nothing to do with tensors.
+MAX_PACKAGE_OBJECTS = 5_000
 MAX_ELEMENTS = 10_000
+# How far an object is searched for a reference to itself.
+MAX_CYCLE, MAX_BREADTH = 5, 32
 # Searches may take this much CPU time, and this share of the process's on top.
-FREE_SECONDS = 0.25
+FREE_SECONDS = 0.5
 SHARE_OF_TIME = 0.01
 
 ATOMS = {type(None), bool, int, float, complex, str, bytes, range, type(len)}
@@ -32,21 +36,60 @@ GETTER = type(type.__dict__["__name__"])
 # torch.nn.Module shows the entries of these as its own attributes.
 MODULE_TABLES = ("._modules", "._parameters", "._buffers")
 
-record_holder: "Callable[[str, bool, bytes], None]"
+# What the shim calls a Hold.
+DIRECTLY, THROUGH_GRAPH, IN_CYCLE, NODES = range(4)
+# A graph with fewer nodes is not worth a record.
+LEAST_NODES = 32
+# These reach a tensor's memory without an operator. All but the last hand it out.
+RAW_METHODS = ("data_ptr", "numpy", "untyped_storage", "tolist")
+
+# The shim defines these.
+on_collection: "Callable[..., None]"
+on_exit: "Callable[[], None]"
+watch_method: "Callable[[object, bool], None]"
+record_holder: "Callable[[str, int, list[Any], int], None]"
+record_module: "Callable[[str, object, list[Any]], None]"
+record_cell: "Callable[[str, int], None]"
+record_collector_off: "Callable[[], None]"
+
 seconds_spent = 0.0
 
 
-def install(on_collection: "Any", on_exit: "Any", record: "Any") -> None:
-    global record_holder
-    record_holder = record
+def tensor_base(core: object) -> "Any":
+    return getattr(core, "TensorBase", None) or getattr(core, "_TensorBase", object)
+
+
+def install() -> None:
     gc.callbacks.append(on_collection)
     atexit.register(on_exit)
+    methods = vars(tensor_base(sys.modules.get("torch._C")))
+    for name in RAW_METHODS:
+        if type(methods.get(name)) is type(list.append):
+            watch_method(methods[name], name != RAW_METHODS[-1])
 
 
 def is_library(path: object) -> bool:
     return type(path) is not str or any(
         part in path for part in ("-packages/", "/lib/python3", "<frozen ")
     )
+
+
+def is_package(path: str) -> bool:
+    """Whether a file is installed, and is neither PyTorch's nor Python's own."""
+    return "-packages/" in path and "-packages/torch/" not in path
+
+
+def name_of(kind: type) -> "Any":
+    return type.__dict__["__name__"].__get__(kind)
+
+
+def is_own_class(kind: type) -> bool:
+    module = sys.modules.get(type.__dict__["__dict__"].__get__(kind).get("__module__"))
+    return type(module) is MODULE and not is_library(vars(module).get("__file__"))
+
+
+def printable(path: str) -> str:
+    return path.encode(errors="replace").decode().replace("\0", "?")
 
 
 def variables(frame: "FrameType") -> "list[Named]":
@@ -62,17 +105,14 @@ def variables(frame: "FrameType") -> "list[Named]":
     return found
 
 
-def roots(frames: "Iterable[FrameType | None]") -> "Iterator[Named]":
-    stack: list[FrameType] = []
-    for frame in frames:
-        while frame is not None:
-            stack.append(frame)
-            frame = frame.f_back
-    # A program may be installed like a library.
-    own = [frame for frame in stack if not is_library(frame.f_code.co_filename)]
-    for frame in reversed(own or stack):
-        if frame.f_code.co_flags & 1:
+def locals_of(stack: "list[FrameType]", wanted: "Any") -> "Iterator[Named]":
+    for frame in reversed(stack):
+        if frame.f_code.co_flags & 1 and wanted(frame.f_code.co_filename):
             yield from variables(frame)
+
+
+def own_roots(stack: "list[FrameType]") -> "Iterator[Named]":
+    yield from locals_of(stack, lambda path: not is_library(path))
     for name, module in list(sys.modules.items()):
         if type(module) is MODULE and (
             name == "__main__" or not is_library(vars(module).get("__file__"))
@@ -83,20 +123,35 @@ def roots(frames: "Iterable[FrameType | None]") -> "Iterator[Named]":
                     yield prefix + key, value
 
 
+def young_objects() -> "Iterator[Named]":
+    """The program's objects that the collector has yet to look at twice."""
+    own: dict[int, bool] = {}
+    for value in (gc.get_objects(1) + gc.get_objects(0))[-MAX_OBJECTS:]:
+        kind = type(value)
+        if id(kind) not in own:
+            own[id(kind)] = is_own_class(kind)
+        if own[id(kind)]:
+            yield name_of(kind), value
+
+
 class Search:
     """Walks from the roots, nearest first, and files blocks under their paths."""
 
     def __init__(self, torch: "Any") -> None:
-        self.tensor = getattr(torch._C, "TensorBase", None) or torch._C._TensorBase
-        self.plain_tensors = (torch.Tensor, torch.nn.Parameter)
+        self.tensor = tensor_base(torch._C)
+        self.module = torch.nn.Module
+        self.saved = getattr(torch._C._autograd, "SavedTensor", None)
         self.deque = getattr(sys.modules.get("_collections"), "deque", list)
         # Holding each object keeps its identity from being used again.
         self.seen: dict[int, object] = {}
         self.fields: dict[int, list[Named]] = {}
-        self.holders: dict[tuple[str, bool], set[int]] = {}
+        self.holders: dict[tuple[str, int], list[Any]] = {}
+        self.nodes: dict[str, int] = {}
+        self.modules: list[object] = []
+        self.limit = MAX_OBJECTS
 
     def is_new(self, value: object) -> bool:
-        if id(value) in self.seen or len(self.seen) >= MAX_OBJECTS:
+        if id(value) in self.seen or len(self.seen) >= self.limit:
             return False
         self.seen[id(value)] = value
         return True
@@ -130,10 +185,14 @@ class Search:
         if issubclass(kind, MODULE):
             return
         if issubclass(kind, type):
-            table = type.__dict__["__dict__"].__get__(value)
-            module = sys.modules.get(table.get("__module__"))
-            if type(module) is MODULE and not is_library(vars(module).get("__file__")):
+            if is_own_class(value):
+                table = type.__dict__["__dict__"].__get__(value)
                 yield from self.attributes(path, list(table.items()))
+            return
+        if kind is self.saved:
+            # Unlike unpack(), these run no hook. Older PyTorch lacks them.
+            for name in ("data", "unpack_hook"):
+                yield path, getattr(value, name, None)
             return
         if issubclass(kind, dict):
             entries = list(dict.items(value))[-MAX_ELEMENTS:]
@@ -165,36 +224,8 @@ class Search:
             if type(name) is str and not name.startswith("__"):
                 yield f"{path}.{'*' if name.isdigit() else name}", value
 
-    def add_block(self, path: str, through_graph: bool, tensor: object) -> None:
-        # A subclass may run Python code for any of these.
-        if not any(type(tensor) is kind for kind in self.plain_tensors):
-            return
-        base = self.tensor
-        try:
-            offset = base.storage_offset(tensor) * base.element_size(tensor)
-            address = base.data_ptr(tensor) - offset
-        except RuntimeError:
-            return  # It has no storage.
-        if address > 0:
-            self.holders.setdefault((path, through_graph), set()).add(address)
-
-    def add_graph(self, path: str, tensor: object) -> None:
-        # A view may have to rebuild its node, so its base stands in for it.
-        base = self.tensor._base.__get__(tensor)
-        nodes = [self.tensor.grad_fn.__get__(tensor if base is None else base)]
-        while nodes:
-            node = nodes.pop()
-            if node is None or not self.is_new(node):
-                continue
-            for name, field in self.read_fields(node):
-                if not name.startswith("_raw_saved_"):
-                    continue
-                for saved in field if type(field) is tuple else (field,):
-                    # Unlike unpack(), this runs no hook. Older PyTorch lacks it.
-                    self.add_block(path, True, getattr(saved, "data", None))
-            nodes.extend(edge[0] for edge in node.next_functions)
-
-    def run(self, level: "Iterable[Named]") -> None:
+    def walk(self, level: "Iterable[Named]") -> "list[Named]":
+        """Returns the tensors that no earlier walk has found."""
         tensors = []
         while level:
             below: list[Named] = []
@@ -204,16 +235,111 @@ class Search:
                     continue
                 if issubclass(kind, self.tensor):
                     tensors.append((path, value))
-                else:
-                    below.extend(self.children(path, value))
+                    if self.tensor.is_leaf.__get__(value):
+                        below.append((f"{path}.grad", self.tensor.grad.__get__(value)))
+                    continue
+                if issubclass(kind, self.module):
+                    self.modules.append(value)
+                below.extend(self.children(path, value))
             level = below
-        for path, tensor in tensors:
-            self.add_block(path, False, tensor)
-            self.add_graph(path, tensor)
-        for (path, through_graph), addresses in self.holders.items():
-            packed = b"".join(each.to_bytes(8, sys.byteorder) for each in addresses)
-            name = path.encode(errors="replace").decode().replace("\0", "?")
-            record_holder(name, through_graph, packed)
+        return tensors
+
+    def table_of(self, module: object, name: str, kind: type) -> "list[Named]":
+        table = dict(self.read_fields(module)).get("__dict__", {}).get(name)
+        entries = list(dict.items(table)) if issubclass(type(table), dict) else []
+        return [
+            (key, value)
+            for key, value in entries
+            if type(key) is str and issubclass(type(value), kind)
+        ]
+
+    def record_modules(self) -> None:
+        """Names modules as named_modules() does, below their model's class."""
+        parts = {
+            id(each): self.table_of(each, "_modules", self.module)
+            for each in self.modules
+        }
+        inner = {id(part) for table in parts.values() for _, part in table}
+        left = [(name_of(type(m)), m) for m in self.modules if id(m) not in inner]
+        while left:
+            path, module = left.pop()
+            tensors = [
+                tensor
+                for table in ("_parameters", "_buffers")
+                for _, tensor in self.table_of(module, table, self.tensor)
+            ]
+            record_module(printable(path), module, tensors)
+            left += [(f"{path}.{key}", part) for key, part in parts.pop(id(module), [])]
+
+    def node_of(self, tensor: object) -> "Any":
+        # A view may have to rebuild its node, so its base stands in for it.
+        base = self.tensor._base.__get__(tensor)
+        return self.tensor.grad_fn.__get__(tensor if base is None else base)
+
+    def add_graph(self, path: str, tensor: object, root: "Any") -> None:
+        nodes, kept, count = [root], [], 0
+        while nodes:
+            node = nodes.pop()
+            if node is None or not self.is_new(node):
+                continue
+            count += 1
+            kept.extend(self.read_fields(node))
+            nodes.extend(edge[0] for edge in node.next_functions)
+        saved = self.holders.setdefault((path, THROUGH_GRAPH), [])
+        saved.extend(each for _, each in self.walk(kept))
+        self.nodes[path] = self.nodes.get(path, 0) + count
+        self.holders.setdefault((path, NODES), []).append(tensor)
+
+    def add_roots(self, roots: "Iterable[Named]") -> None:
+        graphs = []
+        for path, tensor in self.walk(roots):
+            self.holders.setdefault((path, DIRECTLY), []).append(tensor)
+            node = self.node_of(tensor)
+            if node is not None:
+                graphs.append((path, tensor, node))
+        # The newest loss reaches all that an older tensor keeps, so it comes last.
+        if graphs and hasattr(graphs[0][2], "_sequence_nr"):
+            graphs.sort(key=lambda graph: graph[2]._sequence_nr())
+        for graph in graphs:
+            self.add_graph(*graph)
+
+    def way_back(self, path: str, start: object) -> "str | None":
+        """The attribute through which an object soon refers to itself."""
+        for name, field in self.children(path, start):
+            level = [field]
+            for _ in range(MAX_CYCLE):
+                if any(each is start for each in level):
+                    return name
+                level = [
+                    child
+                    for each in level[:MAX_BREADTH]
+                    if id(each) not in self.seen
+                    for _, child in self.children("", each)
+                ]
+        return None
+
+    def add_garbage(self) -> None:
+        for name, value in young_objects():
+            way = None if id(value) in self.seen else self.way_back(name, value)
+            for _, tensor in self.walk([(name, value)]) if way else ():
+                self.holders.setdefault((way or name, IN_CYCLE), []).append(tensor)
+
+    def record(self) -> None:
+        self.record_modules()
+        for (path, how), tensors in self.holders.items():
+            nodes = self.nodes[path] if how == NODES else 0
+            if tensors and (how != NODES or nodes >= LEAST_NODES):
+                record_holder(printable(path), how, tensors, nodes)
+
+
+def record_cells() -> None:
+    """IPython's kernel compiles each cell as a file with a made-up name."""
+    shells = sys.modules.get("IPython.core.interactiveshell")
+    shell = shells and vars(shells)["InteractiveShell"]._instance
+    numbers = getattr(getattr(shell, "compile", None), "_filename_map", {})
+    for name, number in list(numbers.items()):
+        if type(number) is int:
+            record_cell(printable(name), number)
 
 
 def search_from(caller: "FrameType") -> None:
@@ -221,10 +347,27 @@ def search_from(caller: "FrameType") -> None:
     # The tracer would record the search as a part of the model.
     if not hasattr(torch, "nn") or torch._C._get_tracing_state():
         return
-    frames = sys._current_frames()
+    frames: dict[int, Any] = sys._current_frames()
     frames[_thread.get_ident()] = caller
+    stack = []
+    for frame in frames.values():
+        while frame is not None:
+            stack.append(frame)
+            frame = frame.f_back
+    if not gc.isenabled() or not gc.get_threshold()[0]:
+        record_collector_off()
+    record_cells()
     with torch._C.DisableTorchFunction():
-        Search(torch).run(roots(frames.values()))
+        search = Search(torch)
+        search.add_roots(own_roots(stack))
+        is_complete = len(search.seen) < MAX_OBJECTS
+        search.limit = len(search.seen) + MAX_PACKAGE_OBJECTS
+        search.add_roots(locals_of(stack, is_package))
+        # What a search that was cut short has not reached need not be garbage.
+        if is_complete:
+            search.limit += MAX_PACKAGE_OBJECTS
+            search.add_garbage()
+        search.record()
 
 
 def raised_here(error: Exception) -> bool:
@@ -235,9 +378,10 @@ def raised_here(error: Exception) -> bool:
     return entry is None
 
 
-def search() -> None:
+def search(is_urgent: int) -> None:
     global seconds_spent
-    if seconds_spent > FREE_SECONDS + SHARE_OF_TIME * time.process_time():
+    allowed = FREE_SECONDS + SHARE_OF_TIME * time.process_time()
+    if seconds_spent > (allowed if is_urgent else allowed / 2):
         return
     start = time.thread_time()
     try:

@@ -42,15 +42,25 @@ add_library(tensorlife-trace-report STATIC
   commands/Request.cpp
   commands/RunCommand.cpp
   commands/RunTraces.cpp
+  findings/Advice.cpp
+  findings/Causes.cpp
   findings/Faults.cpp
   findings/Growth.cpp
+  findings/Holders.cpp
+  findings/KeptNodes.cpp
   findings/LateFrees.cpp
   findings/Lines.cpp
   findings/Peaks.cpp
+  findings/PoolSummary.cpp
+  findings/Replacement.cpp
   findings/Report.cpp
+  findings/Roles.cpp
   findings/Steps.cpp
+  findings/SummedLosses.cpp
   findings/Suppressions.cpp
   findings/Trend.cpp
+  findings/Usage.cpp
+  findings/Waste.cpp
   formats/Html.cpp
   formats/Json.cpp
   formats/Snapshot.cpp

@@ -54,16 +54,15 @@ static void moveTotals(Trace &Run, SiteId FromId, SiteId ToId) {
   To.AtPeak = {Pool.PeakEpoch, Run.bytesAtPeak(ToId) + Run.bytesAtPeak(FromId)};
   To.AtFailure = {Pool.LastFailure.Count,
                   Run.bytesAtFailure(ToId) + Run.bytesAtFailure(FromId)};
-  To.ReadAfterPeak = {Pool.PeakEpoch, Run.bytesReadAfterPeak(ToId) +
-                                          Run.bytesReadAfterPeak(FromId)};
-  From.AtPeak = From.AtFailure = From.ReadAfterPeak = {};
+  From.AtPeak = From.AtFailure = {};
+  To.Traits |= From.Traits;
   To.EscapedScope = std::max(To.EscapedScope, From.EscapedScope);
 
   using format::Site;
   for (uint64_t Site::*Count :
        {&Site::LiveBytes, &Site::LiveBlocks, &Site::Allocations,
         &Site::AllocatedBytes, &Site::EscapedBytes, &Site::EscapedBlocks,
-        &Site::CollectedBytes})
+        &Site::CollectedBytes, &Site::LiveNodes, &Site::MostNodes})
     To.*Count += std::exchange(From.*Count, 0);
 }
 
@@ -97,6 +96,8 @@ void trace::mergeSites(Trace &Run, Symbolizer &Symbols) {
   }
   for (Checkpoint &Each : Run.Checkpoints)
     renumberCheckpoint(Each, FirstOf);
+  for (format::Life &Each : Run.Lives)
+    Each.Site = FirstOf[Each.Site];
   for (format::HolderRecord &Each : Run.Holders)
     Each.Site = FirstOf[Each.Site];
   for (format::FaultRecord &Each : Run.Faults)

@@ -64,6 +64,9 @@ Symbolizer::resolve(const format::FrameRecord &Record) {
     Frame.Function = Run.Strings[Record.Function];
     Frame.File = Run.Strings[Record.File];
     Frame.Line = Record.Position;
+    for (const format::NameRecord &Cell : Run.Cells)
+      if (Cell.Name == Record.File)
+        Frame.File = "In[" + std::to_string(Cell.Number) + ']';
   } else {
     const std::string &Path = Run.Strings[Run.Modules[Record.Module].Path];
     Binary *File = binaryOf(Record.Module);

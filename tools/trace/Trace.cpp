@@ -55,13 +55,6 @@ uint64_t Trace::bytesAtFailure(format::SiteId Id) const {
              : Site.LiveBytes;
 }
 
-uint64_t Trace::bytesReadAfterPeak(format::SiteId Id) const {
-  const format::Site &Site = Sites[Id];
-  return Site.ReadAfterPeak.Epoch == Pools[Site.Pool].PeakEpoch
-             ? std::min(Site.ReadAfterPeak.Bytes, bytesAtPeak(Id))
-             : 0;
-}
-
 std::string Trace::host() const {
   return printable({Id.Host, strnlen(Id.Host, sizeof(Id.Host))});
 }

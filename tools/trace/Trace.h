@@ -51,6 +51,13 @@ struct Trace {
   std::vector<Stack> Stacks = {{}};
   std::vector<format::FaultRecord> Faults;
   std::vector<format::HolderRecord> Holders;
+  std::vector<format::NameRecord> ModuleNames, Cells;
+
+  format::Window Watched = {};
+  /// The latest window. It is empty unless the shim could see uses.
+  std::vector<format::Life> Lives;
+  uint64_t MappedBytes = 0;
+  format::StackId GraphInGradients = 0;
 
   /// The latest events, without a gap. FirstEvent came before them.
   std::vector<format::Event> Events;
@@ -60,6 +67,10 @@ struct Trace {
 
   /// Whether Events holds the whole run, so that it can be replayed.
   bool hasAllEvents() const { return FirstEvent == 0 && !Truncated; }
+  /// Whether Lives holds the whole run, as far as it has come.
+  bool hasAllLives() const {
+    return !Lives.empty() && Watched.Number == 1 && Watched.IsOpen;
+  }
   bool has(format::ProcessFlags Flag) const { return Done.Flags & Flag; }
 
   /// Each site's live bytes before the first of Events.
@@ -67,8 +78,6 @@ struct Trace {
   /// The site's live bytes at its pool's peak, and at its last failure.
   uint64_t bytesAtPeak(format::SiteId Site) const;
   uint64_t bytesAtFailure(format::SiteId Site) const;
-  /// The part of bytesAtPeak() that an operator or a copy read afterwards.
-  uint64_t bytesReadAfterPeak(format::SiteId Site) const;
 
   std::string host() const;
   /// The program and its script, or with HasArguments all that was recorded.

@@ -16,6 +16,7 @@
 #include <optional>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utility>
 
 using namespace tensorlife;
 using namespace tensorlife::format;
@@ -59,6 +60,7 @@ private:
   std::string readPart(const Region &Part, uint64_t From, uint64_t Bytes);
 
   /// Each returns whether its part is sound.
+  bool readLives();
   bool readEvents();
   bool readCheckpoints();
   bool readSites();
@@ -66,6 +68,7 @@ private:
   bool addRecord(RecordKind Kind, std::string_view Payload);
   bool checkPools();
   bool checkSites();
+  bool checkLives();
   bool checkEvents();
   bool checkSiteReferences();
 
@@ -96,13 +99,13 @@ std::optional<Error> Parser::readFirstHeader() {
     return Error{"it is not a tensorlife trace"};
   if (Head.Version > Version)
     return Error{"it has format version " + std::to_string(Head.Version) +
-                 ", and this tensorlife reads version " +
+                 ", and this tensorlife reads up to version " +
                  std::to_string(Version) + "; use a newer tensorlife"};
   if (Bytes.size() < sizeof(Header))
     return Error{"it is cut off inside its header"};
 
   uint64_t End = HeaderBytes;
-  bool Sound = Head.Version == Version &&
+  bool Sound = Head.Version != 0 &&
                Head.IdentityChecksum == checksum(&Head.Id, sizeof(Head.Id)) &&
                Head.Done.Ending <= State::Quit &&
                Head.Id.Events.Bytes >= sizeof(Event);
@@ -129,6 +132,20 @@ std::string Parser::readPart(const Region &Part, uint64_t From,
   std::string Found = Read(Part.Offset + From, Bytes);
   Out.Truncated |= Found.size() < Bytes;
   return Found;
+}
+
+bool Parser::readLives() {
+  const Window Watched = Out.Watched = Head.Watched;
+  if (Watched.Lives.Offset >= MaxBytes || Watched.LifeCount >= Never ||
+      Watched.LifeCount > Watched.Lives.Bytes / sizeof(Life))
+    return false;
+  appendAll(readPart(Watched.Lives, 0, Watched.LifeCount * sizeof(Life)),
+            Out.Lives);
+  // The next window may have begun to overwrite this one.
+  refreshHeader();
+  if (Head.Watched.Number != Watched.Number || !Out.has(SeesUses))
+    Out.Lives.clear();
+  return true;
 }
 
 bool Parser::readEvents() {
@@ -187,6 +204,9 @@ bool Parser::readSites() {
     return false;
   appendAll(readPart(Out.Id.Sites, 0, Head.Done.SiteCount * sizeof(Site)),
             Out.Sites);
+  if (Head.Version == 1)
+    for (Site &Each : Out.Sites)
+      Each.LiveNodes = Each.MostNodes = 0;
   return true;
 }
 
@@ -220,6 +240,12 @@ bool Parser::addRecord(RecordKind Kind, std::string_view Payload) {
   }
   case RecordKind::Holder: {
     HolderRecord &New = Out.Holders.emplace_back();
+    return take(Payload, New) && isString(New.Name) && New.How <= Hold::Nodes;
+  }
+  case RecordKind::ModuleName:
+  case RecordKind::Cell: {
+    NameRecord &New =
+        (Kind == RecordKind::Cell ? Out.Cells : Out.ModuleNames).emplace_back();
     return take(Payload, New) && isString(New.Name);
   }
   }
@@ -252,7 +278,10 @@ bool Parser::resolve(uint32_t &Id, size_t Count) const {
 }
 
 bool Parser::checkPools() {
+  Out.MappedBytes = Head.MappedBytes;
+  Out.GraphInGradients = Head.GraphInGradients;
   if (Head.Done.PoolCount > MaxPools ||
+      !resolve(Out.GraphInGradients, Out.Stacks.size()) ||
       !resolve(Out.Done.CommandLine, Out.Strings.size()))
     return false;
   Out.Pools.assign(Head.Pools, Head.Pools + Head.Done.PoolCount);
@@ -284,6 +313,24 @@ bool Parser::checkSites() {
   for (size_t Id = 0; Id < Out.Pools.size() && !isPartial(); ++Id)
     if (PoolBytes[Id] != Out.Pools[Id].LiveBytes)
       return false;
+  return true;
+}
+
+bool Parser::checkLives() {
+  if (Out.Truncated)
+    Out.Lives.clear();
+  Tick Next = 0;
+  uint32_t Backwards = 0;
+  for (Life &Each : Out.Lives) {
+    ++Next;
+    if (Each.Site >= Out.Sites.size() || !Each.Bytes ||
+        Each.Bytes > Each.PoolBytes || Each.PoolBytes >= MaxBytes ||
+        Each.Backwards < std::exchange(Backwards, Each.Backwards) ||
+        std::min({Each.LastUse, Each.LastWholeUse, Each.End}) < Next ||
+        !resolve(Each.UseStack, Out.Stacks.size()) ||
+        !resolve(Each.FreeStack, Out.Stacks.size()))
+      return false;
+  }
   return true;
 }
 
@@ -343,12 +390,14 @@ Result<Trace> Parser::parse() {
     bool (Parser::*Run)();
     const char *Part;
   } Stages[] = {
+      {&Parser::readLives, "list of lives"},
       {&Parser::readEvents, "list of events"},
       {&Parser::readCheckpoints, "list of checkpoints"},
       {&Parser::readSites, "table of sites"},
       {&Parser::readCatalog, "catalog of stacks"},
       {&Parser::checkPools, "header"},
       {&Parser::checkSites, "table of sites"},
+      {&Parser::checkLives, "list of lives"},
       {&Parser::checkEvents, "list of events"},
       {&Parser::checkSiteReferences, "list of checkpoints or catalog"}};
   for (const auto &Stage : Stages)

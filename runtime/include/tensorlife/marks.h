@@ -29,6 +29,7 @@ enum tensorlife_mark_kind {
   TENSORLIFE_MARK_KEEP = 4,
   TENSORLIFE_MARK_KEEP_BEGIN = 5,
   TENSORLIFE_MARK_KEEP_END = 6,
+  // The shim ignores these three, since it sees operators by itself.
   TENSORLIFE_MARK_OPERATOR_BEGIN = 7,
   TENSORLIFE_MARK_OPERATOR_END = 8,
   TENSORLIFE_MARK_READ = 9

@@ -45,8 +45,9 @@ struct RandomRun {
     for (size_t Event = 0; Event < EventCount; ++Event) {
       History.push_back(Live);
       if (Random() % 64 >= Blocks.size()) {
-        shim::Block New = {1 + Random() % 100'000,         0, 0,
-                           uint32_t(Random() % SiteCount), 0, false};
+        shim::Block New;
+        New.Bytes = 1 + Random() % 100'000;
+        New.Site = Random() % SiteCount;
         Totals.add(Event + 1, New, 0);
         Blocks.emplace_back(Event + 1, New);
         Live[New.Site] += New.Bytes;
@@ -82,7 +83,8 @@ struct RandomRun {
 } // namespace
 
 TEST(Reader, AgreesWithTheModelAtAnyLength) {
-  constexpr size_t Slots = format::MinTraceBytes / 2 / sizeof(format::Event);
+  constexpr size_t Slots =
+      format::MinTraceBytes / 8 * 3 / sizeof(format::Event);
   unsigned Seed = 0;
   for (size_t Events :
        {size_t(1), size_t(300), Slots, Slots + 1, 2 * Slots, 40 * Slots + 7}) {

@@ -13,7 +13,8 @@
 #define TENSORLIFE_TOOLS_TRACE_FINDINGS_FINDERS_H
 
 #include "tools/trace/findings/Finding.h"
-#include "tools/trace/findings/Steps.h"
+#include "tools/trace/findings/Roles.h"
+#include "tools/trace/findings/Usage.h"
 
 namespace tensorlife::trace {
 
@@ -21,6 +22,8 @@ struct FinderContext {
   const Trace &Run;
   Symbolizer &Symbols;
   Steps &Loops;
+  const Usage &Uses;
+  Roles &Purposes;
   const FindingOptions &Options;
   std::vector<Finding> &Findings;
 
@@ -41,17 +44,20 @@ struct FinderContext {
   }
 };
 
-/// Lines whose live bytes rise step after step.
-void findGrowth(const FinderContext &Context);
+/// Memory that is held after its last use or grows, by its causes.
+void findWaste(const FinderContext &Context);
+/// Autograd nodes that pile up from step to step.
+void findKeptNodes(const FinderContext &Context);
 
-/// What is wrong at a pool's peak: an overlap, idle memory, or its height.
+/// What is wrong at a pool's peak: an overlap that findWaste() cannot see, or
+/// its height.
 void findOverlaps(const FinderContext &Context);
-void findIdleMemory(const FinderContext &Context);
 void checkLimit(const FinderContext &Context);
 void explainFailures(const FinderContext &Context);
 
 /// Blocks that were freed too late or never.
 void findEscapes(const FinderContext &Context);
+/// Where uses are seen, findWaste() does this.
 void findCycles(const FinderContext &Context);
 void findLeaks(const FinderContext &Context);
 

@@ -28,18 +28,39 @@ enum class FindingKind {
   Leak,
   Escape,
   Cycle,
+  UnusedGraph,
+  SummedLoss,
   Overlap,
   Idle,
 };
 
 /// The names in reports and suppressions, by FindingKind.
 constexpr std::string_view FindingNames[] = {
-    "out-of-memory",  "double-free", "wrong-free", "unknown-free",
-    "use-after-free", "limit",       "growth",     "leak",
-    "escape",         "cycle",       "overlap",    "idle"};
+    "out-of-memory",  "double-free", "wrong-free",   "unknown-free",
+    "use-after-free", "limit",       "growth",       "leak",
+    "escape",         "cycle",       "unused-graph", "summed-loss",
+    "overlap",        "idle"};
 
 inline std::string nameOf(FindingKind Kind) {
   return std::string(FindingNames[static_cast<size_t>(Kind)]);
+}
+
+/// What kind of edit frees the memory.
+enum class Change {
+  Release,
+  Detach,
+  Guard,
+  SplitBackward,
+  Clone,
+  BreakCycle,
+  Reduce
+};
+
+inline std::string nameOf(Change Kind) {
+  constexpr const char *Names[] = {"release",  "detach", "guard",
+                                   "backward", "clone",  "break-cycle",
+                                   "reduce"};
+  return Names[static_cast<size_t>(Kind)];
 }
 
 /// Its texts are printable.
@@ -60,6 +81,14 @@ struct Finding {
   /// For growth only.
   uint64_t BytesPerStep = 0;
   std::string Holder;
+
+  std::optional<Change> Cure;
+  /// The line to edit, if it is known.
+  std::optional<SourceFrame> EditAt;
+  /// What the change takes off the peak alone, and after all other changes.
+  std::optional<uint64_t> SavedBytes, SavedBytesTogether;
+  /// It is worth knowing, and no fault.
+  bool IsNote = false;
 };
 
 struct FindingOptions {

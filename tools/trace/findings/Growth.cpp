@@ -5,15 +5,14 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Finds the lines whose live bytes rise step after step.
+/// Finds the sites whose live bytes rise step after step.
 ///
 /// Each site is sampled once a step in the latest events, and at each
 /// checkpoint in a run that is longer than those.
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/trace/findings/Finders.h"
-#include "tools/trace/findings/Lines.h"
+#include "tools/trace/findings/Growth.h"
 #include "tools/trace/findings/Trend.h"
 
 using namespace tensorlife;
@@ -24,11 +23,6 @@ using format::SiteId;
 constexpr size_t WarmUpSteps = 3;
 
 namespace {
-
-struct SiteGrowth {
-  uint64_t Bytes, Steps, Nanos;
-  double BytesPerStep;
-};
 
 /// A site's state at some of the ticks of its loop.
 struct Samples {
@@ -43,7 +37,7 @@ public:
   explicit GrowthFinder(const FinderContext &Context)
       : FinderContext(Context) {}
 
-  void run();
+  std::vector<SiteGrowth> run();
 
 private:
   std::optional<SiteGrowth> inEvents(SiteId Site);
@@ -57,7 +51,6 @@ private:
                  const std::set<SiteId> &Body) const;
   bool isSetUp(SiteId Site, const std::set<SiteId> &Body);
   bool feedsBackward(SiteId Site) const;
-  void nameHolder(Finding &Growth) const;
 };
 
 } // namespace
@@ -203,8 +196,10 @@ std::optional<SiteGrowth> GrowthFinder::inEvents(SiteId Site) {
 
   // One block that is replaced by ever larger ones grows too, but batches of
   // varying size must not look so.
-  if (Taken.Blocks[Found->Last] - Taken.Blocks[Found->First] + 1 <
-          int64_t(MinSteps) &&
+  Growth.IsOneBlock =
+      Taken.Blocks[Found->Last] - Taken.Blocks[Found->First] + 1 <
+      int64_t(MinSteps);
+  if (Growth.IsOneBlock &&
       (Growth.BytesPerStep <= format::ScalarBytes ||
        !std::is_sorted(Taken.Bytes.data(),
                        Taken.Bytes.data() + Taken.Bytes.size())))
@@ -255,26 +250,11 @@ GrowthFinder::inCheckpoints(SiteId Site,
     StepCount = std::max<uint64_t>(Bytes / std::max<uint64_t>(PerStep, 1), 1);
   }
   return SiteGrowth{Bytes, StepCount, Top.Nanos,
-                    double(Bytes) / double(StepCount)};
+                    double(Bytes) / double(StepCount),
+                    Recent && Recent->IsOneBlock};
 }
 
-void GrowthFinder::nameHolder(Finding &Growth) const {
-  std::set<SiteId> Sites(Growth.Sites.begin(), Growth.Sites.end());
-  const format::HolderRecord *Largest = nullptr;
-  for (const format::HolderRecord &Each : Run.Holders)
-    if (Sites.count(Each.Site) && (!Largest || Each.Bytes > Largest->Bytes))
-      Largest = &Each;
-  if (!Largest)
-    return;
-  Growth.Holder = printable(Run.Strings[Largest->Name]);
-  Growth.Notes.push_back(
-      "held by " + Growth.Holder +
-      (Largest->ThroughGraph
-           ? ", through its autograd graph; store .detach() or .item() instead"
-           : ""));
-}
-
-void GrowthFinder::run() {
+std::vector<SiteGrowth> GrowthFinder::run() {
   std::vector<SiteGrowth> Growths(Run.Sites.size());
   for (SiteId Id = 0; Id < Run.Sites.size(); ++Id) {
     const format::Site &Site = Run.Sites[Id];
@@ -289,29 +269,9 @@ void GrowthFinder::run() {
         Run.hasAllEvents() ? std::nullopt : inCheckpoints(Id, Recent);
     Growths[Id] = Overall.value_or(Recent.value_or(SiteGrowth()));
   }
-
-  for (LineTotal &Line : totalsByLine(
-           Run, Symbols, [&](SiteId Id) { return Growths[Id].Bytes; })) {
-    if (Line.Bytes < Options.MinBytes)
-      break;
-    double Rate = 0;
-    for (SiteId Id : Line.Sites)
-      Rate += Growths[Id].BytesPerStep;
-    auto PerStep = static_cast<uint64_t>(Rate);
-    const SiteGrowth &Largest = Growths[Line.Sites.front()];
-    Finding &New =
-        add(FindingKind::Growth, Line.Stack, Line.Pool, Line.Bytes,
-            "memory allocated here grows by " + formatBytes(PerStep) +
-                " a step on " + Run.poolName(Line.Pool) + " (" +
-                formatBytes(Line.Bytes) + " in " +
-                formatCount(Largest.Steps, "step") + ")");
-    New.BytesPerStep = PerStep;
-    New.Nanos = Largest.Nanos;
-    New.Sites = std::move(Line.Sites);
-    nameHolder(New);
-  }
+  return Growths;
 }
 
-void trace::findGrowth(const FinderContext &Context) {
-  GrowthFinder(Context).run();
+std::vector<SiteGrowth> trace::measureGrowth(const FinderContext &Context) {
+  return GrowthFinder(Context).run();
 }

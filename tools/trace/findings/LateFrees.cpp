@@ -73,6 +73,8 @@ void trace::findEscapes(const FinderContext &Context) {
 
 void trace::findCycles(const FinderContext &Context) {
   const Trace &Run = Context.Run;
+  if (!Run.Lives.empty())
+    return;
   auto Collected = [&](SiteId Site) {
     return Context.isKept(Site) ? 0 : Run.Sites[Site].CollectedBytes;
   };

@@ -81,16 +81,23 @@ Process::Process(Trace Read, BinaryCache &Binaries,
     : Run(std::move(Read)), Symbols(Run, Binaries), Gaps(findGaps(Run)) {
   mergeSites(Run, Symbols);
   Steps Loops(Run, Symbols);
+  Usage Uses(Run, Symbols);
+  Roles Purposes(Run, Symbols);
+  for (unsigned Pool = 0; Pool < Run.Pools.size(); ++Pool)
+    Summaries.push_back(summarizePool(Run, Uses, Purposes, Pool));
+
   std::vector<Finding> All;
   for (auto *Find :
-       {explainFailures, describeFaults, checkLimit, findGrowth, findLeaks,
-        findEscapes, findCycles, findOverlaps, findIdleMemory})
-    Find({Run, Symbols, Loops, Options, All});
+       {explainFailures, describeFaults, checkLimit, findWaste, findKeptNodes,
+        findLeaks, findEscapes, findCycles, findOverlaps})
+    Find({Run, Symbols, Loops, Uses, Purposes, Options, All});
   for (Finding &Found : All) {
     // The limit is about the whole run, whichever line holds the most.
     if (Found.Kind != FindingKind::Limit &&
         Known.hides(Found, Symbols.frames(Found.Stack)))
-      ++SuppressedCount;
+      SuppressedCount += !Found.IsNote;
+    else if (Found.IsNote)
+      Notes.push_back(std::move(Found));
     else if (Found.LacksLines)
       Gaps.push_back("there may be an " + nameOf(Found.Kind) + " at " +
                      Symbols.line(Found.Stack).location() +
@@ -137,10 +144,22 @@ void Report::add(Trace Run, const FindingOptions &Options,
 }
 
 std::vector<FindingGroup> Report::groups() const {
-  std::map<std::pair<FindingKind, std::string>, FindingGroup> ByLine;
+  return group(&Process::Findings);
+}
+
+std::vector<FindingGroup> Report::noteGroups() const {
+  return group(&Process::Notes);
+}
+
+std::vector<FindingGroup>
+Report::group(std::vector<Finding> Process::*List) const {
+  std::map<std::tuple<FindingKind, std::string, std::optional<Change>>,
+           FindingGroup>
+      ByLine;
   for (const std::unique_ptr<Process> &Each : Processes)
-    for (const Finding &Found : Each->Findings)
-      ByLine[{Found.Kind, Each->Symbols.line(Found.Stack).location()}]
+    for (const Finding &Found : *Each.*List)
+      ByLine[{Found.Kind, Each->Symbols.line(Found.Stack).location(),
+              Found.Cure}]
           .emplace_back(Each.get(), &Found);
 
   std::vector<FindingGroup> Groups;
@@ -149,7 +168,10 @@ std::vector<FindingGroup> Report::groups() const {
     Groups.push_back(std::move(Group));
   }
   sortBy(Groups, [](const FindingGroup &Group) {
-    return std::pair(Group.front().second->Kind, ~Group.front().second->Bytes);
+    // After the faults come the changes that take the most off the peak.
+    const Finding &First = *Group.front().second;
+    return std::tuple(std::min(First.Kind, FindingKind::Growth),
+                      ~First.SavedBytes.value_or(0), First.Kind, ~First.Bytes);
   });
   return Groups;
 }
@@ -173,6 +195,11 @@ std::set<std::string> Report::warnings() const {
     Warnings.merge(describeProbes(Each->Run, Each->Symbols));
     Warnings.insert(Each->Symbols.warnings().begin(),
                     Each->Symbols.warnings().end());
+    if (Each->Run.has(format::UnknownLayout) ||
+        (Each->Run.Watched.Number && Each->Run.Done.BackwardSteps &&
+         !Each->Run.has(format::SeesUses)))
+      Warnings.insert("this libtorch does not show which tensors its operators "
+                      "use, so there is no floor, and only growth is judged");
     if (Each->Run.has(format::UnknownPython))
       Warnings.insert(
           "this build of Python is not supported, so no Python line is named");

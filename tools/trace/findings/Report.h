@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_TOOLS_TRACE_FINDINGS_REPORT_H
 #define TENSORLIFE_TOOLS_TRACE_FINDINGS_REPORT_H
 
-#include "tools/trace/findings/Steps.h"
+#include "tools/trace/findings/PoolSummary.h"
 #include "tools/trace/findings/Suppressions.h"
 
 namespace tensorlife::trace {
@@ -36,6 +36,10 @@ struct Process {
   Trace Run;
   mutable Symbolizer Symbols;
   std::vector<Finding> Findings;
+  /// What is worth knowing, and no fault.
+  std::vector<Finding> Notes;
+  /// By pool.
+  std::vector<PoolSummary> Summaries;
   size_t SuppressedCount = 0;
   /// What the trace misses. With any of these, the process is not clean.
   std::vector<std::string> Gaps;
@@ -69,6 +73,8 @@ public:
   }
   /// The gravest comes first, and so does the largest finding in each group.
   std::vector<FindingGroup> groups() const;
+  /// The same for the notes.
+  std::vector<FindingGroup> noteGroups() const;
   /// What went unobserved.
   std::vector<std::string> gaps() const;
   /// What makes the report less exact.
@@ -79,6 +85,8 @@ public:
   std::string summary() const;
 
 private:
+  std::vector<FindingGroup> group(std::vector<Finding> Process::*List) const;
+
   BinaryCache Binaries;
   std::vector<std::unique_ptr<Process>> Processes;
   std::vector<std::string> OwnGaps;

@@ -36,6 +36,21 @@ static bool callsModel(const SourceFrame &Frame) {
          endsWith(Frame.Function, "::forward");
 }
 
+bool trace::isInModel(const SourceStack &Stack) {
+  return anyOf(Stack, [](auto *Frame) { return callsModel(*Frame); });
+}
+
+const SourceFrame &trace::callerOfModel(Symbolizer &Symbols,
+                                        format::StackId Stack) {
+  const SourceStack &Frames = Symbols.frames(Stack);
+  const SourceFrame *Caller = nullptr;
+  for (auto Frame = Frames.rbegin();
+       Frame != Frames.rend() && !callsModel(**Frame); ++Frame)
+    if ((*Frame)->IsUser && !(*Frame)->File.empty())
+      Caller = *Frame;
+  return Caller ? *Caller : Symbols.line(Stack);
+}
+
 void Steps::findModelCalls() {
   ModelCallOf.resize(Run.Sites.size());
   for (SiteId Site = 0; Site < Run.Sites.size(); ++Site) {

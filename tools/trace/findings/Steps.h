@@ -27,6 +27,11 @@ inline size_t countBefore(const EventList &Events, size_t Limit) {
 /// Fewer steps than this show no trend.
 constexpr size_t MinSteps = 5;
 
+/// The user's innermost frame outside the outermost call of a model, or else
+/// the stack's own line.
+const SourceFrame &callerOfModel(Symbolizer &Symbols, format::StackId Stack);
+bool isInModel(const SourceStack &Stack);
+
 enum class StepKind { Marked, Backward, Inferred };
 
 struct Loop {

@@ -44,7 +44,7 @@ static size_t countRises(const std::vector<uint64_t> &Series, uint64_t Bottom,
   return Count;
 }
 
-std::optional<Rise> trace::findRise(const std::vector<uint64_t> &Series) {
+std::optional<Rise> trace::findAnyRise(const std::vector<uint64_t> &Series) {
   Rise Found = {0, 0, 0};
   for (size_t I = 0; I < Series.size(); ++I)
     if (Series[I] > Series[Found.Last])
@@ -55,9 +55,6 @@ std::optional<Rise> trace::findRise(const std::vector<uint64_t> &Series) {
   if (Found.length() + 1 < MinSteps ||
       !isSteady(&Series[Found.First], Found.length() + 1))
     return std::nullopt;
-  if (Found.length() < LongRise &&
-      countRises(Series, Series[Found.First], Series[Found.Last]) >= ManyRises)
-    return std::nullopt;
 
   for (size_t High = Found.First, I = High + 1; I <= Found.Last; ++I) {
     if (Series[I] > Series[High]) {
@@ -65,5 +62,14 @@ std::optional<Rise> trace::findRise(const std::vector<uint64_t> &Series) {
       High = I;
     }
   }
+  return Found;
+}
+
+std::optional<Rise> trace::findRise(const std::vector<uint64_t> &Series) {
+  std::optional<Rise> Found = findAnyRise(Series);
+  if (Found && Found->length() < LongRise &&
+      countRises(Series, Series[Found->First], Series[Found->Last]) >=
+          ManyRises)
+    return std::nullopt;
   return Found;
 }

@@ -33,6 +33,8 @@ struct Rise {
 
 /// Finds the rise that leads to the series' maximum, if it is steady.
 std::optional<Rise> findRise(const std::vector<uint64_t> &Series);
+/// The same, but also if it is short and comes again and again.
+std::optional<Rise> findAnyRise(const std::vector<uint64_t> &Series);
 
 } // namespace tensorlife::trace
 

@@ -30,6 +30,10 @@ static Json orNull(const std::string &Text) {
   return Text.empty() ? Json() : Json(Text);
 }
 
+static Json orNull(std::optional<uint64_t> Number) {
+  return Number ? Json(*Number) : Json();
+}
+
 static Json toJson(const SourceFrame &Frame) {
   return {{"file", orNull(Frame.File)},
           {"line", Frame.File.empty() ? Json() : Json(Frame.Line)},
@@ -50,11 +54,14 @@ static Json toJson(const Finding &Found, const Process &Owner) {
       {"bytes", Found.Bytes},
       {"message", Found.Message},
       {"notes", Found.Notes},
-      {"stack", Stack}};
-  if (Found.Kind == FindingKind::Growth) {
+      {"stack", Stack},
+      {"holder", orNull(Found.Holder)},
+      {"change", Found.Cure ? Json(nameOf(*Found.Cure)) : Json()},
+      {"edit", Found.EditAt ? toJson(*Found.EditAt) : Json()},
+      {"saved_bytes", orNull(Found.SavedBytes)},
+      {"saved_together_bytes", orNull(Found.SavedBytesTogether)}};
+  if (Found.Kind == FindingKind::Growth)
     Value["bytes_per_step"] = Found.BytesPerStep;
-    Value["holder"] = orNull(Found.Holder);
-  }
   return Value;
 }
 
@@ -63,20 +70,36 @@ static Json poolToJson(const Process &Owner, unsigned Pool) {
   for (const LineTotal &Line : linesAtPeak(Owner.Run, Owner.Symbols, Pool))
     Lines.push_back({{"location", toJson(Owner.Symbols.line(Line.Stack))},
                      {"bytes", Line.Bytes}});
+  const PoolSummary &Summary = Owner.Summaries[Pool];
+  Json Parts, Modules = Json::array();
+  for (size_t Part = 0; Part < Summary.Parts.size(); ++Part) {
+    std::string Name(RoleNames[Part]);
+    std::replace(Name.begin(), Name.end(), ' ', '_');
+    Parts[Name] = Summary.Parts[Part];
+  }
+  for (const PoolSummary::ModuleShare &Each : Summary.Modules)
+    Modules.push_back({{"module", Each.Name}, {"bytes", Each.Bytes}});
   return {{"device", Owner.Run.poolName(Pool)},
           {"peak_bytes", Owner.Run.Pools[Pool].PeakBytes},
           {"live_bytes", Owner.Run.Pools[Pool].LiveBytes},
+          {"watched_peak_bytes",
+           Summary.Floor ? Json(Summary.WatchedPeak) : Json()},
+          {"floor_bytes", orNull(Summary.Floor)},
+          {"parts_at_peak", Parts},
+          {"modules_at_peak", Modules},
           {"lines_at_peak", Lines}};
 }
 
 static Json toJson(const Process &Owner) {
   const Trace &Run = Owner.Run;
-  Json Devices = Json::array(), Findings = Json::array(),
+  Json Devices = Json::array(), Findings = Json::array(), Notes = Json::array(),
        Pauses = Json::array(), Collector;
   for (unsigned Pool = 0; Pool < Run.Pools.size(); ++Pool)
     Devices.push_back(poolToJson(Owner, Pool));
   for (const Finding &Found : Owner.Findings)
     Findings.push_back(toJson(Found, Owner));
+  for (const Finding &Found : Owner.Notes)
+    Notes.push_back(toJson(Found, Owner));
   if (Run.has(format::WatchesCollector) || Run.Done.Collections) {
     for (const Step &Each : Owner.LatestSteps)
       Pauses.push_back(Each.CollectorNanos);
@@ -98,7 +121,9 @@ static Json toJson(const Process &Owner) {
       {"steps_from", Owner.StepsFrom ? Json(nameOf(*Owner.StepsFrom)) : Json()},
       {"collector", Collector},
       {"devices", Devices},
-      {"findings", Findings}};
+      {"mapped_bytes", Run.MappedBytes},
+      {"findings", Findings},
+      {"notes", Notes}};
 }
 
 void trace::writeJson(const Report &Whole, std::ostream &Out) {

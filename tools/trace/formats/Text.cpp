@@ -31,15 +31,28 @@ static void writeTable(const std::vector<std::vector<std::string>> &Rows,
   Out << '\n';
 }
 
-void trace::writeText(const Report &Whole, std::ostream &Out) {
-  for (const FindingGroup &Group : Whole.groups()) {
+static void writeGroups(const std::vector<FindingGroup> &Groups,
+                        const Report &Whole, std::ostream &Out) {
+  for (const FindingGroup &Group : Groups) {
     auto [Owner, Found] = Group.front();
     Out << Owner->Symbols.line(Found->Stack).location() << ": "
-        << nameOf(Found->Kind) << ": " << Found->Message << '\n';
-    for (const std::string &Detail : detailsOf(Group, Whole))
+        << (Found->IsNote ? "note" : nameOf(Found->Kind)) << ": "
+        << Found->Message << '\n';
+    for (const std::string &Detail :
+         Found->IsNote ? Found->Notes : detailsOf(Group, Whole))
       Out << "    " << Detail << '\n';
     Out << '\n';
   }
+}
+
+void trace::writeText(const Report &Whole, std::ostream &Out) {
+  for (const std::vector<std::string> &Lines : headlines(Whole)) {
+    for (const std::string &Line : Lines)
+      Out << (&Line == Lines.data() ? "tensorlife: " : "    ") << Line << '\n';
+    Out << '\n';
+  }
+  writeGroups(Whole.groups(), Whole, Out);
+  writeGroups(Whole.noteGroups(), Whole, Out);
   if (std::vector<std::vector<std::string>> Rows = processTable(Whole);
       Rows.size() > 1)
     writeTable(Rows, Out);

@@ -15,7 +15,7 @@
 using namespace tensorlife;
 using namespace tensorlife::trace;
 
-constexpr size_t MaxCallers = 6, MaxListedProcesses = 8;
+constexpr size_t MaxCallers = 6, MaxListedProcesses = 8, MaxListedModules = 4;
 
 static bool isRank(const Process &Each) {
   return Each.Run.Id.Rank >= 0 && !Each.Run.Id.ForkedFrom;
@@ -31,6 +31,19 @@ static std::string listProcesses(const std::vector<const Process *> &Listed) {
   return Text;
 }
 
+/// The innermost line of an installed package that \p Line calls, or null.
+static const SourceFrame *packageFrame(const SourceStack &Stack,
+                                       const SourceFrame &Line) {
+  for (const SourceFrame *Frame : Stack) {
+    if (Frame == &Line)
+      break;
+    if (contains(Frame->File, "-packages/") &&
+        !contains(Frame->File, "-packages/torch/"))
+      return Frame;
+  }
+  return nullptr;
+}
+
 std::vector<std::string> trace::detailsOf(const FindingGroup &Group,
                                           const Report &Whole) {
   auto [Owner, Found] = Group.front();
@@ -41,6 +54,9 @@ std::vector<std::string> trace::detailsOf(const FindingGroup &Group,
     Details.push_back(
         "in " + printable(Line.Function) +
         (Operator.empty() ? "" : ", by the operator " + printable(Operator)));
+  if (const SourceFrame *Inner =
+          packageFrame(Owner->Symbols.frames(Found->Stack), Line))
+    Details.push_back("inside " + describeFrame(*Inner));
   bool IsCaller = false;
   for (const SourceFrame *Frame : Owner->Symbols.frames(Found->Stack)) {
     if (IsCaller && Frame->IsUser && Details.size() <= MaxCallers)
@@ -63,6 +79,57 @@ std::vector<std::string> trace::detailsOf(const FindingGroup &Group,
         (Spared.empty() ? "" : ", but not in " + listProcesses(Spared)));
   }
   return Details;
+}
+
+static std::vector<std::string> headlineOf(const Process &Owner, unsigned Pool,
+                                           bool NamesProcess) {
+  const Trace &Run = Owner.Run;
+  const PoolSummary &Summary = Owner.Summaries[Pool];
+  std::string First = "the peak on " + Run.poolName(Pool) + " is " +
+                      formatBytes(Run.Pools[Pool].PeakBytes) +
+                      (NamesProcess ? " in " + Owner.label() : "");
+  if (Summary.Floor)
+    First += (Run.hasAllLives() ? ", and the floor is "
+                                : "; the watched steps reach " +
+                                      formatBytes(Summary.WatchedPeak) +
+                                      ", and their floor is ") +
+             formatBytes(*Summary.Floor);
+  std::vector<std::string> Lines = {First};
+  if (Summary.Parts[size_t(Role::Other)] < Run.Pools[Pool].PeakBytes)
+    Lines.push_back(describeSplit(Summary.Parts));
+
+  std::string Modules;
+  for (size_t I = 0; I < std::min(Summary.Modules.size(), MaxListedModules);
+       ++I)
+    Modules += (I ? ", " : "by module: ") + Summary.Modules[I].Name + ' ' +
+               formatBytes(Summary.Modules[I].Bytes);
+  if (!Modules.empty())
+    Lines.push_back(Modules);
+  if (Run.MappedBytes && Run.Pools[Pool].Kind == format::Memory::Cpu)
+    Lines.push_back("this leaves out " + formatBytes(Run.MappedBytes) +
+                    " that is mapped from files, as weights may be");
+  return Lines;
+}
+
+std::vector<std::vector<std::string>> trace::headlines(const Report &Whole) {
+  std::map<std::string, std::pair<const Process *, unsigned>> Highest;
+  auto PeakOf = [](const auto &Entry) {
+    return Entry.first ? Entry.first->Run.Pools[Entry.second].PeakBytes : 0;
+  };
+  for (const std::unique_ptr<Process> &Each : Whole.processes()) {
+    for (unsigned Pool = 0; Pool < Each->Run.Pools.size(); ++Pool) {
+      auto &Entry = Highest[Each->Run.poolName(Pool)];
+      if (Each->Run.Pools[Pool].PeakBytes > PeakOf(Entry) &&
+          !isQuietWorker(*Each, Whole))
+        Entry = {Each.get(), Pool};
+    }
+  }
+  std::vector<std::vector<std::string>> All;
+  for (const auto &[Name, Entry] : Highest)
+    if (Entry.first)
+      All.push_back(
+          headlineOf(*Entry.first, Entry.second, Whole.processes().size() > 1));
+  return All;
 }
 
 bool trace::isQuietWorker(const Process &Each, const Report &Whole) {

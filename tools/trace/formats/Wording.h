@@ -20,6 +20,10 @@ namespace tensorlife::trace {
 std::vector<std::string> detailsOf(const FindingGroup &Group,
                                    const Report &Whole);
 
+/// The answer that a report leads with: for each device, the highest peak of
+/// any process, its floor and its parts. All but each first line are details.
+std::vector<std::vector<std::string>> headlines(const Report &Whole);
+
 /// A heading and a row for each process and device, which sets ranks side by
 /// side. Forked workers without findings share a row.
 std::vector<std::vector<std::string>> processTable(const Report &Whole);

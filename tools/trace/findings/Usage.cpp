@@ -1,0 +1,129 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Adds the uses that may have gone unseen to those that were seen.
+///
+//===----------------------------------------------------------------------===//
+
+#include "tools/trace/findings/Usage.h"
+
+using namespace tensorlife;
+using namespace tensorlife::trace;
+
+/// Whether a free came from the end of an autograd node.
+static bool endsNode(const SourceStack &Free) {
+  return anyOf(Free, [](const SourceFrame *Frame) {
+    std::string_view Name = Frame->Function;
+    return startsWith(Name, "torch::autograd::") &&
+           (contains(Name, "Backward") || contains(Name, "Node") ||
+            contains(Name, "SavedVariable"));
+  });
+}
+
+Usage::Usage(const Trace &Run, Symbolizer &Symbols)
+    : Run(Run), BySite(Run.Sites.size()) {
+  std::vector<Tick> BlindTicks;
+  std::map<format::StackId, bool> EndsNode = {{0, true}};
+  for (Tick Life = 0; Life < size(); ++Life) {
+    const format::Life &Its = Run.Lives[Life];
+    BySite[Its.Site].push_back(Life);
+    if (Its.Flags & format::Blind)
+      BlindTicks.push_back(Life);
+    bool InGraph = Its.Flags & format::InGraph;
+    if (InGraph && !EndsNode.count(Its.FreeStack))
+      EndsNode[Its.FreeStack] = endsNode(Symbols.frames(Its.FreeStack));
+    HeldByGraph.push_back(InGraph && EndsNode[Its.FreeStack]);
+  }
+
+  for (Tick Life = 0; Life < size(); ++Life) {
+    Tick End = endOf(Life);
+    if (isOffLimits(Life) || isDoubtful(Life)) {
+      Needed.push_back(End);
+      continue;
+    }
+    // Compiled code is not given what only an earlier step's graph holds.
+    if (isHeldByGraph(Life))
+      End = std::min(End, afterBackward(Life));
+    size_t Blind = countLeading(BlindTicks, [&](Tick At) { return At < End; });
+    Needed.push_back(
+        std::max(usedUntil(Life), Blind ? BlindTicks[Blind - 1] + 1 : 0));
+  }
+}
+
+Tick Usage::successorOf(Tick Life) const {
+  const std::vector<Tick> &All = livesOf(Run.Lives[Life].Site);
+  size_t Next = countLeading(All, [&](Tick Other) { return Other <= Life; });
+  return Next < All.size() ? All[Next] : size();
+}
+
+Tick Usage::afterBackward(Tick Now) const {
+  return countLeading(Run.Lives, [&](const format::Life &Each) {
+    return Each.Backwards <= Run.Lives[Now].Backwards;
+  });
+}
+
+bool Usage::isOffLimits(Tick Life) const {
+  const format::Site &Site = Run.Sites[Run.Lives[Life].Site];
+  // Kernels read the CUDA runtime's blocks unseen.
+  return (Run.Lives[Life].Flags & format::Exposed) ||
+         (Site.Flags & format::Kept) || Site.From != format::Source::Tensor;
+}
+
+bool Usage::isInherited(Tick Life) const {
+  return (Run.Lives[Life].Flags & format::Earlier) && Run.Watched.Number > 1;
+}
+
+bool Usage::isDoubtful(Tick Life) const {
+  const format::Life &Its = Run.Lives[Life];
+  bool GoesOnUnseen =
+      !Run.Watched.IsOpen || Run.Done.Ending == format::State::Open;
+  // Its address may have been handed out before the window.
+  return (Its.Flags & format::Doubtful) ||
+         (Its.End == format::Never && GoesOnUnseen) ||
+         (isInherited(Life) && !isHeldByGraph(Life));
+}
+
+std::vector<Release> Usage::releaseAll(unsigned Pool) const {
+  std::vector<Release> All;
+  for (Tick Life = 0; Life < size(); ++Life)
+    if (poolOf(Life) == Pool && neededUntil(Life) < endOf(Life))
+      All.push_back({Life, neededUntil(Life)});
+  return All;
+}
+
+Curve::Curve(const Usage &Uses, unsigned Pool) : Bytes(Uses.size()) {
+  for (Tick Now = 0; Now < Uses.size(); ++Now)
+    if (Uses.poolOf(Now) == Pool)
+      Bytes[Now] = Uses[Now].PoolBytes;
+}
+
+Curve::Curve(const Usage &Uses, const std::vector<Release> &Releases)
+    : Bytes(Uses.size() + 1) {
+  for (auto [Life, At] : Releases) {
+    Bytes[At] += Uses[Life].Bytes;
+    Bytes[Uses.endOf(Life)] -= Uses[Life].Bytes;
+  }
+  Bytes.pop_back();
+  for (size_t Now = 1; Now < Bytes.size(); ++Now)
+    Bytes[Now] += Bytes[Now - 1];
+}
+
+Curve &Curve::operator+=(const Curve &Other) {
+  for (size_t Now = 0; Now < Bytes.size(); ++Now)
+    Bytes[Now] += Other.Bytes[Now];
+  return *this;
+}
+
+Curve &Curve::operator-=(const Curve &Other) {
+  for (size_t Now = 0; Now < Bytes.size(); ++Now)
+    Bytes[Now] -= Other.Bytes[Now];
+  return *this;
+}
+
+Tick Curve::topTick() const {
+  return Bytes.rend() - std::max_element(Bytes.rbegin(), Bytes.rend()) - 1;
+}
