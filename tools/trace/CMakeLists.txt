@@ -49,15 +49,25 @@ add_library(tensorlife-trace-report STATIC
   compare/ComparisonText.cpp
   compare/Pairing.cpp
   compare/Profile.cpp
+  findings/Advice.cpp
+  findings/Causes.cpp
   findings/Faults.cpp
   findings/Growth.cpp
+  findings/Holders.cpp
+  findings/KeptNodes.cpp
   findings/LateFrees.cpp
   findings/Lines.cpp
   findings/Peaks.cpp
+  findings/PoolSummary.cpp
+  findings/Replacement.cpp
   findings/Report.cpp
+  findings/Roles.cpp
   findings/Steps.cpp
+  findings/SummedLosses.cpp
   findings/Suppressions.cpp
   findings/Trend.cpp
+  findings/Usage.cpp
+  findings/Waste.cpp
   formats/Json.cpp
   formats/LiveView.cpp
   formats/Snapshot.cpp

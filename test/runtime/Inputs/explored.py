@@ -1,4 +1,4 @@
-"""A run whose page the tests explore. It peaks at 17 MiB, and needs 6 of them."""
+"""A run whose page the tests explore. It peaks at 17 MiB, and needs 5 of them."""
 
 import time
 from typing import Any

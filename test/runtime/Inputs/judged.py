@@ -6,6 +6,7 @@ The comments in capitals are what FileCheck expects of pytest's output.
 import os
 import subprocess
 import sys
+import threading
 import unittest
 from pathlib import Path
 from typing import Any
@@ -100,6 +101,46 @@ def test_children() -> None:
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+# RESULT: test_leaves_a_cache PASSED
+def test_leaves_a_cache() -> None:
+    """A later test may read it, so it is not idle."""
+    KEPT.append(torch.ones(8 * MIB))
+    assert torch.ones(MIB).neg().numel()
+
+
+ENTERED, RELEASED = threading.Event(), threading.Event()
+LIBRARY = torch.library.Library("judged", "DEF")
+LIBRARY.define("block(Tensor self) -> ()")
+
+
+def block(tensor: Any) -> None:
+    ENTERED.set()
+    RELEASED.wait()
+
+
+LIBRARY.impl("block", block, "CPU")
+BLOCKED = threading.Thread(
+    target=lambda: torch.ops.judged.block(torch.ones(MIB)), daemon=True
+)
+
+
+# RESULT: test_leaves_an_operator_running PASSED
+def test_leaves_an_operator_running() -> None:
+    BLOCKED.start()
+    assert ENTERED.wait()
+
+
+# The end of that operator is no use of this test's first block.
+# RESULT: test_idle FAILED
+def test_idle() -> None:
+    # TEXT: test_judged.py:[[@LINE+1]]: idle
+    early = torch.ones(4 * MIB)
+    torch.ones(3 * MIB).neg()
+    RELEASED.set()
+    BLOCKED.join()
+    del early
+
+
 # RESULT: test_wrong_keyword ERROR
 @pytest.mark.tensorlife(limt="1MiB")
 def test_wrong_keyword() -> None:
@@ -114,4 +155,4 @@ class Case(unittest.TestCase):
 
 # TEXT: tensorlife: the highest peaks
 # TEXT-NEXT: 12.0 MiB test_judged.py::
-# TEXT: 5 failed, 4 passed, 1 xfailed, {{.*}}1 error
+# TEXT: 6 failed, 6 passed, 1 xfailed, {{.*}}1 error

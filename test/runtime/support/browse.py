@@ -57,6 +57,9 @@ def check_chart(browser: Any) -> None:
             r"live.*\sin step [567],.*explored.py:", text(page, "#tooltip"), re.S
         )
 
+        assert re.search(r"Floor\s5.0 MiB\sNeedless\s12.0 MiB", text(page, "#totals"))
+        assert "needed" in text(page, "#tooltip")
+
         page.mouse.down()
         page.mouse.move(*point_at(page, 0.75))
         page.mouse.up()
@@ -80,6 +83,7 @@ def check_flame(browser: Any) -> None:
         whole = page.locator("#flame").bounding_box()["width"]
         box = page.locator("#flame button", has_text="measure explored.py").first
         assert abs(box.bounding_box()["width"] / whole - 12 / 17) < 0.01
+        assert "of which 12.0 MiB is needless" in box.get_attribute("title")
         box.click()
         assert box.bounding_box()["width"] == whole
         assert "return weight.detach() * 2" in text(page, "#stack .here")

@@ -50,6 +50,10 @@ static void writeDevice(const Comparison::Device &Device, std::ostream &Out) {
   if (Device.After->PeakBytes > Device.Before->PeakBytes)
     Out << ", and " << formatChange(0, Device.AllowedRise) << " is allowed";
   Out << '\n';
+  if (Device.Before->FloorBytes && Device.After->FloorBytes)
+    Out << "    the floor "
+        << describeMove(*Device.Before->FloorBytes, *Device.After->FloorBytes)
+        << '\n';
 
   Table Rows = {{"change", "before", "after", "allocated at"}};
   auto AddRow = [&](uint64_t Before, uint64_t After, const std::string &Name) {

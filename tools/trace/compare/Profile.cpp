@@ -88,6 +88,8 @@ SourceFrame ProfileParser::frame(const Json &Location) {
 void ProfileParser::addDevice(const Json &Device, const std::string &Owner) {
   Profile::Device New;
   New.PeakBytes = bytes(field(Device, "peak_bytes"));
+  if (const Json &Floor = field(Device, "floor_bytes"); !Floor.is_null())
+    New.FloorBytes = bytes(Floor);
   for (const char *Name : {"lines_at_peak", "other_lines"})
     for (const Json &Line : list(Device, Name))
       New.Lines.push_back({frame(field(Line, "location")),

@@ -33,6 +33,7 @@ struct Profile {
 
   struct Device {
     uint64_t PeakBytes = 0;
+    std::optional<uint64_t> FloorBytes;
     std::vector<Line> Lines;
   };
 

@@ -37,12 +37,20 @@ public:
       CounterOf[Sites[I]] = 2 * I;
   }
 
+  /// Of moves at one time, those that are added first come first.
+  void addNeedless(const Usage &Uses);
+  void addLives(const Usage &Uses);
   void addCheckpoints();
   void addEvents();
   /// In the order of time.
   std::vector<Move> take();
 
+  /// The time of the point that a life's allocation has.
+  uint64_t nanosOf(Tick Life) const;
+
 private:
+  uint64_t estimateEvent(uint64_t Nanos) const;
+
   template <typename Measure>
   void addState(uint64_t Event, uint64_t Nanos, Measure BytesOf) {
     for (SiteId Site : Sites)
@@ -58,6 +66,100 @@ private:
 };
 
 } // namespace
+
+/// The shim reads the clock for a life just after it has done so for the event.
+uint64_t MoveList::nanosOf(Tick Life) const {
+  uint64_t Own = Run.Lives[Life].Nanos, Peak = Run.Pools[Pool].PeakNanos;
+  if (size_t Before = countLeading(Run.Events, [&](const format::Event &Each) {
+        return Each.Nanos <= Own;
+      }))
+    return Run.Events[Before - 1].Nanos;
+  return Peak <= Own && (!Life || Peak > Run.Lives[Life - 1].Nanos) ? Peak
+                                                                    : Own;
+}
+
+void MoveList::addNeedless(const Usage &Uses) {
+  struct Change {
+    Tick At;
+    SiteId Site;
+    uint64_t Bytes;
+  };
+  std::vector<Change> Changes;
+  for (auto [Life, At] : Uses.releaseAll(Pool)) {
+    Changes.push_back({At, Uses[Life].Site, Uses[Life].Bytes});
+    Changes.push_back({Uses.endOf(Life), Uses[Life].Site, -Uses[Life].Bytes});
+  }
+  sortBy(Changes, [](const Change &Each) { return Each.At; });
+
+  std::vector<uint64_t> Bytes(Run.Sites.size());
+  for (auto [At, Site, Difference] : Changes) {
+    if (At == Uses.size() && Run.hasAllLives())
+      break;
+    uint64_t Nanos = At < Uses.size() ? nanosOf(At) : nanosOf(At - 1) + 1;
+    Moves.push_back(
+        {0, Nanos, Bytes[Site] += Difference, CounterOf[Site] + 1, false});
+  }
+}
+
+/// For a time before the kept events.
+uint64_t MoveList::estimateEvent(uint64_t Nanos) const {
+  format::Checkpoint Before = {}, After = {};
+  After.Event = Run.FirstEvent;
+  After.Nanos = Run.Events.front().Nanos;
+  for (const format::Checkpoint &Each : Run.Checkpoints) {
+    if (Each.Nanos <= Nanos)
+      Before = Each;
+    else if (Each.Nanos < After.Nanos)
+      After = Each;
+  }
+  double Share =
+      double(Nanos - Before.Nanos) / double(After.Nanos - Before.Nanos);
+  return Before.Event + static_cast<uint64_t>(
+                            Share * double(std::max(After.Event, Before.Event) -
+                                           Before.Event));
+}
+
+/// In a long run, the watched window may lie before the kept events. Its lives
+/// then tell of all but scalars.
+void MoveList::addLives(const Usage &Uses) {
+  Tick Count = Run.Events.empty()
+                   ? 0
+                   : countLeading(Run.Lives, [&](const format::Life &Each) {
+                       return Each.Nanos < Run.Events.front().Nanos;
+                     });
+  if (!Count)
+    return;
+  // The lives are spread evenly over the events of their time.
+  uint64_t First = estimateEvent(Uses[0].Nanos);
+  double EventsPerLife =
+      double(std::max(estimateEvent(Uses[Count - 1].Nanos), First) - First) /
+      Count;
+
+  std::vector<uint64_t> Bytes(Run.Sites.size());
+  std::multimap<Tick, Tick> Ends;
+  bool HasBegun = false;
+  for (Tick Life = 0; Life < Count; ++Life) {
+    if (Uses.poolOf(Life) != Pool)
+      continue;
+    uint64_t Event = First + static_cast<uint64_t>(Life * EventsPerLife),
+             Nanos = nanosOf(Life);
+    for (; !Ends.empty() && Ends.begin()->first <= Life;
+         Ends.erase(Ends.begin())) {
+      const format::Life &Old = Uses[Ends.begin()->second];
+      Moves.push_back({Event, Nanos, Bytes[Old.Site] -= Old.Bytes,
+                       CounterOf[Old.Site], false});
+    }
+    Ends.emplace(Uses.endOf(Life), Life);
+    SiteId Site = Uses[Life].Site;
+    Bytes[Site] += Uses[Life].Bytes;
+    if (Uses.isInherited(Life))
+      continue;
+    if (std::exchange(HasBegun, true))
+      Moves.push_back({Event, Nanos, Bytes[Site], CounterOf[Site], true});
+    else
+      addState(Event, Nanos, [&](SiteId Each) { return Bytes[Each]; });
+  }
+}
 
 /// These and the peak stand in for the events that the trace has lost.
 void MoveList::addCheckpoints() {
@@ -185,6 +287,9 @@ Course trace::courseOf(const Process &Owner, unsigned Pool, size_t MaxPoints) {
       Made.Sites.push_back(Site);
 
   MoveList Gathered(Run, Pool, Made.Sites);
+  Usage Uses(Run, Owner.Symbols);
+  Gathered.addNeedless(Uses);
+  Gathered.addLives(Uses);
   Gathered.addCheckpoints();
   Gathered.addEvents();
   std::vector<Move> Moves = Gathered.take();
@@ -196,10 +301,25 @@ Course trace::courseOf(const Process &Owner, unsigned Pool, size_t MaxPoints) {
     return Made;
   }
 
-  size_t Peak = highestOf(Levels, 0, Levels.size());
+  auto LevelsBefore = [&](uint64_t Nanos) {
+    return countLeading(
+        Levels, [&](const Level &Each) { return Each.End->Nanos < Nanos; });
+  };
+  uint64_t PeakNanos = Run.Pools[Pool].PeakNanos;
+  size_t Peak =
+      highestOf(Levels, std::min(LevelsBefore(PeakNanos), Levels.size() - 1),
+                LevelsBefore(PeakNanos + 1));
   if (Levels.size() > MaxPoints)
     thin(Levels, Peak, MaxPoints);
   pack(Moves, Levels[Peak].End, Made);
   Made.IsThinned = Run.FirstEvent || Made.Points.size() < Levels.size();
+  if (Owner.Summaries[Pool].Floor) {
+    uint64_t Begin = Gathered.nanosOf(0),
+             End = Run.hasAllLives() ? UINT64_MAX
+                                     : Gathered.nanosOf(Uses.size() - 1);
+    size_t First = Made.pointAt(Begin);
+    Made.Watched = {First + (Made.Points[First].Nanos < Begin),
+                    Made.pointAt(End)};
+  }
   return Made;
 }

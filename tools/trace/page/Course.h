@@ -38,6 +38,8 @@ struct Course {
   /// There is at least one.
   std::vector<Point> Points;
   size_t PeakPoint = 0;
+  /// The first and the last point at which needless bytes are known.
+  std::optional<std::pair<size_t, size_t>> Watched;
   /// Whether some allocations have no point.
   bool IsThinned = false;
 };

@@ -20,7 +20,35 @@ using Json = nlohmann::json;
 
 /// A point takes about ten bytes. The views share them.
 constexpr size_t PointsInPage = 400'000, LeastPointsInView = 10'000;
-constexpr size_t MaxSteps = 5000;
+constexpr size_t MaxSteps = 5000, MaxModules = 6;
+
+template <typename T> static Json orNull(const std::optional<T> &Value) {
+  return Value ? Json(*Value) : Json();
+}
+
+/// The ways to divide the peak. Each has a title, and parts with their bytes.
+static Json splitsOf(const PoolSummary &Summary) {
+  using Parts = std::vector<std::pair<std::string_view, uint64_t>>;
+  Parts Roles, Modules;
+  for (size_t I = 0; I < Summary.Parts.size(); ++I)
+    if (Summary.Parts[I])
+      Roles.emplace_back(RoleNames[I], Summary.Parts[I]);
+  for (const PoolSummary::ModuleShare &Each : Summary.Modules) {
+    if (Modules.size() <= MaxModules)
+      Modules.emplace_back(Modules.size() < MaxModules
+                               ? std::string_view(Each.Name)
+                               : "other modules",
+                           0);
+    Modules.back().second += Each.Bytes;
+  }
+
+  Json Splits = Json::array();
+  for (const auto &[Title, Its] :
+       {std::pair("By role", Roles), std::pair("By module", Modules)})
+    if (Its.size() > 1)
+      Splits.push_back({{"title", Title}, {"parts", Its}});
+  return Splits;
+}
 
 /// Where steps end, by their numbers. A long run has only some.
 static Json stepsOf(const Process &Owner) {
@@ -73,7 +101,10 @@ namespace {
 class PageData {
 public:
   explicit PageData(const Report &Whole)
-      : Whole(Whole), Groups(Whole.groups()) {}
+      : Whole(Whole), Groups(Whole.groups()) {
+    for (FindingGroup &Note : Whole.noteGroups())
+      Groups.push_back(std::move(Note));
+  }
 
   Json make();
 
@@ -85,6 +116,7 @@ private:
   Json marksOf(const Process &Owner, unsigned Pool, const Course &Drawn) const;
 
   const Report &Whole;
+  /// The findings, and then the notes.
   std::vector<FindingGroup> Groups;
   StackTable Stacks;
 };
@@ -95,11 +127,14 @@ Json PageData::findings() {
   Json List = Json::array();
   for (const FindingGroup &Group : Groups) {
     auto [Owner, Found] = Group.front();
-    List.push_back({{"kind", nameOf(Found->Kind)},
-                    {"message", Found->Message},
-                    {"details", detailsOf(Group, Whole)},
-                    {"frame", Stacks.lineOf(*Owner, Found->Stack)},
-                    {"node", Stacks.nodeOf(*Owner, Found->Stack)}});
+    List.push_back(
+        {{"kind", Found->IsNote ? "note" : nameOf(Found->Kind)},
+         {"message", Found->Message},
+         {"details", Found->IsNote ? Found->Notes : detailsOf(Group, Whole)},
+         {"edit", Found->EditAt ? Json(Stacks.numberOf(*Owner, *Found->EditAt))
+                                : Json()},
+         {"frame", Stacks.lineOf(*Owner, Found->Stack)},
+         {"node", Stacks.nodeOf(*Owner, Found->Stack)}});
   }
   return List;
 }
@@ -129,21 +164,26 @@ Json PageData::marksOf(const Process &Owner, unsigned Pool,
   std::map<size_t, size_t> Marks;
   for (size_t I = 0; I < Groups.size(); ++I)
     for (auto [Struck, Found] : Groups[I])
-      if (Struck == &Owner && Found->Pool == Pool)
+      if (Struck == &Owner && Found->Pool == Pool && !Found->IsNote)
         Marks.emplace(I, Drawn.pointAt(Found->Nanos.value_or(UINT64_MAX)));
   return Marks;
 }
 
 Json PageData::viewOf(const Process &Owner, unsigned Pool, size_t MaxPoints) {
   const Trace &Run = Owner.Run;
+  const PoolSummary &Summary = Owner.Summaries[Pool];
   Course Drawn = courseOf(Owner, Pool, MaxPoints);
   Json View = {{"title", Run.poolName(Pool) + " in " + Owner.label()},
                {"command", Run.commandLine()},
                {"peakBytes", Run.Pools[Pool].PeakBytes},
                {"peakPoint", Drawn.PeakPoint},
-               {"floorBytes", nullptr},
-               {"watched", nullptr},
-               {"splits", Json::array()},
+               {"floorBytes", orNull(Summary.Floor)},
+               {"watchedBytes", Summary.WatchedPeak},
+               {"watched", orNull(Drawn.Watched)},
+               {"mappedBytes", Run.Pools[Pool].Kind == format::Memory::Cpu
+                                   ? Run.MappedBytes
+                                   : 0},
+               {"splits", splitsOf(Summary)},
                {"isThinned", Drawn.IsThinned},
                {"steps", stepsOf(Owner)},
                {"marks", marksOf(Owner, Pool, Drawn)},

@@ -20,6 +20,8 @@ namespace tensorlife::trace {
 
 class StackTable {
 public:
+  /// The frame has to stay in place.
+  size_t numberOf(const Process &Owner, const SourceFrame &Frame);
   /// The number of the frame that stands for the stack.
   size_t lineOf(const Process &Owner, format::StackId Stack);
   /// The number of the stack's innermost node, or zero if it is empty.
@@ -32,8 +34,6 @@ public:
   nlohmann::json toJson() const;
 
 private:
-  size_t numberOf(const Process &Owner, const SourceFrame &Frame);
-
   nlohmann::json Frames = nlohmann::json::array();
   std::map<const SourceFrame *, size_t> FrameByAddress;
   std::map<std::pair<std::string, std::string>, size_t> FrameByName;

@@ -253,13 +253,18 @@ class Chart {
     context.lineWidth = 1;
 
     const { floorBytes } = this.course.view;
-    if (floorBytes === null || floorBytes > this.ceiling) return;
+    const [left, right] = ["findIndex", "findLastIndex"].map(
+      (find) => MARGIN.left + this.columns[find](({ floor }) => !isNaN(floor)),
+    );
+    if (left < MARGIN.left || floorBytes > this.ceiling) return;
     const y = this.y(floorBytes);
     const label = `floor ${formatBytes(floorBytes)}`;
-    this.line(context, "ink", [MARGIN.left, y], [MARGIN.left + this.width, y], [5, 4]);
+    this.line(context, "ink", [left, y], [right, y], [5, 4]);
+    const width = context.measureText(label).width + 8;
+    const x = Math.min(left + 4, MARGIN.left + this.width - width);
     context.fillStyle = themeColour("paper");
-    context.fillRect(MARGIN.left + 4, y - 8, context.measureText(label).width + 8, 17);
-    this.text(context, "ink", "left", label, MARGIN.left + 8, y + 5);
+    context.fillRect(x, y - 8, width, 17);
+    this.text(context, "ink", "left", label, x + 4, y + 5);
   }
 
   /** The chosen moment, the peak, and a badge for each finding. */

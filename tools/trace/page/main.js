@@ -37,13 +37,15 @@ function showMoment(point) {
   else byId("stack").replaceChildren();
 }
 
-function showTotals({ peakBytes, floorBytes, steps }) {
+function showTotals({ peakBytes, watchedBytes, floorBytes, mappedBytes, steps }) {
   const totals = [["Peak", formatBytes(peakBytes)]];
   if (floorBytes !== null) {
-    const needless = peakBytes - floorBytes;
+    const needless = watchedBytes - floorBytes;
+    if (watchedBytes !== peakBytes) totals.push(["Watched peak", formatBytes(watchedBytes)]);
     totals.push(["Floor", formatBytes(floorBytes)]);
-    totals.push(["Needless", `${formatBytes(needless)} (${formatShare(needless, peakBytes)})`]);
+    totals.push(["Needless", `${formatBytes(needless)} (${formatShare(needless, watchedBytes)})`]);
   }
+  if (mappedBytes) totals.push(["Mapped from files, and left out", formatBytes(mappedBytes)]);
   if (steps.numbers.length) totals.push(["Steps", steps.numbers.at(-1).toLocaleString("en")]);
   const entry = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
   byId("totals").replaceChildren(...totals.map(entry));
@@ -103,17 +105,21 @@ function showFinding(number) {
   byId("plot").scrollIntoView({ block: "nearest" });
 }
 
-function entryOfFinding({ kind, frame, message, details }, number) {
+const lineToEdit = (frame) =>
+  element("div", { className: "edit" }, "Edit ", element("code", {}, frame.place), sourceOf(frame, 1));
+
+function entryOfFinding({ kind, frame, edit, message, details }, number) {
   const isDrawn = report.views.some((view) => markOf(view, number));
   return element(
     "li",
-    { className: "finding" },
+    { className: kind === "note" ? "finding note" : "finding" },
     isDrawn && element("button", { onclick: () => showFinding(number) }, "Show"),
     element("b", {}, `${number + 1}. ${kind} `),
     element("code", {}, stacks.frames[frame].place),
     `: ${message}`,
     sourceOf(stacks.frames[frame], 0),
     element("ul", {}, ...details.map((detail) => element("li", {}, detail))),
+    edit !== null && edit !== frame && textOfLine(stacks.frames[edit]) && lineToEdit(stacks.frames[edit]),
   );
 }
 
