@@ -1,5 +1,6 @@
 """A run whose page the tests explore. It peaks at 17 MiB, and needs 5 of them."""
 
+import sys
 import time
 from typing import Any
 
@@ -21,6 +22,9 @@ def main() -> None:
         history.append(measure(weight))
         weight.repeat(4).sum()
         tensorlife.step()
+    del history
+    for _ in range(int(sys.argv[1]) if sys.argv[1:] else 0):
+        torch.empty(1)
 
 
 main()

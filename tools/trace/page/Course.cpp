@@ -313,13 +313,15 @@ Course trace::courseOf(const Process &Owner, unsigned Pool, size_t MaxPoints) {
     thin(Levels, Peak, MaxPoints);
   pack(Moves, Levels[Peak].End, Made);
   Made.IsThinned = Run.FirstEvent || Made.Points.size() < Levels.size();
-  if (Owner.Summaries[Pool].Floor) {
-    uint64_t Begin = Gathered.nanosOf(0),
-             End = Run.hasAllLives() ? UINT64_MAX
-                                     : Gathered.nanosOf(Uses.size() - 1);
-    size_t First = Made.pointAt(Begin);
-    Made.Watched = {First + (Made.Points[First].Nanos < Begin),
-                    Made.pointAt(End)};
-  }
+  if (!Owner.Summaries[Pool].Floor)
+    return Made;
+  Made.Watched = {0, Made.Points.size() - 1};
+  if (!Run.hasAllLives())
+    Made.Watched = {countLeading(Made.Points,
+                                 [&, Begin = Gathered.nanosOf(0)](
+                                     const Course::Point &Each) {
+                                   return Each.Nanos < Begin;
+                                 }),
+                    Made.pointAt(Gathered.nanosOf(Uses.size() - 1))};
   return Made;
 }

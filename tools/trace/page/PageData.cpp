@@ -101,34 +101,30 @@ namespace {
 class PageData {
 public:
   explicit PageData(const Report &Whole)
-      : Whole(Whole), Groups(Whole.groups()) {
-    for (FindingGroup &Note : Whole.noteGroups())
-      Groups.push_back(std::move(Note));
-  }
+      : Whole(Whole), Groups(Whole.groups()) {}
 
   Json make();
 
 private:
-  Json findings();
+  Json entriesOf(const std::vector<FindingGroup> &Listed);
   Json views();
   Json viewOf(const Process &Owner, unsigned Pool, size_t MaxPoints);
   Json sitesOf(const Process &Owner, unsigned Pool, const Course &Drawn);
   Json marksOf(const Process &Owner, unsigned Pool, const Course &Drawn) const;
 
   const Report &Whole;
-  /// The findings, and then the notes.
   std::vector<FindingGroup> Groups;
   StackTable Stacks;
 };
 
 } // namespace
 
-Json PageData::findings() {
+Json PageData::entriesOf(const std::vector<FindingGroup> &Listed) {
   Json List = Json::array();
-  for (const FindingGroup &Group : Groups) {
+  for (const FindingGroup &Group : Listed) {
     auto [Owner, Found] = Group.front();
     List.push_back(
-        {{"kind", Found->IsNote ? "note" : nameOf(Found->Kind)},
+        {{"kind", nameOf(Found->Kind)},
          {"message", Found->Message},
          {"details", Found->IsNote ? Found->Notes : detailsOf(Group, Whole)},
          {"edit", Found->EditAt ? Json(Stacks.numberOf(*Owner, *Found->EditAt))
@@ -164,7 +160,7 @@ Json PageData::marksOf(const Process &Owner, unsigned Pool,
   std::map<size_t, size_t> Marks;
   for (size_t I = 0; I < Groups.size(); ++I)
     for (auto [Struck, Found] : Groups[I])
-      if (Struck == &Owner && Found->Pool == Pool && !Found->IsNote)
+      if (Struck == &Owner && Found->Pool == Pool)
         Marks.emplace(I, Drawn.pointAt(Found->Nanos.value_or(UINT64_MAX)));
   return Marks;
 }
@@ -213,7 +209,8 @@ Json PageData::make() {
                {"summary", Whole.summary()},
                {"gaps", Whole.gaps()},
                {"processes", processTable(Whole)},
-               {"findings", findings()},
+               {"findings", entriesOf(Groups)},
+               {"remarks", entriesOf(Whole.noteGroups())},
                {"views", views()}};
   // These two know only of the frames that have been asked for.
   Data["stacks"] = Stacks.toJson();

@@ -259,6 +259,7 @@ class Chart {
     if (left < MARGIN.left || floorBytes > this.ceiling) return;
     const y = this.y(floorBytes);
     const label = `floor ${formatBytes(floorBytes)}`;
+    this.line(context, "paper", [left, y], [right, y]);
     this.line(context, "ink", [left, y], [right, y], [5, 4]);
     const width = context.measureText(label).width + 8;
     const x = Math.min(left + 4, MARGIN.left + this.width - width);
@@ -320,6 +321,7 @@ class Chart {
   showTooltip(x) {
     const { point } = this.columnAt(x);
     const { total, floor, bands } = this.course;
+    const pause = this.course.view.steps.pauses[this.course.stepOf(point)];
     const row = (bytes, ...name) =>
       element("tr", {}, element("td", { className: "number" }, formatBytes(bytes)), element("td", {}, ...name));
     const rows = bands
@@ -329,6 +331,7 @@ class Chart {
       element("b", {}, `${formatBytes(total[point])} live`),
       isNaN(floor[point]) ? "" : `, ${formatBytes(floor[point])} needed`,
       element("div", { className: "dim" }, this.course.describe(point)),
+      pause ? element("div", { className: "dim" }, `The collector paused this step for ${formatMicros(pause)}.`) : "",
       element("table", {}, ...rows.reverse()),
     );
     const rest = this.canvas.clientWidth - x;

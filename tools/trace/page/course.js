@@ -92,16 +92,19 @@ class Course {
     return Math.max(countUpTo(this[axis], place) - 1, 0);
   }
 
+  /** An index into the view's steps, which is past their end after the last. */
+  stepOf(point) {
+    return countUpTo(this.view.steps.events, this.events[point]);
+  }
+
   /** As in "in step 3, after 1.2 s". */
   describe(point) {
     const time = `after ${formatMicros(this.micros[point])}`;
-    const { numbers, events, pauses } = this.view.steps;
+    const { numbers } = this.view.steps;
     if (!numbers.length) return time;
-    const next = countUpTo(events, this.events[point]);
-    if (next === numbers.length) return `past step ${numbers.at(-1)}, ${time}`;
-    const first = (numbers[next - 1] ?? 0) + 1;
-    const step = first < numbers[next] ? `steps ${first} to ${numbers[next]}` : `step ${numbers[next]}`;
-    const pause = pauses[next] ? ` (the collector paused it for ${formatMicros(pauses[next])})` : "";
-    return `in ${step}${pause}, ${time}`;
+    const step = this.stepOf(point);
+    if (step === numbers.length) return `past step ${numbers.at(-1)}, ${time}`;
+    const [first, last] = [(numbers[step - 1] ?? 0) + 1, numbers[step]];
+    return `in ${first < last ? `steps ${first} to ${last}` : `step ${last}`}, ${time}`;
   }
 }

@@ -41,7 +41,8 @@ function showTotals({ peakBytes, watchedBytes, floorBytes, mappedBytes, steps })
   const totals = [["Peak", formatBytes(peakBytes)]];
   if (floorBytes !== null) {
     const needless = watchedBytes - floorBytes;
-    if (watchedBytes !== peakBytes) totals.push(["Watched peak", formatBytes(watchedBytes)]);
+    if (formatBytes(watchedBytes) !== formatBytes(peakBytes))
+      totals.push(["Watched peak", formatBytes(watchedBytes)]);
     totals.push(["Floor", formatBytes(floorBytes)]);
     totals.push(["Needless", `${formatBytes(needless)} (${formatShare(needless, watchedBytes)})`]);
   }
@@ -108,13 +109,14 @@ function showFinding(number) {
 const lineToEdit = (frame) =>
   element("div", { className: "edit" }, "Edit ", element("code", {}, frame.place), sourceOf(frame, 1));
 
+/** A note has no number. */
 function entryOfFinding({ kind, frame, edit, message, details }, number) {
   const isDrawn = report.views.some((view) => markOf(view, number));
   return element(
     "li",
-    { className: kind === "note" ? "finding note" : "finding" },
+    { className: "finding" },
     isDrawn && element("button", { onclick: () => showFinding(number) }, "Show"),
-    element("b", {}, `${number + 1}. ${kind} `),
+    element("b", {}, number === undefined ? "note " : `${number + 1}. ${kind} `),
     element("code", {}, stacks.frames[frame].place),
     `: ${message}`,
     sourceOf(stacks.frames[frame], 0),
@@ -131,6 +133,7 @@ function showReport() {
   document.querySelector(".verdict").textContent = report.summary;
   byId("gaps").append(...paragraphs(report.gaps, "gap"));
   byId("findings").append(...report.findings.map(entryOfFinding));
+  byId("remarks").append(...report.remarks.map((note) => entryOfFinding(note)));
   byId("notes").append(...paragraphs(report.notes, ""));
   if (report.processes.length > 1) byId("processes").append(element("table", {}, ...report.processes.map(rowOf)));
 

@@ -13,11 +13,19 @@ function element(tag, properties, ...children) {
 
 const swatch = (colour) => element("span", { className: "swatch", style: { background: colour } });
 
+// It rounds as the report's own texts do.
+const TENTHS = new Intl.NumberFormat("en", {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+  roundingMode: "halfEven",
+  useGrouping: false,
+});
+
 function formatBytes(bytes) {
   if (bytes < 1024) return `${Math.round(bytes)} B`;
   let unit = 0;
   for (bytes /= 1024; bytes >= 1023.95; bytes /= 1024) unit++;
-  return `${bytes.toFixed(1)} ${"KMGTPE"[unit]}iB`;
+  return `${TENTHS.format(bytes)} ${"KMGTPE"[unit]}iB`;
 }
 
 /** It has the digits to tell apart times that differ by `resolution`. */
