@@ -97,6 +97,13 @@ def _shared_cases() -> Iterator[Case]:
     yield case("cuda_stack.py", "graph_pool", "POOL", FINDINGS, 250)
 
 
+def _use_cases(folder: Path) -> Iterator[Case]:
+    script = HERE / "uses.py"
+    yield Case("uses: unread", _python(script, "unread"), FINDINGS, (script, "UNREAD"))
+    for name in ("replayed", "through_table"):
+        yield Case(f"uses: {name}", _python(script, name, folder / "libkernels.so"))
+
+
 def _training_cases(needs_device: str) -> Iterator[Case]:
     script = HERE / "training.py"
     has_triton = importlib.util.find_spec("triton")
@@ -118,6 +125,7 @@ def all_cases(folder: Path, devices: int, on_doubles: bool) -> list[Case]:
         # Its releases are wrong on purpose, so the report on it proves nothing.
         Case("streams: reuse", [*streams, "--no-values"], verdict=None),
         Case("streams: values", streams, verdict=None, why_skipped=needs_device),
+        *_use_cases(folder),
         *_shared_cases(),
         *_training_cases(needs_device),
     ]
