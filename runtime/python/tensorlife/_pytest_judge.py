@@ -108,6 +108,9 @@ class Judge:
         # Freeing an older CUDA block starts a trace too.
         is_idle = status == 2 and bool(processes) and not peaks
         passed = status == 0 or is_idle
+        # pytest's summary shows only the first line.
+        if kinds := {each["kind"] for one in processes for each in one["findings"]}:
+            text = f"tensorlife found: {', '.join(sorted(kinds))}\n\n{text}"
         return _Verdict(passed, text, max(peaks, default=0))
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:

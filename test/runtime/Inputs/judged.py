@@ -155,4 +155,5 @@ class Case(unittest.TestCase):
 
 # TEXT: tensorlife: the highest peaks
 # TEXT-NEXT: 12.0 MiB test_judged.py::
+# TEXT: FAILED test_judged.py::test_grows - {{.*}}tensorlife found: growth{{$}}
 # TEXT: 6 failed, 6 passed, 1 xfailed, {{.*}}1 error
