@@ -28,11 +28,7 @@ set_target_properties(fake-runtime-static PROPERTIES
   OUTPUT_NAME cudart-fake-static POSITION_INDEPENDENT_CODE ON)
 
 add_library(reads MODULE support/Reads.cpp)
-target_include_directories(reads SYSTEM PRIVATE "${TORCH_DIR}/include")
-target_link_libraries(reads PRIVATE tensorlife-marks ${torch_link})
-if(NOT torch_major EQUAL 1)
-  set_target_properties(reads PROPERTIES CXX_STANDARD 20)
-endif()
+target_link_libraries(reads PRIVATE tensorlife-marks)
 
 find_package(GTest REQUIRED)
 add_executable(runtime-unit-tests

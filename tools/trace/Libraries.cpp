@@ -73,6 +73,10 @@ bool trace::isInstalledPython(std::string_view Path) {
   return anyOf(Folders, [&](auto Folder) { return contains(Path, Folder); });
 }
 
+bool trace::isPackageSource(std::string_view Path) {
+  return contains(Path, "-packages/") && !contains(Path, "-packages/torch/");
+}
+
 bool trace::isInterpreter(std::string_view Path) {
   std::string_view Name = libraryName(Path);
   return isPythonProgram(Name.substr(startsWith(Name, "lib") ? 3 : 0));

@@ -22,6 +22,8 @@ namespace tensorlife::trace {
 std::string_view libraryName(std::string_view Path);
 
 bool isInstalledPython(std::string_view Path);
+/// Whether a source file is installed, and is neither Python's nor PyTorch's.
+bool isPackageSource(std::string_view Path);
 /// Whether a binary is CPython's program or its library.
 bool isInterpreter(std::string_view Path);
 /// Whether a binary belongs to libtorch, CUDA, Python or the system.

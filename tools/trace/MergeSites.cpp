@@ -17,13 +17,22 @@ using namespace tensorlife;
 using namespace tensorlife::trace;
 using format::SiteId;
 
+/// A watched operator takes another way through the dispatcher. In a stripped
+/// libtorch, part of that way has no names.
+static bool isDispatcher(const SourceFrame &Frame) {
+  return startsWith(Frame.Function, "c10::Dispatcher::") ||
+         startsWith(Frame.Function, "at::_ops::") ||
+         (Frame.Function.empty() &&
+          startsWith(libraryName(Frame.Module), "libtorch"));
+}
+
 static std::vector<SiteId> findFirstOfEach(const Trace &Run,
                                            Symbolizer &Symbols) {
   std::map<std::pair<std::string_view, uint64_t>, uint32_t> Places;
   std::map<const SourceFrame *, uint32_t> PlaceOf;
   auto NumberOf = [&](const SourceFrame *Frame) {
     auto [Entry, IsNew] = PlaceOf.try_emplace(Frame);
-    if (IsNew && !isInterpreter(Frame->Module)) {
+    if (IsNew && !isInterpreter(Frame->Module) && !isDispatcher(*Frame)) {
       decltype(Places)::key_type Place = {Frame->File, Frame->Line};
       if (Frame->File.empty())
         Place = {Frame->Module, Frame->Address};

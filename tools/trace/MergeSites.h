@@ -17,7 +17,8 @@
 namespace tensorlife::trace {
 
 /// A compiler that unrolls or peels a loop gives one line several stacks, and
-/// so does Python when it specialises a call. This moves the totals and events
+/// so do Python when it specialises a call, and libtorch while it is watched.
+/// This moves the totals and events
 /// of such sites to the first of them, and leaves the others empty.
 void mergeSites(Trace &Run, Symbolizer &Symbols);
 

@@ -84,13 +84,14 @@ def collate(rows: list[Any]) -> Any:
 def cycles() -> None:
     gc.disable()
     for step in range(STEPS):
-        # CYCLES: programs.py:[[@LINE+1]]: cycle: 12.0 MiB allocated here on cpu
+        # CYCLES: programs.py:[[@LINE+1]]: cycle: 1.0 MiB allocated here on cpu
         node: list[Any] = [torch.ones(MIB)]
         node.append(node)
         del node
         if step % 2:
             gc.collect(0)
         tensorlife.step()
+    # CYCLES: the program switches that off
     # CYCLES: Python's collector paused 6 of the last 11 steps
     # CYCLES: tensorlife: 1 finding{{$}}
 
@@ -134,6 +135,7 @@ def compiled() -> None:
     torch.compile(step, backend="eager")()
     # COMPILED: frames compiled: 1{{$}}
     # COMPILED: held by kept[*]
+    # COMPILED: tensorlife: 1 finding{{$}}
     print("frames compiled:", torch._dynamo.utils.counters["frames"]["total"])
 
 

@@ -60,10 +60,11 @@ void equalLayers() {
   std::vector<torch::Tensor> Replies;
   for (int I = 0; I < Steps; ++I) {
     auto Request = batch().requires_grad_();
-    // LAYERS: tensors.cpp:[[@LINE+1]]: growth: memory allocated here grows by 3.0 MiB a step
+    // LAYERS: tensors.cpp:[[@LINE+1]]: growth: memory allocated here grows by 4.0 MiB a step
     Replies.push_back(Model->forward(Request));
   }
   // LAYERS: 12 inferred cpu
+  // LAYERS: tensorlife: 1 finding{{$}}
 }
 
 void validateBetweenEpochs() {
@@ -73,10 +74,11 @@ void validateBetweenEpochs() {
       Model.forward(batch()).sum().backward();
     std::vector<torch::Tensor> Losses;
     for (int I = 0; I < Steps; ++I)
-      // VALIDATION: growth: memory allocated here grows by 1.0 MiB a step
-      // VALIDATION: called from {{.*}}tensors.cpp:[[@LINE+1]] in validateBetweenEpochs
+      // VALIDATION: growth: memory allocated here grows by 2.0 MiB a step
+      // VALIDATION: guard: {{.*}}tensors.cpp:[[@LINE+1]]
       Losses.push_back(Model.forward(batch()).sum());
   }
+  // VALIDATION: tensorlife: 1 finding{{$}}
 }
 
 void twoLossesAStep() {
@@ -89,6 +91,7 @@ void twoLossesAStep() {
       // SOMETIMES: tensors.cpp:[[@LINE+1]]: growth: memory allocated here grows by 256.0 KiB a step
       Log.push_back(torch::ones({MiB}));
   }
+  // SOMETIMES: tensorlife: 1 finding{{$}}
 }
 
 // Everything here rises for a while, and none of it is a finding.
@@ -110,23 +113,26 @@ void bounded() {
     Window.push_back(batch());
     if (Window.size() > 8)
       Window.pop_front();
+    Window.front().sum();
     if (!Masks.count(I % 10))
       Masks[I % 10] = batch();
+    Masks[I % 10].sum();
     Group.push_back(batch());
     if (Group.size() == 8)
-      Group.clear();
+      torch::cat(std::exchange(Group, {}));
     Latest = torch::ones({MiB * (1 + I * 7 % 11)}) + 1;
   }
 }
 
 void boundedInference() {
   Net Model(8);
-  Model.forward(batch()); // One graph through eight layers.
+  torch::NoGradGuard NoGrad;
   std::map<int, torch::Tensor> Cache;
   for (int I = 0; I < 3 * Steps; ++I) {
     auto Output = Model.forward(batch());
     if (!Cache.count(I % 8))
-      Cache[I % 8] = Output.detach().clone();
+      Cache[I % 8] = Output.clone();
+    Output += Cache[I % 8];
   }
 }
 
@@ -146,6 +152,8 @@ void replaceBuffer(bool Reset) {
     // OVERLAP: tensors.cpp:[[@LINE+1]]: overlap: 16.0 MiB is allocated just before the 16.0 MiB that it replaces is freed, which sets the peak of 32.0 MiB on cpu
     Buffer = torch::zeros({16 * MiB});
   }
+  // OVERLAP: this takes 16.0 MiB off the peak{{$}}
+  // OVERLAP: tensorlife: 1 finding{{$}}
 }
 
 void computeFromOld() {
@@ -184,11 +192,62 @@ void idle(bool ReadAgain) {
   // IDLE: tensorlife: 1 finding{{$}}
 }
 
+// The store is read at the very end, and not by an operator.
+void readRaw(bool Saves) {
+  std::vector<torch::Tensor> Store;
+  for (int I = 0; I < Steps; ++I)
+    Store.push_back(batch());
+  std::ostringstream File;
+  if (Saves)
+    torch::save(Store, File);
+  else
+    for (const torch::Tensor &Each : Store)
+      File << *Each.data_ptr<float>();
+}
+
+void keepLosses() {
+  auto Weight = torch::ones({4}).requires_grad_();
+  std::vector<torch::Tensor> Losses;
+  for (int I = 0; I < Steps; ++I) {
+    auto State = Weight;
+    for (int J = 0; J < 100; ++J)
+      // NODES: tensors.cpp:[[@LINE+1]]: growth: the autograd graphs of earlier steps stay, with 101 more nodes a step
+      State = State.sin();
+    Losses.push_back(State.sum());
+    Losses.back().backward();
+  }
+}
+
+// Far more blocks than a small trace can watch. Only the late ones are wasted.
+void longRun(bool Leaks) {
+  auto Weight = torch::ones({MiB / 16}).requires_grad_();
+  std::vector<torch::Tensor> Data, Log;
+  for (int I = 0; I < 32; ++I)
+    Data.push_back(torch::ones({MiB / 16}));
+  for (int I = 0; I < 4000; ++I) {
+    // Each part of the data lies unused for longer than any window.
+    auto Output = Weight * Data[I / 125];
+    if (Leaks && I % 8 == 0)
+      // LEAKS: tensors.cpp:[[@LINE+2]]: growth: memory allocated here grows by {{(7\.9|8\.[01])}} KiB a step
+      // LEAKS: this takes 3{{[01]}}.{{.}} MiB off the peak
+      Log.push_back(Output.exp().sum());
+    Output.sum().backward();
+  }
+  // LATE: the peak on cpu is {{.*}}; the watched steps reach
+  // LATE: tensors.cpp:[[@LINE+3]]: unused-graph:
+  for (int I = 0; I < 3 && !Leaks; ++I) {
+    auto Output = Weight.repeat(16);
+    for (int J = 0; J < 16; ++J) Output = Output.tanh();
+  }
+  // LATE: tensorlife: 1 finding{{$}}
+}
+
 void exhaust() {
   auto Held = torch::ones({3 * MiB});
   try {
-    // EXHAUSTED: tensors.cpp:[[@LINE+2]]: out-of-memory: a request for 4.0 PiB failed on cpu while 3.0 MiB was live
-    // EXHAUSTED: 3.0 MiB is held from {{.*}}tensors.cpp:[[@LINE-3]]
+    // EXHAUSTED: tensors.cpp:[[@LINE+3]]: out-of-memory: a request for 4.0 PiB failed on cpu while 3.0 MiB was live
+    // EXHAUSTED: live then: other 3.0 MiB
+    // EXHAUSTED: 3.0 MiB is held from {{.*}}tensors.cpp:[[@LINE-4]]
     torch::empty({int64_t(1) << 50});
   } catch (const c10::Error &) {
     puts("caught");
@@ -252,6 +311,11 @@ int main(int, char **Argv) {
       {"marks", marks},
       {"idle", [] { idle(false); }},
       {"not-idle", [] { idle(true); }},
+      {"raw-pointer", [] { readRaw(false); }},
+      {"saved", [] { readRaw(true); }},
+      {"nodes", keepLosses},
+      {"long-leak", [] { longRun(true); }},
+      {"long-then-evaluate", [] { longRun(false); }},
       {"exhaust", exhaust},
       {"fail-in-backward", failInBackward},
       {"count", count}};

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The one source file that a user adds to find idle memory.
+/// A source file with the headers that a user may have added.
 ///
 //===----------------------------------------------------------------------===//
 

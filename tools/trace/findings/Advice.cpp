@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "tools/trace/findings/Lines.h"
+#include "tools/trace/Libraries.h"
 #include "tools/trace/findings/Waste.h"
 
 using namespace tensorlife;
@@ -144,7 +144,8 @@ const SourceFrame &Adviser::lastUse() const {
   const format::Life &Its = Uses[Latest];
   for (const SourceFrame *Use : Symbols.frames(Its.UseStack))
     for (format::StackId Stack : {Run.Sites[Its.Site].Stack, Its.FreeStack})
-      if (Use->IsUser && !startsWith(Use->Function, "<listcomp>") &&
+      if ((Use->IsUser || isPackageSource(Use->File)) &&
+          !startsWith(Use->Function, "<listcomp>") &&
           anyOf(Symbols.frames(Stack), [&](const SourceFrame *Other) {
             return Other->Function == Use->Function && Other->File == Use->File;
           }))

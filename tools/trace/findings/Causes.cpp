@@ -55,7 +55,8 @@ private:
   bool isCarried(SiteId Site) const;
   bool isTrained(SiteId Site) const;
   Reason reasonOfGraph(SiteId Site) const;
-  std::optional<Tick> replacementOf(Tick Old);
+  bool goesInBulk(Tick Life) const;
+  std::optional<Tick> replacementOf(Tick Old, bool IsPile);
   bool isInCycle(Tick Life) const;
   bool isAutogradsOwn(Tick Life) const;
 
@@ -165,12 +166,22 @@ Reason CauseFinder::reasonOfGraph(SiteId Site) const {
                            : Reason::NoBackward;
 }
 
-std::optional<Tick> CauseFinder::replacementOf(Tick Old) {
+/// Whether another block of its site goes at the same time and place.
+bool CauseFinder::goesInBulk(Tick Life) const {
+  const Ticks &All = Uses.livesOf(Uses[Life].Site);
+  size_t Own = countLeading(All, [&](Tick Other) { return Other < Life; });
+  return anyOf(std::array{Own - 1, Own + 1}, [&](size_t Other) {
+    return Other < All.size() && Uses[All[Other]].End == Uses[Life].End &&
+           Uses[All[Other]].FreeStack == Uses[Life].FreeStack;
+  });
+}
+
+std::optional<Tick> CauseFinder::replacementOf(Tick Old, bool IsPile) {
   const format::Life &Its = Uses[Old];
-  Tick Next = Uses.successorOf(Old), End = Uses.endOf(Old);
-  if (!Its.FreeStack || (Next < End && Uses.successorOf(Next) < End))
+  if (!Its.FreeStack || goesInBulk(Old))
     return std::nullopt;
-  Tick New = Next < End ? Next : End - 1;
+  Tick Next = Uses.successorOf(Old), End = Uses.endOf(Old);
+  Tick New = Next < End && !IsPile ? Next : End - 1;
   if (New < Uses.neededUntil(Old) || Uses.poolOf(New) != Uses.poolOf(Old))
     return std::nullopt;
   SiteId Site = Uses[New].Site;
@@ -201,8 +212,13 @@ bool CauseFinder::isAutogradsOwn(Tick Life) const {
 std::string CauseFinder::keyOf(SiteId Site, Reason Why) {
   const Holder &Keeper = Keepers.of(Site);
   format::StackId Stack = Run.Sites[Site].Stack;
+  const Ticks &All = Uses.livesOf(Site);
+  format::Life Typical =
+      All.empty() ? format::Life() : Uses[All[All.size() / 2]];
   if (Why == Reason::NoBackward) {
-    const SourceFrame &Caller = callerOfModel(Symbols, Stack);
+    // A batch belongs with the model that it is given to.
+    const SourceFrame &Caller = callerOfModel(
+        Symbols, Purposes.of(Site) == Role::Inputs ? Typical.UseStack : Stack);
     return Caller.File + ':' + Caller.Function;
   }
   if (Why == Reason::InCycle || Why == Reason::GraphInGradient ||
@@ -211,11 +227,8 @@ std::string CauseFinder::keyOf(SiteId Site, Reason Why) {
   if (!Keeper.Name.empty() && (!Keeper.HasOne || Why == Reason::GraphKept))
     return Keeper.container();
   // The parts of a graph go at one line, wherever they came from.
-  if (Why == Reason::GraphKept) {
-    const Ticks &All = Uses.livesOf(Site);
-    Stack = Uses[All[All.size() / 2]].FreeStack;
-  }
-  return Symbols.line(Stack).location();
+  return Symbols.line(Typical.FreeStack).location() +
+         (Why == Reason::GraphKept ? "" : Symbols.line(Stack).location());
 }
 
 Cause &CauseFinder::causeOf(unsigned Pool, Reason Why, const std::string &Key) {
@@ -289,7 +302,7 @@ void CauseFinder::addSite(SiteId Site) {
     } else if (IsViewed && At == Uses.usedUntil(Life)) {
       Why = Reason::Viewed;
       Needed = At = std::min(Uses[Life].LastWholeUse, At);
-    } else if (std::optional<Tick> New = replacementOf(Life)) {
+    } else if (std::optional<Tick> New = replacementOf(Life, IsPile)) {
       format::StackId Stack = Run.Sites[Uses[*New].Site].Stack;
       causeOf(Uses.poolOf(Life), Reason::Replaced,
               Symbols.line(Stack).location())

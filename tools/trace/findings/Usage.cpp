@@ -24,6 +24,15 @@ static bool endsNode(const SourceStack &Free) {
   });
 }
 
+/// Whether a storage was made without an operator only to be loaded or copied.
+static bool copiesStorage(const SourceStack &Allocation) {
+  for (const SourceFrame *Frame : Allocation)
+    if (Frame->Module.empty())
+      return endsWith(Frame->File, "/torch/serialization.py") ||
+             endsWith(Frame->File, "/torch/storage.py");
+  return false;
+}
+
 Usage::Usage(const Trace &Run, Symbolizer &Symbols)
     : Run(Run), BySite(Run.Sites.size()) {
   std::vector<Tick> BlindTicks;
@@ -31,9 +40,12 @@ Usage::Usage(const Trace &Run, Symbolizer &Symbols)
   for (Tick Life = 0; Life < size(); ++Life) {
     const format::Life &Its = Run.Lives[Life];
     BySite[Its.Site].push_back(Life);
-    if (Its.Flags & format::Blind)
+    if ((Its.Flags & format::Blind) &&
+        !copiesStorage(Symbols.frames(Run.Sites[Its.Site].Stack)))
       BlindTicks.push_back(Life);
-    bool InGraph = Its.Flags & format::InGraph;
+    // A graph also holds its leaves, without saving them.
+    bool InGraph = (Its.Flags & format::InGraph) ||
+                   (Its.FreeStack && !(Its.Flags & format::FreedInBackward));
     if (InGraph && !EndsNode.count(Its.FreeStack))
       EndsNode[Its.FreeStack] = endsNode(Symbols.frames(Its.FreeStack));
     HeldByGraph.push_back(InGraph && EndsNode[Its.FreeStack]);

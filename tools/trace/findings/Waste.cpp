@@ -46,6 +46,7 @@ private:
   bool lingers(const Waste &Found);
   bool isFault(const Waste &Found);
   bool isWorthNote(const Waste &Found);
+  bool haveOneHolder(const Waste &A, const Waste &B) const;
   void noteLiveStores(const std::vector<SiteId> &Sites) const;
 
   Holders Keepers;
@@ -57,6 +58,11 @@ private:
 static bool savesShare(const Waste &Found, uint64_t Percent) {
   return 100 * std::max(Found.Saved, Found.SavedTogether) >=
          Percent * Found.Peak;
+}
+
+static bool isGraph(Reason Why) {
+  return Why == Reason::NoBackward || Why == Reason::GraphKept ||
+         Why == Reason::GraphCarried || Why == Reason::GraphInGradient;
 }
 
 uint64_t WasteFinder::mostHeld(const Cause &Each) const {
@@ -204,9 +210,7 @@ bool WasteFinder::lingers(const Waste &Found) {
 
 bool WasteFinder::isFault(const Waste &Found) {
   Reason Why = Found.Origin.Why;
-  bool IsGraph = Why == Reason::NoBackward || Why == Reason::GraphKept ||
-                 Why == Reason::GraphCarried || Why == Reason::GraphInGradient;
-  if (Found.Growth.Bytes && (IsGraph || !Found.Origin.Growing.empty()))
+  if (Found.Growth.Bytes && (isGraph(Why) || !Found.Origin.Growing.empty()))
     return true;
   if (std::max(Found.Saved, Found.SavedTogether) < Options.MinBytes)
     return false;
@@ -261,6 +265,21 @@ bool WasteFinder::isWorthNote(const Waste &Found) {
          LineOf(Its.FreeStack) != LineOf(Run.Sites[Its.Site].Stack);
 }
 
+/// Where no holder has a name, it shows in that both go at once.
+bool WasteFinder::haveOneHolder(const Waste &A, const Waste &B) const {
+  const Holder &OfA = Keepers.of(A.Sites.front()),
+               &OfB = Keepers.of(B.Sites.front());
+  if (!OfA.Name.empty() || !OfB.Name.empty())
+    return OfA.container() == OfB.container();
+  if (A.Held.empty() || B.Held.empty())
+    return false;
+  const format::Life &First = Uses[A.Held.front().Life],
+                     &Second = Uses[B.Held.front().Life];
+  return First.End == Second.End &&
+         Symbols.line(First.FreeStack).location() ==
+             Symbols.line(Second.FreeStack).location();
+}
+
 void WasteFinder::noteLiveStores(const std::vector<SiteId> &Sites) const {
   std::set<SiteId> Stores(Sites.begin(), Sites.end());
   for (const Finding &Other : Findings)
@@ -296,7 +315,12 @@ void WasteFinder::run() {
     });
     size_t Notes = 0;
     for (const Waste &Each : Measured) {
-      bool IsFault = isFault(Each);
+      // Results that are stored with their graphs are one fault, not two.
+      bool IsFault = isFault(Each) && !anyOf(Measured, [&](const Waste &Other) {
+                       return Each.Origin.Why == Reason::Stored &&
+                              isGraph(Other.Origin.Why) && Other.Growth.Bytes &&
+                              Each.Growth.Bytes && haveOneHolder(Each, Other);
+                     });
       if (IsFault || (isWorthNote(Each) && ++Notes <= MaxNotes))
         Findings.emplace_back(describeWaste(*this, Keepers, Each)).IsNote =
             !IsFault;

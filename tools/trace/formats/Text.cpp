@@ -24,8 +24,7 @@ static void writeGroups(const std::vector<FindingGroup> &Groups,
     Out << Owner->Symbols.line(Found->Stack).location() << ": "
         << (Found->IsNote ? "note" : nameOf(Found->Kind)) << ": "
         << Found->Message << '\n';
-    for (const std::string &Detail :
-         Found->IsNote ? Found->Notes : detailsOf(Group, Whole))
+    for (const std::string &Detail : detailsOf(Group, Whole))
       Out << "    " << Detail << '\n';
     Out << '\n';
   }

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/formats/Wording.h"
+#include "tools/trace/Libraries.h"
 #include "tools/trace/findings/Lines.h"
 
 using namespace tensorlife;
@@ -37,8 +38,7 @@ static const SourceFrame *packageFrame(const SourceStack &Stack,
   for (const SourceFrame *Frame : Stack) {
     if (Frame == &Line)
       break;
-    if (contains(Frame->File, "-packages/") &&
-        !contains(Frame->File, "-packages/torch/"))
+    if (isPackageSource(Frame->File))
       return Frame;
   }
   return nullptr;
@@ -50,7 +50,7 @@ std::vector<std::string> trace::detailsOf(const FindingGroup &Group,
   const SourceFrame &Line = Owner->Symbols.line(Found->Stack);
   std::vector<std::string> Details;
   std::string_view Operator = Owner->Symbols.operatorName(Found->Stack);
-  if (!Line.Function.empty())
+  if (!Line.Function.empty() && !Found->IsNote)
     Details.push_back(
         "in " + printable(Line.Function) +
         (Operator.empty() ? "" : ", by the operator " + printable(Operator)));
@@ -59,7 +59,8 @@ std::vector<std::string> trace::detailsOf(const FindingGroup &Group,
     Details.push_back("inside " + describeFrame(*Inner));
   bool IsCaller = false;
   for (const SourceFrame *Frame : Owner->Symbols.frames(Found->Stack)) {
-    if (IsCaller && Frame->IsUser && Details.size() <= MaxCallers)
+    if (IsCaller && Frame->IsUser && !Found->IsNote &&
+        Details.size() <= MaxCallers)
       Details.push_back("called from " + describeFrame(*Frame));
     IsCaller |= Frame == &Line;
   }
