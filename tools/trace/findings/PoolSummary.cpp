@@ -14,8 +14,6 @@
 using namespace tensorlife;
 using namespace tensorlife::trace;
 
-constexpr Tick MaxPoints = 2000;
-
 /// Replaces each part of a path that is a number by a star.
 static std::string withoutIndices(std::string_view Path) {
   std::string Joined;
@@ -69,15 +67,5 @@ PoolSummary trace::summarizePool(const Trace &Run, const Usage &Uses,
   Curve Needed = Live - Curve(Uses, Uses.releaseAll(Pool));
   Summary.Floor = Summary.WatchedPeak -
                   std::min(Live.top() - Needed.top(), Summary.WatchedPeak);
-
-  Tick Width = Uses.size() / MaxPoints + 1;
-  for (Tick Begin = 0; Begin < Uses.size(); Begin += Width) {
-    PoolSummary::Point Highest = {};
-    for (Tick Now = Begin; Now < std::min(Begin + Width, Uses.size()); ++Now)
-      if (Needed.at(Now) > Highest.Bytes)
-        Highest = {Uses[Now].Nanos, Needed.at(Now)};
-    if (Highest.Bytes)
-      Summary.FloorCurve.push_back(Highest);
-  }
   return Summary;
 }

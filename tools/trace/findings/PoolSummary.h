@@ -18,9 +18,6 @@
 namespace tensorlife::trace {
 
 struct PoolSummary {
-  struct Point {
-    uint64_t Nanos, Bytes;
-  };
   struct ModuleShare {
     /// Printable. The layers of a list are joined, as in "Net.blocks.*.fc".
     std::string Name;
@@ -37,9 +34,6 @@ struct PoolSummary {
   uint64_t WatchedPeak = 0;
   /// What that would be if each block had gone after its last use.
   std::optional<uint64_t> Floor;
-  /// The needed bytes within the watched window, in few enough points to draw.
-  /// Each is the highest since the one before.
-  std::vector<Point> FloorCurve;
 };
 
 PoolSummary summarizePool(const Trace &Run, const Usage &Uses, Roles &Purposes,

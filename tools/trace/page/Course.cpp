@@ -101,6 +101,10 @@ void MoveList::addNeedless(const Usage &Uses) {
   }
 }
 
+static uint64_t partOf(uint64_t Count, double Share) {
+  return static_cast<uint64_t>(std::min(double(Count) * Share, 0x1p63));
+}
+
 /// For a time before the kept events.
 uint64_t MoveList::estimateEvent(uint64_t Nanos) const {
   format::Checkpoint Before = {}, After = {};
@@ -112,11 +116,12 @@ uint64_t MoveList::estimateEvent(uint64_t Nanos) const {
     else if (Each.Nanos < After.Nanos)
       After = Each;
   }
+  // Only a damaged trace has these out of order.
+  if (Nanos >= After.Nanos || After.Event < Before.Event)
+    return Before.Event;
   double Share =
       double(Nanos - Before.Nanos) / double(After.Nanos - Before.Nanos);
-  return Before.Event + static_cast<uint64_t>(
-                            Share * double(std::max(After.Event, Before.Event) -
-                                           Before.Event));
+  return Before.Event + partOf(After.Event - Before.Event, Share);
 }
 
 /// In a long run, the watched window may lie before the kept events. Its lives
@@ -131,9 +136,7 @@ void MoveList::addLives(const Usage &Uses) {
     return;
   // The lives are spread evenly over the events of their time.
   uint64_t First = estimateEvent(Uses[0].Nanos);
-  double EventsPerLife =
-      double(std::max(estimateEvent(Uses[Count - 1].Nanos), First) - First) /
-      Count;
+  uint64_t Span = std::max(estimateEvent(Uses[Count - 1].Nanos), First) - First;
 
   std::vector<uint64_t> Bytes(Run.Sites.size());
   std::multimap<Tick, Tick> Ends;
@@ -141,7 +144,7 @@ void MoveList::addLives(const Usage &Uses) {
   for (Tick Life = 0; Life < Count; ++Life) {
     if (Uses.poolOf(Life) != Pool)
       continue;
-    uint64_t Event = First + static_cast<uint64_t>(Life * EventsPerLife),
+    uint64_t Event = First + partOf(Span, double(Life) / Count),
              Nanos = nanosOf(Life);
     for (; !Ends.empty() && Ends.begin()->first <= Life;
          Ends.erase(Ends.begin())) {
