@@ -54,6 +54,8 @@ enum class Effect : uint8_t {
   Plain = 1,
   Adds,
   Scales,
+  /// It takes only the shape and the type of its argument.
+  Imitates,
   /// It goes on reading its arguments after it has returned.
   Communicates,
   /// It reads weights that are packed into an object.
@@ -105,6 +107,14 @@ static Effect classify(std::string_view Name) {
                {"prepacked", Effect::ReadsPacked},
                {"quantized", Effect::ReadsPacked},
                {"sparse", Effect::ReadsPacked}};
+  constexpr std::string_view Imitations[] = {
+      "aten::empty_like", "aten::full_like", "aten::new_empty",
+      "aten::new_full",   "aten::new_ones",  "aten::new_zeros",
+      "aten::ones_like",  "aten::rand_like", "aten::randn_like",
+      "aten::zeros_like"};
+  for (std::string_view Each : Imitations)
+    if (Each == Name)
+      return Effect::Imitates;
   std::string_view Space(Name.data(), std::min(Name.find(':'), Name.size()));
   for (const auto &Row : Table)
     if (Row.Name == Name || Row.Name == Space)
@@ -162,7 +172,7 @@ static void beginOperator(const void *Call, const void *Schema,
   if (!Open)
     return;
   bool IsOutermost = Open->Uses.beginOperator(Call);
-  if (!Open->Uses.isOpen())
+  if (!Open->Uses.isOpen() || Does == Effect::Imitates)
     return;
   ArgumentReader Reader(*Open, Does, IsOutermost);
   Reader.read(Arguments);

@@ -25,11 +25,14 @@ MAX_PACKAGE_OBJECTS = 5_000
 MAX_ELEMENTS = 10_000
 # How far an object is searched for a reference to itself.
 MAX_CYCLE, MAX_BREADTH = 5, 32
+MAX_YOUNG = 4_000
 # Searches may take this much CPU time, and this share of the process's on top.
 FREE_SECONDS = 0.5
 SHARE_OF_TIME = 0.01
 
 ATOMS = {type(None), bool, int, float, complex, str, bytes, range, type(len)}
+# These show what they keep only to the collector.
+OPAQUE = {"_lru_cache_wrapper", "frame", "generator", "partial", "traceback"}
 MODULE = type(sys)
 SLOT = type(slice.start)
 GETTER = type(type.__dict__["__name__"])
@@ -123,10 +126,17 @@ def own_roots(stack: "list[FrameType]") -> "Iterator[Named]":
                     yield prefix + key, value
 
 
-def young_objects() -> "Iterator[Named]":
-    """The program's objects that the collector has yet to look at twice."""
+def is_collector_off() -> bool:
+    return not gc.isenabled() or not gc.get_threshold()[0]
+
+
+def own_objects(young: "list[object]") -> "Iterator[Named]":
+    """Those that may be the program's, by the names of their types."""
     own: dict[int, bool] = {}
-    for value in (gc.get_objects(1) + gc.get_objects(0))[-MAX_OBJECTS:]:
+    # Plain containers are many, and the collector soon sees to them.
+    if is_collector_off():
+        own = {id(dict): True, id(list): True}
+    for value in young:
         kind = type(value)
         if id(kind) not in own:
             own[id(kind)] = is_own_class(kind)
@@ -188,6 +198,9 @@ class Search:
             if is_own_class(value):
                 table = type.__dict__["__dict__"].__get__(value)
                 yield from self.attributes(path, list(table.items()))
+            return
+        if issubclass(kind, BaseException) or name_of(kind) in OPAQUE:
+            yield from ((path, each) for each in gc.get_referents(value))
             return
         if kind is self.saved:
             # Unlike unpack(), these run no hook. Older PyTorch lacks them.
@@ -318,8 +331,8 @@ class Search:
                 ]
         return None
 
-    def add_garbage(self) -> None:
-        for name, value in young_objects():
+    def add_garbage(self, young: "list[object]") -> None:
+        for name, value in own_objects(young):
             way = None if id(value) in self.seen else self.way_back(name, value)
             for _, tensor in self.walk([(name, value)]) if way else ():
                 self.holders.setdefault((way or name, IN_CYCLE), []).append(tensor)
@@ -347,6 +360,8 @@ def search_from(caller: "FrameType") -> None:
     # The tracer would record the search as a part of the model.
     if not hasattr(torch, "nn") or torch._C._get_tracing_state():
         return
+    # First, or most of them would be the search's own.
+    young = (gc.get_objects(1) + gc.get_objects(0))[-MAX_YOUNG:]
     frames: dict[int, Any] = sys._current_frames()
     frames[_thread.get_ident()] = caller
     stack = []
@@ -354,7 +369,7 @@ def search_from(caller: "FrameType") -> None:
         while frame is not None:
             stack.append(frame)
             frame = frame.f_back
-    if not gc.isenabled() or not gc.get_threshold()[0]:
+    if is_collector_off():
         record_collector_off()
     record_cells()
     with torch._C.DisableTorchFunction():
@@ -366,7 +381,7 @@ def search_from(caller: "FrameType") -> None:
         # What a search that was cut short has not reached need not be garbage.
         if is_complete:
             search.limit += MAX_PACKAGE_OBJECTS
-            search.add_garbage()
+            search.add_garbage(young)
         search.record()
 
 

@@ -36,20 +36,24 @@ public:
 private:
   using Ticks = std::vector<Tick>;
 
-  template <typename Predicate>
-  size_t countLives(SiteId Site, Predicate Matches) const {
-    size_t Count = 0;
-    for (Tick Life : Uses.livesOf(Site))
-      Count += bool(Matches(Life));
-    return Count;
-  }
-  template <typename Predicate>
-  bool mostly(SiteId Site, Predicate Matches) const {
-    return 2 * countLives(Site, Matches) > Uses.livesOf(Site).size();
-  }
+  struct SiteFacts {
+    /// The reason for those of its blocks that a graph holds.
+    Reason OfGraph;
+    bool IsPile, IsViewed, IsReadAgain;
+    /// Whether it grows, and is not read again.
+    bool Grows;
+    /// Whether a variable has its newest block until the next, after any
+    /// change.
+    bool IsBound;
+    /// Whether it is never freed, and no variable leads to it.
+    bool IsOrphan;
+    std::map<Tick, Tick> WholeStores;
+  };
 
-  size_t mostAtOnce(SiteId Site) const;
-  Ticks findLateUses(SiteId Site) const;
+  Ticks fullest(SiteId Site) const;
+  bool isReadAgain(const Ticks &Store) const;
+  std::map<Tick, Tick> findWholeStores(SiteId Site, size_t Size) const;
+  bool isViewed(Tick Life) const;
   bool isConcatenated(SiteId Site) const;
   bool isRegrown(SiteId Site) const;
   bool isCarried(SiteId Site) const;
@@ -57,8 +61,12 @@ private:
   Reason reasonOfGraph(SiteId Site) const;
   bool goesInBulk(Tick Life) const;
   std::optional<Tick> replacementOf(Tick Old, bool IsPile);
+  bool isBatch(Tick Life) const;
   bool isInCycle(Tick Life) const;
   bool isAutogradsOwn(Tick Life) const;
+
+  SiteFacts study(SiteId Site) const;
+  std::pair<Reason, Tick> explain(Tick Life, const SiteFacts &Facts);
 
   std::string keyOf(SiteId Site, Reason Why);
   Cause &causeOf(SiteId Site, Reason Why);
@@ -77,47 +85,84 @@ private:
 
 } // namespace
 
-size_t CauseFinder::mostAtOnce(SiteId Site) const {
+template <typename Predicate>
+static bool mostOf(const std::vector<Tick> &Lives, Predicate Matches) {
+  size_t Count = 0;
+  for (Tick Life : Lives)
+    Count += Matches(Life);
+  return 2 * Count > Lives.size();
+}
+
+/// The site's lives at the moment when it has the most.
+CauseFinder::Ticks CauseFinder::fullest(SiteId Site) const {
   std::multiset<Tick> Ends;
   size_t Most = 0;
+  Tick Moment = 0;
   for (Tick Life : Uses.livesOf(Site)) {
     Ends.erase(Ends.begin(), Ends.upper_bound(Life));
     Ends.insert(Uses.endOf(Life));
-    Most = std::max(Most, Ends.size());
-  }
-  return Most;
-}
-
-/// The last uses that came after much of the site's store had been added. It is
-/// empty unless there are enough of them to call it a store that is read again.
-CauseFinder::Ticks CauseFinder::findLateUses(SiteId Site) const {
-  constexpr size_t Share = 10, ManyInherited = 64;
-  const Ticks &All = Uses.livesOf(Site);
-  size_t Lag = std::max<size_t>(2, mostAtOnce(Site) / 4), Inherited = 0;
-  Ticks Late;
-  for (size_t I = 0; I < All.size(); ++I) {
-    const format::Life &Its = Uses[All[I]];
-    if (Its.Flags & format::Exposed) {
-      Late.push_back(Uses.endOf(All[I]));
-    } else if (Uses.isInherited(All[I])) {
-      if (Its.Uses && !(Its.Flags & format::Saved)) {
-        Late.push_back(Uses.usedUntil(All[I]));
-        ++Inherited;
-      }
-    } else if (I + Lag < All.size() && Uses.usedUntil(All[I]) > All[I + Lag]) {
-      Late.push_back(Uses.usedUntil(All[I]));
+    if (Ends.size() > Most) {
+      Most = Ends.size();
+      Moment = Life;
     }
   }
-  if (Late.size() * Share < All.size() && Inherited < ManyInherited)
-    return {};
-  sortBy(Late, [](Tick Each) { return Each; });
-  return Late;
+  Ticks Store;
+  for (Tick Life : Uses.livesOf(Site))
+    if (Life <= Moment && Moment < Uses.endOf(Life))
+      Store.push_back(Life);
+  return Store;
+}
+
+/// Whether a fair part of a store is used after much more has been added.
+bool CauseFinder::isReadAgain(const Ticks &Store) const {
+  constexpr size_t Share = 10, ManyInherited = 64;
+  size_t Lag = std::max<size_t>(2, Store.size() / 4), Late = 0, Inherited = 0;
+  for (size_t I = 0; I < Store.size(); ++I) {
+    const format::Life &Its = Uses[Store[I]];
+    if (Its.Flags & format::Exposed)
+      ++Late;
+    else if (Uses.isInherited(Store[I]))
+      Inherited += Its.Uses && !(Its.Flags & format::Saved);
+    else
+      Late +=
+          I + Lag < Store.size() && Uses.usedUntil(Store[I]) > Store[I + Lag];
+  }
+  // A window sees few of the reads of a large replay buffer.
+  return (Late + Inherited) * Share > Store.size() ||
+         Inherited >= ManyInherited;
+}
+
+/// No program can drop just the entries that it will not happen to read. So a
+/// store that is read again can go only as a whole. This maps the ends of such
+/// stores to their last uses.
+std::map<Tick, Tick> CauseFinder::findWholeStores(SiteId Site,
+                                                  size_t Size) const {
+  std::map<Tick, std::pair<size_t, Tick>> ByEnd;
+  for (Tick Life : Uses.livesOf(Site)) {
+    auto &[Count, LastUse] = ByEnd[Uses.endOf(Life)];
+    ++Count;
+    LastUse = std::max(LastUse, Uses.neededUntil(Life));
+  }
+  std::map<Tick, Tick> Stores;
+  for (auto [End, Group] : ByEnd)
+    if (4 * Group.first >= Size)
+      Stores[End] = Group.second;
+  return Stores;
+}
+
+/// Whether only small views of it were used while it waited in a store.
+bool CauseFinder::isViewed(Tick Life) const {
+  return std::max(Uses[Life].LastWholeUse, Uses.successorOf(Life)) <
+             Uses.usedUntil(Life) &&
+         !Uses.isInherited(Life);
 }
 
 /// Joining a long run's results raises the peak, and so opens a window just too
 /// late to see them read.
 bool CauseFinder::isConcatenated(SiteId Site) const {
-  for (Tick Life = 0; Life < Uses.size() && Uses.isInherited(Life); ++Life)
+  for (Tick Life = 0;
+       Growths[Site].Bytes && Life < Uses.size() && Uses.isInherited(Life);
+       ++Life)
     if (Uses[Life].Bytes >= Growths[Site].Bytes &&
         callsOperator(Symbols, Run.Sites[Uses[Life].Site].Stack,
                       {"cat", "concat", "stack", "vstack"}))
@@ -126,10 +171,16 @@ bool CauseFinder::isConcatenated(SiteId Site) const {
 }
 
 bool CauseFinder::isRegrown(SiteId Site) const {
-  return mostly(Site, [&](Tick Life) {
-    return Uses[Life].Uses == 1 && !Uses.isOffLimits(Life) &&
-           Uses.usedUntil(Life) == Uses.successorOf(Life) + 1;
-  });
+  // If the whole is more than reduced in the end, it is the program's result.
+  const Ticks &All = Uses.livesOf(Site);
+  return !Uses.isOffLimits(All.back()) &&
+         callsOperator(Symbols, Uses[All.back()].UseStack,
+                       {"amax", "amin", "argmax", "argmin", "log_softmax",
+                        "max", "mean", "min", "softmax", "sum", "topk"}) &&
+         mostOf(All, [&](Tick Life) {
+           return Uses[Life].Uses == 1 && !Uses.isOffLimits(Life) &&
+                  Uses.usedUntil(Life) == Uses.successorOf(Life) + 1;
+         });
 }
 
 bool CauseFinder::isCarried(SiteId Site) const {
@@ -149,13 +200,18 @@ bool CauseFinder::isCarried(SiteId Site) const {
 
 /// Whether the site's graphs are those of training steps.
 bool CauseFinder::isTrained(SiteId Site) const {
-  if (countLives(Site, [&](Tick Life) { return Uses[Life].Passes; }))
-    return true;
-  // A side branch is never unpacked either, but it comes once a step.
+  Ticks InGraphs;
   std::set<uint32_t> Steps;
-  for (Tick Life : Uses.livesOf(Site))
-    Steps.insert(Uses[Life].Backwards);
-  return Steps.size() >= ManySteps && mostly(Site, [&](Tick Life) {
+  for (Tick Life : Uses.livesOf(Site)) {
+    if (Uses[Life].Passes)
+      return true;
+    if (Uses.isHeldByGraph(Life)) {
+      InGraphs.push_back(Life);
+      Steps.insert(Uses[Life].Backwards);
+    }
+  }
+  // A side branch is never unpacked either, but it comes once a step.
+  return Steps.size() >= ManySteps && mostOf(InGraphs, [&](Tick Life) {
            return Uses.endOf(Life) >= Uses.afterBackward(Life);
          });
 }
@@ -188,11 +244,21 @@ std::optional<Tick> CauseFinder::replacementOf(Tick Old, bool IsPile) {
   auto [Entry, IsNew] =
       Replacements.try_emplace({Its.Site, Site, Its.FreeStack});
   if (IsNew)
-    // Each batch replaces the one before, in any loop.
-    Entry->second = Purposes.of(Site) != Role::Inputs &&
-                    isReplacement(Run, Symbols, Its.Site, Site, Its.FreeStack,
-                                  ReplacementSlack);
+    Entry->second =
+        !isBatch(New) && isReplacement(Run, Symbols, Its.Site, Site,
+                                       Its.FreeStack, ReplacementSlack);
   return Entry->second ? std::optional(New) : std::nullopt;
+}
+
+/// Each batch replaces the one before, in any loop.
+bool CauseFinder::isBatch(Tick Life) const {
+  SiteId Site = Uses[Life].Site;
+  format::StackId Stack = Run.Sites[Site].Stack;
+  bool IsRandom = callsOperator(Symbols, Stack, {"rand", "randn", "randint"});
+  if (Purposes.of(Site) == Role::Inputs)
+    return IsRandom || callsOperator(Symbols, Stack, {"to", "_to_copy"});
+  return IsRandom &&
+         Uses[Uses.endOf(Life) - 1].Backwards > Uses[Life].Backwards;
 }
 
 bool CauseFinder::isInCycle(Tick Life) const {
@@ -250,82 +316,88 @@ void CauseFinder::addRegrown(SiteId Site) {
     Found.Releases.push_back({Life, Life});
 }
 
+CauseFinder::SiteFacts CauseFinder::study(SiteId Site) const {
+  const Ticks Store = fullest(Site);
+  SiteFacts Facts;
+  Facts.OfGraph = reasonOfGraph(Site);
+  Facts.IsPile = Store.size() > 2;
+  Facts.IsViewed = mostOf(Store, [&](Tick Life) { return isViewed(Life); });
+  Facts.IsReadAgain = Facts.OfGraph != Reason::GraphCarried &&
+                      !Facts.IsViewed &&
+                      (isReadAgain(Store) || isConcatenated(Site));
+  if (Facts.IsReadAgain)
+    Facts.WholeStores = findWholeStores(Site, Store.size());
+  Facts.Grows = Growths[Site].Bytes && !Facts.IsReadAgain &&
+                (!Growths[Site].IsOneBlock || Store.empty());
+  Facts.IsBound = Keepers.isBound(Site) || Purposes.of(Site) == Role::Inputs;
+  Facts.IsOrphan = Run.GraphInGradients && Facts.IsPile &&
+                   Keepers.of(Site).Bytes < Run.Sites[Site].LiveBytes / 2;
+  return Facts;
+}
+
+/// Why a block stays, and when it would go after the change for that.
+std::pair<Reason, Tick> CauseFinder::explain(Tick Life,
+                                             const SiteFacts &Facts) {
+  // What grows unread is taken for needless even where uses may go unseen.
+  Tick At = Facts.Grows ? Uses.usedUntil(Life) : Uses.neededUntil(Life);
+  if (Facts.IsOrphan && Uses[Life].End == format::Never)
+    return {Reason::GraphInGradient, At};
+  if (isInCycle(Life))
+    return {Reason::InCycle, At};
+  if (Uses.isHeldByGraph(Life))
+    return {Facts.OfGraph, Facts.OfGraph == Reason::GraphCarried
+                               ? Uses.afterBackward(Life)
+                               : At};
+  if (Facts.IsViewed && At == Uses.usedUntil(Life))
+    return {Reason::Viewed, std::min(Uses[Life].LastWholeUse, At)};
+  if (std::optional<Tick> New = replacementOf(Life, Facts.IsPile))
+    return {Reason::Replaced, *New};
+  if (!Facts.IsReadAgain)
+    return {Reason::Stored, At};
+  auto Whole = Facts.WholeStores.find(Uses.endOf(Life));
+  return {Reason::Stored,
+          Whole == Facts.WholeStores.end() ? Uses.endOf(Life) : Whole->second};
+}
+
 void CauseFinder::addSite(SiteId Site) {
   const Ticks &All = Uses.livesOf(Site);
-  bool Grows = Growths[Site].Bytes;
-  if (Grows && Growths[Site].IsOneBlock && !All.empty()) {
-    // Otherwise it only follows the size of the batch.
-    Grows = false;
-    if (callsOperator(Symbols, Run.Sites[Site].Stack,
-                      {"cat", "concat", "vstack"})) {
-      if (isRegrown(Site))
-        return addRegrown(Site);
-      LiveStores.push_back(Site);
-    }
-  }
-
-  Reason OfGraph = reasonOfGraph(Site);
-  Ticks LateUses =
-      OfGraph == Reason::GraphCarried ? Ticks() : findLateUses(Site);
-  bool IsViewed = mostly(Site, [&](Tick Life) {
-    return Uses[Life].LastWholeUse < Uses.usedUntil(Life) &&
-           Uses.successorOf(Life) < Uses.usedUntil(Life) &&
-           !Uses.isInherited(Life);
-  });
-  if (Grows && !IsViewed && (!LateUses.empty() || isConcatenated(Site))) {
+  // Unless a concatenation makes it, such a block only follows the batch's
+  // size.
+  bool Regrows = Growths[Site].IsOneBlock && !All.empty() &&
+                 callsOperator(Symbols, Run.Sites[Site].Stack,
+                               {"cat", "concat", "vstack"});
+  if (Regrows && isRegrown(Site))
+    return addRegrown(Site);
+  const SiteFacts Facts = study(Site);
+  if (Regrows || (Growths[Site].Bytes && Facts.IsReadAgain))
     LiveStores.push_back(Site);
-    Grows = false;
-  }
-  // After any change, a variable still has the newest block until the next.
-  bool IsBound = Keepers.isBound(Site) || Purposes.of(Site) == Role::Inputs;
-  bool IsPile = mostAtOnce(Site) > 2;
-  bool IsOrphan = Run.GraphInGradients &&
-                  Keepers.of(Site).Bytes < Run.Sites[Site].LiveBytes / 2 &&
-                  IsPile;
 
   Cause *Main = nullptr;
   std::map<Cause *, uint64_t> Durations;
   for (Tick Life : All) {
     if (Uses.isOffLimits(Life) || IsSummed[Life] || isAutogradsOwn(Life))
       continue;
-    Tick End = Uses.endOf(Life), Needed = Uses.neededUntil(Life);
-    Tick At = Grows ? Uses.usedUntil(Life) : Needed;
-    Reason Why = Reason::Stored;
-    if (IsOrphan && Uses[Life].End == format::Never) {
-      Why = Reason::GraphInGradient;
-    } else if (isInCycle(Life)) {
-      Why = Reason::InCycle;
-    } else if (Uses.isHeldByGraph(Life)) {
-      Why = OfGraph;
-      if (Why == Reason::GraphCarried)
-        Needed = At = Uses.afterBackward(Life);
-    } else if (IsViewed && At == Uses.usedUntil(Life)) {
-      Why = Reason::Viewed;
-      Needed = At = std::min(Uses[Life].LastWholeUse, At);
-    } else if (std::optional<Tick> New = replacementOf(Life, IsPile)) {
-      format::StackId Stack = Run.Sites[Uses[*New].Site].Stack;
-      causeOf(Uses.poolOf(Life), Reason::Replaced,
-              Symbols.line(Stack).location())
-          .Releases.push_back({Life, *New});
+    auto [Why, At] = explain(Life, Facts);
+    if (Why == Reason::Replaced) {
+      format::StackId Stack = Run.Sites[Uses[At].Site].Stack;
+      causeOf(Uses.poolOf(Life), Why, Symbols.line(Stack).location())
+          .Releases.push_back({Life, At});
       continue;
-    } else if (size_t Late = countLeading(
-                   LateUses, [&](Tick Use) { return Use <= End; })) {
-      // No program can drop just the entries that it will not happen to read.
-      At = std::max(At, LateUses[Late - 1]);
     }
-    bool IsOneOfMany = Why != Reason::Stored || (IsPile && LateUses.empty());
-    if (IsBound && IsOneOfMany)
+    if (Facts.IsBound &&
+        (Why != Reason::Stored || (Facts.IsPile && !Facts.IsReadAgain)))
       At = std::max(At, Uses.successorOf(Life) + 1);
-    if (At >= End)
+    if (At >= Uses.endOf(Life))
       continue;
 
     Cause &Found = causeOf(Site, Why);
     Found.Releases.push_back({Life, At});
-    Found.IsPresumed |= At < Needed;
-    if ((Durations[&Found] += End - At) > Durations[Main])
+    Found.IsPresumed |=
+        std::max(At, Uses.usedUntil(Life)) < Uses.neededUntil(Life);
+    if ((Durations[&Found] += Uses.endOf(Life) - At) > Durations[Main])
       Main = &Found;
   }
-  if (Grows)
+  if (Facts.Grows)
     (Main ? *Main : causeOf(Site, Reason::Stored)).Growing.push_back(Site);
 }
 

@@ -86,8 +86,9 @@ void trace::findKeptNodes(const FinderContext &Context) {
   New.Nanos = Times[Found->Last];
   New.BytesPerStep = New.Bytes / Found->length();
   New.Cure = Change::Detach;
-  New.Notes.push_back("the most are made at " +
-                      describeFrame(Context.Symbols.line(Lines.front().Stack)));
+  if (const SourceFrame &Maker = Context.Symbols.line(Lines.front().Stack);
+      Maker.location() != Context.Symbols.line(New.Stack).location())
+    New.Notes.push_back("the most are made at " + describeFrame(Maker));
   if (Largest) {
     Holder Keeper = {printable(Run.Strings[Largest->Name]), Largest->How};
     New.Holder = Keeper.Name;

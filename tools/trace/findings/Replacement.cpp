@@ -64,10 +64,11 @@ bool trace::isReplacement(const Trace &Run, Symbolizer &Symbols,
   // A conversion does not read its own earlier result.
   bool Converts =
       OldSite == NewSite && callsOperator(Symbols, New, {"to", "_to_copy"});
-  bool Creates = callsOperator(Symbols, New,
-                               {"empty", "zeros", "ones", "full", "rand",
-                                "randn", "randint", "arange", "eye"}) &&
-                 !contains(Symbols.operatorName(New), "_like");
+  bool Creates =
+      callsOperator(Symbols, New,
+                    {"empty", "zeros", "ones", "full", "rand", "randn",
+                     "randint", "arange", "eye"}) &&
+      (!Run.Lives.empty() || !contains(Symbols.operatorName(New), "_like"));
   if ((!Converts && !Creates) ||
       !freesInSameStatement(Symbols, New, Free, Slack))
     return false;

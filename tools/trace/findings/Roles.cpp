@@ -18,12 +18,12 @@ using format::SiteId;
 Roles::Roles(const Trace &Run, Symbolizer &Symbols)
     : Run(Run), Symbols(Symbols), Known(Run.Sites.size()),
       UseOf(Run.Sites.size()), Recurs(Run.Sites.size()) {
-  std::map<SiteId, uint32_t> FirstSteps;
+  std::map<SiteId, format::Tick> FirstEnds;
+  format::Tick Now = 0;
   for (const format::Life &Each : Run.Lives) {
     if (Each.Uses)
       UseOf[Each.Site] = Each.UseStack;
-    if (FirstSteps.try_emplace(Each.Site, Each.Backwards).first->second !=
-        Each.Backwards)
+    if (FirstEnds.try_emplace(Each.Site, Each.LastUse).first->second <= Now++)
       Recurs[Each.Site] = true;
   }
 }

@@ -50,7 +50,7 @@ private:
   std::vector<std::optional<Role>> Known;
   /// For each site, one place where a block of it was last used.
   std::vector<format::StackId> UseOf;
-  /// Whether a site allocates after a backward call as well as before.
+  /// Whether a site still allocates after its first block's last use.
   std::vector<bool> Recurs;
 };
 

@@ -26,7 +26,8 @@ constexpr size_t MaxNotes = 3;
 constexpr size_t LeastPile = 3;
 /// The percentages of the peak from which a saving matters.
 constexpr uint64_t NoteShare = 5, OverlapShare = 5, CycleShare = 10,
-                   GuardShare = 15, PileShare = 20, SingleShare = 30;
+                   GuardShare = 15, PileShare = 20, SingleShare = 30,
+                   TemporaryShare = 40;
 
 namespace {
 
@@ -248,7 +249,11 @@ bool WasteFinder::isFault(const Waste &Found) {
       (Found.Held.size() > LeastPile &&
        contains(Keepers.of(Found.Sites.front()).Name, "[*]")))
     return savesShare(Found, PileShare);
-  return savesShare(Found, SingleShare) && lingers(Found);
+  if (lingers(Found))
+    return 100 * Found.Saved >= SingleShare * Found.Peak;
+  // A model's last input or output stays bound in nearly every loop.
+  return Purpose == Role::Other && !Loops.isInModel(Found.Sites.front()) &&
+         savesShare(Found, TemporaryShare);
 }
 
 bool WasteFinder::isWorthNote(const Waste &Found) {
