@@ -74,7 +74,10 @@ static void writeDevices(const std::vector<Device> &Devices,
   for (const Device &Each : Devices) {
     const Process &Owner = *Each.Owner;
     Rows.push_back(
-        {Owner.label(), Owner.StepsFrom ? std::to_string(Owner.StepCount) + ' ' + nameOf(*Owner.StepsFrom) : "-",
+        {Owner.label(),
+         Owner.StepsFrom
+             ? std::to_string(Owner.StepCount) + ' ' + nameOf(*Owner.StepsFrom)
+             : "-",
          Owner.Run.poolName(Each.Pool), formatBytes(Each.totals().LiveBytes),
          formatBytes(Each.totals().PeakBytes), sparkline(Each)});
   }
