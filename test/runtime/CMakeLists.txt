@@ -36,11 +36,13 @@ add_executable(runtime-unit-tests
   unit/ReaderTest.cpp
   unit/ShimTest.cpp
   unit/TextTest.cpp
+  unit/UsageTest.cpp
   "${shim}/FrameRule.cpp"
   "${shim}/Ledger.cpp"
   "${shim}/Loader.cpp"
   "${shim}/TraceFile.cpp"
-  "${shim}/Unwinder.cpp")
+  "${shim}/Unwinder.cpp"
+  "${shim}/UseLog.cpp")
 target_link_libraries(runtime-unit-tests PRIVATE
   GTest::gtest_main tensorlife-trace-report)
 

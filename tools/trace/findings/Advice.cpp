@@ -231,6 +231,11 @@ Finding Adviser::run() {
   New.Pool = Found.Origin.Pool;
   New.Sites = Found.Sites;
   New.Stack = Run.Sites[Found.Sites.front()].Stack;
+  // A graph's fault lies where it is built, not where its inputs come from.
+  for (auto Site = Found.Sites.rbegin(); Site != Found.Sites.rend(); ++Site)
+    if (Purposes.of(*Site) == Role::SavedActivations &&
+        Purposes.of(Found.Sites.front()) == Role::Inputs)
+      New.Stack = Run.Sites[*Site].Stack;
   New.SavedBytes = Found.Saved;
   New.SavedBytesTogether = Found.SavedTogether;
   chooseHolder();

@@ -54,6 +54,7 @@ private:
   bool isReadAgain(const Ticks &Store) const;
   std::map<Tick, Tick> findWholeStores(SiteId Site, size_t Size) const;
   bool isViewed(Tick Life) const;
+  bool isFailedForward(const Ticks &Store) const;
   bool isConcatenated(SiteId Site) const;
   bool isRegrown(SiteId Site) const;
   bool isCarried(SiteId Site) const;
@@ -155,6 +156,18 @@ bool CauseFinder::isViewed(Tick Life) const {
   return std::max(Uses[Life].LastWholeUse, Uses.successorOf(Life)) <
              Uses.usedUntil(Life) &&
          !Uses.isInherited(Life);
+}
+
+/// Whether the blocks may be the layers of one call of a model, which ran out
+/// of memory before it could be differentiated.
+bool CauseFinder::isFailedForward(const Ticks &Store) const {
+  if (Store.empty() || !(Uses[Store.back()].Flags & format::Doubtful) ||
+      !Uses.isHeldByGraph(Store.back()))
+    return false;
+  for (Tick Life = Store.front(); Life <= Store.back(); ++Life)
+    if (!Loops.isInModel(Uses[Life].Site))
+      return false;
+  return true;
 }
 
 /// Joining a long run's results raises the peak, and so opens a window just too
@@ -328,7 +341,8 @@ CauseFinder::SiteFacts CauseFinder::study(SiteId Site) const {
   if (Facts.IsReadAgain)
     Facts.WholeStores = findWholeStores(Site, Store.size());
   Facts.Grows = Growths[Site].Bytes && !Facts.IsReadAgain &&
-                (!Growths[Site].IsOneBlock || Store.empty());
+                (!Growths[Site].IsOneBlock || Store.empty()) &&
+                !Uses.areLayers(Store) && !isFailedForward(Store);
   Facts.IsBound = Keepers.isBound(Site) || Purposes.of(Site) == Role::Inputs;
   Facts.IsOrphan = Run.GraphInGradients && Facts.IsPile &&
                    Keepers.of(Site).Bytes < Run.Sites[Site].LiveBytes / 2;

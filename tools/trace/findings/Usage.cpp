@@ -99,6 +99,13 @@ bool Usage::isDoubtful(Tick Life) const {
          (isInherited(Life) && !isHeldByGraph(Life));
 }
 
+bool Usage::areLayers(const std::vector<Tick> &Lives) const {
+  std::set<uint32_t> Modules = {0};
+  return !Lives.empty() && allOf(Lives, [&](Tick Life) {
+    return Modules.insert(Run.Lives[Life].Module).second;
+  });
+}
+
 std::vector<Release> Usage::releaseAll(unsigned Pool) const {
   std::vector<Release> All;
   for (Tick Life = 0; Life < size(); ++Life)

@@ -59,6 +59,10 @@ public:
   /// Whether it was allocated before a window that began in mid-run.
   bool isInherited(Tick Life) const;
 
+  /// Whether each is the work of another Python module, as a model's layers
+  /// are.
+  bool areLayers(const std::vector<Tick> &Lives) const;
+
   /// Frees each block of the pool after its last possible use.
   std::vector<Release> releaseAll(unsigned Pool) const;
 

@@ -44,6 +44,7 @@ private:
   void takeStock(Waste &Found, Tick Now) const;
   size_t countSteps(const Waste &Found);
   void addGrowth(Waste &Found) const;
+  bool growsToEnd(const Waste &Found) const;
   bool lingers(const Waste &Found);
   bool isFault(const Waste &Found);
   bool isWorthNote(const Waste &Found);
@@ -119,13 +120,15 @@ size_t WasteFinder::countSteps(const Waste &Found) {
                     });
   };
   std::set<size_t> Births, Onsets;
+  std::vector<Tick> Pile;
   for (auto [Life, At] : Found.Held) {
     if (Uses[Life].Site == Site) {
+      Pile.push_back(Life);
       Births.insert(StepOf(Life));
       Onsets.insert(StepOf(std::max(At, Life + 1) - 1));
     }
   }
-  return Onsets.size() >= MinSteps ? Births.size() : 0;
+  return Onsets.size() >= MinSteps && !Uses.areLayers(Pile) ? Births.size() : 0;
 }
 
 /// Growth is measured over the whole run, and uses only within the window.
@@ -195,6 +198,14 @@ std::vector<Waste> WasteFinder::replay(std::vector<Cause> &All, unsigned Pool) {
   return Measured;
 }
 
+bool WasteFinder::growsToEnd(const Waste &Found) const {
+  return !Found.Origin.Growing.empty() &&
+         (!Run.hasAllLives() || Found.Held.empty() ||
+          anyOf(Found.Held, [&](const Release &Each) {
+            return Uses.endOf(Each.Life) == Uses.size();
+          }));
+}
+
 /// Whether a single block is more than one step's temporary.
 bool WasteFinder::lingers(const Waste &Found) {
   SiteId Site = Found.Sites.front();
@@ -211,7 +222,7 @@ bool WasteFinder::lingers(const Waste &Found) {
 
 bool WasteFinder::isFault(const Waste &Found) {
   Reason Why = Found.Origin.Why;
-  if (Found.Growth.Bytes && (isGraph(Why) || !Found.Origin.Growing.empty()))
+  if (Found.Growth.Bytes && (isGraph(Why) || growsToEnd(Found)))
     return true;
   if (std::max(Found.Saved, Found.SavedTogether) < Options.MinBytes)
     return false;
@@ -234,9 +245,10 @@ bool WasteFinder::isFault(const Waste &Found) {
   }
   case Reason::SummedLoss:
     return savesShare(Found, SingleShare);
+  case Reason::Regrown:
+    return savesShare(Found, PileShare);
   case Reason::Stored:
   case Reason::Viewed:
-  case Reason::Regrown:
     break;
   }
   // A model's state stays between its uses by design.
