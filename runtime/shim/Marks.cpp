@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The entry point behind tensorlife/marks.h.
+/// The entry points behind tensorlife/marks.h and the Python package.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -32,27 +32,17 @@ static void endScope() {
     Open->endScope(Ended.Serial, Ended.Name);
 }
 
-static void beginOperator() {
-  if (ThisThread.OperatorDepth++)
-    return;
-  ThisThread.OperatorStart = 0;
-  if (Session Open{Session::ExistingTrace})
-    ThisThread.OperatorStart = Open->File.header().Done.EventCount;
-}
-
-static void readBlock(const void *Address) {
-  if (Session Open{Session::ExistingTrace}) {
-    Open->File.setFlag(tensorlife::format::WatchesReads);
-    if (Block *Used = Open->Live.find(addressOf(Address)))
-      Open->Totals.read(*Used);
-  }
-}
-
 /// An end without a beginning is ignored.
 static void leave(uint32_t &Depth) { Depth -= Depth != 0; }
 
 TENSORLIFE_HOOK void mark(int Kind,
                           const void *Argument) __asm__("tensorlife_mark_v1");
+
+/// Serves the pytest plugin, which gives each test a trace of its own.
+TENSORLIFE_HOOK void
+recordInto(const char *Target) __asm__("tensorlife_record_into_v1");
+
+void recordInto(const char *Target) { switchTrace(Target); }
 
 void mark(int Kind, const void *Argument) {
   switch (Kind) {
@@ -73,12 +63,6 @@ void mark(int Kind, const void *Argument) {
     return;
   case TENSORLIFE_MARK_KEEP_END:
     return leave(ThisThread.KeepDepth);
-  case TENSORLIFE_MARK_OPERATOR_BEGIN:
-    return beginOperator();
-  case TENSORLIFE_MARK_OPERATOR_END:
-    return leave(ThisThread.OperatorDepth);
-  case TENSORLIFE_MARK_READ:
-    return readBlock(Argument);
   default:
     return;
   }

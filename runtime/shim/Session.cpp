@@ -14,6 +14,7 @@
 
 #include "runtime/shim/Session.h"
 #include "runtime/shim/Configuration.h"
+#include "runtime/shim/OperatorHooks.h"
 #include "runtime/shim/PythonAgent.h"
 #include "runtime/shim/ThreadState.h"
 #include "runtime/shim/TruncationGuard.h"
@@ -27,7 +28,7 @@ using namespace tensorlife;
 using namespace tensorlife::shim;
 
 namespace {
-enum class Phase { Unconfigured, Off, Waiting, Recording };
+enum class Phase { Unconfigured, Off, Paused, Waiting, Recording };
 } // namespace
 
 static Recorder TheRecorder;
@@ -40,6 +41,8 @@ static void prepareFork() {
   if (ThisThread.Recording)
     return;
   pthread_mutex_lock(&Lock);
+  if (Current == Phase::Recording)
+    TheRecorder.prepareFork();
   lockLoaderForFork();
 }
 
@@ -60,7 +63,8 @@ static void startChild() {
   TheRecorder.clear();
   python::resetAccessAfterFork();
   ForkedFrom = std::exchange(Owner, getpid());
-  Current = Phase::Waiting;
+  if (Current != Phase::Paused)
+    Current = Phase::Waiting;
   resumeParent();
 }
 
@@ -115,8 +119,25 @@ void tensorlife::shim::finishTrace(format::State Ending) {
   }
 }
 
+void tensorlife::shim::switchTrace(const char *Target) {
+  if (ThisThread.Recording || (!isSwitchedOn() && !*configuration().Target))
+    return;
+  ThisThread.Recording = true;
+  pthread_mutex_lock(&Lock);
+  if (Current == Phase::Recording)
+    TheRecorder.finishEarly();
+  guardAgainstTruncation(nullptr);
+  TheRecorder.clear();
+  if (Target)
+    setTarget(Target);
+  Current = Target ? Phase::Waiting : Phase::Paused;
+  pthread_mutex_unlock(&Lock);
+  watchOperators(false);
+  ThisThread.Recording = false;
+}
+
 Session::Session(Need Needed) : SavedErrno(errno) {
-  if (ThisThread.Recording ||
+  if (ThisThread.Recording || Current == Phase::Paused ||
       (Needed == ExistingTrace ? Current != Phase::Recording : !isSwitchedOn()))
     return;
   Entered = ThisThread.Recording = true;
@@ -140,8 +161,10 @@ Session::Session(Need Needed) : SavedErrno(errno) {
 Session::~Session() {
   if (Locked) {
     bool InPython = Stack && Stack->Python.Depth;
-    bool Search = InPython && std::exchange(TheRecorder.SearchIsDue, false);
+    Urgency Search = InPython ? TheRecorder.Searches.takeDue() : Urgency::None;
+    bool Watch = TheRecorder.Uses.isOpen();
     pthread_mutex_unlock(&Lock);
+    watchOperators(Watch);
     if (InPython)
       python::wakeAgent(Search);
   }

@@ -34,6 +34,7 @@ public:
 
   explicit operator bool() const { return Locked; }
   Recorder *operator->() const;
+  Recorder &operator*() const { return *operator->(); }
 
   /// Takes the stack now, if that has not been done.
   const CallStack &stack();
@@ -49,6 +50,10 @@ bool isSwitchedOn();
 
 /// Ends the trace, unless a signal handler or a child of vfork is calling.
 void finishTrace(format::State Ending);
+
+/// Ends the trace, and forgets its blocks. The next allocation starts another
+/// at \p Target. With null, nothing is recorded until the next call.
+void switchTrace(const char *Target);
 
 } // namespace tensorlife::shim
 

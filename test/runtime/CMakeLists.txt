@@ -19,7 +19,7 @@ endfunction()
 
 add_library(fake-driver SHARED support/FakeDriver.cpp)
 set_target_properties(fake-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-add_library(fake-runtime SHARED support/FakeRuntime.cpp)
+add_library(fake-runtime SHARED support/FakeRuntime.cpp support/FakeLibraries.cpp)
 set_target_properties(fake-runtime PROPERTIES OUTPUT_NAME cudart-fake)
 # As in the real one, its functions call each other directly.
 target_link_options(fake-runtime PRIVATE LINKER:-Bsymbolic)
@@ -28,22 +28,21 @@ set_target_properties(fake-runtime-static PROPERTIES
   OUTPUT_NAME cudart-fake-static POSITION_INDEPENDENT_CODE ON)
 
 add_library(reads MODULE support/Reads.cpp)
-target_include_directories(reads SYSTEM PRIVATE "${TORCH_DIR}/include")
-target_link_libraries(reads PRIVATE tensorlife-marks ${torch_link})
-if(NOT torch_major EQUAL 1)
-  set_target_properties(reads PROPERTIES CXX_STANDARD 20)
-endif()
+target_link_libraries(reads PRIVATE tensorlife-marks)
 
 find_package(GTest REQUIRED)
 add_executable(runtime-unit-tests
+  unit/CompareTest.cpp
   unit/ReaderTest.cpp
   unit/ShimTest.cpp
   unit/TextTest.cpp
+  unit/UsageTest.cpp
   "${shim}/FrameRule.cpp"
   "${shim}/Ledger.cpp"
   "${shim}/Loader.cpp"
   "${shim}/TraceFile.cpp"
-  "${shim}/Unwinder.cpp")
+  "${shim}/Unwinder.cpp"
+  "${shim}/UseLog.cpp")
 target_link_libraries(runtime-unit-tests PRIVATE
   GTest::gtest_main tensorlife-trace-report)
 
@@ -79,3 +78,7 @@ foreach(sanitizer IN ITEMS address thread)
 endforeach()
 add_library(reader-fuzzer OBJECT EXCLUDE_FROM_ALL unit/ReaderFuzzer.cpp)
 configure_test_target(reader-fuzzer)
+
+# scripts/test-gpu builds these itself. Here they get the warnings and the linter.
+add_library(gpu-judge OBJECT gpu/BinutilsBinary.cpp gpu/Judge.cpp)
+configure_test_target(gpu-judge)

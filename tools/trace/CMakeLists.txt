@@ -36,28 +36,55 @@ target_link_libraries(tensorlife-trace-reader PRIVATE
 # The findings, their formats, and the two commands.
 add_library(tensorlife-trace-report STATIC
   commands/Child.cpp
+  commands/Compare.cpp
   commands/Exports.cpp
+  commands/Follow.cpp
   commands/LocalSocket.cpp
   commands/ReportCommand.cpp
   commands/Request.cpp
   commands/RunCommand.cpp
   commands/RunTraces.cpp
+  commands/Screen.cpp
+  compare/Comparison.cpp
+  compare/ComparisonText.cpp
+  compare/Pairing.cpp
+  compare/Profile.cpp
+  findings/Advice.cpp
+  findings/Causes.cpp
   findings/Faults.cpp
   findings/Growth.cpp
+  findings/Holders.cpp
+  findings/KeptNodes.cpp
   findings/LateFrees.cpp
   findings/Lines.cpp
   findings/Peaks.cpp
+  findings/PoolSummary.cpp
+  findings/Replacement.cpp
   findings/Report.cpp
+  findings/Roles.cpp
   findings/Steps.cpp
+  findings/SummedLosses.cpp
   findings/Suppressions.cpp
   findings/Trend.cpp
-  formats/Html.cpp
+  findings/Usage.cpp
+  findings/Waste.cpp
   formats/Json.cpp
+  formats/LiveView.cpp
   formats/Snapshot.cpp
+  formats/Table.cpp
   formats/Text.cpp
   formats/Timeline.cpp
-  formats/Wording.cpp)
+  formats/Wording.cpp
+  page/Course.cpp
+  page/Excerpt.cpp
+  page/Page.cpp
+  page/PageData.cpp
+  page/StackTable.cpp)
 tensorlife_configure_trace_target(tensorlife-trace-report)
+include(page/EmbedPage.cmake)
+tensorlife_embed_page("${CMAKE_CURRENT_SOURCE_DIR}/page" PageParts.inc)
+target_include_directories(tensorlife-trace-report PRIVATE
+  "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(tensorlife-trace-report
   PUBLIC tensorlife-trace-reader
   PRIVATE nlohmann_json::nlohmann_json)

@@ -17,13 +17,22 @@ using namespace tensorlife;
 using namespace tensorlife::trace;
 using format::SiteId;
 
+/// A watched operator takes another way through the dispatcher. In a stripped
+/// libtorch, part of that way has no names.
+static bool isDispatcher(const SourceFrame &Frame) {
+  return startsWith(Frame.Function, "c10::Dispatcher::") ||
+         startsWith(Frame.Function, "at::_ops::") ||
+         (Frame.Function.empty() &&
+          startsWith(libraryName(Frame.Module), "libtorch"));
+}
+
 static std::vector<SiteId> findFirstOfEach(const Trace &Run,
                                            Symbolizer &Symbols) {
   std::map<std::pair<std::string_view, uint64_t>, uint32_t> Places;
   std::map<const SourceFrame *, uint32_t> PlaceOf;
   auto NumberOf = [&](const SourceFrame *Frame) {
     auto [Entry, IsNew] = PlaceOf.try_emplace(Frame);
-    if (IsNew && !isInterpreter(Frame->Module)) {
+    if (IsNew && !isInterpreter(Frame->Module) && !isDispatcher(*Frame)) {
       decltype(Places)::key_type Place = {Frame->File, Frame->Line};
       if (Frame->File.empty())
         Place = {Frame->Module, Frame->Address};
@@ -54,16 +63,15 @@ static void moveTotals(Trace &Run, SiteId FromId, SiteId ToId) {
   To.AtPeak = {Pool.PeakEpoch, Run.bytesAtPeak(ToId) + Run.bytesAtPeak(FromId)};
   To.AtFailure = {Pool.LastFailure.Count,
                   Run.bytesAtFailure(ToId) + Run.bytesAtFailure(FromId)};
-  To.ReadAfterPeak = {Pool.PeakEpoch, Run.bytesReadAfterPeak(ToId) +
-                                          Run.bytesReadAfterPeak(FromId)};
-  From.AtPeak = From.AtFailure = From.ReadAfterPeak = {};
+  From.AtPeak = From.AtFailure = {};
+  To.Traits |= From.Traits;
   To.EscapedScope = std::max(To.EscapedScope, From.EscapedScope);
 
   using format::Site;
   for (uint64_t Site::*Count :
        {&Site::LiveBytes, &Site::LiveBlocks, &Site::Allocations,
         &Site::AllocatedBytes, &Site::EscapedBytes, &Site::EscapedBlocks,
-        &Site::CollectedBytes})
+        &Site::CollectedBytes, &Site::LiveNodes, &Site::MostNodes})
     To.*Count += std::exchange(From.*Count, 0);
 }
 
@@ -97,6 +105,8 @@ void trace::mergeSites(Trace &Run, Symbolizer &Symbols) {
   }
   for (Checkpoint &Each : Run.Checkpoints)
     renumberCheckpoint(Each, FirstOf);
+  for (format::Life &Each : Run.Lives)
+    Each.Site = FirstOf[Each.Site];
   for (format::HolderRecord &Each : Run.Holders)
     Each.Site = FirstOf[Each.Site];
   for (format::FaultRecord &Each : Run.Faults)

@@ -17,8 +17,11 @@
 
 namespace tensorlife::trace {
 
+/// Rises only when a field of the JSON report goes or changes its meaning.
+constexpr unsigned JsonVersion = 1;
+
 void writeText(const Report &Whole, std::ostream &Out);
-/// One page that needs no script and no other file.
+/// One page that needs no other file.
 void writeHtml(const Report &Whole, std::ostream &Out);
 void writeJson(const Report &Whole, std::ostream &Out);
 /// The pickle that torch.cuda.memory._dump_snapshot writes.
