@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/CudaCalls.h"
+#include "runtime/shim/OperatorHooks.h"
 #include "runtime/shim/Session.h"
 #include <cerrno>
 #include <cstdlib>
@@ -238,6 +239,12 @@ void cuda::recordAccess(const char *Call,
 void cuda::recordReset(int Device) {
   if (Session Open{Session::ExistingTrace})
     Open->resetDevice(Device);
+}
+
+void cuda::recordLaunch() {
+  if (areOperatorsWatched() && !ThisThread.Operator.Call)
+    if (Session Open{Session::ExistingTrace})
+      Open->Uses.markBlind();
 }
 
 void cuda::recordCapture(bool Begins) {

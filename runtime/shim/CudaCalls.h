@@ -60,6 +60,8 @@ PendingFree beginFree(const char *Call, void *Address, Side Where);
 void endFree(const PendingFree &Free, int Result);
 void recordAccess(const char *Call, std::initializer_list<Operand> Operands);
 void recordReset(int Device);
+/// Outside an operator, a kernel may have been given any block's address.
+void recordLaunch();
 void recordCapture(bool Begins);
 
 /// The recorder calls these, for a block that is allocated during a capture,

@@ -91,6 +91,14 @@ struct Resets {
   }
 };
 
+struct Launches {
+  template <typename Call, typename... Rest>
+  static int apply(const char *, Call Real, Rest...) {
+    cuda::recordLaunch();
+    return Real();
+  }
+};
+
 template <bool Begins> struct Captures {
   template <typename Call, typename... Rest>
   static int apply(const char *, Call Real, Rest...) {
@@ -168,6 +176,11 @@ constexpr struct {
     {"cuStreamBeginCaptureToGraph",
      Hooks<Captures<true>, Stream, void *, void *, void *, size_t, int>::wrap},
     {"cuStreamEndCapture", Hooks<Captures<false>, Stream, void **>::wrap},
+    {"cuLaunchKernel",
+     Hooks<Launches, void *, unsigned, unsigned, unsigned, unsigned, unsigned,
+           unsigned, unsigned, Stream, void **, void **>::wrap},
+    {"cuLaunchKernelEx",
+     Hooks<Launches, void *, void *, void **, void **>::wrap},
     {"cuMemcpy", CopyHooks<Side::Unknown, Side::Unknown>::wrap},
     {"cuMemcpyAsync", CopyHooks<Side::Unknown, Side::Unknown, Stream>::wrap},
     {"cuMemcpyHtoD", CopyHooks<Side::Host, Side::Device>::wrap},

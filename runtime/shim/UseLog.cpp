@@ -186,7 +186,12 @@ void UseLog::endOperator(StackId Stack) {
     Used.LastUse = std::min(now(), Used.End);
     Used.LastWholeUse = std::min(Used.LastWholeUse, Used.LastUse);
   }
-  if (Ended.IsBlind && now())
+  if (Ended.IsBlind)
+    markBlind();
+}
+
+void UseLog::markBlind() {
+  if (Open && now())
     File.life(now() - 1).Flags |= Blind;
 }
 

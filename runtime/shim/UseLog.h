@@ -51,6 +51,8 @@ public:
   void endOperator(format::StackId Stack);
   /// A use that is no operator's, such as a copy by the CUDA runtime.
   void useNow(Block &Used);
+  /// Code has just run that may have read any block.
+  void markBlind();
   /// A raw pointer was taken. Operators do that to their own arguments.
   void expose(const Block &Held);
   void flag(const Block &Held, format::LifeFlags Flag);

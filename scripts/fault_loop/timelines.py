@@ -34,7 +34,7 @@ def read_timeline(path: Path, memory: str) -> tuple[int, Timeline]:
     magic, version, sites_at, events_at, room, rank, pool_count, site_count, count = (
         _HEADER.unpack_from(data)
     )
-    if (magic, version) != (b"TLTRACE\n", 1) or count * _EVENT.size > room:
+    if (magic, version) != (b"TLTRACE\n", 2) or count * _EVENT.size > room:
         raise ValueError(f"{path} is not the whole trace of a run")
 
     def table(layout: struct.Struct, offset: int, rows: int) -> list[tuple[int, ...]]:

@@ -2,6 +2,7 @@
 // are what FileCheck expects of their reports.
 #include "tensorlife/scopes.h"
 #include <c10/core/CPUAllocator.h>
+#include <fstream>
 #include <torch/torch.h>
 
 // Each activation has 1 MiB.

@@ -5,10 +5,12 @@ alike. The comments in capitals are what FileCheck expects of their reports.
 """
 
 import contextlib
+import ctypes
 import gc
 import io
 import sys
 import tempfile
+import types
 from pathlib import Path
 from typing import Any
 
@@ -235,6 +237,32 @@ def compiled() -> None:
     tables = [batch() for _ in range(8)]
     for table in tables:
         score(batch(), table)
+
+
+def launched() -> None:
+    """A kernel is launched as the CUDA runtime does it, and may read the tables."""
+    launch = ctypes.c_void_p()
+    ctypes.CDLL("libcuda.so.1").cuGetProcAddress_v2(
+        b"cuLaunchKernelEx", ctypes.byref(launch), 12000, 0, None
+    )
+    assert launch.value
+    tables = [batch() for _ in range(8)]
+    tables.append(batch().exp())
+    ctypes.CFUNCTYPE(ctypes.c_int, *4 * [ctypes.c_void_p])(launch.value)(0, 0, 0, 0)
+
+
+def notebook() -> None:
+    """Runs a cell as IPython's kernel does, from a file with a made-up name."""
+    name = "/tmp/ipykernel_1/2.py"
+    shell = types.SimpleNamespace(
+        compile=types.SimpleNamespace(_filename_map={name: 7})
+    )
+    shells = types.ModuleType("IPython.core.interactiveshell")
+    vars(shells)["InteractiveShell"] = types.SimpleNamespace(_instance=shell)
+    sys.modules[shells.__name__] = shells
+    # NOTEBOOK: {{^}}In[7]:3: growth:
+    cell = "kept = []\nfor _ in range(12):\n    kept.append(torch.ones(ROWS, WIDTH))"
+    exec(compile(cell, name, "exec"), globals())
 
 
 def mapped() -> None:

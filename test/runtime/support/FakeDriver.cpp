@@ -180,6 +180,8 @@ CUresult cuGetProcAddress(const char *Name, void **Out, int, cuuint64_t,
       {"cuStreamEndCapture", entry([](CUstream, void **Graph) {
          return *Graph = &machine(), CUDA_SUCCESS;
        })},
+      {"cuLaunchKernelEx",
+       entry([](void *, void *, void **, void **) { return CUDA_SUCCESS; })},
       {"cuMemcpy", entry([](void *To, void *From, size_t Bytes) {
          return copy(To, false, From, false, Bytes);
        })},

@@ -28,7 +28,8 @@ struct Request {
   bool RecordsArguments = false;
   /// Patterns for the programs that may go unobserved.
   std::vector<std::string> IgnoredChildren;
-  FindingOptions Options;
+  FindingOptions Options = {FindingOptions().MinBytes, std::nullopt,
+                            /*ExcusesLiveStores=*/true};
   Suppressions Known;
   std::vector<Export> Exports;
   bool Compares = false, Follows = false;

@@ -54,6 +54,7 @@ private:
   bool isReadAgain(const Ticks &Store) const;
   std::map<Tick, Tick> findWholeStores(SiteId Site, size_t Size) const;
   bool isViewed(Tick Life) const;
+  bool isFilledForKernels(const Ticks &Store) const;
   bool isFailedForward(const Ticks &Store) const;
   bool isConcatenated(SiteId Site) const;
   bool isRegrown(SiteId Site) const;
@@ -168,6 +169,17 @@ bool CauseFinder::isFailedForward(const Ticks &Store) const {
     if (!Loops.isInModel(Uses[Life].Site))
       return false;
   return true;
+}
+
+/// Whether code that reads unseen went on for more than two of the store's
+/// steps after it was full.
+bool CauseFinder::isFilledForKernels(const Ticks &Store) const {
+  if (Store.empty() || Uses.isHeldByGraph(Store.back()))
+    return false;
+  size_t Full = Uses.countBlindBefore(Store.back());
+  size_t During = Full - Uses.countBlindBefore(Store.front());
+  size_t After = Uses.countBlindBefore(Uses.endOf(Store.front())) - Full;
+  return After * Store.size() > 2 * During;
 }
 
 /// Joining a long run's results raises the peak, and so opens a window just too
@@ -342,7 +354,8 @@ CauseFinder::SiteFacts CauseFinder::study(SiteId Site) const {
     Facts.WholeStores = findWholeStores(Site, Store.size());
   Facts.Grows = Growths[Site].Bytes && !Facts.IsReadAgain &&
                 (!Growths[Site].IsOneBlock || Store.empty()) &&
-                !Uses.areLayers(Store) && !isFailedForward(Store);
+                !Uses.areLayers(Store) && !isFailedForward(Store) &&
+                !isFilledForKernels(Store);
   Facts.IsBound = Keepers.isBound(Site) || Purposes.of(Site) == Role::Inputs;
   Facts.IsOrphan = Run.GraphInGradients && Facts.IsPile &&
                    Keepers.of(Site).Bytes < Run.Sites[Site].LiveBytes / 2;

@@ -96,6 +96,8 @@ struct FindingOptions {
   uint64_t MinBytes = 256 << 10;
   /// The highest peak that any one device may have.
   std::optional<uint64_t> Limit;
+  /// Whether a growing store that is read again is only a note.
+  bool ExcusesLiveStores = false;
 };
 
 } // namespace tensorlife::trace

@@ -37,7 +37,7 @@ void trace::findKeptNodes(const FinderContext &Context) {
       anyOf(
           Context.Findings,
           [](const Finding &Other) {
-            return !Other.IsNote && Other.BytesPerStep &&
+            return !Other.IsNote && Other.BytesPerStep && Other.Cure &&
                    Other.Cure != Change::Clone && Other.Cure != Change::Reduce;
           }))
     return;

@@ -35,7 +35,6 @@ static bool copiesStorage(const SourceStack &Allocation) {
 
 Usage::Usage(const Trace &Run, Symbolizer &Symbols)
     : Run(Run), BySite(Run.Sites.size()) {
-  std::vector<Tick> BlindTicks;
   std::map<format::StackId, bool> EndsNode = {{0, true}};
   for (Tick Life = 0; Life < size(); ++Life) {
     const format::Life &Its = Run.Lives[Life];
@@ -60,7 +59,7 @@ Usage::Usage(const Trace &Run, Symbolizer &Symbols)
     // Compiled code is not given what only an earlier step's graph holds.
     if (isHeldByGraph(Life))
       End = std::min(End, afterBackward(Life));
-    size_t Blind = countLeading(BlindTicks, [&](Tick At) { return At < End; });
+    size_t Blind = countBlindBefore(End);
     Needed.push_back(
         std::max(usedUntil(Life), Blind ? BlindTicks[Blind - 1] + 1 : 0));
   }

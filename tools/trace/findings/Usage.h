@@ -59,6 +59,10 @@ public:
   /// Whether it was allocated before a window that began in mid-run.
   bool isInherited(Tick Life) const;
 
+  /// At how many ticks before \p End code ran that may have read any block.
+  size_t countBlindBefore(Tick End) const {
+    return countLeading(BlindTicks, [&](Tick At) { return At < End; });
+  }
   /// Whether each is the work of another Python module, as a model's layers
   /// are.
   bool areLayers(const std::vector<Tick> &Lives) const;
@@ -71,7 +75,7 @@ private:
 
   const Trace &Run;
   std::vector<std::vector<Tick>> BySite;
-  std::vector<Tick> Needed;
+  std::vector<Tick> Needed, BlindTicks;
   std::vector<bool> HeldByGraph;
 };
 

@@ -298,23 +298,34 @@ bool WasteFinder::haveOneHolder(const Waste &A, const Waste &B) const {
 }
 
 void WasteFinder::noteLiveStores(const std::vector<SiteId> &Sites) const {
-  std::set<SiteId> Stores(Sites.begin(), Sites.end());
+  std::set<std::string> Faulty;
   for (const Finding &Other : Findings)
     if (Other.Cure && !Other.IsNote)
       for (SiteId Site : Other.Sites)
-        Stores.erase(Site);
+        Faulty.insert(Symbols.line(Run.Sites[Site].Stack).location());
+  std::set<SiteId> Stores;
+  for (SiteId Site : Sites)
+    if (!Faulty.count(Symbols.line(Run.Sites[Site].Stack).location()))
+      Stores.insert(Site);
   std::vector<LineTotal> Lines = totalsByLine(Run, Symbols, [&](SiteId Site) {
     return Stores.count(Site) ? Growths[Site].Bytes : 0;
   });
-  Lines.resize(std::min(Lines.size(), MaxNotes));
+  if (Options.ExcusesLiveStores)
+    Lines.resize(std::min(Lines.size(), MaxNotes));
   for (LineTotal &Line : Lines) {
     if (Line.Bytes < Options.MinBytes)
       break;
+    double Rate = 0;
+    for (SiteId Site : Line.Sites)
+      Rate += Growths[Site].BytesPerStep;
+    auto PerStep = static_cast<uint64_t>(Rate);
     Finding &New =
         add(FindingKind::Growth, Line.Stack, Line.Pool, Line.Bytes,
-            "a store that is read again grows by " + formatBytes(Line.Bytes) +
-                " on " + Run.poolName(Line.Pool));
-    New.IsNote = true;
+            "a store that is read again grows by " + formatBytes(PerStep) +
+                " a step on " + Run.poolName(Line.Pool) + " (" +
+                formatBytes(Line.Bytes) + " in all)");
+    New.IsNote = Options.ExcusesLiveStores;
+    New.BytesPerStep = PerStep;
     New.Nanos = Growths[Line.Sites.front()].Nanos;
     const Holder &Keeper = Keepers.of(Line.Sites.front());
     if (!(New.Holder = Keeper.Name).empty())
