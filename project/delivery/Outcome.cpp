@@ -34,7 +34,7 @@ static Error verifyComplete(StringRef File, ArrayRef<Shown> Kept) {
   return createStringError(
       "part of '" + File + "' was not analysed; " +
       (IsInDoubt ? "make the file named above compile"
-                 : "split the function named above") +
+                 : "split or simplify the function named above") +
       ", or accept the gap with a NOLINT comment on its line");
 }
 

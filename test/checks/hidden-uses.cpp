@@ -138,3 +138,23 @@ bool handleIsAKey(Encoder &model) {
   }
   return steps.contains(norms[0]);
 }
+
+static Parts bank;
+
+struct Census {
+  size_t count = bank.size();
+};
+
+struct Report {
+  Census census;
+};
+
+size_t memberInitialiserCounts() {
+  Encoder model;
+  for (int step = 0; step < stepCount(); ++step)
+    bank.push_back(nextBatch());
+  total(torch::cat(bank));
+  trainOnce(model);
+  const Report report;
+  return report.census.count;
+}

@@ -12,7 +12,6 @@
 
 #include "frontend/cxx/lowering/Unit.h"
 
-
 #include "frontend/cxx/lowering/Emitter.h"
 #include "frontend/cxx/lowering/Lower.h"
 #include "matchers/Library.h"

@@ -123,6 +123,11 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
     raise(Within, CallsOtherFiles);
   if (const FunctionDecl *Definition = userDefinition(Callee))
     Definitions[Definition].Callers.push_back(Within);
+  // What the compiler writes for a plain class runs its members' initialisers.
+  // For a class with tensors, that is lowered in any case.
+  if (Method && Method->isImplicit() && Method->isInstance() &&
+      !Types.isTracked(Method->getFunctionObjectParameterType()))
+    collect(static_cast<const Decl *>(Method));
 }
 
 /// libtorch's assertions, logging and string helpers also serve code that has
