@@ -212,10 +212,29 @@ Proof GuardConditions::proveForValue(ValueId V) const {
   return Result;
 }
 
+/// An operator or a layer that works in place adds to its operand's graph, and
+/// under a guard would change the operand unrecorded.
+Proof GuardConditions::proveNoOperandIsRewritten(StepId S) const {
+  const Instruction &I = Ctx.Flow.instruction(S);
+  Proof Result;
+  if (I.Kind != Opcode::Compute || !I.may(Access::Write))
+    return Result;
+  const bool IsAsked = !Ctx.stepsUsing(UseKind::InPlaceLayer).empty();
+  const Aliases Operands(Ctx, Ctx.Values.readBy(S));
+  if (any_of(Operands.all(), [&](ValueId V) {
+        return (IsAsked ? MayRecord.test(V.index())
+                        : Ctx.Grad.carriesGraph(V)) &&
+               Ctx.Grad.isNeeded(V);
+      }))
+    Result.doubt("it may change a tensor in place whose graph is needed", I.At);
+  return Result;
+}
+
 Proof GuardConditions::proveFor(StepId S) const {
   if (Ctx.Grad.modeAt(S) == Mode::Off)
     return {};
   Proof Result = proveForCode(S);
+  Result.add(proveNoOperandIsRewritten(S));
   if (S.index() == Ctx.Flow.Frames[Ctx.Flow[S].Frame].FirstStep) {
     auto [Known, IsNew] = OtherBuilds.try_emplace(&Ctx.Flow.function(S));
     if (IsNew)

@@ -35,6 +35,7 @@ private:
   Proof proveForCode(StepId S) const;
   Proof proveForValue(ValueId V) const;
   Proof proveNoCastIsReused(StepId S) const;
+  Proof proveNoOperandIsRewritten(StepId S) const;
 
   const Context &Ctx;
   const WastedGraphs Wasted;

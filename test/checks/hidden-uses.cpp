@@ -158,3 +158,33 @@ size_t memberInitialiserCounts() {
   const Report report;
   return report.census.count;
 }
+
+void functionWorksInPlace(Encoder &model, Encoder &probe) {
+  namespace F = torch::nn::functional;
+  const Tensor hidden = model(nextBatch()) * 2;
+  hidden.sum().backward({}, /*retain_graph=*/true);
+  total(probe(F::relu(hidden, F::ReLUFuncOptions().inplace(true)))); // warning: tensor-missing-no-grad // note: may change a tensor in place
+  hidden.sum().backward();
+}
+
+void libraryRecordsTheMode(Encoder &model, std::optional<at::ThreadLocalState> &state) {
+  //=> {
+  //=>   torch::NoGradGuard no_grad;
+  total(model(nextBatch())); // warning: tensor-missing-no-grad //=>   total(model(nextBatch()));
+  //=> }
+  state.emplace();
+}
+
+static void rewind(size_t &index) {
+  if (coinFlip())
+    index = 0;
+}
+
+void calleeMovesTheIndex(Encoder &model) {
+  Parts parts = torch::rand({2048, 512}).split(256);
+  for (size_t index = 0; index < parts.size(); ++index) {
+    rewind(index);
+    parts[index] = parts[index].to(pickDevice()); // warning: tensor-inplace-transfer
+    model(parts[index]).sum().backward();
+  }
+}

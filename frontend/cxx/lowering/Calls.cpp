@@ -333,6 +333,14 @@ Doubt doubtAbout(const FunctionDecl *Callee) {
   return {IsKnownLibrary ? Doubt::NoModel : Doubt::NoBody, std::move(Name)};
 }
 
+/// Whether \p T holds a record of the thread's modes, which a library's call,
+/// such as emplace(), can make out of our sight.
+static bool holdsGradMode(QualType T) {
+  return !T.isNull() && any_of(typeArguments(T), [](QualType Part) {
+    return className(Part) == "ThreadLocalState" || holdsGradMode(Part);
+  });
+}
+
 Operand lowerCall(Emitter &Out, const CallExpr *E) {
   const CallSite C = describe(Out, E);
   const llvm::SaveAndRestore Blamed(Out.Blame, doubtAbout(C.Callee));
@@ -345,6 +353,9 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
   }
   if (C.Callee->isNoReturn() && (isTorch(C.Callee) || !isLibrary(C.Callee)))
     Out.use(UseKind::Throw);
+  if (isLibrary(C.Callee) &&
+      (holdsGradMode(C.ObjectType) || holdsGradMode(E->getType())))
+    Out.use(UseKind::ReadGradMode);
   if (C.Name == "reset" && C.Args.size() > 1 && C.Receiver)
     noteHeapObject(Out, C.ObjectType, C.Args);
   for (const auto Model :

@@ -72,7 +72,7 @@ Outline::Outline(const FunctionDecl *Definition, SourceMap &Sources,
 
 SmallVector<std::pair<ScopeId, const ValueDecl *>> Outline::counters() const {
   return to_vector(make_filter_range(Counters, [&](auto Counter) {
-    return onlyCountsUp(Counter.second) &&
+    return onlyCountsUp(Counter.second) && !Aliased.contains(Counter.second) &&
            Increments.lookup(Counter.second) == 1;
   }));
 }
