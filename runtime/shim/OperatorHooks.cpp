@@ -115,7 +115,8 @@ static Effect classify(std::string_view Name) {
   for (std::string_view Each : Imitations)
     if (Each == Name)
       return Effect::Imitates;
-  std::string_view Space(Name.data(), std::min(Name.find(':'), Name.size()));
+  std::string_view Space = Name;
+  Space.remove_suffix(Name.size() - std::min(Name.find(':'), Name.size()));
   for (const auto &Row : Table)
     if (Row.Name == Name || Row.Name == Space)
       return Row.Does;

@@ -78,7 +78,8 @@ static bool startAgent() {
   for (Method &Each : Methods) {
     Object *Function =
         Loaded ? Python.NewFunction(&Each, nullptr, nullptr) : nullptr;
-    Loaded = Function && Python.Store(Globals, Each.Name, Function) == 0;
+    Loaded = Function && Python.Store(Python.Lookup(Globals, "shim"), Each.Name,
+                                      Function) == 0;
     Python.Release(Function);
   }
   bool Started =

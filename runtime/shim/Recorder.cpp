@@ -94,8 +94,11 @@ uintptr_t Recorder::runningModule(const python::Stack &Frames) {
   for (unsigned I = 0; I < Frames.Depth; ++I) {
     const python::Frame &Each = Frames.Frames[I];
     bool *Calls = CallsModule.find(Each.Key | 1);
-    if (!Calls && (Calls = CallsModule.insert(Each.Key | 1)))
-      *Calls = python::functionOf(Each, Buffer) == "_wrapped_call_impl";
+    if (!Calls) {
+      Calls = CallsModule.insert(Each.Key | 1);
+      if (Calls)
+        *Calls = python::functionOf(Each, Buffer) == "_wrapped_call_impl";
+    }
     if (Calls && *Calls)
       return Each.FirstVariable;
   }

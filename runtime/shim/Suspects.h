@@ -45,7 +45,8 @@ public:
   }
 
   void noteStep(uint64_t OldNodes) {
-    if (++Steps <= LastRoutineStep && (Steps & (Steps - 1)) == 0)
+    ++Steps;
+    if (Steps <= LastRoutineStep && (Steps & (Steps - 1)) == 0)
       raise(Urgency::Routine);
     if (OldNodes >= std::max(2 * SearchedNodes, LeastNodes)) {
       SearchedNodes = OldNodes;

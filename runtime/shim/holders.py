@@ -13,7 +13,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
     from types import FrameType
     from typing import Any
 
@@ -46,15 +46,8 @@ LEAST_NODES = 32
 # These reach a tensor's memory without an operator. All but the last hand it out.
 RAW_METHODS = ("data_ptr", "numpy", "untyped_storage", "tolist")
 
-# The shim defines these.
-on_collection: "Callable[..., None]"
-on_exit: "Callable[[], None]"
-watch_method: "Callable[[object, bool], None]"
-record_holder: "Callable[[str, int, list[Any], int], None]"
-record_module: "Callable[[str, object, list[Any]], None]"
-record_cell: "Callable[[str, int], None]"
-record_collector_off: "Callable[[], None]"
-
+# The shim's functions, by their names.
+shim: "dict[str, Any]" = {}
 seconds_spent = 0.0
 
 
@@ -63,12 +56,12 @@ def tensor_base(core: object) -> "Any":
 
 
 def install() -> None:
-    gc.callbacks.append(on_collection)
-    atexit.register(on_exit)
+    gc.callbacks.append(shim["on_collection"])
+    atexit.register(shim["on_exit"])
     methods = vars(tensor_base(sys.modules.get("torch._C")))
     for name in RAW_METHODS:
         if type(methods.get(name)) is type(list.append):
-            watch_method(methods[name], name != RAW_METHODS[-1])
+            shim["watch_method"](methods[name], name != RAW_METHODS[-1])
 
 
 def is_library(path: object) -> bool:
@@ -281,7 +274,7 @@ class Search:
                 for table in ("_parameters", "_buffers")
                 for _, tensor in self.table_of(module, table, self.tensor)
             ]
-            record_module(printable(path), module, tensors)
+            shim["record_module"](printable(path), module, tensors)
             left += [(f"{path}.{key}", part) for key, part in parts.pop(id(module), [])]
 
     def node_of(self, tensor: object) -> "Any":
@@ -342,7 +335,7 @@ class Search:
         for (path, how), tensors in self.holders.items():
             nodes = self.nodes[path] if how == NODES else 0
             if tensors and (how != NODES or nodes >= LEAST_NODES):
-                record_holder(printable(path), how, tensors, nodes)
+                shim["record_holder"](printable(path), how, tensors, nodes)
 
 
 def record_cells() -> None:
@@ -352,7 +345,7 @@ def record_cells() -> None:
     numbers = getattr(getattr(shell, "compile", None), "_filename_map", {})
     for name, number in list(numbers.items()):
         if type(number) is int:
-            record_cell(printable(name), number)
+            shim["record_cell"](printable(name), number)
 
 
 def search_from(caller: "FrameType") -> None:
@@ -370,7 +363,7 @@ def search_from(caller: "FrameType") -> None:
             stack.append(frame)
             frame = frame.f_back
     if is_collector_off():
-        record_collector_off()
+        shim["record_collector_off"]()
     record_cells()
     with torch._C.DisableTorchFunction():
         search = Search(torch)

@@ -241,7 +241,8 @@ Finding Adviser::run() {
   chooseHolder();
   state();
   listOtherLines();
-  if (!(New.Holder = Keeper.Name).empty())
+  New.Holder = Keeper.Name;
+  if (!New.Holder.empty())
     New.Notes.push_back(describeHolder(Keeper));
   if (Why == Reason::InCycle)
     New.Notes.emplace_back(Run.has(format::CollectorOff)

@@ -210,9 +210,10 @@ bool CauseFinder::isRegrown(SiteId Site) const {
 
 bool CauseFinder::isCarried(SiteId Site) const {
   const Ticks &All = Uses.livesOf(Site);
-  auto Oldest = std::find_if(All.begin(), All.end(), [&](Tick Life) {
-    return Uses[Life].Passes >= ManySteps && Uses.isHeldByGraph(Life);
-  });
+  auto Oldest = All.begin();
+  while (Oldest != All.end() &&
+         (Uses[*Oldest].Passes < ManySteps || !Uses.isHeldByGraph(*Oldest)))
+    ++Oldest;
   if (Oldest == All.end())
     return false;
   // Several backward calls through one graph are no chain.
@@ -421,7 +422,8 @@ void CauseFinder::addSite(SiteId Site) {
     Found.Releases.push_back({Life, At});
     Found.IsPresumed |=
         std::max(At, Uses.usedUntil(Life)) < Uses.neededUntil(Life);
-    if ((Durations[&Found] += Uses.endOf(Life) - At) > Durations[Main])
+    Durations[&Found] += Uses.endOf(Life) - At;
+    if (Durations[&Found] > Durations[Main])
       Main = &Found;
   }
   if (Facts.Grows)

@@ -328,7 +328,8 @@ void WasteFinder::noteLiveStores(const std::vector<SiteId> &Sites) const {
     New.BytesPerStep = PerStep;
     New.Nanos = Growths[Line.Sites.front()].Nanos;
     const Holder &Keeper = Keepers.of(Line.Sites.front());
-    if (!(New.Holder = Keeper.Name).empty())
+    New.Holder = Keeper.Name;
+    if (!New.Holder.empty())
       New.Notes.push_back(describeHolder(Keeper));
     New.Sites = std::move(Line.Sites);
   }
