@@ -283,7 +283,8 @@ class Search:
         return self.tensor.grad_fn.__get__(tensor if base is None else base)
 
     def add_graph(self, path: str, tensor: object, root: "Any") -> None:
-        nodes, kept, count = [root], [], 0
+        nodes, count = [root], 0
+        kept: list[Named] = []
         while nodes:
             node = nodes.pop()
             if node is None or not self.is_new(node):

@@ -40,8 +40,9 @@ def compile_worker(scratch: Path) -> Path:
 
 
 def start(
-    workload: str, tool: str, build: Path, scratch: Path
+    workload: str, tool: str, options: argparse.Namespace, scratch: Path
 ) -> subprocess.Popen[str]:
+    build = options.build
     environment = {**os.environ, "OMP_NUM_THREADS": "1"}
     command = [sys.executable, str(HERE / "shim_worker.py"), workload, tool]
     if workload == "empty-c++":
@@ -55,6 +56,7 @@ def start(
             f"{build}/bin/tensorlife",
             "run",
             f"--trace={scratch}/trace",
+            f"--trace-size={options.trace_size}",
             *command,
         ]
     if tool == "heaptrack":
@@ -90,9 +92,7 @@ def measure(workload: str, options: argparse.Namespace, scratch: Path) -> None:
     ]
     seconds: dict[str, list[float]] = {tool: [] for tool in tools}
     for _ in range(options.launches):
-        workers = {
-            tool: start(workload, tool, options.build, scratch) for tool in tools
-        }
+        workers = {tool: start(workload, tool, options, scratch) for tool in tools}
         for turn in range(options.warm_up + options.turns):
             for tool in tools[turn % len(tools) :] + tools[: turn % len(tools)]:
                 taken = take_turn(workers[tool])
@@ -123,6 +123,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--launches", type=int, default=3)
     parser.add_argument("--warm-up", type=int, default=10)
+    parser.add_argument("--trace-size", default="64MiB", help="sets the first window")
     parser.add_argument("--turns", type=int, default=60)
     options = parser.parse_args()
     options.build = options.build.resolve()
