@@ -102,9 +102,11 @@ static bool searchForHolders(Urgency Reason) {
   if (Session Open{Session::ExistingTrace})
     Open->Searches.beginSearch();
   Object *Arguments = Python.Build("(i)", Reason == Urgency::Growth);
+  ThisThread.SearchesHolders = true;
   bool Worked =
       Arguments &&
       succeeded(Python.Call(Python.Lookup(AgentGlobals, "search"), Arguments));
+  ThisThread.SearchesHolders = false;
   Python.Release(Arguments);
   return Worked;
 }

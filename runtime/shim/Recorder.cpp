@@ -140,9 +140,11 @@ void Recorder::leaveScope(Block &Held) {
 }
 
 /// Autograd's thread holds the gradients that it returns until it next gets to
-/// run, which may be after the caller has left its scope.
+/// run, which may be after the caller has left its scope. The search for
+/// holders may meet one meanwhile, and be the last to let go of it.
 static void excuseLateGradient(const Block &Old, Site &Origin) {
-  if (!Old.Escaped || !ThisThread.ServesAutograd ||
+  if (!Old.Escaped ||
+      !(ThisThread.ServesAutograd || ThisThread.SearchesHolders) ||
       !(Origin.Flags & MadeInBackward))
     return;
   Origin.EscapedBytes -= Old.Bytes;

@@ -57,6 +57,7 @@ struct ThreadState {
   /// What libtorch's CUDA allocator took last, until it cuts a block from it.
   AddressRange FreshSegment;
   bool ServesAutograd;
+  bool SearchesHolders;
   /// Keeps a signal handler from entering the recorder twice.
   bool Recording;
 };

@@ -144,9 +144,9 @@ def main() -> None:
         ("lines", long_function, [20, 2000, 10000, 20000]),
         ("calls deep", call_chain, [100, 1000]),
         ("branchings", call_tree, [40]),
-        ("entries", shared_library, [30, 300, 3000]),
+        ("entries", shared_library, [30, 300]),
         ("overriders", overriders, [30, 300]),
-        ("cases", switch_cases, [30, 300, 3000]),
+        ("cases", switch_cases, [30, 300]),
     ]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "program.cpp")

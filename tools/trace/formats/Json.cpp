@@ -93,7 +93,9 @@ static Json poolToJson(const Process &Owner, unsigned Pool) {
   Json Parts, Modules = Json::array();
   for (size_t Part = 0; Part < Summary.Parts.size(); ++Part) {
     std::string Name(RoleNames[Part]);
-    std::replace(Name.begin(), Name.end(), ' ', '_');
+    for (char &Letter : Name)
+      if (Letter == ' ')
+        Letter = '_';
     Parts[Name] = Summary.Parts[Part];
   }
   for (const PoolSummary::ModuleShare &Each : Summary.Modules)
