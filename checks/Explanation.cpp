@@ -79,7 +79,7 @@ std::string LineExplainer::describeCause(const Context &Ctx, StepId Cause,
                                          StringRef Verb) {
   if (!Cause)
     return {};
-  const std::string Place = at(Ctx.locationOf(Cause));
+  std::string Place = at(Ctx.locationOf(Cause));
   if (const std::optional<Doubt> Code = unknownCodeAt(Ctx, Cause))
     return (": it " + Verb + " " + describe(*Code) +
             (Place.empty() ? "" : ",") + Place)
@@ -150,8 +150,8 @@ void LineExplainer::explainValues(const Contexts &All) {
            concat<const ValueId>(Ctx.Values.readBy(S), Ctx.Values.definedBy(S)))
         if (const CellId Home = Ctx.Values[V].Cell;
             Home && !Ctx.Mem.nameOf(Home).empty())
-          if (std::string Text = describeValue(Ctx, V); !Text.empty())
-            Values.insert(std::move(Text));
+          if (const std::string Text = describeValue(Ctx, V); !Text.empty())
+            Values.insert(Text);
       if (const std::optional<Doubt> Code = unknownCodeAt(Ctx, S);
           Code && Code->Kind != Doubt::Untracked)
         Unknown.insert(describe(*Code));
@@ -253,6 +253,7 @@ std::vector<Silencer> rankSilencers(const Program &P, unsigned Jobs) {
   const Screening Screened(P, Collect, nullptr, Jobs);
 
   std::vector<Silencer> Ranked;
+  Ranked.reserve(Places.size());
   for (const auto &[Code, Silenced] : Places)
     Ranked.push_back({Code, unsigned(Silenced.size())});
   stable_sort(Ranked, [](const Silencer &A, const Silencer &B) {

@@ -90,7 +90,9 @@ void noteUnfollowedCall(Emitter &Out, const FunctionDecl *Callee, Exprs Args,
         return carriesCode(Out, Arg->getType());
       })) {
     Out.use(UseKind::Unfollowed);
-  } else if (isLibrary(Callee)) {
+    return;
+  }
+  if (isLibrary(Callee)) {
     const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
     if (readsGradMode(Callee))
       Out.use(UseKind::ReadGradMode);
