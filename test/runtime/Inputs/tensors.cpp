@@ -238,7 +238,8 @@ void longRun(bool Leaks) {
   // LATE: tensors.cpp:[[@LINE+3]]: unused-graph:
   for (int I = 0; I < 3 && !Leaks; ++I) {
     auto Output = Weight.repeat(16);
-    for (int J = 0; J < 16; ++J) Output = Output.tanh();
+    for (int J = 0; J < 16; ++J)
+      Output = Output.tanh();
   }
   // LATE: tensorlife: 1 finding{{$}}
 }
