@@ -235,7 +235,7 @@ void longRun(bool Leaks) {
     Output.sum().backward();
   }
   // LATE: the peak on cpu is {{.*}}; the watched steps reach
-  // LATE: tensors.cpp:[[@LINE+3]]: unused-graph:
+  // LATE: tensors.cpp:[[@LINE+4]]: unused-graph:
   for (int I = 0; I < 3 && !Leaks; ++I) {
     auto Output = Weight.repeat(16);
     for (int J = 0; J < 16; ++J)
