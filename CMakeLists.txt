@@ -42,6 +42,8 @@ if(TENSORLIFE_ENABLE_CHECKER)
     add_subdirectory(${folder})
   endforeach()
 
+  add_subdirectory(frontend/python)
+
   add_subdirectory(tools/tensorlife)
   add_subdirectory(tools/tensorlife-tidy)
   add_subdirectory(tools/tensorlife-clangd)

@@ -18,6 +18,7 @@ tensorlife_add_library(tensorlife-analysis
     calls/Pairing.cpp
     calls/Summary.cpp
     lifetimes/ContainerLiveness.cpp
+    lifetimes/LargeValues.cpp
     lifetimes/Ownership.cpp
     lifetimes/Replacement.cpp
     memory/Aliases.cpp

@@ -60,8 +60,7 @@ Context::Context(const Program &P, Function TheDriver, const Summaries &Known)
     const Instruction &I = Flow.instruction(S);
     if (I.Kind == Opcode::Boundary)
       Boundaries.try_emplace({Flow[S].Frame, I.At.Offset}, S);
-    if (I.Kind == Opcode::Catch)
-      Catches[Flow[S].Region] = S;
+
     if (I.isBackward())
       addFramesAround(Flow, S, Training);
     if (I.computes(Origin::Model))
@@ -205,6 +204,23 @@ SmallVector<StepId, 2> Context::loopsWithout(StepId S, StepId Other) const {
 bool Context::isReentry(StepId S) const {
   return Flow.instruction(S).Kind == Opcode::NextIteration &&
          Flow.Regions[Flow[S].Region].S->Kind == Scope::Reentry;
+}
+
+ValueList Context::aliveBefore(StepId S) const {
+  ValueList Held = Values.heldBefore(S);
+  auto IsOnHeap = [&](ValueId V) {
+    return Mem[Values[V].Cell].Kind == Cell::Heap;
+  };
+  CellList Roots;
+  for (const ValueId V : Held)
+    if (!IsOnHeap(V) && Values.instruction(V).Kind != Opcode::Clear)
+      append_range(Roots, Mem[Values[V].Cell].Targets);
+  const CellSet Reached = Mem.reachable(Roots);
+  erase_if(Held, [&](ValueId V) {
+    const CellId Home = Values[V].Cell;
+    return IsOnHeap(V) && !Mem[Home].Escaped && !Reached.contains(Home);
+  });
+  return Held;
 }
 
 ValueSet Context::withPointees(ArrayRef<ValueId> From) const {

@@ -116,8 +116,7 @@ public:
       llvm::function_ref<void(FrameId, const Statement &)> Visit) const;
   /// Whether a condition around \p S looks like that of a set-up.
   bool runsOnlyAtFirst(StepId S) const;
-  /// Where an exception from \p R arrives, if that is a try.
-  StepId catchOf(RegionId R) const { return Catches.lookup(R); }
+
   /// Whether the function in \p F calls backward(), itself or through a callee.
   bool trains(FrameId F) const { return Training.contains(F); }
   /// Whether it runs a layer, itself or through a callee, in any grad mode.
@@ -139,13 +138,16 @@ public:
 
   /// \p From, and the values in the heap objects that they point to.
   ValueSet withPointees(llvm::ArrayRef<ValueId> From) const;
+  /// The values that are held just before \p S, without those in heap objects
+  /// that no variable leads to any more.
+  ValueList aliveBefore(StepId S) const;
 
 private:
   std::vector<Mentions> Mentioned;
   std::vector<unsigned> Ranks;
   std::vector<llvm::SmallVector<StepId, 2>> Naming, Using;
   std::vector<std::pair<unsigned, unsigned>> Spans; ///< Of ranks, by region.
-  llvm::DenseMap<RegionId, StepId> Catches;
+
   llvm::DenseSet<FrameId> Training, RunningLayers;
   llvm::DenseMap<std::pair<FrameId, unsigned>, StepId>
       Boundaries; ///< By offset.

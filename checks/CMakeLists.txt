@@ -4,11 +4,15 @@ tensorlife_add_library(tensorlife-checks
     CarriedGraph.cpp
     Checks.cpp
     CudaLeak.cpp
+    DeadLocal.cpp
     Detaching.cpp
     Explanation.cpp
     Finding.cpp
+    HeldByException.cpp
     InplaceTransfer.cpp
+    LoadOnDevice.cpp
     Merging.cpp
+    ReferenceCycle.cpp
     Tracing.cpp
     UndetachedLog.cpp
     UnrestoredMode.cpp

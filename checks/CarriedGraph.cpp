@@ -11,7 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -91,16 +91,15 @@ static Edits detachBefore(const Context &Ctx, const Chain &K, StepId Reader) {
   const Name &Spelled = F.Names[Target];
   if (Spelled.Release.empty() || !Spelled.isVisibleAt(Ctx.locationOf(Here)))
     return {};
-  const std::string Detach = Spelled.Text + " = " + Spelled.Text + ".detach();";
+
   const bool StartsUndefined =
       any_of(Ctx.Values.storedIn(K.Holder), [&](ValueId V) {
         return Ctx.Values.instruction(V).Kind == Opcode::Clear &&
                Ctx.Values.isHeldBefore(Ctx.boundaryOf(Here), V);
       });
-  return insertBefore(Ctx.Flow.P, *Ctx.statementOf(Here),
-                      StartsUndefined
-                          ? "if (" + Spelled.Text + ".defined()) " + Detach
-                          : Detach);
+  return insertBefore(
+      Ctx.Flow.P, *Ctx.statementOf(Here),
+      Speller::of(Ctx.Flow.P).detach(Spelled.Text, StartsUndefined));
 }
 
 static Finding describe(const Context &Ctx, const Chain &K, StepId Reader,

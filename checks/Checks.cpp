@@ -57,6 +57,22 @@ ArrayRef<CheckInfo> allChecks() {
        {findNeedlessGrowth, findIdleContainers},
        "the container",
        "no loop fills a container here"},
+      {"tensor-dead-local",
+       {findDeadLocals},
+       "the variable",
+       "no variable gets a tensor that is known to be large here"},
+      {"tensor-load-on-device",
+       {findLoadsOnDevice},
+       "the checkpoint",
+       "no checkpoint is loaded here"},
+      {"tensor-reference-cycle",
+       {findReferenceCycles},
+       "the value",
+       "nothing that is stored here is known to lead back to its holder"},
+      {"tensor-held-by-exception",
+       {findFallbacksInHandlers},
+       "the handler",
+       "no handler of a lack of memory starts here"},
   };
   return Checks;
 }

@@ -26,6 +26,8 @@ Finder findPinnedViews, findInPlaceTransfers;
 Finder findCudaLeaks, findUnrestoredModes;
 Finder findEarlyAllocations, findLateFrees, findListConversions;
 Finder findIdleContainers, findNeedlessGrowth;
+Finder findDeadLocals, findLoadsOnDevice;
+Finder findReferenceCycles, findFallbacksInHandlers;
 
 struct CheckInfo {
   llvm::StringRef Name;

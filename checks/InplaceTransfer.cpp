@@ -154,10 +154,14 @@ static Edits releaseTheEntry(const Context &Ctx, const Transfer &T) {
     return {};
   const Function &F = Ctx.Flow.function(T.Store);
   const Statement &Last = F.Statements[Loop.S->Last];
-  if (Last.isJump() || Ctx.statementOf(T.Store)->Parent != Last.Parent ||
-      !F.Names[I.Target].Hazard.empty())
+  // The rest of the body may declare another variable of that name.
+  const Name &Spelled = F.Names[I.Target];
+  if (!Spelled.isVisibleAt(Last.Text.end()) || count(Spelled.Text, '[') > 1)
     return {};
-  return insertAfter(Ctx.Flow.P, Last, F.Names[I.Target].Release);
+  if (Last.isJump() || Ctx.statementOf(T.Store)->Parent != Last.Parent ||
+      !Spelled.Hazard.empty())
+    return {};
+  return insertAfter(Ctx.Flow.P, Last, Spelled.Release);
 }
 
 static Finding describe(const Context &Ctx, const Transfer &T, StepId User,

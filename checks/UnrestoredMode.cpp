@@ -61,12 +61,14 @@ public:
   StepId findSkip() const;
   Finding describe(StepId Skip) const;
   Objection whyNoSkip() const;
+  bool neverReturns() const;
 
 private:
   SmallVector<StepId> findBacks() const;
   bool endsSearch(StepId S) const { return S == Change || Ctx.isInDriver(S); }
   bool staysChangedAfter(StepId S) const;
   bool jumpsOverBack(StepId S) const;
+  StepId findSkippingLoop() const;
   bool endsBlock(StepId Back) const;
   Edits guard() const;
 
@@ -105,8 +107,13 @@ bool Excursion::staysChangedAfter(StepId S) const {
 }
 
 bool Excursion::jumpsOverBack(StepId S) const {
-  if (Ctx.Flow.instruction(S).Kind != Opcode::Boundary ||
-      !Ctx.statementOf(S)->isJump())
+  // Callers that are out of sight may catch what the function itself throws.
+  const bool Throws = Ctx.Flow.instruction(S).isUse(UseKind::Throw) &&
+                      Ctx.Flow[S].Frame == Ctx.Flow[Change].Frame &&
+                      !handlerOf(Ctx, S) && Ctx.Flow.function(S).Owner &&
+                      !Ctx.Flow.runsMain();
+  if (!Throws && (Ctx.Flow.instruction(S).Kind != Opcode::Boundary ||
+                  !Ctx.statementOf(S)->isJump()))
     return false;
   return any_of(Backs, [&](StepId Back) {
     const StepId Here = Ctx.Flow.liftTo(Back, Ctx.Flow[S].Frame);
@@ -115,16 +122,61 @@ bool Excursion::jumpsOverBack(StepId S) const {
   });
 }
 
+/// The end of a loop that switches back only in some of its iterations.
+StepId Excursion::findSkippingLoop() const {
+  const FrameId Here = Ctx.Flow[Change].Frame;
+  for (const StepId Back : Backs)
+    for (const StepId Loop : Ctx.loopsWithout(Back, Change))
+      if (Ctx.Flow[Loop].Frame == Here && Ctx.statementOf(Back) &&
+          Ctx.statementOf(Back)->Runs != Condition::Always &&
+          Ctx.findAfter(
+              Loop, [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); },
+              [&](StepId S) { return Pair.isSettledAt(S); }))
+        return Loop;
+  return {};
+}
+
+/// Whether a method of a program that trains switches autograd off for its own
+/// work, and leaves it so.
+bool Excursion::neverReturns() const {
+  const Instruction &I = Ctx.Flow.instruction(Change);
+  const Function &F = Ctx.Flow.function(Change);
+  const FrameId Here = Ctx.Flow[Change].Frame;
+  if (I.Sets != Switch::Autograd || I.To != Mode::Off || !F.Owner ||
+      F.IsConstructor || F.IsDestructor)
+    return false;
+  auto Leaves = [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); };
+  auto Switches = [&](StepId S) {
+    const Instruction &Other = Ctx.Flow.instruction(S);
+    return Other.Kind == Opcode::SetMode && Other.Sets == Switch::Autograd &&
+           Other.At;
+  };
+  return Ctx.findAfter(
+             Change,
+             [&](StepId S) {
+               return Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
+                      Ctx.Flow[S].Frame == Here;
+             },
+             Leaves) &&
+         !Ctx.findAfter(Change, Switches, Leaves) &&
+         Ctx.findAfter(
+             Change, [&](StepId S) { return Ctx.Flow.instruction(S).trains(); },
+             Switches);
+}
+
 StepId Excursion::findSkip() const {
   if (Backs.empty() || Pair.isUndoneByDestructor())
     return {};
+  if (const StepId Loop = findSkippingLoop())
+    return Loop;
   // One answer for each handler is enough.
   DenseSet<StepId> Handlers;
   return Ctx.findAfter(
       Change,
       [&](StepId S) {
         if (jumpsOverBack(S))
-          return staysChangedAfter(S);
+          return Ctx.Flow.instruction(S).isUse(UseKind::Throw) ||
+                 staysChangedAfter(S);
         const StepId Handler = mayThrow(Ctx, S) ? handlerOf(Ctx, S) : StepId();
         return Handler && Handlers.insert(Handler).second &&
                staysChangedAfter(Handler);
@@ -174,7 +226,8 @@ bool Excursion::endsBlock(StepId Back) const {
 Edits Excursion::guard() const {
   const Program &P = Ctx.Flow.P;
   const Statement *First = Ctx.statementOf(Change);
-  if (!First || !First->Editable || !First->Block.Begin)
+  if (P.Written != Language::Cxx || !First || !First->Editable ||
+      !First->Block.Begin)
     return {};
   // A way back that has a condition of its own can't be taken on every exit.
   auto IsPlain = [&](StepId Back) {
@@ -221,7 +274,9 @@ Finding Excursion::describe(StepId Skip) const {
   static constexpr StringRef Jumps[] = {"a return", "a break", "a continue"};
   const StringRef Way =
       Throws ? "an exception"
-             : Jumps[Ctx.statementOf(Skip)->Kind - Statement::Return];
+      : !Ctx.statementOf(Skip)->isJump()
+          ? "the end of a loop"
+          : Jumps[Ctx.statementOf(Skip)->Kind - Statement::Return];
 
   Finding F;
   F.At = Ctx.locationOf(Change);
@@ -234,14 +289,30 @@ Finding Excursion::describe(StepId Skip) const {
   if (Throws) {
     const StepId Call = Ctx.Flow.liftTo(Skip, Ctx.Flow[Change].Frame);
     F.note(Ctx.locationOf(Call ? Call : Skip),
-           "this can throw, and the program catches the exception and goes on");
+           handlerOf(Ctx, Skip)
+               ? "this can throw, and the program catches the exception and "
+                 "goes on"
+               : "a caller that catches this goes on in that mode");
   } else {
     F.note(Ctx.locationOf(Skip), "this leaves it switched");
   }
   for (const StepId Back : Backs)
     F.note(Ctx.locationOf(Back), "it is switched back here");
-  F.repair(F.At, "switch it back in a guard", guard(),
-           "it changes the mode of the code that runs afterwards");
+  F.repair(F.At,
+           Ctx.Flow.P.Written == Language::Python
+               ? "switch it back in a 'finally' clause"
+               : "switch it back in a guard",
+           guard(), "it changes the mode of the code that runs afterwards");
+  return F;
+}
+
+static Finding describeOneWay(const Context &Ctx, StepId Change) {
+  Finding F;
+  F.At = Ctx.locationOf(Change);
+  F.Stores = {F.At};
+  F.Message = "the grad mode is switched off here and never back, although the "
+              "program trains afterwards";
+  F.note(F.At, "switch it off with a guard");
   return F;
 }
 
@@ -271,6 +342,8 @@ void findUnrestoredModes(const Contexts &All, Findings &Found,
       const Excursion Trip(Ctx, S);
       if (const StepId Skip = Trip.findSkip())
         Found.push_back(Trip.describe(Skip));
+      else if (Trip.neverReturns())
+        Found.push_back(describeOneWay(Ctx, S));
       else
         Silent.add(Ctx, S, {}, Trip.whyNoSkip());
     }

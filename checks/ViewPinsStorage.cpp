@@ -60,7 +60,7 @@ Objection Pinning::whyNeededWhole() const {
     if (Home.Escaped && Home.Kind != Cell::Temporary)
       return Objection::needed(Kept, Home.EscapedAt);
     for (const StepId S : Ctx.Values[V].Readers)
-      if (Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque ||
+      if (Ctx.Flow.letsEscape(S) ||
           Ctx.Flow.instruction(S).isUse(UseKind::InFlight))
         return Objection::needed(Kept, S);
   }
@@ -97,7 +97,7 @@ bool Pinning::outlastsLargeBase(ValueId Kept) const {
                      Ctx.Bytes.size(V) >= Size::Moderate;
             }))
           return false;
-        const ValueList Held = Ctx.Values.heldBefore(S);
+        const ValueList Held = Ctx.aliveBefore(S);
         return is_contained(Held, Kept) &&
                none_of(Held, [&](ValueId V) { return isOtherHandle(V); });
       },

@@ -51,7 +51,9 @@ struct UnitFacts {
   std::string MainFile; ///< A real path.
   /// The user's files, and any others that the facts point into, by path.
   std::vector<UnitSource> Sources;
-  std::string Facts; ///< A serialised \c Program. Empty unless it is C++.
+  /// A serialised \c Program for C++. For Python it is the syntax tree, since
+  /// what a function means depends on the other files.
+  std::string Facts;
   /// The \c wordToCall of each function in the facts, sorted.
   std::vector<std::string> FunctionWords;
   Reports Errors;

@@ -36,13 +36,14 @@ TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
                   Elements, CutsGraph, RequiresGrad, MayRequireGrad,
                   MayBeOperand, ChangesType, Clones, Narrows, TakesFirst,
-                  AddsAxis, IsOpaque)
+                  AddsAxis, IsOpaque, Loads, IsPart, SparesOperands)
 TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
                   Accesses, Sets, To, Callee, Assumes, IfDefined, IsVirtual,
                   IsOptional, Moves, Appends, AtFront, StandsIn, Assumed, Key,
                   KeyArgs, At, In, Of, Source, Target, Cause)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
-TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users)
+TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users,
+                  Initialiser)
 TENSORLIFE_FIELDS(Variable, Kind, Name, In, Shared, Constant, Counts, Ampersand)
 TENSORLIFE_FIELDS(Scope, Kind, Parent, At, Counter, Last)
 TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, Initializer, Tested,
@@ -53,13 +54,14 @@ TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, HidesDestructor, Owns,
                   IsFixed, MayShift, Visible, Hidden)
 TENSORLIFE_FIELDS(Doubt, Kind, Name)
 TENSORLIFE_FIELDS(Block, Instructions, Successors)
-TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, NamesInMacros,
-                  Blocks, Variables, Scopes, Statements, Sites, Names, Doubts,
-                  Containers, Parameters, KeyParameters, Result, Owner,
-                  Overrides, Alternatives, Instantiations, IsRelevant,
-                  MayMatter, IsDefined, IsMain, IsTemplate, IsConstructor,
-                  IsDestructor, IsLambda, IsPrivate, InHeader, HasHiddenCallers,
-                  IsBoundToPython, HasLostCallers, IsPartial, NotAnalysed)
+TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
+                  NamesInMacros, Blocks, Variables, Scopes, Statements, Sites,
+                  Names, Doubts, Containers, Locals, Parameters, KeyParameters,
+                  Result, Owner, Overrides, Alternatives, Instantiations,
+                  IsRelevant, MayMatter, IsDefined, IsMain, IsTemplate,
+                  IsConstructor, IsDestructor, IsLambda, IsPrivate, IsNoEntry,
+                  InHeader, HasHiddenCallers, IsBoundToPython, HasLostCallers,
+                  IsPartial, Caveat, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 

@@ -106,6 +106,9 @@ struct Operation {
   bool TakesFirst = false; ///< That part is entry 0 of the first axis.
   bool AddsAxis = false;
   bool IsOpaque = false; ///< A model that may take gradients of its own.
+  bool Loads = false;    ///< Reads a checkpoint from a file.
+  bool IsPart = false; ///< An entry or a member of a bundle of unknown layout.
+  bool SparesOperands = false; ///< Its node in a graph saves none of them.
 };
 
 enum class UseKind : uint8_t {
@@ -119,6 +122,9 @@ enum class UseKind : uint8_t {
   InspectGraph,
   OpaqueInput, ///< Given to a model that may take gradients of its own.
   RetainGrad,  ///< Throws unless the value has a graph.
+  PerToken,    ///< A loss takes it as one row of scores for each token.
+  LoadInto,    ///< Its data is copied into a model or an optimizer.
+  Attach,      ///< The first operand's graph keeps the second, such as a hook.
   DetachInPlace,
   RequireGrad,
   Freeze,
@@ -134,6 +140,11 @@ enum class UseKind : uint8_t {
   Pin,      ///< A box holds the same entries.
   Share,    ///< Another thread can reach it.
   Callback, ///< A library gets this callable, and may run it on any thread.
+  /// Unknown code gets this object. It is taken to leave the members alone,
+  /// which is enough for a finding and not for a proof.
+  Glimpse,
+  Memoise, ///< A cache of results keeps this object for good.
+  Mention, ///< The variable is named, whatever becomes of its value.
   Count,
   Front,
   Back,
@@ -152,8 +163,9 @@ enum class UseKind : uint8_t {
   /// heap dies.
   WatchLifetime,
   ReadGradMode,
-  ClearCasts,   ///< Autocast forgets the weights that it has converted.
-  InPlaceLayer, ///< A layer is told to overwrite its input.
+  GraphInGradient, ///< A backward pass leaves gradients that have a graph.
+  ClearCasts,      ///< Autocast forgets the weights that it has converted.
+  InPlaceLayer,    ///< A layer is told to overwrite its input.
   /// A call for a plain value with no body in sight. The linker drops it, or
   /// turns it into Unfollowed.
   Query,

@@ -180,6 +180,7 @@ template <typename T> void Linker::place(IdVector<T> Program::*Entities) {
 void Linker::take(unsigned Index) {
   Program Unit = std::move(Units[Index]);
   auto &Table = Tables[Index];
+  P.Written = Unit.Written;
   forEachFact(Unit, Table);
 
   for (auto [F, Id] : zip(Unit.Functions, Table.of<Function>())) {
@@ -201,6 +202,7 @@ void Linker::take(unsigned Index) {
     if (!Linked.Link.Defined)
       Linked.Link = G.Link;
     Linked.Name = G.Name;
+    Linked.Initialiser = G.Initialiser;
     Linked.InHeader |= G.InHeader;
     Linked.IsExternal |= G.IsExternal;
     Linked.HasLostUsers |= G.HasLostUsers;

@@ -33,6 +33,7 @@ struct Global {
   /// Code that Clang did not understand names it, or it has a destructor.
   bool HasLostUsers = false;
   llvm::SmallVector<FunctionId, 2> Users;
+  FunctionId Initialiser = {}; ///< The entry that starts before it has a value.
 };
 using GlobalId = Id<Global>;
 
@@ -55,7 +56,8 @@ struct Scope {
     Loop,
     Reentry, ///< Stands for unknown callers, who may call again and again.
     Try,
-    Parallel ///< Other threads run it too, as OpenMP's do.
+    Fallback, ///< Handles a lack of memory, while the failed frames live on.
+    Parallel  ///< Other threads run it too, as OpenMP's do.
   };
   KindType Kind = Body;
   ScopeId Parent;
@@ -162,6 +164,8 @@ struct Function {
   std::string Spelling;
   Range Text;
   std::string GuardType; ///< How libtorch's no-grad guard is spelled in it.
+  /// Where a guard over all of it can be written outside its body, if anywhere.
+  Location Heading;
   std::vector<std::string> NamesInMacros; ///< Those that Text does not show.
   IdVector<Block> Blocks;
   IdVector<Variable> Variables;
@@ -171,6 +175,7 @@ struct Function {
   IdVector<Name> Names;
   IdVector<Doubt> Doubts;
   llvm::SmallVector<NameId, 0> Containers;
+  llvm::SmallVector<NameId, 0> Locals; ///< Those that may own a tensor.
 
   /// Pointers to the receiver and then to each argument.
   llvm::SmallVector<VariableId, 4> Parameters;
@@ -193,6 +198,7 @@ struct Function {
   bool IsDestructor = false;
   bool IsLambda = false;
   bool IsPrivate = false;
+  bool IsNoEntry = false; ///< It is lowered for its known callers alone.
   bool InHeader = false;
   /// A library's virtual method, extern "C", or with its address taken.
   bool HasHiddenCallers = false;
@@ -200,7 +206,8 @@ struct Function {
   /// A caller that we can't follow, such as code that Clang did not understand,
   /// may hold a guard.
   bool HasLostCallers = false;
-  bool IsPartial = false;  ///< Clang did not understand all of it.
+  bool IsPartial = false;  ///< The parser did not understand all of it.
+  std::string Caveat;      ///< Why no edit in it can be proven, if none can.
   std::string NotAnalysed; ///< Why the body is missing, if it is.
 
   /// The innermost scope around \p S that starts threads, if there is one.
@@ -233,6 +240,9 @@ struct SelectorName {
   std::string Text;
 };
 
+/// What edits are spelled in. No fact depends on it.
+enum class Language : uint8_t { Cxx, Python };
+
 /// The facts of one translation unit or, once linked, of many. Only a linked
 /// program can be analysed.
 class Program {
@@ -261,6 +271,7 @@ public:
   /// It is whole, calls eval(), and wants a gradient nowhere.
   bool OnlyServes = false;
   bool UnseenMayTrain = false; ///< Code that the build leaves out.
+  Language Written = Language::Cxx;
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   IdVector<Class> Classes;

@@ -25,6 +25,8 @@ tensorlife_add_library(tensorlife-project
     join/GuardedJoin.cpp
     join/Join.cpp
     join/ProjectJoin.cpp
+    python/PythonFiles.cpp
     since/Change.cpp
     since/OldFindings.cpp
     since/OldTree.cpp)
+target_link_libraries(tensorlife-project PUBLIC tensorlife-python)

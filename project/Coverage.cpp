@@ -82,7 +82,7 @@ static bool namesOnlyPlainFiles(const Project &P) {
 void Coverage::add(const Project &P) {
   ExpectsCode |= !P.Folders.empty() && !namesOnlyPlainFiles(P);
   if (!P.Guessed) {
-    HasDatabaseFile |= P.hasWork();
+    HasWholeFile |= P.hasWork();
     return;
   }
   auto Reported = make_filter_range(
@@ -178,7 +178,7 @@ std::vector<std::string> Coverage::summary() const {
 }
 
 Error Coverage::verify(GapPolicy Policy, bool HasFindings) const {
-  const bool IsEmpty = ExpectsCode && !HasDatabaseFile && Functions.empty();
+  const bool IsEmpty = ExpectsCode && !HasWholeFile && Functions.empty();
   if (IsEmpty && Gaps.empty())
     return createStringError(
         "nothing was analysed, because no function that uses libtorch or CUDA "

@@ -51,7 +51,7 @@ private:
   std::string missingHeaders() const;
   std::string otherGaps() const;
 
-  bool ExpectsCode = false, HasDatabaseFile = false;
+  bool ExpectsCode = false, HasWholeFile = false;
   std::map<Place, FunctionCoverage> Functions;
   /// Why code was not analysed, where no missing header is to blame.
   std::map<Place, std::string> Gaps;

@@ -13,6 +13,7 @@
 #include "frontend/cxx/parse/Parse.h"
 #include "frontend/cxx/parse/SharedHeaders.h"
 #include "project/StoredProject.h"
+#include "project/python/PythonFiles.h"
 #include "support/Identifiers.h"
 #include "support/SourceTexts.h"
 #include "llvm/ADT/StringSet.h"
@@ -263,5 +264,6 @@ bool Extraction::run() {
 
 bool tensorlife::extractFacts(Project &P, bool IsComplete, const Cache &Store,
                               Disk &Files, const ExtractionOptions &Options) {
-  return Extraction(P, IsComplete, Store, Files, Options).run();
+  return P.IsPython ? parsePythonFiles(P, Store, Files, Options)
+                    : Extraction(P, IsComplete, Store, Files, Options).run();
 }

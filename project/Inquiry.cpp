@@ -13,6 +13,7 @@
 #include "checks/Explanation.h"
 #include "ir/Printer.h"
 #include "project/join/ProjectJoin.h"
+#include "project/python/PythonFiles.h"
 #include "support/SourceTexts.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
@@ -49,7 +50,8 @@ Error tensorlife::answer(const Inquiry &Asked, const Project &P, Disk &Files,
     return createStringError("'" + Asked.File + "' has no line " +
                              Twine(Asked.Line));
 
-  Expected<Program> Linked = linkProject(P, Files);
+  Notebooks Cells;
+  Expected<Program> Linked = linkProject(P, Files, Cells);
   if (!Linked)
     return Linked.takeError();
   // A file with no facts gets an entry too, in which no location lies.
@@ -78,7 +80,8 @@ Error tensorlife::answer(const Inquiry &Asked, const Project &P, Disk &Files,
 Expected<std::vector<std::string>>
 tensorlife::describeSilencers(const Project &P, Disk &Files, unsigned Jobs) {
   constexpr size_t Shown = 10;
-  Expected<Program> Linked = linkProject(P, Files);
+  Notebooks Cells;
+  Expected<Program> Linked = linkProject(P, Files, Cells);
   if (!Linked)
     return Linked.takeError();
   const std::vector<Silencer> Ranked = rankSilencers(*Linked, Jobs);

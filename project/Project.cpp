@@ -12,7 +12,9 @@
 #include "project/Project.h"
 #include "frontend/cxx/CodeWords.h"
 #include "frontend/cxx/commands/ClangCommand.h"
+#include "project/python/PythonFiles.h"
 #include "support/Paths.h"
+#include "support/SourceNames.h"
 #include "support/SourceTexts.h"
 #include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/ADT/StringSet.h"
@@ -131,6 +133,37 @@ Project Project::select(Guess Guessed, std::vector<std::string> Paths,
                return usesListedName(U, Config);
              }))
       addGuessedFile(Result, ProjectFile::Implied, Path, Config);
+  return Result;
+}
+
+Expected<Project> Project::selectPython(StringRef Root,
+                                        std::vector<std::string> Paths,
+                                        Configuration &Config) {
+  Project Result{Database(std::make_unique<FixedCompilationDatabase>(
+                     Root, ArrayRef<std::string>())),
+                 {},
+                 std::nullopt,
+                 std::move(Paths)};
+  Result.IsPython = true;
+  std::vector<std::string> Found;
+  if (Error E = findPythonFiles(Root).moveInto(Found))
+    return E;
+  const bool NamesFile = any_of(Result.Folders, isPythonFile);
+  if (!NamesFile && none_of(Found, [](StringRef Path) {
+        return mentionsTorch(SourceTexts().textOf(Path));
+      }))
+    return Result;
+  for (const std::string &Asked : Result.Folders)
+    if (!sys::fs::is_directory(Asked) && !binary_search(Found, Asked))
+      Found.insert(lower_bound(Found, Asked), Asked);
+  for (const std::string &Path : Found) {
+    addGuessedFile(Result,
+                   is_contained(Result.Folders, Path) ? ProjectFile::Named
+                   : Result.isAskedFor(Path)          ? ProjectFile::Implied
+                                                      : ProjectFile::Evidence,
+                   Path, Config);
+    Result.Files.back().IsGuessed = false;
+  }
   return Result;
 }
 

@@ -62,6 +62,8 @@ struct Project {
   /// During a join, the units of the run's other projects. They may call this
   /// one's functions, or define those that it calls.
   std::vector<const UnitFacts *> Neighbours = {};
+  bool IsPython =
+      false; ///< It has no file of another language, and no commands.
 
   /// With no \p Named files and no \p Folders, all of the database's files are
   /// asked for.
@@ -72,6 +74,13 @@ struct Project {
   /// Takes the files at or under the real \p Paths that use libtorch or CUDA.
   static Project select(Guess Guessed, std::vector<std::string> Paths,
                         llvm::StringSet<> Elsewhere, Configuration &Config);
+
+  /// Takes all the Python files under \p Root, and reports on those at or under
+  /// the real \p Paths. Unless it is named, a file counts only if one of them
+  /// uses torch.
+  static llvm::Expected<Project> selectPython(llvm::StringRef Root,
+                                              std::vector<std::string> Paths,
+                                              Configuration &Config);
 
   /// Leaves the files at the real \p Paths to another project, unless they were
   /// named.

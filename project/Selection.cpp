@@ -12,6 +12,7 @@
 #include "project/Selection.h"
 #include "project/CopiedDatabase.h"
 #include "project/NearbyDatabases.h"
+#include "support/SourceNames.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FileSystem.h"
 #include <map>
@@ -53,7 +54,7 @@ private:
   Configuration &Config;
   function_ref<void(Error)> Complain;
   MapVector<std::string, Share, StringMap<unsigned>> ByDatabase;
-  std::map<std::string, std::vector<std::string>> ByRoot;
+  std::map<std::string, std::vector<std::string>> ByRoot, PythonByRoot;
   std::vector<Project> Projects;
   /// The real paths of the files that are checked from a database.
   StringSet<> Described;
@@ -91,6 +92,13 @@ static bool isCopied(StringRef Path) {
 }
 
 void Chooser::add(const std::string &Path) {
+  if (sys::fs::is_directory(Path) ||
+      (isPythonFile(Path) && sys::fs::exists(Path))) {
+    const std::string Real = realPath(Path);
+    PythonByRoot[Guess::rootOf(Real)].push_back(Real);
+    if (!sys::fs::is_directory(Path))
+      return;
+  }
   if (sys::fs::is_directory(Path)) {
     for (const std::string &Found : findDatabasesFor(realPath(Path)))
       ByDatabase[Found].add(Path);
@@ -153,6 +161,14 @@ std::vector<Project> Chooser::finish(StringRef TorchFolder) {
   for (auto &[Root, Paths] : ByRoot)
     if (Error E = guess(Root, std::move(Paths), Torch))
       Complain(std::move(E));
+  for (auto &[Root, Paths] : PythonByRoot) {
+    Expected<Project> Python =
+        Project::selectPython(Root, std::move(Paths), Config);
+    if (!Python)
+      Complain(Python.takeError());
+    else if (Python->hasWork())
+      Projects.push_back(std::move(*Python));
+  }
   return std::move(Projects);
 }
 

@@ -8,4 +8,5 @@ tensorlife_add_library(tensorlife-repair
     EntryCopy.cpp
     Guard.cpp
     OtherBuilds.cpp
+    PythonEdits.cpp
     Release.cpp)

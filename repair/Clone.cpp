@@ -93,14 +93,13 @@ Proof proveClone(const Context &Ctx, ValueId View) {
       "code that was not analysed may write to the view or its base";
   for (const ValueId V : Shared.all()) {
     const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
-    if (Home.Escaped && Home.Kind != Cell::Temporary)
+    if ((Home.Escaped || Home.GlimpsedAt) && Home.Kind != Cell::Temporary)
       Result.doubt(Unseen, Ctx.locationOf(V));
     if (Home.From == Gradient)
       Result.doubt("backward() may add to the base", Ctx.locationOf(V));
   }
-  const StepId Escape = Shared.findReader([&](StepId S) {
-    return Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque;
-  });
+  const StepId Escape =
+      Shared.findReader([&](StepId S) { return Ctx.Flow.letsEscape(S); });
   Result.add(unless(Ctx, Escape, Unseen));
   Result.add(proveOneStream(Ctx));
   return Result;

@@ -10,6 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "repair/CxxEdits.h"
+#include "repair/Lines.h"
+#include "repair/Speller.h"
 #include "support/Identifiers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -18,26 +20,6 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static size_t startOfLine(StringRef File, size_t Offset) {
-  return File.take_front(Offset).find_last_of("\r\n") + 1;
-}
-
-/// Where the text of the line ends that \p Offset is in.
-static size_t endOfLine(StringRef File, size_t Offset) {
-  return std::min(File.find_first_of("\r\n", Offset), File.size());
-}
-
-static size_t startOfNextLine(StringRef File, size_t Offset) {
-  const size_t End = endOfLine(File, Offset);
-  return End + (File.substr(End).starts_with("\r\n") ? 2 : 1);
-}
-
-static StringRef indentationAt(StringRef File, size_t Offset) {
-  return File.substr(startOfLine(File, Offset)).take_while([](char C) {
-    return C == ' ' || C == '\t';
-  });
-}
-
 /// A loop's pragma is part of the statement, but is not indented with it.
 static StringRef indentationOf(StringRef File, const Statement &S) {
   size_t Offset = S.Text.Begin.Offset;
@@ -45,18 +27,6 @@ static StringRef indentationOf(StringRef File, const Statement &S) {
          startOfNextLine(File, Offset) < S.Text.End)
     Offset = startOfNextLine(File, Offset);
   return indentationAt(File, Offset);
-}
-
-static bool startsItsLine(StringRef File, size_t Offset) {
-  return startOfLine(File, Offset) + indentationAt(File, Offset).size() ==
-         Offset;
-}
-
-static StringRef lineEndingBefore(StringRef File, size_t Offset) {
-  const StringRef Before = File.take_front(startOfLine(File, Offset));
-  return Before.ends_with("\r\n") ? "\r\n"
-         : Before.ends_with("\r") ? "\r"
-                                  : "\n";
 }
 
 /// The start of the line before the one at \p Start, or of the first of the
@@ -108,9 +78,8 @@ static unsigned endWithComment(StringRef File, unsigned End) {
                     : 0);
 }
 
-Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
-  if (!Next.Editable || Code.empty())
-    return {};
+static Edits insertStatement(const Program &P, const Statement &Next,
+                             StringRef Code) {
   const FileId Id = Next.Text.Begin.File;
   const StringRef File = P.Files[Id].Text;
   const unsigned Begin = Next.Text.Begin.Offset, End = Next.Text.End;
@@ -139,9 +108,8 @@ Edits insertBefore(const Program &P, const Statement &Next, StringRef Code) {
   return Result;
 }
 
-Edits insertAfter(const Program &P, const Statement &Previous, StringRef Code) {
-  if (!Previous.Editable || Code.empty())
-    return {};
+static Edits appendStatement(const Program &P, const Statement &Previous,
+                             StringRef Code) {
   const auto [Id, Begin] = Previous.Text.Begin;
   const StringRef File = P.Files[Id].Text;
   if (!startsItsLine(File, Begin))
@@ -153,8 +121,8 @@ Edits insertAfter(const Program &P, const Statement &Previous, StringRef Code) {
            .str()}};
 }
 
-Edits encloseInBlock(const Program &P, const Statement &First,
-                     const Statement &Last, StringRef Code) {
+static Edits encloseInBlock(const Program &P, const Statement &First,
+                            const Statement &Last, StringRef Code) {
   const auto [Id, Begin] = First.Text.Begin;
   const StringRef File = P.Files[Id].Text;
   const StringRef Text = File.slice(Begin, Last.Text.End);
@@ -275,6 +243,46 @@ Edit removeStatement(const Program &P, const Statement &Old) {
   return {{Old.Text.Begin.File, static_cast<unsigned>(Begin)},
           static_cast<unsigned>(End - Begin),
           ""};
+}
+
+namespace {
+
+class CxxSpeller final : public Speller {
+public:
+  Edits before(const Program &P, const Statement &Next,
+               StringRef Code) const override {
+    return insertStatement(P, Next, Code);
+  }
+  Edits after(const Program &P, const Statement &Previous,
+              StringRef Code) const override {
+    return appendStatement(P, Previous, Code);
+  }
+  Edits guardRest(const Program &P, const Function &F,
+                  const Statement &First) const override {
+    return First.Block.Begin || First.NeedsBraces
+               ? insertBefore(P, First, noGradGuard(P, F))
+               : Edits();
+  }
+  Edits guardInitializer(const Program &P, const Function &F,
+                         Range Initializer) const override {
+    return {{Initializer.Begin, 0, "[&] { " + noGradGuard(P, F) + " return "},
+            {Initializer.end(), 0, "; }()"}};
+  }
+  Edits guardSpan(const Program &P, const Function &F, const Statement &First,
+                  const Statement &Last) const override {
+    return encloseInBlock(P, First, Last, noGradGuard(P, F));
+  }
+  std::string detach(StringRef Name, bool MayBeEmpty) const override {
+    return (MayBeEmpty ? "if (" + Name.str() + ".defined()) " : "") +
+           (Name + " = " + Name + ".detach();").str();
+  }
+};
+
+} // namespace
+
+const Speller &Speller::cxx() {
+  static const CxxSpeller Instance;
+  return Instance;
 }
 
 } // namespace tensorlife

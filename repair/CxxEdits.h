@@ -5,29 +5,16 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Writes edits in the file's own style.
+/// Writes edits of C++ in the file's own style.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef TENSORLIFE_REPAIR_CXXEDITS_H
 #define TENSORLIFE_REPAIR_CXXEDITS_H
 
-#include "ir/Program.h"
+#include "repair/Speller.h"
 
 namespace tensorlife {
-
-/// Inserts the statement \p Code before \p Next. Empty if that can't be done.
-Edits insertBefore(const Program &P, const Statement &Next,
-                   llvm::StringRef Code);
-
-/// Inserts \p Code after \p Previous, which stands in braces.
-Edits insertAfter(const Program &P, const Statement &Previous,
-                  llvm::StringRef Code);
-
-/// Puts the statements from \p First to \p Last into a block that starts with
-/// \p Code, and indents them.
-Edits encloseInBlock(const Program &P, const Statement &First,
-                     const Statement &Last, llvm::StringRef Code);
 
 /// Removes \p Old, with its line if it is alone there.
 Edit removeStatement(const Program &P, const Statement &Old);

@@ -145,6 +145,10 @@ Proof proveDetach(const Context &Ctx, ValueId Copy) {
     Result.doubt("detach() throws on an undefined tensor");
   Result.add(proveHandlesAgree(Ctx, Copy));
   Result.add(proveNoChangeIsRecorded(Ctx, Copy));
+  for (const ValueId V : Ctx.Values.downstream(
+           Copy, [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+    Result.add(unless(Ctx, Ctx.Mem[Ctx.Values[V].Cell].GlimpsedAt,
+                      "code that was not analysed may read the stored copy"));
   if (Ctx.Grad.isFlagRead(Copy))
     Result.doubt("the program saves or reads whether it requires a gradient");
   if (Ctx.Flow.instruction(S).Moves)

@@ -105,8 +105,7 @@ Proof proveEntryIsDone(const Context &Ctx, StepId Store, CellId Container,
     Result.refute("a pointer into an entry is kept");
   const StepId Escape =
       Aliases(Ctx, Ctx.Values.definedBy(Store)).findReader([&](StepId S) {
-        return (Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque) &&
-               Ctx.Flow.isWithin(S, Loop);
+        return Ctx.Flow.letsEscape(S) && Ctx.Flow.isWithin(S, Loop);
       });
   Result.add(unless(Ctx, Escape,
                     "code that was not analysed may keep a pointer into it"));

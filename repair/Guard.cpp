@@ -205,6 +205,12 @@ Proof GuardConditions::proveForValue(ValueId V) const {
     Result.doubt("the program saves or reads whether a result requires a "
                  "gradient",
                  I.At);
+  for (const ValueId Copy : Ctx.Values.downstream(
+           V, [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+    if (const CellId Home = Ctx.Values[Copy].Cell)
+      Result.add(
+          unless(Ctx, Ctx.Mem[Home].GlimpsedAt,
+                 "code that was not analysed may differentiate a result"));
   Result.add(BehindLoans.lookup(V));
   Result.add(OneStream);
   if (I.computes(Origin::Model) || Ctx.Grad.startOfGraph(V) == V)

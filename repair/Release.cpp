@@ -100,6 +100,8 @@ Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
   if (any_of(Ctx.Mem.owned(Holder),
              [&](CellId Part) { return Ctx.Mem[Part].Escaped; }))
     Result.doubt("code that was not analysed may see the emptied value");
+  Result.add(unless(Ctx, Ctx.Mem[Holder].GlimpsedAt,
+                    "code that was not analysed may see the emptied value"));
   Result.add(proveNoHandlerSees(Ctx, At, Holder));
   Result.add(unless(Ctx, findDestructorSeeing(Ctx, Holder),
                     "a destructor that was not analysed may see the emptied "
@@ -158,10 +160,8 @@ Proof proveRelease(const Context &Ctx, StepId Boundary, const Name &N,
            });
   }));
   const Aliases Held(Ctx, Container);
-  const StepId Escape = Held.findReader([&](StepId S) {
-    return (Ctx.Flow.instruction(S).isEscape() || Ctx.Flow[S].Opaque) &&
-           !Ctx.isInDriver(S);
-  });
+  const StepId Escape = Held.findReader(
+      [&](StepId S) { return Ctx.Flow.letsEscape(S) && !Ctx.isInDriver(S); });
   Result.add(unless(Ctx, Escape,
                     "code that was not analysed may keep a pointer into it"));
   if (outlastsOnlyCall(Ctx, Container))

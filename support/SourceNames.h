@@ -36,6 +36,14 @@ inline bool isCudaFile(llvm::StringRef Path) {
   return hasExtension(Path, {".cu", ".cuh"});
 }
 
+inline bool isNotebook(llvm::StringRef Path) {
+  return hasExtension(Path, {".ipynb"});
+}
+
+inline bool isPythonFile(llvm::StringRef Path) {
+  return hasExtension(Path, {".py"}) || isNotebook(Path);
+}
+
 /// A source, a header, or a part that one of them includes.
 inline bool isCxxFile(llvm::StringRef Path) {
   return isCxxSource(Path) || isCxxHeader(Path) ||

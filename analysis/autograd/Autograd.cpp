@@ -121,7 +121,10 @@ void Autograd::findCuts() {
         Cut.set(Copy.index());
       // `entry = entry.detach()` can't kill the store that it replaces.
       if (Detaches && !Mem[Home].Singular && !Values.instruction(Copy).Appends)
-        for (const ValueId Replaced : Values[V].Operands[0])
+        for (const ValueId Replaced :
+             Values.upstream(Values[V].Operands[0], [&](ValueId From) {
+               return IsCopy(From) && Values[From].Cell != Home;
+             }))
           if (Values[Replaced].Cell == Home)
             Detached.set(Replaced.index());
     }
@@ -247,10 +250,6 @@ bool Autograd::mayBeRefused(StepId S, ValueId Read) const {
   return bool(R);
 }
 
-bool Autograd::letsEscape(StepId S) const {
-  return Flow.instruction(S).isEscape() || Flow[S].Opaque;
-}
-
 /// The member of its own object that a method stores \p V in, if it does.
 CellId Autograd::ownMemberOf(ValueId V) const {
   if (!Values[V].Step || !Values[V].Cell)
@@ -277,12 +276,12 @@ bool Autograd::mayLeave(ValueId V) const {
     });
   };
   return (!Member && isExposed(V)) || any_of(Values[V].Readers, [&](StepId S) {
-           return letsEscape(S) && (!Member || NamesMember(S));
+           return Flow.letsEscape(S) && (!Member || NamesMember(S));
          });
 }
 
 bool Autograd::needsGraph(StepId S) const {
-  return differentiates(S) || letsEscape(S) ||
+  return differentiates(S) || Flow.letsEscape(S) ||
          Flow.instruction(S).isUse(UseKind::OpaqueInput) ||
          Flow.instruction(S).isUse(UseKind::RetainGrad);
 }

@@ -77,7 +77,7 @@ private:
   bool hasTrainableModule(ValueId V) const;
   bool differentiates(StepId S) const;
   bool mayBeRefused(StepId S, ValueId Read) const;
-  bool letsEscape(StepId S) const;
+
   CellId ownMemberOf(ValueId V) const;
   bool mayLeave(ValueId V) const;
   bool needsGraph(StepId S) const;

@@ -49,10 +49,8 @@ static bool handsOutParameters(const Expansion &Flow, const Memory &Mem,
                                   [&](ValueId V) { return Values.isCopy(V); }),
                 [&](ValueId V) {
                   return !isInMember(Flow, Mem, Values[V].Cell) &&
-                         any_of(Values[V].Readers, [&](StepId S) {
-                           return Flow.instruction(S).isEscape() ||
-                                  Flow[S].Opaque;
-                         });
+                         any_of(Values[V].Readers,
+                                [&](StepId S) { return Flow.letsEscape(S); });
                 });
 }
 

@@ -131,7 +131,7 @@ std::vector<Function> makeDrivers(const Program &P) {
   std::vector<SmallVector<FunctionId>> Members(P.Classes.size());
   for (const FunctionId Id : P.Functions.ids()) {
     const Function &F = P.Functions[Id];
-    if (!F.IsDefined || !F.NotAnalysed.empty() ||
+    if (!F.IsDefined || !F.NotAnalysed.empty() || F.IsNoEntry ||
         (F.IsLambda && !F.IsBoundToPython))
       continue;
     if (F.Owner)

@@ -24,7 +24,7 @@ bool mayThrow(const Context &Ctx, StepId S) {
 
 StepId handlerOf(const Context &Ctx, StepId S) {
   for (RegionId R = Ctx.Flow[S].Region; R; R = Ctx.Flow.Regions[R].Parent)
-    if (const StepId Handler = Ctx.catchOf(R))
+    if (const StepId Handler = Ctx.Flow.catchOf(R))
       return Handler;
   return {};
 }

@@ -65,7 +65,34 @@ std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
   for (const BlockId B : F.Blocks.ids())
     for (const BlockId Successor : F.Blocks[B].Successors)
       link(Last[B.index()], First[Successor.index()]);
+  linkHandlers(Here);
   return {First[Function::Entry.index()], Last[Function::Exit.index()]};
+}
+
+/// A handler sees each state that its try passes through, and also what a
+/// callee has emptied before it throws.
+void Expansion::linkHandlers(FrameId F) {
+  for (const StepId S : stepsOf(F))
+    if (instruction(S).Kind == Opcode::Catch)
+      Handlers[Steps[S].Region] = S;
+  if (Handlers.empty())
+    return;
+  auto IsOutside = [&](const Place &P) {
+    return is_contained(P.Path, Pointee) ||
+           Frames[F].F->Variables[P.Root].Shared;
+  };
+  for (const StepId S : stepsOf(F)) {
+    const Instruction &I = instruction(S);
+    const bool EmptiesOutside =
+        (I.Kind == Opcode::Clear && !I.Assumed && IsOutside(I.Dest)) ||
+        (I.Moves && IsOutside(I.Args[0]));
+    if (I.Kind != Opcode::Boundary && !EmptiesOutside)
+      continue;
+    for (RegionId R = Steps[S].Region;
+         R && (EmptiesOutside || Regions[R].Frame == F); R = Regions[R].Parent)
+      if (const StepId Handler = Handlers.lookup(R))
+        link(S, Handler);
+  }
 }
 
 void Expansion::makeOpaque(StepId Call) {

@@ -96,6 +96,12 @@ public:
     return Cause ? &function(S).Doubts[Cause] : nullptr;
   }
 
+  /// Whether \p S hands its operands to code that is not followed.
+  bool letsEscape(StepId S) const {
+    return instruction(S).isEscape() || Steps[S].Opaque;
+  }
+  /// Where an exception from \p R arrives, if that is a try.
+  StepId catchOf(RegionId R) const { return Handlers.lookup(R); }
   static StepId returnPoint(StepId Call) { return StepId(Call.index() + 1); }
 
   bool isWithin(RegionId Inner, RegionId Outer) const;
@@ -148,11 +154,13 @@ private:
   bool enter(StepId Call, FunctionId Callee);
   void passThrough(StepId Call);
   void followDirectCalls();
+  void linkHandlers(FrameId F);
   void link(StepId From, StepId To);
 
   const Summaries &Known;
   const unsigned StepLimit;
   llvm::DenseSet<std::pair<StepId, FunctionId>> Followed;
+  llvm::DenseMap<RegionId, StepId> Handlers; ///< The Catch of each try.
   std::deque<Instruction> PassThroughs;
   unsigned NextToScan = 0;
 };

@@ -183,7 +183,7 @@ void ContainerLiveness::followAliases() {
     if (Ctx.Values.instruction(V).lends())
       Loans.push_back(V);
     for (const StepId Reader : Ctx.Values[V].Readers) {
-      if (Ctx.Flow.instruction(Reader).isEscape() || Ctx.Flow[Reader].Opaque)
+      if (Ctx.Flow.letsEscape(Reader))
         share(Objection::needed(Elsewhere, Reader));
       InFlight |= Ctx.Flow.instruction(Reader).isUse(UseKind::InFlight);
     }
@@ -263,9 +263,9 @@ bool ContainerLiveness::isDrain(StepId S) const {
 }
 
 bool ContainerLiveness::hasTwinAt(StepId S) const {
-  const ValueList Held = Ctx.Values.heldBefore(S);
+  const ValueList Held = Ctx.aliveBefore(S);
   ValueList Entries;
-  copy_if(Held, std::back_inserter(Entries),
+  copy_if(Ctx.Values.heldBefore(S), std::back_inserter(Entries),
           [&](ValueId V) { return holds(V); });
   const ValueSet Sharing = Ctx.Bytes.aliases(storageOwners(Ctx, Entries));
   return any_of(Held, [&](ValueId V) {

@@ -38,6 +38,17 @@ void Memory::escape(ArrayRef<CellId> From, bool Mutable, StepId At) {
   }
 }
 
+void Memory::markGlimpsed(CellList From, StepId At) {
+  while (!From.empty()) {
+    Cell &C = All[From.pop_back_val()];
+    if (C.GlimpsedAt)
+      continue;
+    C.GlimpsedAt = At;
+    append_range(From, make_second_range(C.Parts));
+    append_range(From, C.Targets);
+  }
+}
+
 void Memory::markEscapes() {
   Spread.resize(All.size());
   for (const StepId S : Flow.Steps.ids()) {
@@ -45,6 +56,8 @@ void Memory::markEscapes() {
     if (I.isUse(UseKind::Pin))
       for (const CellId C : find(Flow[S].Frame, I.Args[0]))
         All[C].Pinned = true;
+    if (I.isUse(UseKind::Glimpse))
+      markGlimpsed(find(Flow[S].Frame, I.Args[0]), S);
     if (I.isEscape() || Flow[S].Opaque)
       for (const Place &Arg : I.Args)
         escape(find(Flow[S].Frame, Arg), I.isUse(UseKind::EscapeMutable), S);

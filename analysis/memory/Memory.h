@@ -51,6 +51,7 @@ struct Cell {
   bool Escaped =
       false; ///< Unknown code or another thread may read it at any time.
   bool Exposed = false; ///< Of the two, unknown code may.
+  StepId GlimpsedAt;    ///< Where unknown code gets an object that leads to it.
   StepId EscapedAt;     ///< A step that lets them, if one does.
 };
 
@@ -121,6 +122,7 @@ private:
 
   // Escapes.cpp
   void markEscapes();
+  void markGlimpsed(CellList From, StepId At);
   void markShared();
   void markShortLived();
   void escape(llvm::ArrayRef<CellId> From, bool Mutable, StepId At);

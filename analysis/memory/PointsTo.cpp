@@ -40,7 +40,9 @@ CellId Memory::variable(FrameId F, VariableId V) {
   const Variable &Declared = Flow.Frames[F].F->Variables[V];
   if (Declared.Shared) {
     C = Globals[Declared.Shared] = object(Cell::Global, RegionId(0));
-    All[C].Unknown = true;
+    const FunctionId Initialiser = Flow.P.Globals[Declared.Shared].Initialiser;
+    All[C].Unknown =
+        !Initialiser || Initialiser != Flow.Frames[FrameId(1)].Callee;
   } else {
     C = Variables[slotOf(F, V)] =
         object(Declared.Kind == Storage::Local ? Cell::Named : Cell::Temporary,

@@ -76,7 +76,7 @@ static Finding describe(const Context &Ctx, const Fill &F, ValueId Conversion,
   traceLoop(Result, Ctx, Conversion, F.Store);
   Result.note(Ctx.locationOf(Original), "the originals come from here");
   Result.note(Result.Allocations[0], "each copy is allocated here");
-  Result.note(Result.At, "reset() each original as soon as it is converted");
+  Result.note(Result.At, "release each original as soon as it is converted");
   return Result;
 }
 

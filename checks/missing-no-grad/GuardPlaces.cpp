@@ -11,7 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/missing-no-grad/GuardPlaces.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -122,8 +122,7 @@ class Planner {
 public:
   Planner(const GuardPlaces &Places, const Program &P, const Function &F,
           Proof::Outcome Accepted)
-      : Places(Places), P(P), F(F), Guard(noGradGuard(P, F)),
-        Accepted(Accepted) {}
+      : Places(Places), P(P), F(F), Spell(Speller::of(P)), Accepted(Accepted) {}
 
   bool guard(StatementId Parent, ArrayRef<const Instruction *> Runs);
 
@@ -138,7 +137,7 @@ private:
   const GuardPlaces &Places;
   const Program &P;
   const Function &F;
-  const std::string Guard;
+  const Speller &Spell;
   const Proof::Outcome Accepted;
 };
 
@@ -172,17 +171,13 @@ bool Planner::take(ArrayRef<const Statement *> Span, const Edits &Changes,
 bool Planner::guardFrom(const Statement &First,
                         ArrayRef<const Instruction *> &Runs) {
   const Statements Rest = Places.reachOf(F, First);
-  if ((First.Block.Begin || First.NeedsBraces) &&
-      take(Rest, insertBefore(P, First, Guard), Runs))
+  if (take(Rest, Spell.guardRest(P, F, First), Runs))
     return true;
 
   // A block would end the variables that are declared in it.
   if (First.Kind == Statement::Declaration)
     return First.Initializer.Begin &&
-           take(&First,
-                {{First.Initializer.Begin, 0, "[&] { " + Guard + " return "},
-                 {First.Initializer.end(), 0, "; }()"}},
-                Runs);
+           take(&First, Spell.guardInitializer(P, F, First.Initializer), Runs);
   ArrayRef Span = ArrayRef(Rest).take_while([&](const Statement *S) {
     return S->Kind != Statement::Declaration &&
            S->Block.Begin == First.Block.Begin && Places.isFree(*S);
@@ -191,12 +186,17 @@ bool Planner::guardFrom(const Statement &First,
     if (any_of(
             Runs,
             [&](const Instruction *Run) { return isIn(*Run, Span.back()); }) &&
-        take(Span, encloseInBlock(P, First, *Span.back(), Guard), Runs))
+        take(Span, Spell.guardSpan(P, F, First, *Span.back()), Runs))
       return true;
   return false;
 }
 
 bool Planner::guard(StatementId Parent, ArrayRef<const Instruction *> Runs) {
+  if (!Parent && F.Heading && Places.isFree(F) &&
+      take(to_vector(make_pointer_range(make_filter_range(
+               F.Statements, [](const Statement &S) { return !S.Parent; }))),
+           Spell.guardFunction(P, F), Runs))
+    return true;
   while (!Runs.empty()) {
     StatementId First = Runs[0]->Of;
     while (F.Statements[First].Parent != Parent)

@@ -12,6 +12,7 @@
 #include "project/delivery/Outcome.h"
 #include "clang-tidy/ClangTidy.h"
 #include "support/OutputFile.h"
+#include "support/SourceNames.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace clang::tidy;
@@ -100,9 +101,12 @@ void Outcome::addObstacle(Shown Obstacle) {
 
 Error Outcome::addUnit(const ProjectFile &File, const UnitFacts &Unit,
                        const FindingsByFile &Found) {
-  if (Unit.State == UnitFacts::Failed) {
+  // The rest of a Python file with a syntax error is checked.
+  const bool HasMistakes = isPythonFile(File.Path) && !Unit.Errors.empty();
+  if (Unit.State == UnitFacts::Failed || HasMistakes)
     for (Shown &S : compileErrorsOf(Unit))
       addObstacle(std::move(S));
+  if (Unit.State == UnitFacts::Failed) {
     if (Unit.Errors.empty() && !File.Problem.empty())
       return createStringError(File.Problem);
     return createStringError(
@@ -120,6 +124,11 @@ Error Outcome::addUnit(const ProjectFile &File, const UnitFacts &Unit,
       addFinding(std::move(S));
     else
       addObstacle(std::move(S));
+  if (HasMistakes)
+    return joinErrors(
+        std::move(Incomplete),
+        createStringError("part of '" + File.Name +
+                          "' was not analysed; correct the errors above"));
   return Incomplete;
 }
 

@@ -15,7 +15,9 @@
 #include "ir/Linker.h"
 #include "ir/Serialization.h"
 #include "project/join/Focus.h"
+#include "project/python/PythonFiles.h"
 #include "support/Identifiers.h"
+#include "support/SourceNames.h"
 #include <set>
 
 using namespace llvm;
@@ -73,7 +75,8 @@ static Remark remarkOf(Location At, StringRef Text, const Edits &Changes,
 static std::string functionAt(Location L, const Program &P) {
   const Function *Outermost = nullptr;
   for (const Function &F : P.Functions)
-    if (!F.IsLambda && F.Text.contains(L) &&
+    if (!F.IsLambda && !StringRef(F.Spelling).starts_with("<") &&
+        F.Text.contains(L) &&
         (!Outermost || F.Text.size() > Outermost->Text.size()))
       Outermost = &F;
   if (!Outermost)
@@ -124,26 +127,52 @@ static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
   F.Check = Check;
 }
 
-/// No edit is sure to be safe in a function that Clang understood only in part.
-static void withholdFixIfPartial(Finding &F, ArrayRef<Range> Partial) {
-  auto IsInPartial = [&](Location At) {
-    return any_of(Partial, [&](Range Text) { return Text.contains(At); });
-  };
-  if (!F.Fix.empty() && (IsInPartial(F.At) || any_of(F.Fix, [&](const Edit &E) {
-                           return IsInPartial(E.At);
-                         }))) {
-    const Location At = F.Fix.front().At;
-    F.repair(At, "make this change", std::exchange(F.Fix, {}),
-             "part of the function could not be parsed");
+/// No edit is sure to be safe in a function that was understood only in part.
+static void withholdFixIfInDoubt(Finding &F, const Program &P) {
+  if (F.Fix.empty())
+    return;
+  // A module's text holds that of its functions.
+  SmallVector<Location> Places{F.At};
+  for (const Edit &Change : F.Fix)
+    Places.push_back(Change.At);
+  for (const Location At : Places) {
+    unsigned Innermost = UINT_MAX;
+    for (const Function &In : P.Functions)
+      if (In.Text.contains(At))
+        Innermost = std::min(Innermost, In.Text.size());
+    for (const Function &In : P.Functions)
+      if (In.Text.contains(At) &&
+          (In.IsPartial ||
+           (!In.Caveat.empty() && In.Text.size() == Innermost))) {
+        const Location First = F.Fix.front().At;
+        return F.repair(First, "make this change", std::exchange(F.Fix, {}),
+                        In.IsPartial
+                            ? "part of the function could not be parsed"
+                            : StringRef(In.Caveat));
+      }
   }
 }
 
-Expected<Program> Join::linkUnits(TextLookup TextOf) const {
+Expected<Program> Join::linkUnits(TextLookup TextOf, Notebooks &Cells) const {
   std::vector<Program> Programs;
-  for (const UnitFacts *Unit : Units)
-    if (Unit->State == UnitFacts::Lowered && !Unit->Facts.empty())
+  std::vector<const UnitFacts *> Python;
+  std::vector<StringRef> Texts;
+  for (const UnitFacts *Unit : Units) {
+    if (Unit->State != UnitFacts::Lowered || Unit->Facts.empty())
+      continue;
+    if (!isPythonFile(Unit->MainFile)) {
       if (Error E = restore(*Unit, TextOf).moveInto(Programs.emplace_back()))
         return E;
+      continue;
+    }
+    const std::optional<StringRef> Text = TextOf(Unit->Sources[0]);
+    if (!Text)
+      return changed(Unit->Sources[0]);
+    Python.push_back(Unit);
+    Texts.push_back(Cells.codeOf(Unit->MainFile, *Text));
+  }
+  if (!Python.empty())
+    Programs.push_back(lowerPython(Python, Texts));
   return link(std::move(Programs), IsWhole);
 }
 
@@ -157,7 +186,8 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
     if (std::optional<Reports> Known = Source.load<Reports>(Earlier))
       return std::move(*Known);
 
-  Expected<Program> Linked = linkUnits(TextOf);
+  Notebooks Cells;
+  Expected<Program> Linked = linkUnits(TextOf, Cells);
   if (!Linked)
     return Linked.takeError();
   auto IsEnabled = [&](StringRef Name) { return is_contained(Checks, Name); };
@@ -183,16 +213,12 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
     }
   }
 
-  std::vector<Range> Partial;
-  for (const Function &F : Linked->Functions)
-    if (F.IsPartial)
-      Partial.push_back(F.Text);
-
   Reports Result;
   for (Finding &F : *Found) {
     withholdIfInDoubt(F, Unparsed);
-    withholdFixIfPartial(F, Partial);
+    withholdFixIfInDoubt(F, *Linked);
     Result.push_back(reportOf(F, *Linked));
+    Cells.translate(Result.back());
   }
   Sink.store(Key, Result);
   return Result;

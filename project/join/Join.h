@@ -17,6 +17,7 @@
 
 namespace tensorlife {
 
+class Notebooks;
 class Program;
 
 /// Gives a source's text, or nothing if it is no longer what was parsed.
@@ -37,7 +38,7 @@ public:
                               TextLookup TextOf, const Cache &Source,
                               const Cache &Sink, unsigned Jobs = 1) const;
 
-  llvm::Expected<Program> linkUnits(TextLookup TextOf) const;
+  llvm::Expected<Program> linkUnits(TextLookup TextOf, Notebooks &Cells) const;
 
 private:
   std::vector<const UnitFacts *> Units;

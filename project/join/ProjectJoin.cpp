@@ -22,7 +22,7 @@ using namespace tensorlife;
 static std::vector<std::string> focusOf(const Project &P) {
   std::set<std::string> Paths;
   for (const ProjectFile &File : P.Files)
-    if (File.Role == ProjectFile::Named)
+    if (File.Role == ProjectFile::Named || (P.IsPython && File.isReported()))
       for (const UnitFacts &Unit : File.Units)
         for (const UnitSource &Source : Unit.Sources)
           Paths.insert(Source.Path);
@@ -44,7 +44,8 @@ static Join joinOf(const Project &P) {
   append_range(Units, Unlisted);
   append_range(Units, P.Neighbours);
   return Join(Units, P.Guessed ? P.Guessed->isWhole()
-                               : P.Commands.origin() && Unlisted.empty());
+                               : P.IsPython ||
+                                     (P.Commands.origin() && Unlisted.empty()));
 }
 
 std::vector<const UnitFacts *> tensorlife::neighboursOf(const Project &P,
@@ -55,7 +56,7 @@ std::vector<const UnitFacts *> tensorlife::neighboursOf(const Project &P,
     for (const ProjectFile &File : Other.Files)
       for (const UnitFacts &Unit : File.Units)
         if (Owners.try_emplace(Unit.MainFile, &Other).first->second == &Other &&
-            &Other != &P && File.IsListed)
+            &Other != &P && File.IsListed && Other.IsPython == P.IsPython)
           Units.push_back(&Unit);
   return Units;
 }
@@ -74,6 +75,7 @@ tensorlife::joinProject(const Project &P,
                        hardware_concurrency(Jobs).compute_thread_count());
 }
 
-Expected<Program> tensorlife::linkProject(const Project &P, Disk &Files) {
-  return joinOf(P).linkUnits(textsOn(Files));
+Expected<Program> tensorlife::linkProject(const Project &P, Disk &Files,
+                                          Notebooks &Cells) {
+  return joinOf(P).linkUnits(textsOn(Files), Cells);
 }

@@ -16,6 +16,7 @@
 
 namespace tensorlife {
 
+class Notebooks;
 class Program;
 
 /// The units in \p All of the sources that \p P lacks, each from the first
@@ -29,8 +30,10 @@ llvm::Expected<Reports> joinProject(const Project &P,
                                     const Cache &Store, Disk &Files,
                                     unsigned Jobs = 0);
 
-/// The program that the checks would run on. Its texts belong to \p Files.
-llvm::Expected<Program> linkProject(const Project &P, Disk &Files);
+/// The program that the checks would run on. Its texts belong to \p Files
+/// and \p Cells.
+llvm::Expected<Program> linkProject(const Project &P, Disk &Files,
+                                    Notebooks &Cells);
 
 } // namespace tensorlife
 

@@ -1,0 +1,45 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Gathers the evidence of size.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lifetimes/LargeValues.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+ValueList findLargeValues(const Context &Ctx) {
+  ValueSet Found;
+  for (const ValueId V : Ctx.Values.ids())
+    if (Ctx.Bytes.size(V) == Size::Large)
+      Found.insert(V);
+  for (const StepId S : Ctx.stepsUsing(UseKind::PerToken))
+    for (const ValueId Owner : Ctx.Bytes.owners(Ctx.Values.readBy(S)))
+      Found.insert(Owner);
+  Found.remove_if([&](ValueId V) {
+    return !Ctx.Bytes.allocates(V) || Ctx.Bytes.device(V) == Device::Host;
+  });
+  return ValueList(Found.getArrayRef());
+}
+
+ValueSet handlesOf(const Context &Ctx, ValueId Owner) {
+  ValueSet Handles = Ctx.Values.downstream(Owner, [&](ValueId V) {
+    return Ctx.Bytes.sharesStorage(V) && !Ctx.Values.instruction(V).Op.IsPart;
+  });
+  const ValueSet All = Ctx.Bytes.aliases(Owner);
+  for (const UseKind Large : {UseKind::PerToken, UseKind::LoadInto})
+    for (const StepId S : Ctx.stepsUsing(Large))
+      Handles.set_union(Ctx.Values.upstream(
+          Ctx.Values.readBy(S), [&](ValueId V) { return All.contains(V); }));
+  Handles.remove_if([&](ValueId V) { return !All.contains(V); });
+  return Handles;
+}
+
+} // namespace tensorlife

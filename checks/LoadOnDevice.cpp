@@ -1,0 +1,66 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds checkpoints that are loaded onto the device only to be copied into a
+/// model.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lifetimes/LargeValues.h"
+#include "checks/Checks.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
+  if (!Ctx.Bytes.movesToDevice(Loaded))
+    return Objection::unshown("is not known to be loaded onto a device");
+  const ValueSet Handles = handlesOf(Ctx, Loaded);
+  for (const ValueId V : Ctx.Bytes.aliases(Loaded))
+    for (const StepId Reader : Ctx.Values[V].Readers) {
+      const Instruction &I = Ctx.Flow.instruction(Reader);
+      if (I.isUse(UseKind::LoadInto))
+        Copy = Reader;
+      else if (Handles.contains(V) && Ctx.Flow.letsEscape(Reader))
+        return Objection::needed("may be wanted on the device", Reader);
+      else if (I.computes(Origin::Model) || I.Kind == Opcode::Mutate)
+        return Objection::needed("is computed with on the device", Reader);
+    }
+  if (!Copy)
+    return Objection::unshown("is not known to be copied into a model");
+  // Whoever releases it by hand has weighed what it costs.
+  for (const ValueId V : Handles)
+    if (Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary)
+      for (const StepId S : Ctx.stepsNaming(Ctx.Values[V].Cell))
+        if (const Instruction &I = Ctx.Flow.instruction(S);
+            (I.Kind == Opcode::End || I.Kind == Opcode::Clear) && I.At &&
+            !I.Assumed && Ctx.precedes(Copy, S))
+          return Objection::needed("is released by hand", S);
+  return {};
+}
+
+void findLoadsOnDevice(const Contexts &All, Findings &Found, Silences &Silent) {
+  for (const Context &Ctx : All.suspects())
+    for (const ValueId V : Ctx.Values.ids()) {
+      StepId Copy;
+      if (!Ctx.Values.instruction(V).Op.Loads ||
+          Silent.add(Ctx, Ctx.Values[V].Step, {}, objectionTo(Ctx, V, Copy)))
+        continue;
+      Finding &F = Found.emplace_back();
+      F.At = Ctx.locationOf(V);
+      F.Stores = F.Allocations = {F.At};
+      F.Cure = Remedy::MoveToHost;
+      F.Message = "this checkpoint is loaded onto the device only to be "
+                  "copied, so the device holds its weights twice";
+      F.note(Ctx.locationOf(Copy),
+             "it is copied here, which works as well from the host");
+      F.note(F.At, "load it with map_location=\"cpu\"");
+    }
+}
+
+} // namespace tensorlife

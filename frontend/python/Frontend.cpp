@@ -1,0 +1,282 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Decides which functions are entered from out of sight, and gathers the facts
+/// of all that those reach.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/Frontend.h"
+#include "frontend/python/models/Library.h"
+#include "frontend/python/types/World.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+namespace {
+
+class Project {
+public:
+  explicit Project(ArrayRef<ParsedFile> Files) : W(Files) {}
+  Program lower();
+
+private:
+  bool isUncalled(DefinitionId Id) {
+    return W.function(Id).Specialisations.empty() && !W.function(Id).IsCalled;
+  }
+  const Hook *hookFor(DefinitionId Id);
+  void enter(DefinitionId Id);
+  void enterUncalled(function_ref<bool(DefinitionId)> IsWanted);
+  SetVector<Specialisation *> reachable();
+  void exposeMembers(ArrayRef<Specialisation *> Kept);
+  bool hasLostCallers(DefinitionId Id);
+  void describe(Specialisation &S, bool IsEntry);
+  Program assemble(ArrayRef<Specialisation *> Kept);
+
+  World W;
+  std::vector<Specialisation *> Roots;
+  DenseSet<const Specialisation *> Entries;
+};
+
+/// A visitor that gives functions their final numbers.
+struct Renumbering {
+  void operator()(FunctionId &Old) const {
+    if (Old)
+      Old = New[Old.index()];
+  }
+  std::vector<FunctionId> New;
+};
+
+} // namespace
+
+const Hook *Project::hookFor(DefinitionId Id) {
+  const Definition &D = W.Names.Definitions[Id];
+  const Hook *Found = nullptr;
+  if (W.takesReceiver(Id))
+    W.hasLibraryBase(D.Owner, [&](StringRef Base) {
+      return (Found = findHook(Base, D.Name));
+    });
+  return Found;
+}
+
+void Project::enter(DefinitionId Id) {
+  const Definition &D = W.Names.Definitions[Id];
+  SmallVector<Type, 4> Given(D.Parameters.size(), Kind::Unknown);
+  if (W.takesReceiver(Id))
+    Given[0] = Atom(Kind::Instance, D.Owner, true);
+  else if (D.Owner && !Given.empty() &&
+           W.function(Id).Binding == FunctionInfo::ClassMethod)
+    Given[0] = Atom(Kind::Class, D.Owner);
+  Roots.push_back(&W.specialise(Id, Given, hookFor(Id)));
+  W.settle();
+}
+
+void Project::enterUncalled(function_ref<bool(DefinitionId)> IsWanted) {
+  for (const DefinitionId Id : W.Names.Definitions.ids()) {
+    const Definition &D = W.Names.Definitions[Id];
+    if (!IsWanted(Id) || (D.IsAbstract && D.Name != "__init__"))
+      continue;
+    // An object's members get their types from its constructor.
+    if (W.takesReceiver(Id) &&
+        !std::exchange(W.classInfo(D.Owner).IsConstructed, true))
+      if (const DefinitionId Constructor = W.findMethod(D.Owner, "__init__");
+          Constructor && W.takesReceiver(Constructor)) {
+        SmallVector<Type, 4> Given(
+            W.Names.Definitions[Constructor].Parameters.size(), Kind::Unknown);
+        Given[0] = Atom(Kind::Instance, D.Owner, true);
+        Roots.push_back(&W.specialise(Constructor, Given));
+        W.settle();
+      }
+    if (IsWanted(Id))
+      enter(Id);
+  }
+}
+
+/// A root that turns out to have a caller gives way to what that caller runs.
+SetVector<Specialisation *> Project::reachable() {
+  DenseSet<DefinitionId> Called, Covered;
+  SetVector<Specialisation *> Kept;
+  auto Keep = [&](Specialisation *Root) {
+    size_t Done = Kept.size();
+    if (Kept.insert(Root))
+      Entries.insert(Root);
+    for (; Done != Kept.size(); ++Done) {
+      Covered.insert(Kept[Done]->Of);
+      Kept.insert(Kept[Done]->Callees.begin(), Kept[Done]->Callees.end());
+    }
+  };
+  for (const Specialisation &S : W.Specialisations)
+    for (const Specialisation *Callee : S.Callees)
+      if (Callee->Of != S.Of)
+        Called.insert(Callee->Of);
+  Entries.clear();
+  for (Specialisation *Root : Roots)
+    if (!Called.contains(Root->Of) || Root->Protocol ||
+        W.Names.Definitions[Root->Of].Name == "__init__")
+      Keep(Root);
+  for (Specialisation *Root : Roots)
+    if (!Covered.contains(Root->Of))
+      Keep(Root);
+  return Kept;
+}
+
+/// A class's contexts run only the methods that are lowered for it. What the
+/// others of its bases and subclasses name is out of their sight.
+void Project::exposeMembers(ArrayRef<Specialisation *> Kept) {
+  MapVector<ClassDefinitionId, DenseSet<DefinitionId>> Lowered;
+  for (const Specialisation *S : Kept)
+    if (const ClassDefinitionId Class = W.receiverOf(*S))
+      Lowered[Class].insert(S->Of);
+  for (const auto &[Class, Methods] : Lowered) {
+    SmallVector<ClassDefinitionId> Family = W.lineageOf(Class);
+    const size_t Own = Family.size();
+    append_range(Family, W.subclassesOf(Class));
+    for (const StringRef Name : W.classInfo(Class).TensorMembers)
+      for (const auto &[Position, Relative] : enumerate(Family))
+        for (const auto &[Spelling, Method] : W.Names.Classes[Relative].Methods)
+          if (W.Names.Definitions[Method].OwnAttributes.contains(Name) &&
+              !Methods.contains(Method) && Spelling != "__init__" &&
+              (Position >= Own || W.findMethod(Class, Spelling) == Method))
+            W.set(W.member(Class, Name).IsExposed);
+  }
+}
+
+bool Project::hasLostCallers(DefinitionId Id) {
+  const Definition &D = W.Names.Definitions[Id];
+  if (D.isModule())
+    return false;
+  return W.function(Id).IsHandedOut || W.LooseMethods.contains(D.Name) ||
+         W.looseAttribute(D.Name).IsSet;
+}
+
+void Project::describe(Specialisation &S, bool IsEntry) {
+  const Definition &D = W.Names.Definitions[S.Of];
+  Function &F = S.Facts;
+  F.IsConstructor = D.Owner && D.Name == "__init__";
+  F.IsRelevant = any_of(F.Blocks, [](const Block &B) {
+    return any_of(B.Instructions, [](const Instruction &I) {
+      return (I.Kind == Opcode::Compute && !I.computes(Origin::Unknown)) ||
+             I.Kind == Opcode::Mutate || I.Kind == Opcode::SetMode ||
+             I.Kind == Opcode::Closure || I.isBackward() ||
+             I.isUse(UseKind::Optimize) || I.isUse(UseKind::Memoise);
+    });
+  });
+  if (!IsEntry) {
+    if (hasLostCallers(S.Of) && !F.IsConstructor && F.Caveat.empty())
+      F.Caveat = "code that is not followed may call the function too";
+    return;
+  }
+  // A library calls what overrides its own methods in a mode of its choice.
+  const bool MayOverride =
+      D.Owner && (W.classInfo(D.Owner).HasUnknownBase ||
+                  W.hasLibraryBase(D.Owner, [](StringRef Base) {
+                    return Base != "torch.nn.Module";
+                  }));
+  const bool IsNested = D.Parent && !W.Names.Definitions[D.Parent].isModule();
+  F.HasLostCallers =
+      !S.Protocol &&
+      (hasLostCallers(S.Of) || MayOverride || IsNested || D.IsGenerator ||
+       D.Name.starts_with("_") || W.function(S.Of).IsCalled);
+  F.IsBoundToPython =
+      D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner));
+  F.IsLambda = false;
+}
+
+Program Project::assemble(ArrayRef<Specialisation *> Kept) {
+  Program &P = W.P;
+  for (const ClassDefinitionId Id : W.Names.Classes.ids()) {
+    const ClassDefinition &Written = W.Names.Classes[Id];
+    Class C;
+    C.Link.Defined = {W.Names.Definitions[Written.Parent].File,
+                      (*Written.Whole)[Role::Name].Begin};
+    C.IsModule = W.isModule(Id);
+    P.Classes.add(std::move(C));
+  }
+
+  Renumbering Numbers{std::vector<FunctionId>(W.Specialisations.size())};
+  DenseSet<std::pair<FileId, unsigned>> NonTensors;
+  DenseSet<ClassDefinitionId> Entered;
+  DenseSet<DefinitionId> Framed;
+  for (const auto &[Position, S] : enumerate(Kept)) {
+    Numbers.New[S->Number] = FunctionId(Position);
+    for (const unsigned Offset : S->NonTensors)
+      NonTensors.insert({W.Names.Definitions[S->Of].File, Offset});
+    if (Entries.contains(S) && W.Names.Definitions[S->Of].Name != "__init__")
+      Entered.insert(W.receiverOf(*S));
+    if (S->Protocol)
+      Framed.insert(S->Of);
+  }
+
+  DenseSet<std::pair<ClassDefinitionId, StringRef>> Offered;
+  for (Specialisation *S : Kept) {
+    const bool IsEntry = Entries.contains(S);
+    describe(*S, IsEntry);
+    Function &F = S->Facts;
+    const ClassDefinitionId Receiver = W.receiverOf(*S);
+    F.Owner = Receiver ? ClassId(Receiver.index()) : ClassId();
+    // If unknown code calls one method of a class, it may call each.
+    const StringRef Name = W.Names.Definitions[S->Of].Name;
+    const bool IsOffered = Receiver && Entered.contains(Receiver) &&
+                           W.findMethod(Receiver, Name) == S->Of &&
+                           !Framed.contains(S->Of) &&
+                           (F.IsConstructor || !Name.starts_with("_")) &&
+                           Offered.insert({Receiver, Name}).second;
+    F.IsNoEntry = !IsEntry && !IsOffered;
+    for (Site &Read : F.Sites)
+      Read.IsTensor &= !NonTensors.contains({Read.At.File, Read.At.Offset});
+    for (Block &B : F.Blocks)
+      for (Instruction &I : B.Instructions)
+        Numbers(I.Callee);
+    const FunctionId Id = P.Functions.add(std::move(F));
+    for (const Variable &V : P.Functions[Id].Variables)
+      if (V.Shared)
+        P.Globals[V.Shared].Users.push_back(Id);
+  }
+  for (Global &G : P.Globals)
+    Numbers(G.Initialiser);
+  return std::move(P);
+}
+
+Program Project::lower() {
+  for (const DefinitionId Module : W.Names.Modules) {
+    Roots.push_back(&W.specialise(Module, {}));
+    W.settle();
+  }
+  // A function that something names may yet get a caller.
+  auto IsNamed = [&](DefinitionId Id) {
+    const Definition &D = W.Names.Definitions[Id];
+    return W.Names.Mentioned.contains(D.Name) || D.Name.starts_with("__") ||
+           D.Name == "forward" || !W.Names.Definitions[D.Parent].isModule();
+  };
+  enterUncalled(
+      [&](DefinitionId Id) { return isUncalled(Id) && !IsNamed(Id); });
+  W.giveUpWaiting();
+  for (const DefinitionId Id : W.Names.Definitions.ids())
+    if (hookFor(Id))
+      enter(Id);
+  enterUncalled([&](DefinitionId Id) { return isUncalled(Id); });
+  W.giveUpWaiting();
+
+  // A caller of an earlier pass may have gone.
+  DenseSet<DefinitionId> Covered;
+  for (const Specialisation *S : reachable())
+    Covered.insert(S->Of);
+  for (const DefinitionId Id : W.Names.Definitions.ids())
+    if (!Covered.contains(Id) && !W.Names.Definitions[Id].IsAbstract)
+      enter(Id);
+  W.giveUpWaiting();
+  exposeMembers(reachable().getArrayRef());
+  W.giveUpWaiting();
+  return assemble(reachable().getArrayRef());
+}
+
+Program lower(ArrayRef<ParsedFile> Files) { return Project(Files).lower(); }
+
+} // namespace tensorlife::python

@@ -1,0 +1,202 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The try and with statements.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/models/Models.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+/// Lowers \p Body so that an exception in it leads to \p Handler.
+void Lowering::protect(Junction &Handler, function_ref<void()> Body) {
+  const ScopeId Outer = In;
+  In = F.Scopes.add({Scope::Try, In, At});
+  const BlockId Before = std::exchange(Current, Handler.Block);
+  emit(Opcode::Catch);
+  Current = Before;
+  offer(Handler);
+  fallThrough();
+  Handlers.push_back(&Handler);
+  Body();
+  Handlers.pop_back();
+  join(Handler.Known, Now);
+  for (Binding &Bound : *Handler.Known)
+    Bound.Depth = std::min<unsigned>(Bound.Depth, Loops.size());
+  In = Outer;
+}
+
+static bool catchesOutOfMemory(Lowering &Out, const Node &Clause,
+                               const Node &Caught) {
+  bool Names = false;
+  for (const Node &Part :
+       Caught.is(Syntax::Tuple)
+           ? Caught.children()
+           : make_range(Node::Iterator(&Caught), ++Node::Iterator(&Caught)))
+    Names |= any_of(Out.evaluate(Part).T, [&](Atom A) {
+      return A.K == Kind::Library && isOutOfMemoryError(Out.W.word(A));
+    });
+  // Before there was a class for it, the message was the only sign.
+  return Names || any_of(Clause.subtree(), [&](const Node &N) {
+           return N.is(Syntax::Comparison) &&
+                  Out.text(N).contains_insensitive("out of memory");
+         });
+}
+
+void Lowering::lowerHandlers(const Node &N) {
+  Junction Handler = junction(), Done = junction();
+  if (N.child(Syntax::Except))
+    protect(Handler, [&] { lowerSuite(N[Role::Body], Runs); });
+  else
+    lowerSuite(N[Role::Body], Runs);
+  if (const Node *Else = N.child(Syntax::Else))
+    lowerSuite((*Else)[Role::Body], Runs);
+  jump(Done);
+
+  for (const Node &Clause : N.children()) {
+    const Node *Body =
+        Clause.is(Syntax::Except) ? Clause.child(Syntax::Block) : nullptr;
+    if (!Body)
+      continue;
+    Current = Handler.Block;
+    Now = Handler.Known;
+    fallThrough();
+    const Node *Header = Clause.first() == Body ? nullptr : Clause.first();
+    const Node *Caught =
+        Header && Header->is(Syntax::As) ? Header->first() : Header;
+    const SaveAndRestore Outer(In);
+    if (Caught && catchesOutOfMemory(*this, Clause, Caught->bare()))
+      In = F.Scopes.add({Scope::Fallback, In, locate(Clause)});
+    if (Header != Caught)
+      assign((*Header)[Role::Alias], Kind::Inert);
+    lowerSuite(*Body, Condition::Sometimes);
+    jump(Done);
+  }
+  arrive(Done);
+}
+
+void Lowering::lowerTry(const Node &N) {
+  const Node *Clause = N.child(Syntax::Finally);
+  const Node *Finally = Clause ? Clause->child(Syntax::Block) : nullptr;
+  if (!Finally)
+    return lowerHandlers(N);
+
+  auto RunFinally = [this, Finally, Try = Of, Outer = In, How = Runs] {
+    const SaveAndRestore Within(Of, Try);
+    const SaveAndRestore Scope(In, Outer);
+    const SaveAndRestore Repeated(IsRepeatedText, true);
+    lowerSuite(*Finally, How);
+  };
+  Junction Unwinding = junction(), Done = junction();
+  Enclosures.push_back({nullptr, nullptr, RunFinally});
+  protect(Unwinding, [&] { lowerHandlers(N); });
+  Enclosures.pop_back();
+  if (Now)
+    RunFinally();
+  jump(Done);
+  arrive(Unwinding);
+  RunFinally();
+  if (!Handlers.empty())
+    jump(*Handlers.back());
+  Now.reset();
+  arrive(Done);
+}
+
+/// Returns what leaving the context does.
+std::function<void()> Lowering::enterContext(const Value &Manager,
+                                             const Node &Item, const Node &Body,
+                                             Value &Result) {
+  auto Guard = [&](Mode To) -> std::function<void()> {
+    emit(Opcode::EnterGuard).To = To;
+    return [this] { emit(Opcode::LeaveGuard).Of = {}; };
+  };
+  Result = Kind::Inert;
+  if (const Atom *Sets = Manager.T.sole(Kind::Guard))
+    return Guard(Mode(Sets->Detail));
+  if (Manager.T.has(Kind::Guard))
+    return Guard(Mode::Unknown);
+  if (Manager.T.has(Kind::Autocast)) {
+    auto Switch = [this](Mode To) {
+      Instruction &I = emit(Opcode::SetMode);
+      std::tie(I.Sets, I.To, I.At) =
+          std::tuple(Switch::Autocast, To, Location());
+    };
+    Switch(Mode::On);
+    return [this, Switch] {
+      Switch(Mode::Off);
+      use(UseKind::ClearCasts);
+    };
+  }
+  if (Manager.T.without(Kind::None).is(Kind::Inert) ||
+      Manager.T.is(Kind::Executor)) {
+    Result = Manager;
+    return nullptr;
+  }
+  if (const Atom *Object = Manager.T.sole(Kind::Instance)) {
+    const Value Kept = snapshot(Manager);
+    if (const std::optional<Value> Entered =
+            callSpecial(*Object, Kept, "__enter__", Arguments(Item))) {
+      Result = *Entered;
+      return [this, Kept, &Item] {
+        callSpecial(*Kept.T.begin(), Kept, "__exit__", Arguments(Item));
+      };
+    }
+  }
+
+  // Unknown code may hold a guard, unless the body shows that it does not.
+  bool MayGuard = Manager.T.has(Kind::Unknown) || Manager.T.isTracked();
+  if (const Atom *Deferred = Manager.T.sole(Kind::Container);
+      Deferred && W.shape(*Deferred).isLazy()) {
+    // Only the way in is followed, so its own switches must not last.
+    emit(Opcode::EnterGuard).To = Mode::Unknown;
+    Result = nextOf(Manager, Item);
+    emit(Opcode::LeaveGuard).Of = {};
+    const Slot *Callee = W.shape(*Deferred).Fields.lookup("#callee");
+    MayGuard = !Callee || any_of(Callee->Held, [&](Atom A) {
+      return W.Names.Definitions[A.id<Definition>()].NamesGradMode;
+    });
+  } else {
+    Result = Manager.T.has(Kind::Container) ? Manager : Value(Kind::Unknown);
+    escape(Manager);
+  }
+  Blame = {Doubt::Indirect};
+  use(UseKind::Unfollowed);
+  const bool Trains = any_of(Body.subtree(), [&](const Node &N) {
+    return N.is(Syntax::Attribute) && text(N[Role::Name]) == "backward";
+  });
+  return MayGuard && !Trains ? Guard(Mode::Unknown) : nullptr;
+}
+
+void Lowering::lowerWith(ArrayRef<const Node *> Items, const Node &N) {
+  if (Items.empty())
+    return lowerSuite(N[Role::Body], Runs);
+  const Node &Written =
+      (Items[0]->is(Syntax::WithItem) ? (*Items[0])[Role::Value] : *Items[0])
+          .bare();
+  if (Written.is(Syntax::Tuple)) {
+    auto Flat = to_vector(make_pointer_range(Written.children()));
+    append_range(Flat, Items.drop_front());
+    return lowerWith(Flat, N);
+  }
+  const Value Manager =
+      evaluate(Written.is(Syntax::As) ? *Written.first() : Written);
+  Value Result;
+  Enclosures.push_back({nullptr, nullptr,
+                        enterContext(Manager, Written, N[Role::Body], Result)});
+  if (Written.is(Syntax::As))
+    assign(Written[Role::Alias], Result);
+  flushMentions();
+  lowerWith(Items.drop_front(), N);
+  leave(Enclosures.size() - 1);
+  Enclosures.pop_back();
+}
+
+} // namespace tensorlife::python

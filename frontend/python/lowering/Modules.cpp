@@ -1,0 +1,133 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Imports, and the variables of modules.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/models/Models.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+Value Lowering::library(const Twine &Dotted) {
+  const std::string Name = Dotted.str();
+  return constantNamed(Name).value_or(Atom(Kind::Library, W.wordFor(Name)));
+}
+
+/// Makes sure that the top level of the package's file is lowered.
+static DefinitionId runModule(World &W, StringRef Stem) {
+  const FileId File = W.Paths.fileOf(Stem);
+  if (!File)
+    return {};
+  W.specialise(W.Names.Modules[File.index()], {});
+  return W.Names.Modules[File.index()];
+}
+
+/// The module that \p Name comes from, by way of `from ... import *`.
+static DefinitionId findByWildcard(World &W, DefinitionId Module,
+                                   StringRef Name,
+                                   SmallVectorImpl<DefinitionId> &Seen) {
+  if (!Module || is_contained(Seen, Module))
+    return {};
+  if (W.Names.Definitions[Module].Bound.count(Name))
+    return Module;
+  Seen.push_back(Module);
+  Wildcards &Imported = W.wildcards(Module);
+  W.watch(Imported);
+  for (size_t Index = Imported.Modules.size(); Index--;)
+    if (const DefinitionId Found =
+            findByWildcard(W, Imported.Modules[Index], Name, Seen))
+      return Found;
+  return {};
+}
+
+/// With no \p Module, the name is one that this file does not bind.
+Value Lowering::loadGlobal(DefinitionId Module, StringRef Name) {
+  const DefinitionId Own = W.Names.Modules[Def.File.index()];
+  if (!Module) {
+    SmallVector<DefinitionId> Seen{Own};
+    W.watch(W.wildcards(Own));
+    for (const DefinitionId Imported : W.wildcards(Own).Modules)
+      if (const DefinitionId Found = findByWildcard(W, Imported, Name, Seen))
+        Module = Found;
+    if (!Module)
+      return library("builtins." + Name);
+  }
+  SharedVariable &Shared = W.variable(Module, Name);
+  const Type T = W.read(Shared.Value).opened();
+  if (!T.isTracked())
+    return T;
+  if (Module != Own)
+    W.set(Shared.IsImported);
+  return loadFromHome(
+      T, globalCell(Shared.Cell, Module, Name),
+      [&] { return globalCell(Shared.Storage, Module, Name); }, Name, Module);
+}
+
+Value Lowering::loadFromPackage(Atom Package, StringRef Name) {
+  SmallVector<DefinitionId> Seen;
+  const DefinitionId Module =
+      findByWildcard(W, runModule(W, W.word(Package)), Name, Seen);
+  const StringRef Inner = W.Paths.findInside(W.word(Package), Name);
+  // A package binds its own submodule by importing it.
+  if (Module &&
+      (Inner.empty() ||
+       (Module != Self.Of && !W.variable(Module, Name).Value.Held.empty())))
+    return loadGlobal(Module, Name);
+  return Inner.empty() ? Value(Kind::Unknown)
+                       : Atom(Kind::Package, W.wordFor(Inner));
+}
+
+Value Lowering::importModule(const Node &Name) {
+  const StringRef Written = text(Name);
+  const unsigned Dots =
+      Written.take_while([](char C) { return C == '.' || C == ' '; })
+          .count('.');
+  SmallVector<StringRef> Parts;
+  for (const Node &Part : Name.subtree())
+    if (Part.is(Syntax::Name))
+      Parts.push_back(text(Part));
+  if (!Dots && Parts.empty())
+    return Kind::Unknown;
+
+  StringRef Stem =
+      Dots ? W.Paths.findAbove(Def.File, Dots)
+           : W.Paths.findTop(Def.File, Parts[0], isKnownLibrary(Parts[0]));
+  if (Stem.empty())
+    return library(llvm::join(Parts, "."));
+  for (const StringRef Part : drop_begin(Parts, !Dots))
+    if (Stem = W.Paths.findInside(Stem, Part); Stem.empty())
+      return Dots ? Value(Kind::Unknown) : library(llvm::join(Parts, "."));
+  return Atom(Kind::Package, W.wordFor(Stem));
+}
+
+void Lowering::lowerImport(const Node &N) {
+  const Value From =
+      N.is(Syntax::ImportFrom) ? importModule(N[Role::Module]) : Value();
+  if (const Atom *Package =
+          N.child(Syntax::Wildcard) ? From.T.sole(Kind::Package) : nullptr) {
+    const DefinitionId Module = runModule(W, W.word(*Package));
+    if (Wildcards &Own = W.wildcards(Self.Of);
+        Module && !is_contained(Own.Modules, Module)) {
+      Own.Modules.push_back(Module);
+      W.notify(Own);
+    }
+  }
+  for (const Node &Item : N.children()) {
+    if (Item.As != Role::Name || !Item.first())
+      continue;
+    const Node &First = *Item.first();
+    store(text(Item.is(Syntax::AliasedImport) ? Item[Role::Alias] : First),
+          N.is(Syntax::Import) ? importModule(First)
+                               : attribute(From, text(First), Item));
+  }
+}
+
+} // namespace tensorlife::python

@@ -1,0 +1,431 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Calls of libraries' functions, and of methods of their objects.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/models/Models.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+Mode modeSetBy(Behaviour Does, const Arguments &Args) {
+  const Value *Flag = Args.find(0, "mode");
+  const std::optional<bool> IsOn = truthOf(Flag, true);
+  if (!IsOn)
+    return Mode::Unknown;
+  return *IsOn == (Does == Behaviour::NoGrad) ? Mode::Off : Mode::On;
+}
+
+void switchGradMode(Lowering &Out, const Value &Guard) {
+  if (const Atom *Sets = Guard.T.sole(Kind::Guard); Sets && Sets->Second)
+    Out.emit(Opcode::SetMode).To = Mode(Sets->Detail);
+}
+
+/// The grad mode is per thread.
+static Value runOnThread(Lowering &Out, const Value &Callee,
+                         const Arguments &Args) {
+  for (const Value &Shared : Args.withFirst(Callee).all())
+    if (Shared.Where)
+      Out.use(UseKind::Share,
+              Shared.IsDirect ? Out.addressOf(Shared.Where) : Shared.Where);
+  Out.emit(Opcode::EnterGuard).To = Mode::On;
+  Value Result = Out.call(Callee, Args);
+  Out.emit(Opcode::LeaveGuard);
+  return Result;
+}
+
+static Value startThread(Lowering &Out, const Arguments &Args) {
+  const Value *Target = Args.find(1, "target");
+  if (!Target)
+    return Out.callUnknown({Doubt::NoModel, "Thread"}, Args);
+  Arguments Passed(Args.At);
+  if (const Value *Given = Args.find(3, "args")) {
+    const Atom *Tuple = Given->T.sole(Kind::Container);
+    for (unsigned Position = 0;
+         Tuple && Out.W.shape(*Tuple).Fields.count(Out.keyOf(Position));
+         ++Position)
+      Passed.Positional.push_back(
+          Out.getEntry(*Tuple, *Given, Out.keyOf(Position)));
+    if (Passed.Positional.empty())
+      Passed.Spread.push_back(Out.nextOf(*Given, Args.At));
+  }
+  if (const Value *Named = Args.find(4, "kwargs"))
+    Passed.NamedSpread.push_back(Named->T.sole(Kind::Container)
+                                     ? Out.getEntry(*Named->T.begin(), *Named)
+                                     : Value(Kind::Unknown));
+  runOnThread(Out, *Target, Passed);
+  return Kind::Inert;
+}
+
+static Value loadCheckpoint(Lowering &Out, StringRef Name,
+                            const Arguments &Args) {
+  const Value *Where =
+      Args.find(1, Name.ends_with("file") ? "device" : "map_location");
+  Operation Op;
+  Op.Loads = Op.MayRequireGrad = true;
+  Op.Extent = Size::Large;
+  // A function there mostly keeps the storage on the host. With nothing there,
+  // each tensor returns to where it was saved from.
+  const bool IsFunction =
+      Where && Where->Written && Where->Written->is(Syntax::Lambda);
+  Op.Target = IsFunction ? Device::Host
+              : Where    ? deviceOf(Out.W, Where)
+                         : Device::Unset;
+  const Place Saved = Op.Target == Device::Unset && !Name.ends_with("file")
+                          ? Out.value(Origin::Unknown)
+                          : Place();
+  Instruction &Load = Out.compute(Out.temporary(), Op,
+                                  Saved ? ArrayRef(Saved) : ArrayRef<Place>());
+  return {Kind::Opaque, Load.Dest};
+}
+
+static Value deepCopy(Lowering &Out, const Arguments &Args) {
+  return Out.forEachAtom(Args[0], [&](Atom A, const Value &V) -> Value {
+    const bool IsModel =
+        A.K == Kind::Layer ||
+        (A.K == Kind::Instance && Out.W.isModule(A.id<ClassDefinition>())) ||
+        (A.K == Kind::Container && Out.W.shape(A).isModule());
+    Out.read(UseKind::Export, V, Access::GradFlag | Access::Layout);
+    if (!IsModel)
+      return A.isTracked() ? Kind::Unknown : A;
+    const Place Twin = Out.allocate();
+    if (V.Where)
+      Out.emit(Opcode::Copy, Twin / Pointee, V.object());
+    return {A, Twin};
+  });
+}
+
+static Value applyCustomOperator(Lowering &Out, const Arguments &Args) {
+  Operation Op{Origin::Operator, Aliasing::MayAlias};
+  Op.IsOpaque = true;
+  SmallVector<Place, 2> Inputs;
+  for (const Value &Arg : Args.all())
+    if (!Arg.T.isPlain())
+      Inputs.push_back(Out.placeOf(Arg));
+  Out.callUnknown({Doubt::Indirect}, Args);
+  return Inputs.empty() ? Value(Kind::Unknown)
+                        : Value(Kind::Opaque,
+                                Out.compute(Out.temporary(), Op, Inputs).Dest);
+}
+
+static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
+                                      StringRef Name, const Arguments &Args) {
+  auto Event = [&](UseKind What) {
+    Out.use(What);
+    return Value(Kind::Inert);
+  };
+  switch (Does) {
+  case Behaviour::Operator:
+    if (Name.count('.') == 1 && Name.starts_with("torch."))
+      return applyOperator(Out, lastPart(Name), Args);
+    return applyFunction(
+        Out, Name.starts_with("einops") ? "rearrange" : lastPart(Name), Args);
+  case Behaviour::Layer: {
+    const LayerKind Which = layerNamed(Name);
+    const bool MayOverwrite = Args.find("inplace")
+                                  ? truthOf(Args.find("inplace")) != false
+                                  : any_of(Args.Positional, [](const Value &V) {
+                                      return truthOf(&V) == true;
+                                    });
+    for (const Value &Arg : Args.all())
+      Out.escape(Arg);
+    return makeLayer(Out, MayOverwrite && (Which == LayerKind::Weightless ||
+                                           Which == LayerKind::Identity)
+                              ? LayerKind::InPlace
+                              : Which);
+  }
+  case Behaviour::Layers:
+  case Behaviour::NamedLayers:
+    return makeLayers(
+        Out, Does == Behaviour::Layers ? Shape::Layers : Shape::NamedLayers,
+        Args);
+  case Behaviour::Model:
+    if (Args.find("device_map"))
+      Out.use(UseKind::MoveModel);
+    return makeLayer(Out, LayerKind::Unknown);
+  case Behaviour::Wraps:
+    Out.use(UseKind::Unfollowed);
+    return Out.asModel(Args[0]);
+  case Behaviour::Parameter: {
+    Out.escape(Args[0]);
+    const std::optional<Value> Owner =
+        Out.W.takesReceiver(Out.Self.Of)
+            ? std::optional(Out.load(Out.Def.Parameters[0].Name))
+            : std::nullopt;
+    return parameterOf(Out, Owner.value_or(Value()),
+                       truthOf(Args.find(1, "requires_grad"), true) == true);
+  }
+  case Behaviour::Optimizer:
+  case Behaviour::Scaler:
+    for (const Value &Arg : Args.all())
+      Out.escape(Arg);
+    return Value(Kind::Optimizer);
+  case Behaviour::Distribution: {
+    const Value Made = Out.makeContainer(Args.At, Shape::Distribution);
+    Out.putEntry(*Made.T.begin(), Made, Out.keyOf(0U),
+                 applyFunction(Out, "distribution", Args));
+    return Made;
+  }
+  case Behaviour::Device:
+    return Value(Atom(Kind::Device,
+                      deviceOf(Out.W, Args.find(0, "type")) == Device::Host));
+  case Behaviour::FromHost:
+    return makeFromHost(Out, lastPart(Name), Args);
+  case Behaviour::Backward:
+  case Behaviour::Gradient:
+    differentiate(Out, Args.all(), Args);
+    return Value(Kind::Opaque, Out.value(Origin::Unknown));
+  case Behaviour::Checkpoint: {
+    Out.use(UseKind::ReadGradMode);
+    Arguments Passed = Args.withoutFirst();
+    erase_if(Passed.Named, [](const auto &Arg) {
+      return isOneOf(Arg.first, "use_reentrant preserve_rng_state");
+    });
+    return Out.call(Args[0], Passed);
+  }
+  case Behaviour::Load:
+    return loadCheckpoint(Out, Name, Args);
+  case Behaviour::Save:
+    Out.read(UseKind::Export, Args.all(), Access::Layout | Access::GradFlag);
+    return Value(Kind::None);
+  case Behaviour::Collective:
+    if (Args.find("async_op"))
+      return std::nullopt;
+    [[fallthrough]];
+  case Behaviour::Updates:
+    Out.read(UseKind::Data, Args.all(), Access::Write);
+    return Name.contains(".init.") ? Args[0] : Value(Kind::Inert);
+  case Behaviour::SideStream:
+    return Event(UseKind::SideStream);
+  case Behaviour::Capture:
+    Out.callUnknown({Doubt::NoModel, Name.str()}, Args);
+    return Event(UseKind::Capture);
+  case Behaviour::Synchronize:
+    return Event(UseKind::Synchronize);
+  case Behaviour::NoGrad:
+  case Behaviour::EnableGrad:
+  case Behaviour::SetGrad:
+    return Value(Atom(Kind::Guard, unsigned(modeSetBy(Does, Args)),
+                      Does == Behaviour::SetGrad));
+  case Behaviour::ReadGrad:
+    Out.use(UseKind::ReadGradMode);
+    return Value(Kind::Plain);
+  case Behaviour::Autocast:
+    return Value(Kind::Autocast);
+  default:
+    return Name == "torch.autograd.Function.apply"
+               ? std::optional(applyCustomOperator(Out, Args))
+               : std::nullopt;
+  }
+}
+
+static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
+                                       StringRef Name, const Arguments &Args) {
+  const Atom *Word = Args.Positional.size() > 1
+                         ? Args.Positional[1].T.sole(Kind::Text)
+                         : nullptr;
+  switch (Does) {
+  case Behaviour::Converts:
+  case Behaviour::Prints:
+  case Behaviour::NoEffect:
+    Out.read(UseKind::Export, Args.all(),
+             Does == Behaviour::Converts ? Access::None : Access::GradFlag);
+    return Value(Name.starts_with("builtins.") && Name != "builtins.open"
+                     ? Kind::Plain
+                     : Kind::Inert);
+  case Behaviour::Number:
+    Out.read(UseKind::Scalar, Args.all());
+    return Value(Kind::Plain);
+  case Behaviour::Query:
+  case Behaviour::Range:
+    if (Args[0].T.mayBeTensor() || Does == Behaviour::Range)
+      Out.read(UseKind::Metadata, Args.all());
+    return Value(Kind::Plain);
+  case Behaviour::Same:
+    if (truthOf(Args.find("requires_grad")) != false)
+      return callOnTensor(Out, Args[0], "requires_grad_", Arguments(Args.At));
+    return Args[0];
+  case Behaviour::DeepCopy:
+    return deepCopy(Out, Args);
+  case Behaviour::GetAttribute:
+    if (Word) {
+      const Value Found = Out.attribute(Args[0], Out.W.word(*Word), Args.At);
+      return Args.Positional.size() > 2 ? Out.anyOf({Found, Args[2]}) : Found;
+    }
+    [[fallthrough]];
+  case Behaviour::Reflect:
+    if (Args[0].Where)
+      Out.use(UseKind::Escape, Args[0].Where);
+    return std::nullopt;
+  case Behaviour::SetAttribute:
+    if (!Word)
+      return std::nullopt;
+    Out.storeAttribute(Args[0], Out.W.word(*Word), Args[2], nullptr);
+    return Value(Kind::None);
+  case Behaviour::Partial:
+    return Out.defer(Shape::Partial, Args[0], Args.withoutFirst());
+  case Behaviour::Thread:
+    return startThread(Out, Args);
+  case Behaviour::Executor:
+    return Value(Kind::Executor);
+  case Behaviour::Watch:
+    Out.read(UseKind::Metadata, Args.all(), Access::Identity);
+    Out.use(UseKind::WatchLifetime);
+    return Name == "builtins.id" ? std::optional<Value>(Kind::Plain)
+                                 : std::nullopt;
+  case Behaviour::CollectorOff:
+  case Behaviour::CollectorOn: {
+    Instruction &I = Out.emit(Opcode::SetMode);
+    I.Sets = Switch::Collector;
+    I.To = Does == Behaviour::CollectorOn ? Mode::On : Mode::Off;
+    return Value(Kind::None);
+  }
+  default:
+    return std::nullopt;
+  }
+}
+
+Value callLibrary(Lowering &Out, StringRef Name, const Arguments &Args) {
+  const Behaviour Does = behaviourOf(Name);
+  Out.Blame = {Doubt::NoModel, Name.str()};
+  std::optional<Value> Result = callTorch(Out, Does, Name, Args);
+  if (!Result)
+    Result = callCollection(Out, Does, Args);
+  if (!Result)
+    Result = callPython(Out, Does, Name, Args);
+  Out.Blame = {};
+  return Result ? *Result : Out.callUnknown({Doubt::NoModel, Name.str()}, Args);
+}
+
+static std::optional<Value> callOnOptimizer(Lowering &Out, StringRef Name,
+                                            const Arguments &Args) {
+  if (Name == "scale" && Args[0].Where)
+    return applyArithmetic(Out, "*", Args[0], Kind::Plain, Args.At);
+  if (Name == "load_state_dict") {
+    Out.read(UseKind::LoadInto, Args[0]);
+    return Value(Kind::None);
+  }
+  if (!isOneOf(Name, "step zero_grad update unscale_"))
+    return std::nullopt;
+  Out.use(Name == "zero_grad" ? UseKind::ZeroGrad : UseKind::Optimize);
+  if (Name == "step" &&
+      (Args[0].T.has(Kind::Closure) || Args[0].T.has(Kind::Function))) {
+    Out.emit(Opcode::EnterGuard).To = Mode::On;
+    Value Loss = Out.call(Args[0], Arguments(Args.At));
+    Out.emit(Opcode::LeaveGuard).Of = {};
+    return Loss;
+  }
+  return Args.Positional.empty() || !Args[0].T.isTracked()
+             ? std::optional<Value>(Kind::None)
+             : std::nullopt;
+}
+
+/// Goes by the method's name, where that belongs to a protocol of torch's.
+static std::optional<Value> callOnUnknown(Lowering &Out, const Value &Object,
+                                          StringRef Name,
+                                          const Arguments &Args) {
+  const SmallVector<Value, 4> All = Args.all();
+  const bool GetsTracked =
+      any_of(All, [](const Value &V) { return V.T.isTracked(); });
+  if ((Name == "backward" || Name == "manual_backward") &&
+      !Args.Positional.empty() && !Object.Where) {
+    differentiate(Out, All, Args);
+    return Value(Kind::None);
+  }
+  if (isOneOf(Name, "scale load_state_dict zero_grad") ||
+      (Name == "step" && All.empty()))
+    return callOnOptimizer(Out, Name, Args);
+  if (Name == "eval" && All.empty())
+    Out.use(UseKind::Evaluate);
+  if (isLoggingMethod(Name) && !All.empty()) {
+    Out.read(UseKind::Export, All, Access::Any);
+    return Value(Kind::Unknown);
+  }
+  if (Object.Where && isOneOf(Name, "get pop items values keys copy")) {
+    Out.read(UseKind::Metadata, Object, Access::Any);
+    SmallVector<Value, 2> Either{partOf(Out, Object)};
+    append_range(Either, drop_begin(Args.Positional, !Args.Positional.empty()));
+    return Name == "keys" ? Value(Kind::Plain) : Out.anyOf(Either);
+  }
+  const bool IsOnlyTensors = isOneOf(
+      Name,
+      "to cuda cpu detach float half view reshape permute transpose contiguous "
+      "unsqueeze squeeze clone backward item numpy tolist size dim numel "
+      "new_zeros new_ones new_empty new_full requires_grad_");
+  if (!IsOnlyTensors &&
+      (!Object.Where || isOneOf(Name, "add put split sort index_put")))
+    return std::nullopt;
+  // It may be another class's method of the same name.
+  if (GetsTracked && !IsOnlyTensors)
+    for (const Value &Arg : All)
+      Out.escape(Arg);
+  return callOnTensor(Out, Object, Name, Args);
+}
+
+Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
+                    const Arguments &Args) {
+  std::optional<Value> Result;
+  Out.Blame = {Doubt::NoModel, Name.str()};
+  switch (A.K) {
+  case Kind::Tensor:
+    Result = callOnTensor(Out, Object, Name, Args);
+    break;
+  case Kind::Layer:
+    Result = Name == "forward"
+                 ? runLayer(Out, LayerKind(A.Detail), Object, Args)
+                 : callOnModule(Out, Object, Name, Args);
+    if (Result || LayerKind(A.Detail) != LayerKind::Unknown)
+      break;
+    Out.W.LooseMethods.insert(Name);
+    // The model's own method, such as generate(), may hold its own guard.
+    if (!Out.callUnknown(Out.Blame, Args, Object).Where)
+      return Kind::Unknown;
+    Result = runLayer(Out, LayerKind::Unknown, Value(), Args);
+    Out.F.Blocks[Out.Current].Instructions.back().Op.RequiresGrad = false;
+    break;
+  case Kind::Optimizer:
+    Result = callOnOptimizer(Out, Name, Args);
+    break;
+  case Kind::Executor:
+    if (Name == "submit" || Name == "map") {
+      Arguments Passed = Args.withoutFirst();
+      for (Value &Arg : Passed.Positional)
+        Arg = Name == "map" ? Out.nextOf(Arg, Args.At) : Arg;
+      Out.escape(runOnThread(Out, Args[0], Passed));
+      Result = Kind::Unknown;
+    }
+    break;
+  case Kind::Plain:
+  case Kind::Inert:
+  case Kind::Device:
+    // An object of a library's that only reads may still keep what it is given.
+    if (!isOneOf(Name, "append extend add insert put update setdefault") ||
+        none_of(Args.all(), [](const Value &V) { return V.T.isTracked(); })) {
+      Out.read(UseKind::Export, Args.all(), Access::GradFlag);
+      Result = A.K == Kind::Plain ? Kind::Plain : Kind::Inert;
+    }
+    break;
+  case Kind::Guard:
+    Out.emit(Opcode::SetMode).At = {};
+    break;
+  default:
+    Out.W.LooseMethods.insert(Name);
+    Result = callOnUnknown(Out, Object, Name, Args);
+    if (Result && Result->T.is(Kind::Tensor))
+      Result->T = Kind::Opaque;
+    if (Result && (Object.Where || !Result->T.isPlain()))
+      Out.use(UseKind::Unfollowed);
+  }
+  Out.Blame = {};
+  return Result ? *Result
+                : Out.callUnknown({Doubt::NoModel, Name.str()}, Args, Object);
+}
+
+} // namespace tensorlife::python

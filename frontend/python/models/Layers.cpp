@@ -1,0 +1,230 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// torch.nn's modules.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/models/Models.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+Value makeLayer(Lowering &Out, LayerKind Which) {
+  if (Which == LayerKind::InPlace)
+    Out.use(UseKind::InPlaceLayer);
+  return {Which, Out.allocate()};
+}
+
+Value makeLayers(Lowering &Out, Shape::FormType Form, const Arguments &Args) {
+  const Atom A(Kind::Container, Out.W.shapeAt(Args.At, Form));
+  Value Layers(A, Out.allocate());
+  for (const Value &Arg : Args.all())
+    Out.forEachAtom(Arg, [&](Atom Given, const Value &V) {
+      const Shape *Held =
+          Given.K == Kind::Container ? &Out.W.shape(Given) : nullptr;
+      if (Held && Held->Form == Shape::Dictionary)
+        Out.putEntry(A, Layers, {}, Out.getEntry(Given, V));
+      else if (Held && !Held->isModule())
+        Out.extend(A, Layers, V, Args.At);
+      else
+        Out.putEntry(A, Layers, {}, Out.asModel(V));
+      return Value(Kind::None);
+    });
+  return Layers;
+}
+
+Value parameterOf(Lowering &Out, const Value &Module, bool IsTrainable) {
+  Operation Op{Origin::Parameter};
+  Op.RequiresGrad = IsTrainable;
+  Instruction &I = Out.compute(Out.temporary(), Op);
+  I.Subject = Module.object();
+  return {Kind::Tensor, I.Dest};
+}
+
+static Place hooksOf(Lowering &Out, const Value &Module) {
+  return Module.object() / Out.W.P.field("#hooks") / Element;
+}
+
+void runHooks(Lowering &Out, const Value &Module, const Value &Output) {
+  if (!Out.W.Names.RegistersHooks || !Module.Where || !Output.T.mayBeTensor() ||
+      Output.T.has(Kind::Container))
+    return;
+  const Place Hook =
+      Out.emit(Opcode::Copy, Out.temporary(), hooksOf(Out, Module)).Dest;
+  const Place Result = Out.addressOf(Output.Where);
+  Out.emit(Opcode::Call, Out.temporary(), {Hook, Place(), Place(), Result})
+      .IsOptional = true;
+}
+
+/// A hook takes the module, its inputs and its output.
+static void registerForwardHook(Lowering &Out, const Value &Module,
+                                const Arguments &Args) {
+  const Value Hook = Args[0];
+  const Atom A = *Hook.T.begin();
+  const bool IsMethod = A.K == Kind::Method;
+  if (!Module.Where || !Hook.T.sole(A.K) ||
+      !is_contained({Kind::Function, Kind::Closure, Kind::Method}, A.K) ||
+      Out.W.Names.Definitions[A.id<Definition>()].Parameters.size() !=
+          3U + IsMethod) {
+    Out.callUnknown({Doubt::Indirect}, Args);
+    return;
+  }
+  SmallVector<Type, 4> Taken{Kind::Unknown, Kind::Unknown, Kind::Opaque};
+  if (IsMethod)
+    Taken.insert(Taken.begin(), Atom(Kind::Instance, A.Second));
+  Out.W.function(A.id<Definition>()).IsCalled = true;
+  Specialisation &Target = Out.W.specialise(A.id<Definition>(), Taken);
+  Out.Self.Callees.push_back(&Target);
+  const Place Callable = Hook.Where ? Hook.Where : Out.allocate();
+  Out.emit(Opcode::Closure, Callable / Pointee / Code).Callee =
+      FunctionId(Target.Number);
+  Out.emit(Opcode::Copy, hooksOf(Out, Module), Callable);
+}
+
+Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
+               const Arguments &Args) {
+  if (Which == LayerKind::Loss)
+    return applyFunction(Out, "cross_entropy", Args);
+  const bool IsOpaque = Which == LayerKind::Unknown;
+  SmallVector<Place, 2> Inputs;
+  for (const Value &Arg : Args.all()) {
+    if (IsOpaque && Arg.T.isTracked() && !Arg.T.mayBeTensor() &&
+        !Arg.T.has(Kind::Container))
+      Out.escape(Arg);
+    else if (Arg.Where || (Inputs.empty() && !Arg.T.isPlain()))
+      Inputs.push_back(Out.placeOf(Arg));
+  }
+  if (Inputs.empty())
+    Inputs.push_back(Out.value(Origin::Unknown));
+  if (IsOpaque)
+    Out.use(UseKind::OpaqueInput, Inputs);
+
+  Operation Op{Origin::Model};
+  Op.RequiresGrad =
+      IsOpaque || Which == LayerKind::Weighted || Which == LayerKind::Recurrent;
+  Op.IsOpaque = IsOpaque;
+  if (!Op.RequiresGrad)
+    Op = {Origin::Operator,
+          Which == LayerKind::Weightless ? Aliasing::Copy : Aliasing::MayAlias};
+  auto Run = [&](Kind Result) {
+    Instruction &I = Out.compute(Out.temporary(), Op, Inputs);
+    I.Subject = Layer.object();
+    I.Accesses =
+        IsOpaque || Which == LayerKind::InPlace ? Access::Write : Access::None;
+    return Value(Result, I.Dest);
+  };
+  Value Output = Run(IsOpaque ? Kind::Opaque : Kind::Tensor);
+  runHooks(Out, Layer, Output);
+  return Which == LayerKind::Recurrent
+             ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
+             : Output;
+}
+
+Value runLayers(Lowering &Out, Atom A, const Value &Layers,
+                const Arguments &Args) {
+  const Value Layer = Out.getEntry(A, Layers);
+  if (Layer.T.empty())
+    return {};
+  auto Is = [&](LayerKind Which) { return is_contained(Layer.T, Atom(Which)); };
+  // torch's own layers count as one, which freezing the whole does affect.
+  const bool HasWeights = Is(LayerKind::Weighted) || Is(LayerKind::Recurrent);
+  const bool HasUnknown = Is(LayerKind::Unknown) || Layer.T.has(Kind::Opaque);
+  Value Output = Args[0];
+  if (Layer.T.has(Kind::Layer) || HasUnknown) {
+    Output = runLayer(Out,
+                      HasUnknown   ? LayerKind::Unknown
+                      : HasWeights ? LayerKind::Weighted
+                                   : LayerKind::Identity,
+                      Layers, Args);
+    if (Is(LayerKind::InPlace) || Is(LayerKind::Identity))
+      Out.read(UseKind::Metadata, Args.all(), Access::Write);
+    runHooks(Out, Value(LayerKind::Unknown, Layer.Where), Output);
+  }
+  Value Own = Layer;
+  Own.T = Layer.T.filtered([&](Atom Part) {
+    return Part.K == Kind::Instance ||
+           (Part.K == Kind::Container && !is_contained(Out.Iterating, Part) &&
+            !(Part == A));
+  });
+  if (Own.T.empty())
+    return Output;
+  // Their order is not known, so each gets the input and torch's output.
+  Out.Iterating.push_back(A);
+  const Value Input =
+      Layer.T.has(Kind::Layer) ? Out.anyOf({Args[0], Output}) : Output;
+  SmallVector<Value, 2> Outputs;
+  for (const Atom Part : Own.T)
+    Outputs.push_back(
+        Out.call(Value(Part, Own.Where), Arguments(Args.At, Input)));
+  Out.Iterating.pop_back();
+  if (Layer.T.has(Kind::Layer))
+    Outputs.push_back(Output);
+  return Out.anyOf(Outputs);
+}
+
+static Value listOf(Lowering &Out, const Node &Site, const Value &Item,
+                    bool WithNames) {
+  const Value Entries =
+      Out.makeContainer(Site, WithNames ? Shape::Dictionary : Shape::List, 5);
+  Out.putEntry(*Entries.T.begin(), Entries, {}, Item);
+  return WithNames ? callOnContainer(Out, *Entries.T.begin(), Entries, "items",
+                                     Arguments(Site))
+                   : Entries;
+}
+
+std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
+                                  StringRef Name, const Arguments &Args) {
+  const bool WithNames = Name.consume_front("named_");
+  if (Name == "eval" || Name == "train") {
+    if (Name == "eval" || truthOf(Args.find(0, "mode"), true) == false)
+      Out.use(UseKind::Evaluate);
+    return Module;
+  }
+  if (isOneOf(Name,
+              "to cuda cpu float half double bfloat16 to_empty share_memory")) {
+    const Value *Where = Args.find(0, "device");
+    if (Name == "cuda" ||
+        (Name == "to" && Where && !Where->T.has(Kind::Dtype) &&
+         deviceOf(Out.W, Where) == Device::Accelerator))
+      Out.use(UseKind::MoveModel);
+    return Module;
+  }
+  if (Name == "parameters" || Name == "buffers")
+    return listOf(Out, Args.At, parameterOf(Out, Module, Name == "parameters"),
+                  WithNames);
+  // A part stands for the whole.
+  if (Name == "modules" || Name == "children")
+    return listOf(Out, Args.At, Value(LayerKind::Unknown, Module.Where),
+                  WithNames);
+  if (Name == "requires_grad_") {
+    if (truthOf(Args.find(0, "requires_grad"), true) != true)
+      Out.read(UseKind::Freeze, parameterOf(Out, Module));
+    return Module;
+  }
+  if (Name == "zero_grad") {
+    Out.use(UseKind::ZeroGrad);
+    return Value(Kind::None);
+  }
+  if (Name == "state_dict" || Name == "apply") {
+    Out.callUnknown({Doubt::NoModel, Name.str()}, Args, Module);
+    return Name == "apply" ? Module : Value(Kind::Unknown);
+  }
+  if (Name == "load_state_dict") {
+    Out.read(Args.find("assign") ? UseKind::Escape : UseKind::LoadInto,
+             Args[0]);
+    return Value(Kind::Inert);
+  }
+  if (Name == "register_forward_hook") {
+    registerForwardHook(Out, Module, Args);
+    return Value(Kind::Inert);
+  }
+  return std::nullopt;
+}
+
+} // namespace tensorlife::python

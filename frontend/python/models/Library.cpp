@@ -1,0 +1,309 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// The tables of Python's libraries.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/models/Library.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+bool isOneOf(StringRef Name, StringRef Words) {
+  return is_contained(split(Words, ' '), Name);
+}
+
+StringRef lastPart(StringRef Name) { return Name.substr(Name.rfind('.') + 1); }
+
+/// A row for a package holds for all that is in it and has no row of its own.
+static const StringMap<Behaviour> &behaviours() {
+  static constexpr std::pair<Behaviour, StringLiteral> Rows[] = {
+      {Behaviour::Converts,
+       "numpy math matplotlib seaborn scipy sklearn statistics cv2 PIL skimage "
+       "imageio soundfile librosa time datetime os sys pathlib shutil tempfile "
+       "glob re random string csv hashlib uuid platform subprocess psutil "
+       "torch.cuda torch.backends torch.random torch.manual_seed torch.seed "
+       "torch.set_num_threads torch.get_num_threads torch.set_printoptions "
+       "torch.set_float32_matmul_precision torch.use_deterministic_algorithms "
+       "torch.Generator torch.Size torch.finfo torch.iinfo torch.equal "
+       "torch.allclose torch.testing torch.optim.lr_scheduler "
+       "torchvision.utils.save_image gc.collect builtins.open builtins.any "
+       "builtins.all builtins.input builtins.divmod builtins.pow builtins.ord "
+       "builtins.chr builtins.slice json.dump json.dumps"},
+      {Behaviour::Prints,
+       "builtins.print builtins.str builtins.repr builtins.format logging "
+       "warnings pprint pandas wandb mlflow neptune loguru rich tensorboardX "
+       "torch.utils.tensorboard tqdm.tqdm.write"},
+      {Behaviour::Number,
+       "builtins.float builtins.int builtins.bool builtins.round"},
+      {Behaviour::Query,
+       "builtins.isinstance builtins.issubclass builtins.hasattr "
+       "builtins.callable torch.is_tensor torch.numel torch.is_floating_point "
+       "torch.is_complex gc.isenabled torch.is_autocast_enabled "
+       "torch.distributed.get_rank torch.distributed.get_world_size "
+       "torch.distributed.is_initialized torch.distributed.is_available "
+       "torch.distributed.barrier"},
+      {Behaviour::Updates, "torch.nn.init torch.nn.utils.clip_grad_norm_ "
+                           "torch.nn.utils.clip_grad_value_"},
+      {Behaviour::Wraps,
+       "torch.compile torch.jit.script torch.jit.trace torch.nn.DataParallel "
+       "torch.nn.parallel.DataParallel "
+       "torch.nn.parallel.DistributedDataParallel "
+       "torch.distributed.fsdp.FullyShardedDataParallel "
+       "torch.nn.utils.weight_norm torch.nn.utils.spectral_norm "
+       "torch.nn.SyncBatchNorm.convert_sync_batchnorm"},
+      {Behaviour::Same, "torch.autograd.Variable"},
+      {Behaviour::List, "builtins.list builtins.sorted builtins.set "
+                        "builtins.frozenset random.sample random.choices "
+                        "queue.Queue queue.SimpleQueue queue.LifoQueue"},
+      {Behaviour::Tuple, "builtins.tuple"},
+      {Behaviour::Dictionary, "builtins.dict collections.OrderedDict"},
+      {Behaviour::DefaultDictionary, "collections.defaultdict"},
+      {Behaviour::Deque, "collections.deque"},
+      {Behaviour::ShallowCopy, "copy.copy"},
+      {Behaviour::DeepCopy, "copy.deepcopy"},
+      {Behaviour::Pick, "random.choice"},
+      {Behaviour::Iterate,
+       "builtins.iter builtins.reversed itertools.islice itertools.cycle "
+       "itertools.chain tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm "
+       "tqdm.autonotebook.tqdm rich.progress.track"},
+      {Behaviour::Next, "builtins.next"},
+      {Behaviour::Zip, "builtins.zip itertools.zip_longest itertools.product"},
+      {Behaviour::Enumerate, "builtins.enumerate"},
+      {Behaviour::Map, "builtins.map"},
+      {Behaviour::Sum, "builtins.sum builtins.abs"},
+      {Behaviour::Extreme, "builtins.max builtins.min"},
+      {Behaviour::Length, "builtins.len"},
+      {Behaviour::Range,
+       "builtins.range itertools.count tqdm.trange tqdm.auto.trange"},
+      {Behaviour::GetAttribute, "builtins.getattr"},
+      {Behaviour::SetAttribute, "builtins.setattr"},
+      {Behaviour::Reflect, "builtins.vars dataclasses.asdict "
+                           "dataclasses.astuple dataclasses.replace"},
+      {Behaviour::Partial, "functools.partial"},
+      {Behaviour::Super, "builtins.super"},
+      {Behaviour::Thread, "threading.Thread"},
+      {Behaviour::Executor,
+       "concurrent.futures.ThreadPoolExecutor multiprocessing.pool.ThreadPool"},
+      {Behaviour::Watch, "builtins.id weakref sys.getrefcount"},
+      {Behaviour::NoGrad,
+       "torch.no_grad torch.inference_mode torch.autograd.no_grad "
+       "torch.autograd.grad_mode.no_grad"},
+      {Behaviour::EnableGrad, "torch.enable_grad"},
+      {Behaviour::SetGrad,
+       "torch.set_grad_enabled torch.autograd.set_grad_enabled "
+       "torch._C._set_grad_enabled"},
+      {Behaviour::ReadGrad,
+       "torch.is_grad_enabled torch.is_inference_mode_enabled"},
+      {Behaviour::Autocast, "torch.autocast torch.amp.autocast "
+                            "torch.cuda.amp.autocast torch.cpu.amp.autocast"},
+      {Behaviour::NoEffect,
+       "contextlib.nullcontext torch.profiler torch.autograd.profiler "
+       "threading.Lock threading.RLock threading.Event"},
+      {Behaviour::CollectorOff, "gc.disable"},
+      {Behaviour::CollectorOn, "gc.enable"},
+      {Behaviour::Backward, "torch.autograd.backward"},
+      {Behaviour::Gradient, "torch.autograd.grad"},
+      {Behaviour::Checkpoint, "torch.utils.checkpoint.checkpoint"},
+      {Behaviour::Parameter, "torch.nn.Parameter torch.nn.parameter.Parameter"},
+      {Behaviour::Layer, "torch.nn"},
+      {Behaviour::Layers, "torch.nn.Sequential torch.nn.ModuleList"},
+      {Behaviour::NamedLayers, "torch.nn.ModuleDict"},
+      {Behaviour::List, "torch.nn.ParameterList"},
+      {Behaviour::Dictionary, "torch.nn.ParameterDict"},
+      {Behaviour::Model,
+       "torchvision.models timm.create_model torch.hub.load torch.jit.load"},
+      {Behaviour::Optimizer, "torch.optim"},
+      {Behaviour::Scaler, "torch.amp.GradScaler torch.cuda.amp.GradScaler"},
+      {Behaviour::Distribution, "torch.distributions"},
+      {Behaviour::Device, "torch.device"},
+      {Behaviour::FromHost,
+       "torch.tensor torch.as_tensor torch.from_numpy torch.Tensor "
+       "torch.FloatTensor torch.LongTensor torch.IntTensor torch.BoolTensor "
+       "torch.ByteTensor"},
+      {Behaviour::Load, "torch.load safetensors.torch.load_file"},
+      {Behaviour::Save, "torch.save pickle.dump safetensors.torch.save_file"},
+      {Behaviour::SideStream, "torch.cuda.Stream torch.cuda.stream "
+                              "torch.cuda.set_stream torch.Stream"},
+      {Behaviour::Capture, "torch.cuda.graph torch.cuda.CUDAGraph "
+                           "torch.cuda.make_graphed_callables"},
+      {Behaviour::Synchronize, "torch.cuda.synchronize"},
+      {Behaviour::Collective,
+       "torch.distributed.all_reduce torch.distributed.reduce "
+       "torch.distributed.broadcast torch.distributed.all_gather "
+       "torch.distributed.all_gather_into_tensor "
+       "torch.distributed.reduce_scatter_tensor torch.distributed.send "
+       "torch.distributed.recv"},
+      {Behaviour::Operator,
+       "torch.nn.functional torch.linalg torch.fft torch.special "
+       "torch.nn.utils.rnn.pad_sequence einops.rearrange einops.repeat "
+       "einops.reduce einops.einsum"},
+      {Behaviour::Unknown,
+       "torch.nn.utils torch.nn.parallel torch.nn.attention torch.cuda.amp "
+       "torch.cuda.comm torch.optim.swa_utils sys.modules numpy.load"}};
+  static const StringMap<Behaviour> ByName = [] {
+    StringMap<Behaviour> Table;
+    for (const auto &[Does, Names] : Rows)
+      for (const StringRef Name : split(Names, ' '))
+        Table[Name] = Does;
+    return Table;
+  }();
+  return ByName;
+}
+
+Behaviour behaviourOf(StringRef Name) {
+  const StringRef Last = lastPart(Name);
+  if (Last == "from_pretrained" || Last == "from_config")
+    return Name.contains("Model") || Name.contains("For") ? Behaviour::Model
+                                                          : Behaviour::Unknown;
+  for (StringRef Prefix = Name;; Prefix = Prefix.rsplit('.').first) {
+    if (const auto Row = behaviours().find(Prefix); Row != behaviours().end()) {
+      const bool IsClass = !Last.empty() && isUpper(Last.front());
+      const bool NeedsClass = is_contained(
+          {Behaviour::Layer, Behaviour::Distribution}, Row->second);
+      const bool IsPackage =
+          NeedsClass || is_contained({Behaviour::Converts, Behaviour::Prints,
+                                      Behaviour::Updates, Behaviour::Operator,
+                                      Behaviour::Model, Behaviour::Optimizer,
+                                      Behaviour::NoEffect, Behaviour::Watch},
+                                     Row->second);
+      return Prefix == Name || (IsPackage && (IsClass || !NeedsClass))
+                 ? Row->second
+                 : Behaviour::Unknown;
+    }
+    if (!Prefix.contains('.'))
+      break;
+  }
+  if (Name.starts_with("builtins.") &&
+      (Last.ends_with("Error") || Last == "Exception"))
+    return Behaviour::Prints;
+  return Name.rsplit('.').first == "torch" ? Behaviour::Operator
+                                           : Behaviour::Unknown;
+}
+
+std::optional<Atom> constantNamed(StringRef Name) {
+  if (isOneOf(Name, "math.pi math.e math.inf numpy.pi numpy.inf torch.pi "
+                    "torch.inf builtins.__name__ builtins.__file__"))
+    return Atom(Kind::Plain);
+  if (!Name.consume_front("torch."))
+    return std::nullopt;
+  if (isOneOf(Name, "float float16 float32 float64 bfloat16 half double "
+                    "complex64 complex128"))
+    return Atom(Kind::Dtype, false);
+  if (isOneOf(Name, "long int int8 int16 int32 int64 uint8 short bool"))
+    return Atom(Kind::Dtype, true);
+  return std::nullopt;
+}
+
+LayerKind layerNamed(StringRef Name) {
+  Name = lastPart(Name);
+  if (Name.ends_with("Loss"))
+    return LayerKind::Loss;
+  if (isOneOf(Name, "RNN LSTM GRU LSTMCell MultiheadAttention"))
+    return LayerKind::Recurrent;
+  if (Name.contains("Dropout") || isOneOf(Name, "Identity Flatten Unflatten"))
+    return LayerKind::Identity;
+  if (Name.contains("Pool") || Name.contains("Pad") ||
+      Name.starts_with("Upsampl") || Name.starts_with("Soft") ||
+      Name.starts_with("Hard") || Name.starts_with("Log") ||
+      Name.starts_with("Pixel") || Name.starts_with("InstanceNorm") ||
+      (Name.ends_with("LU") && Name != "PReLU") ||
+      isOneOf(Name, "ReLU6 Sigmoid Tanh Tanhshrink Mish Threshold Fold Unfold "
+                    "CosineSimilarity PairwiseDistance"))
+    return LayerKind::Weightless;
+  return LayerKind::Weighted;
+}
+
+bool isKnownLibrary(StringRef Name) {
+  static const StringSet<> Packages = [] {
+    StringSet<> Tops{"typing", "abc", "types", "enum", "io"};
+    for (const StringRef Row : behaviours().keys())
+      Tops.insert(Row.split('.').first);
+    return Tops;
+  }();
+  return Packages.contains(Name);
+}
+
+bool isTensorClass(StringRef Name) {
+  return Name.starts_with("torch.") &&
+         (Name.ends_with("Tensor") || Name.ends_with(".Variable"));
+}
+
+bool isModuleBase(StringRef Name) {
+  return is_contained(
+             {Behaviour::Layer, Behaviour::Layers, Behaviour::NamedLayers},
+             behaviourOf(Name)) ||
+         Name.ends_with("PreTrainedModel") ||
+         isOneOf(lastPart(Name),
+                 "LightningModule ScriptModule ModelMixin MessagePassing");
+}
+
+bool isEmptyBase(StringRef Name) {
+  return isOneOf(Name,
+                 "builtins.object abc.ABC typing.Generic typing.Protocol");
+}
+
+bool isOutOfMemoryError(StringRef Name) {
+  return Name.starts_with("torch.") && lastPart(Name) == "OutOfMemoryError";
+}
+
+Decoration decorationOf(StringRef Name) {
+  static constexpr std::pair<Decoration, StringLiteral> Rows[] = {
+      {Decoration::Transparent,
+       "abc.abstractmethod functools.wraps typing.override typing.final "
+       "typing.overload typing_extensions.override torch.jit.export "
+       "torch.jit.ignore torch.jit.unused torch.compiler.disable"},
+      {Decoration::Static, "builtins.staticmethod"},
+      {Decoration::ClassMethod, "builtins.classmethod"},
+      {Decoration::Property, "builtins.property functools.cached_property"},
+      {Decoration::ContextManager,
+       "contextlib.contextmanager contextlib.asynccontextmanager"},
+      {Decoration::Memoise, "functools.lru_cache functools.cache"},
+      {Decoration::Record, "dataclasses.dataclass attr.s attr.define "
+                           "attrs.define attrs.frozen typing.NamedTuple"}};
+  for (const auto &[Does, Names] : Rows)
+    if (isOneOf(Name, Names))
+      return Does;
+  return Decoration::Unknown;
+}
+
+bool isLoggingMethod(StringRef Name) {
+  return isOneOf(Name,
+                 "add_scalar add_scalars add_histogram add_image add_images "
+                 "log log_dict log_metric log_metrics set_postfix "
+                 "set_description debug info warning error format print");
+}
+
+const Hook *findHook(StringRef Base, StringRef Method) {
+  static constexpr Hook Hooks[] = {
+      {"LightningModule", "training_step", Mode::On, true},
+      {"LightningModule", "on_train_epoch_end", Mode::On, false},
+      {"LightningModule", "on_train_batch_end", Mode::On, false},
+      {"LightningModule", "validation_step", Mode::Off, false},
+      {"LightningModule", "test_step", Mode::Off, false},
+      {"LightningModule", "predict_step", Mode::Off, false},
+      {"LightningModule", "on_validation_epoch_end", Mode::Off, false},
+      {"LightningModule", "on_test_epoch_end", Mode::Off, false},
+      {"Callback", "on_train_epoch_end", Mode::On, false},
+      {"Callback", "on_train_batch_end", Mode::On, false},
+      {"Trainer", "compute_loss", Mode::On, true},
+      {"Seq2SeqTrainer", "compute_loss", Mode::On, true},
+      {"SFTTrainer", "compute_loss", Mode::On, true},
+      {"TrainerCallback", "on_step_end", Mode::On, false},
+      {"TrainerCallback", "on_epoch_end", Mode::On, false}};
+  for (const Hook &Row : Hooks)
+    if (Row.Method == Method && Row.Base == lastPart(Base))
+      return &Row;
+  return nullptr;
+}
+
+} // namespace tensorlife::python

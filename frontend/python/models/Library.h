@@ -1,0 +1,137 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// What Python's libraries do, by their dotted names.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_FRONTEND_PYTHON_MODELS_LIBRARY_H
+#define TENSORLIFE_FRONTEND_PYTHON_MODELS_LIBRARY_H
+
+#include "frontend/python/types/Type.h"
+#include "ir/Instruction.h"
+
+namespace tensorlife::python {
+
+/// \p Words are separated by spaces.
+bool isOneOf(llvm::StringRef Name, llvm::StringRef Words);
+llvm::StringRef lastPart(llvm::StringRef DottedName);
+
+/// What a call of a library's function or class does.
+enum class Behaviour : uint8_t {
+  Unknown,
+  Operator, ///< One of torch's, by the last part of its name.
+  Layer,
+  Converts, ///< Takes the numbers out of tensors, and keeps none.
+  Prints,   ///< The same, but may show whether a tensor has a graph.
+  Number,   ///< Gives the one number in a tensor.
+  Query,    ///< Looks at no more than a type or a size.
+  Updates,  ///< Changes tensors in place, and records nothing.
+  Same,     ///< Gives its first argument back, for all that we follow.
+  Wraps,    ///< The same, for a model whose calls it then takes part in.
+
+  // Containers.
+  List,
+  Tuple,
+  Dictionary,
+  DefaultDictionary,
+  Deque,
+  ShallowCopy,
+  DeepCopy,
+  Pick,
+  Iterate,
+  Next,
+  Zip,
+  Enumerate,
+  Map,
+  Sum,
+  Extreme,
+  Length,
+  Range,
+
+  // Objects and functions.
+  GetAttribute,
+  SetAttribute,
+  Reflect,
+  Partial,
+  Super,
+  Thread,
+  Executor,
+  Watch,
+
+  // Modes.
+  NoGrad,
+  EnableGrad,
+  SetGrad,
+  ReadGrad,
+  Autocast,
+  NoEffect,
+  CollectorOff,
+  CollectorOn,
+
+  // torch.
+  Backward,
+  Gradient,
+  Checkpoint,
+  Parameter,
+  Layers,
+  NamedLayers,
+  Model,
+  Optimizer,
+  Scaler,
+  Distribution,
+  Device,
+  FromHost,
+  Load,
+  Save,
+  SideStream,
+  Capture,
+  Synchronize,
+  Collective,
+};
+
+Behaviour behaviourOf(llvm::StringRef Name);
+/// The type of \p Name if it is a constant, such as torch.float16.
+std::optional<Atom> constantNamed(llvm::StringRef Name);
+LayerKind layerNamed(llvm::StringRef Name);
+
+/// Whether the table has rows under the top-level package \p Name.
+bool isKnownLibrary(llvm::StringRef Name);
+bool isTensorClass(llvm::StringRef Name);
+bool isModuleBase(llvm::StringRef Name);
+/// A base that brings no behaviour, such as abc.ABC.
+bool isEmptyBase(llvm::StringRef Name);
+bool isOutOfMemoryError(llvm::StringRef Name);
+
+/// What a decorator does to the function under it.
+enum class Decoration : uint8_t {
+  Unknown,
+  Transparent,
+  Static,
+  ClassMethod,
+  Property,
+  ContextManager,
+  Memoise,
+  Record
+};
+Decoration decorationOf(llvm::StringRef Name);
+
+/// Whether every library's method \p Name only reports its arguments.
+bool isLoggingMethod(llvm::StringRef Name);
+
+/// A method that a framework calls on its subclasses.
+struct Hook {
+  llvm::StringLiteral Base; ///< The last part of the class's name.
+  llvm::StringLiteral Method;
+  Mode Runs;
+  bool IsDifferentiated; ///< Its result, or the "loss" in that.
+};
+const Hook *findHook(llvm::StringRef Base, llvm::StringRef Method);
+
+} // namespace tensorlife::python
+
+#endif // TENSORLIFE_FRONTEND_PYTHON_MODELS_LIBRARY_H

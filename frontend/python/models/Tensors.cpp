@@ -1,0 +1,366 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// torch's operators, by the table that the C++ front end uses too.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/models/Models.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+Device deviceOf(World &W, const Value *Argument) {
+  if (!Argument || Argument->T.is(Kind::None))
+    return Device::Unset;
+  auto IsHost = [&](Atom A) {
+    return A.K == Kind::Text
+               ? W.word(A) == "cpu"
+               : A.K == Kind::None || (A.K == Kind::Device && A.Detail);
+  };
+  return all_of(Argument->T, IsHost) ? Device::Host : Device::Accelerator;
+}
+
+/// Whether \p V may be a tensor, or hold some.
+static bool isOperand(const Value &V) {
+  return V.Where || V.T.has(Kind::Unknown);
+}
+
+static Value emitOperator(Lowering &Out, const Operation &Op,
+                          ArrayRef<Value> Operands,
+                          Access Accesses = Access::None,
+                          Kind Result = Kind::Tensor) {
+  SmallVector<Place, 2> Places;
+  for (const Value &V : Operands)
+    Places.push_back(Out.placeOf(V));
+  Instruction &I = Out.compute(Out.temporary(), Op, Places);
+  I.Accesses = Accesses;
+  return {Result, I.Dest};
+}
+
+Value partOf(Lowering &Out, const Value &Whole) {
+  Operation Op{Origin::Operator, Aliasing::View};
+  Op.IsPart = !Whole.T.is(Kind::Tensor);
+  return emitOperator(Out, Op, Whole, Op.IsPart ? Access::Any : Access::None,
+                      Op.IsPart ? Kind::Opaque : Kind::Tensor);
+}
+
+void mutate(Lowering &Out, const Value &Target, ArrayRef<Value> Operands,
+            bool CutsGraph) {
+  SmallVector<Place, 2> Places{Out.placeOf(Target)};
+  for (const Value &V : Operands) {
+    if (!isOperand(V))
+      continue;
+    // The copy gives a fix something to detach.
+    const SiteId Source = Out.siteOf(V);
+    Instruction &Copy = Out.put(Out.temporary(), V);
+    Copy.Source = Copy.Kind == Opcode::Copy ? Source : SiteId();
+    Places.push_back(Copy.Dest);
+  }
+  Instruction &Change = Out.emit(Opcode::Mutate, {}, Places);
+  Change.Op.CutsGraph = CutsGraph;
+  Change.Op.Shape = ResultShape::Pointwise;
+}
+
+/// Multiplies the sizes that a factory is given.
+static void describeSize(Lowering &Out, ArrayRef<Value> Sizes, Operation &Op) {
+  Op.Elements = 1;
+  auto Multiply = [&](const Value &Factor) {
+    if (const Atom *Number = Factor.T.sole(Kind::Integer))
+      Op.Elements = SaturatingMultiply<uint64_t>(Op.Elements,
+                                                 std::abs(int(Number->Detail)));
+    else
+      Op.Factors.push_back(Factor.Key);
+  };
+  for (const Value &Given : Sizes) {
+    const Atom *Tuple = Given.T.sole(Kind::Container);
+    if (!Tuple || Out.W.shape(*Tuple).Fields.empty())
+      Multiply(Given);
+    else
+      for (Slot *Item : make_second_range(Out.W.shape(*Tuple).Fields))
+        Multiply(Out.W.read(*Item));
+    if (Tuple && Out.W.shape(*Tuple).Form == Shape::Tuple &&
+        !Out.W.shape(*Tuple).Fields.empty() &&
+        !Out.W.shape(*Tuple).Entries.Held.empty())
+      Op.Factors.emplace_back();
+  }
+  // One size that is not known is mostly that of a batch.
+  const bool IsVector = Op.Factors.size() == 1 && Op.Elements < 64;
+  Op.Extent = Op.Factors.empty() || Op.Elements >= 1U << 20
+                  ? sizeOfElements(Op.Elements)
+              : IsVector ? Size::Unknown
+                         : Size::Dynamic;
+}
+
+static void describeOptions(Lowering &Out, const Arguments &Args,
+                            Operation &Op) {
+  Op.Target = Args.NamedSpread.empty() ? deviceOf(Out.W, Args.find("device"))
+                                       : Device::Unknown;
+  const std::optional<bool> Asked = truthOf(Args.find("requires_grad"));
+  Op.RequiresGrad = Asked == true;
+  Op.MayRequireGrad = !Asked || !Args.NamedSpread.empty();
+}
+
+static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
+                          const Arguments &Args) {
+  Operation Op{Origin::Operator, Aliasing::Copy, Form};
+  describeOptions(Out, Args, Op);
+  const bool HasModel = Form == ResultShape::Like || Name.starts_with("new_");
+  ArrayRef<Value> Sizes = ArrayRef(Args.Positional)
+                              .drop_front(HasModel && !Args.Positional.empty());
+  if (const Value *Named = Args.find("size"))
+    Sizes = *Named;
+  else if (Name == "randint")
+    Sizes = Sizes.take_back();
+  else if (Name.ends_with("full"))
+    Sizes = Sizes.take_front();
+  if (isOneOf(Name, "arange linspace logspace randperm eye") ||
+      !Args.Spread.empty())
+    Op.Extent = Size::Unknown;
+  else if (Form == ResultShape::Factory)
+    describeSize(Out, Sizes, Op);
+
+  Place Like;
+  if (HasModel) {
+    Operation Settings{Origin::Settings, Aliasing::Copy, ResultShape::Like};
+    Settings.CutsGraph = true;
+    const Place Model = Out.placeOf(Args[0]);
+    Instruction &I = Out.compute(Out.temporary(), Settings);
+    I.Settings = {Model};
+    Like = I.Dest;
+  }
+  for (const Value &Arg :
+       drop_begin(Args.all(), HasModel && !Args.Positional.empty()))
+    if (Arg.T.mayBeTensor())
+      Out.read(UseKind::Metadata, Arg);
+  Instruction &Made = Out.compute(Out.temporary(), Op);
+  if (Like)
+    Made.Settings = {Like};
+  return {Kind::Tensor, Made.Dest};
+}
+
+Value makeFromHost(Lowering &Out, StringRef Name, const Arguments &Args) {
+  if (Name == "as_tensor" && Args[0].T.mayBeTensor())
+    return *callOnTensor(Out, Args[0], "to", Args.withoutFirst());
+  Operation Op;
+  describeOptions(Out, Args, Op);
+  Op.Extent = Args[0].T.isPlain() || Args[0].T.has(Kind::Container)
+                  ? Size::Small
+                  : Size::Unknown;
+  Out.read(UseKind::Export, Args.all());
+  return emitOperator(Out, Op, {});
+}
+
+static const OperatorInfo *findRow(StringRef Name, const Arguments &Args) {
+  // With an axis, these also give indices.
+  const bool HasAxis =
+      Args.find("dim") || (Args.Positional.size() > 1 && Args[1].T.isPlain());
+  if (HasAxis && isOneOf(Name, "max min median nanmedian"))
+    return findOperator(Name, 2);
+  for (const unsigned Results : {1, 2, 3})
+    if (const OperatorInfo *Row = findOperator(Name, Results))
+      return Row;
+  return nullptr;
+}
+
+/// Whether \p N swaps the last two axes of a batch of matrices.
+static bool isBatchedTranspose(Lowering &Out, const Node *N) {
+  if (!N)
+    return false;
+  std::string Text = Out.text(N->bare()).take_back(24).str();
+  erase(Text, ' ');
+  return any_of(ArrayRef<StringRef>{"transpose(-2,-1)", "transpose(-1,-2)",
+                                    "transpose(2,3)", "transpose(3,2)",
+                                    "transpose(1,2)"},
+                [&](StringRef End) { return StringRef(Text).ends_with(End); });
+}
+
+/// Whether \p N merges or moves the axis of a sequence, as a loss needs it.
+static bool isOverTokens(Lowering &Out, const Node *N) {
+  for (; N && N->bare().is(Syntax::Call) &&
+         N->bare()[Role::Function].is(Syntax::Attribute);
+       N = &N->bare()[Role::Function][Role::Object])
+    if (isOneOf(Out.text(N->bare()[Role::Function][Role::Name]),
+                "view reshape flatten transpose permute"))
+      return true;
+  return false;
+}
+
+static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
+                      const OperatorInfo *Row, const Arguments &Args) {
+  SmallVector<Value, 2> Operands;
+  for (const Value &Arg : Args.all())
+    // A view takes no more than a shape from its other arguments.
+    if (Op.Alias == Aliasing::Copy || Op.Alias == Aliasing::InPlace ||
+        Operands.empty()) {
+      if (isOperand(Arg) && (Arg.T.mayBeTensor() || !Arg.IsFresh ||
+                             Op.Shape != ResultShape::Reduction))
+        Operands.push_back(Arg);
+    } else if (Arg.T.mayBeTensor() || Arg.T.has(Kind::Container)) {
+      Out.read(Name.ends_with("_as") ? UseKind::Metadata : UseKind::Data, Arg);
+    }
+  if (Operands.empty())
+    Operands.emplace_back(Kind::Unknown);
+  if (truthOf(Args.find("non_blocking")) != false)
+    Out.read(UseKind::InFlight, Operands);
+
+  const Value *Output = Args.find("out");
+  if (Output || Op.Alias == Aliasing::InPlace ||
+      truthOf(Args.find("inplace")) != false) {
+    const Value Target = Output ? *Output : Operands[0];
+    mutate(Out, Target, ArrayRef(Operands).drop_front(!Output),
+           Row && !Row->carriesGraph(0));
+    if (Output || isOneOf(Name, "set_ resize_ resize_as_ share_memory_"))
+      Out.read(UseKind::Metadata, Target, Access::Any);
+    return Target;
+  }
+
+  const bool HasAxis = Args.find("dim") || Args.find("axis") ||
+                       (Args.Positional.size() > 1 && Name != "norm");
+  const Value *Reduction = Args.find("reduction");
+  if (Op.Shape == ResultShape::Reduction && Operands.size() == 2 &&
+      isOneOf(Name, "max min"))
+    Op.Shape = ResultShape::Pointwise;
+  else if (Op.Shape == ResultShape::Reduction
+               ? !HasAxis || !Row->carriesGraph(0)
+           : Op.Shape == ResultShape::Loss ? !Reduction
+                                           : Name == "multinomial")
+    Op.Extent = Size::Small;
+  if (isOneOf(Name, "matmul bmm") && isBatchedTranspose(Out, Args[1].Written))
+    Op.Extent = Size::Large;
+  if (Name == "cross_entropy" && isOverTokens(Out, Args[0].Written))
+    Out.read(UseKind::PerToken, Args[0]);
+  Op.Clones = Name == "clone";
+  Op.AddsAxis = Name == "unsqueeze";
+  Op.Narrows = Name == "select" || Name == "diagonal" ||
+               (Name == "narrow" && Args[3].T.is(Kind::Integer) &&
+                Args[3].T.begin()->Detail <= 16);
+  Op.MayBeOperand = !Row ? Op.Shape != ResultShape::Loss : Name == "einsum";
+  Op.SparesOperands =
+      isOneOf(Name, "softmax log_softmax cross_entropy add sub neg sum mean "
+                    "clone contiguous masked_fill dropout cat stack") ||
+      (isOneOf(Name, "mul div") && Operands.size() == 1);
+  const Access Accesses =
+      Name.starts_with("as_strided") ? Access::Layout
+      : Name.contains("batch_norm") || isOneOf(Name, "instance_norm embedding")
+          ? Access::Write
+          : Access::None;
+
+  SmallVector<Value, 2> Results;
+  for (unsigned Index = 0; Index != (Row ? Row->Results : 1); ++Index) {
+    Op.CutsGraph = Row && !Row->carriesGraph(Index);
+    Results.push_back(emitOperator(Out, Op, Operands, Accesses));
+  }
+  if (Op.Narrows)
+    Out.noteView(Results[0], Args.At);
+  if (isOneOf(Name, "split chunk unbind tensor_split split_with_sizes meshgrid "
+                    "broadcast_tensors") ||
+      (Name == "where" && Args.Positional.size() == 1)) {
+    const Value List = Out.makeContainer(Args.At, Shape::Tuple, 2);
+    Out.putEntry(*List.T.begin(), List, {}, Results[0]);
+    return List;
+  }
+  // These give one tensor or several, by their flags.
+  if (isOneOf(Name, "unique unique_consecutive nonzero") && !Args.Named.empty())
+    return {Kind::Opaque, Results[0].Where};
+  return Results.size() == 1 ? Results[0] : Out.makeTuple(Args.At, Results, 3);
+}
+
+std::optional<Value> applyOperator(Lowering &Out, StringRef Name,
+                                   const Arguments &Args) {
+  const OperatorInfo *Row = findRow(Name, Args);
+  if (!Row)
+    return std::nullopt;
+  if (Row->Shape == ResultShape::Factory || Row->Shape == ResultShape::Like)
+    return applyFactory(Out, Name, Row->Shape, Args);
+  return applyRow(Out, Name, {Origin::Operator, Row->Alias, Row->Shape}, Row,
+                  Args);
+}
+
+Value applyFunction(Lowering &Out, StringRef Name, const Arguments &Args) {
+  if (const std::optional<Value> Result = applyOperator(Out, Name, Args))
+    return *Result;
+  Operation Op;
+  if (Name.ends_with("_loss") || Name.contains("cross_entropy"))
+    Op.Shape = ResultShape::Loss;
+  return applyRow(Out, Name, Op, nullptr, Args);
+}
+
+Value applyArithmetic(Lowering &Out, StringRef Symbol, const Value &Left,
+                      const Value &Right, const Node &N) {
+  const StringRef Name = StringSwitch<StringRef>(Symbol)
+                             .Case("@", "matmul")
+                             .Case("+", "add")
+                             .Case("-", "sub")
+                             .Case("*", "mul")
+                             .Case("/", "div")
+                             .Case("**", "pow")
+                             .Case("%", "remainder")
+                             .Default("eq");
+  Value Result = applyFunction(Out, Name, Arguments(N, {Left, Right}));
+  // With a number in the place of the tensor, the result is one too.
+  if (!Left.T.is(Kind::Tensor) && !Right.T.is(Kind::Tensor)) {
+    Result.T = Left.T.has(Kind::Tensor) || Right.T.has(Kind::Tensor)
+                   ? Kind::Tensor
+                   : Kind::Opaque;
+    if (Result.T.is(Kind::Tensor))
+      Result.T.add(Kind::Plain);
+  }
+  return Result;
+}
+
+Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
+  const Value Base =
+      Subscript.contains(Syntax::Call) ? Out.snapshot(Tensor) : Tensor;
+  Operation Op{Origin::Operator, Aliasing::View};
+  SmallVector<Value, 2> Operands{Base};
+  unsigned Axes = 0;
+  bool HasSlice = false, HasWord = false;
+  for (const Node &Written : drop_begin(Subscript.children())) {
+    const Value Index = Out.evaluate(Written);
+    const Atom *Number = Index.T.sole(Kind::Integer);
+    const bool IsSlice =
+        Written.is(Syntax::Slice) || Written.is(Syntax::Ellipsis);
+    if (Index.T.has(Kind::Tensor) || Index.T.has(Kind::Container)) {
+      Op.Alias = Aliasing::Copy;
+      Op.MayBeOperand = true;
+      Operands.push_back(Index);
+    } else if (Index.T.has(Kind::Opaque)) {
+      Out.read(UseKind::Data, Index);
+    }
+    unsigned Length = 0;
+    const bool IsShort =
+        IsSlice && Out.text(Written).starts_with(":") &&
+        !Out.text(Written).drop_front().getAsInteger(10, Length) &&
+        Length <= 16;
+    // A loop that takes each row in turn keeps them all.
+    Op.Narrows |= Number || IsShort || Out.text(Written) == "-1:" ||
+                  (Axes && !IsSlice && Index.T.is(Kind::Plain));
+    Op.TakesFirst =
+        !Axes++ ? Number && !Number->Detail : Op.TakesFirst && IsSlice;
+    Op.AddsAxis |= Index.T.is(Kind::None);
+    HasSlice |= IsSlice;
+    HasWord |= Index.T.is(Kind::Text);
+  }
+  Out.At = Out.locate(Subscript);
+  // Only a tensor has several axes.
+  const bool IsTensor =
+      !HasWord &&
+      (Base.T.without(Kind::None).is(Kind::Tensor) || (Axes > 1 && HasSlice));
+  if (!IsTensor && Operands.size() == 1)
+    return partOf(Out, Value(Kind::Opaque, Base.Where));
+  Op.Narrows &= Op.Alias == Aliasing::View;
+  Value Result = emitOperator(
+      Out, Op, Operands, Base.T.is(Kind::Tensor) ? Access::None : Access::Any);
+  if (Op.Narrows)
+    Out.noteView(Result, Subscript);
+  return Result;
+}
+
+} // namespace tensorlife::python

@@ -1,0 +1,81 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Takes the nearest module that could be on the search path.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/names/Imports.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+using sys::path::filename;
+using sys::path::parent_path;
+
+Imports::Imports(ArrayRef<ParsedFile> Files) : Files(Files) {
+  for (const auto &[Number, File] : enumerate(Files)) {
+    StringRef Stem = File.Path;
+    if (Stem.consume_back("/__init__.py"))
+      Packages.insert(Stem);
+    else if (!Stem.consume_back(".py"))
+      Stem = parent_path(Stem);
+    for (StringRef Part = Stem; !Part.empty(); Part = parent_path(Part)) {
+      const auto [Entry, IsNew] = Stems.try_emplace(Part);
+      if (IsNew)
+        ByName[filename(Part)].push_back(Entry->first());
+    }
+    if (StringRef(File.Path).ends_with(".py") &&
+        (isPackage(Stem) || !Stems[Stem]))
+      Stems[Stem] = FileId(Number);
+  }
+}
+
+StringRef Imports::findTop(FileId From, StringRef Name,
+                           bool KnownLibrary) const {
+  const StringRef Path = Files[From.index()].Path, Folder = parent_path(Path);
+  const auto Candidates = ByName.find(Name);
+  if (Candidates == ByName.end())
+    return {};
+  StringRef Best;
+  std::tuple<bool, bool, size_t, int> BestFit;
+  for (const StringRef Stem : Candidates->second) {
+    const StringRef Parent = parent_path(Stem);
+    const bool IsAbove =
+        Path.starts_with(Parent) && Path.substr(Parent.size()).starts_with("/");
+    if (fileOf(Stem) == From && !isPackage(Stem))
+      continue;
+    if (KnownLibrary ? Parent != Folder || isPackage(Parent) || !fileOf(Stem)
+                     : isPackage(Parent) && !IsAbove)
+      continue;
+    const size_t Shared =
+        std::mismatch(Path.begin(), Path.end(), Parent.begin(), Parent.end())
+            .second -
+        Parent.begin();
+    const std::tuple Fit(!isPackage(Parent) && (fileOf(Stem) || IsAbove),
+                         bool(fileOf(Stem)), Shared, -int(Stem.size()));
+    if ((fileOf(Stem) || IsAbove) && (Best.empty() || Fit > BestFit))
+      std::tie(Best, BestFit) = std::tie(Stem, Fit);
+  }
+  return Best;
+}
+
+StringRef Imports::findAbove(FileId From, unsigned Dots) const {
+  StringRef Stem = Files[From.index()].Path;
+  while (Dots--)
+    Stem = parent_path(Stem);
+  return Stem;
+}
+
+StringRef Imports::findInside(StringRef Stem, StringRef Name) const {
+  const auto Found = Stems.find((Stem + "/" + Name).str());
+  return Found == Stems.end() ? StringRef() : Found->first();
+}
+
+} // namespace tensorlife::python

@@ -1,0 +1,107 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// What the text alone says of a project's names.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORLIFE_FRONTEND_PYTHON_NAMES_INDEX_H
+#define TENSORLIFE_FRONTEND_PYTHON_NAMES_INDEX_H
+
+#include "frontend/python/Frontend.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
+#include <deque>
+
+namespace tensorlife::python {
+
+using NameSet = llvm::DenseSet<llvm::StringRef>;
+using DefinitionId = Id<struct Definition>;
+using ClassDefinitionId = Id<struct ClassDefinition>;
+
+struct Parameter {
+  enum KindType : uint8_t { Plain, KeywordOnly, Rest, NamedRest };
+
+  KindType Kind = Plain;
+  llvm::StringRef Name;
+  const Node *Annotation = nullptr, *Default = nullptr;
+};
+
+/// A name that a function or a module binds.
+struct Binder {
+  unsigned Stores = 0;
+  bool IsParameter = false;
+  bool IsCaptured = false;     ///< A nested function names it.
+  bool IsStoredInside = false; ///< One declares it global or nonlocal.
+  bool IsSeenByClass = false;  ///< A method of a nested class names it.
+};
+
+/// A function, a lambda, or the top level of a module.
+struct Definition {
+  bool isModule() const { return !Parent; }
+
+  const Node *Whole = nullptr, *Body = nullptr;
+  const Node *Decorated = nullptr; ///< Holds its decorators, if it has any.
+  FileId File;
+  llvm::StringRef Name;
+  DefinitionId Parent; ///< The nearest function or module around it.
+  ClassDefinitionId Owner;
+  llvm::SmallVector<Parameter, 4> Parameters;
+  llvm::MapVector<llvm::StringRef, Binder> Bound;
+  /// The enclosing functions' variables that it or a nested function names.
+  llvm::SmallVector<std::pair<llvm::StringRef, DefinitionId>, 0> Free;
+
+  llvm::SmallVector<llvm::StringRef, 0> Imported;
+  /// Names on which it calls what only a model has, such as eval().
+  NameSet Models;
+  NameSet Differentiated; ///< Names on which it calls backward().
+  NameSet OwnAttributes;  ///< Those that it names on its first parameter.
+  bool IsGenerator = false;
+  bool IsAbstract = false; ///< It does nothing, or only raises.
+  bool Trains = false;
+  bool Reflects = false; ///< It may reach its variables by a computed name.
+  bool IsBroken = false; ///< It has a syntax error.
+  bool NamesGradMode = false;
+};
+
+struct ClassDefinition {
+  const Node *Whole = nullptr;
+  llvm::StringRef Name;
+  DefinitionId Parent;
+  llvm::MapVector<llvm::StringRef, DefinitionId> Methods;
+  NameSet Stored; ///< The attributes that its code stores to.
+  llvm::SmallVector<llvm::StringRef, 0> Declared; ///< Its annotated members.
+};
+
+class Index {
+public:
+  explicit Index(llvm::ArrayRef<ParsedFile> Files);
+
+  llvm::StringRef text(FileId File, const Node &N) const {
+    return Files[File.index()].Text.slice(N.Begin, N.End);
+  }
+  /// The function or the module whose variable \p Name is in \p From, if any.
+  DefinitionId binderOf(DefinitionId From, llvm::StringRef Name) const;
+
+  const llvm::ArrayRef<ParsedFile> Files;
+  IdVector<Definition> Definitions;
+  IdVector<ClassDefinition> Classes;
+  std::vector<DefinitionId> Modules; ///< By file.
+  llvm::DenseMap<const Node *, DefinitionId> DefinitionAt;
+  llvm::DenseMap<const Node *, ClassDefinitionId> ClassAt;
+
+  NameSet StoredAttributes;
+  /// Attributes on which some code calls what only a model has.
+  NameSet ModelAttributes;
+  NameSet Mentioned; ///< Every name and attribute that is read.
+  bool RegistersHooks = false;
+};
+
+} // namespace tensorlife::python
+
+#endif // TENSORLIFE_FRONTEND_PYTHON_NAMES_INDEX_H

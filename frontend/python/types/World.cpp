@@ -1,0 +1,165 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Lowers each function again until what it has read stops growing.
+///
+//===----------------------------------------------------------------------===//
+
+#include "frontend/python/types/World.h"
+
+using namespace llvm;
+
+namespace tensorlife::python {
+
+World::World(ArrayRef<ParsedFile> Files)
+    : Names(Files), Paths(Files), Functions(Names.Definitions.size()),
+      Classes(Names.Classes.size()) {
+  P.Written = Language::Python;
+  for (const ParsedFile &File : Files)
+    P.Files.add({File.Path, File.Text});
+}
+
+unsigned World::wordFor(StringRef Text) {
+  const auto [Entry, IsNew] = WordNumbers.try_emplace(Text, Words.size());
+  if (IsNew)
+    Words.push_back(Entry->first());
+  return Entry->second;
+}
+
+void World::watch(Watched &Source) {
+  if (!Running.empty() &&
+      (Source.Readers.empty() || Source.Readers.back() != Running.back()))
+    Source.Readers.push_back(Running.back());
+}
+
+void World::invalidate(Specialisation &S) {
+  S.IsStale = true;
+  if (!std::exchange(S.IsQueued, true))
+    Queue.push_back(&S);
+}
+
+void World::notify(Watched &Source) {
+  for (Specialisation *Reader : Source.Readers)
+    invalidate(*Reader);
+  Source.Readers.clear();
+}
+
+Type World::read(Slot &From) {
+  watch(From);
+  if (From.Held.empty())
+    Awaited.insert(&From);
+  return From.Held;
+}
+
+void World::write(Slot &To, const Type &Stored) {
+  if (To.Held.add(Stored))
+    notify(To);
+}
+
+ShapeId World::shapeAt(const Node &Site, Shape::FormType Form,
+                       unsigned Ordinal) {
+  ShapeId &Known = ShapeSites[{&Site, Ordinal << 8 | Form}];
+  if (!Known) {
+    Known = ShapeId(Shapes.size());
+    Shape &S = Shapes.emplace_back();
+    S.Form = Form;
+    S.IsUniform = Form == Shape::List || S.isModule();
+  }
+  return Known;
+}
+
+Slot &World::field(Shape &S, StringRef Key) {
+  Slot *&Known = S.Fields[Key];
+  if (!Known) {
+    Known = &Fields.emplace_back();
+    notify(S);
+  }
+  return *Known;
+}
+
+void World::run(Specialisation &S) {
+  S.IsRunning = true;
+  S.IsStale = false;
+  Running.push_back(&S);
+  lowerFunction(*this, S);
+  Running.pop_back();
+  S.IsRunning = false;
+}
+
+Specialisation &World::specialise(DefinitionId Id, ArrayRef<Type> Arguments,
+                                  const Hook *Protocol) {
+  // A method has this many for each of its first few classes.
+  constexpr size_t PerReceiver = 4, PerFunction = 24;
+  constexpr size_t DepthLimit = 48;
+
+  auto &Known = function(Id).Specialisations;
+  auto HasSameReceiver = [&](const Specialisation *S) {
+    return !takesReceiver(Id) || S->Parameters[0] == Arguments[0];
+  };
+  const auto *Found = find_if(Known, [&](const Specialisation *S) {
+    return S->Protocol == Protocol && !S->TakesAnything &&
+           ArrayRef(S->Parameters) == Arguments;
+  });
+  const bool IsFull = Known.size() >= PerFunction;
+  const bool IsMerged =
+      !Protocol && Found == Known.end() &&
+      (IsFull || size_t(count_if(Known, HasSameReceiver)) >= PerReceiver);
+  if (IsMerged)
+    Found = find_if(Known, [&](const Specialisation *S) {
+      return S->TakesAnything && HasSameReceiver(S);
+    });
+  if (IsMerged && IsFull && Found == Known.end() && Known.back()->TakesAnything)
+    Found = &Known.back();
+
+  Specialisation &S =
+      Found != Known.end() ? **Found : Specialisations.emplace_back();
+  if (Found == Known.end()) {
+    S.Of = Id;
+    S.Number = Specialisations.size() - 1;
+    S.Parameters.assign(Arguments.begin(), Arguments.end());
+    S.TakesAnything = IsMerged;
+    S.Protocol = Protocol;
+    S.Result.IsResult = true;
+    Known.push_back(&S);
+    invalidate(S);
+  }
+  for (auto [Parameter, Argument] : zip(S.Parameters, Arguments))
+    if (Parameter.add(Argument))
+      invalidate(S);
+  // Its caller then needs no second pass for the result.
+  if (S.Result.Held.empty() && S.IsStale && !S.IsRunning &&
+      Running.size() < DepthLimit)
+    run(S);
+  return S;
+}
+
+void World::settle() {
+  for (; !Queue.empty(); Queue.pop_front()) {
+    Specialisation &S = *Queue.front();
+    S.IsQueued = false;
+    if (S.IsStale)
+      run(S);
+  }
+}
+
+void World::giveUpWaiting() {
+  for (settle(); !Awaited.empty(); settle()) {
+    std::vector<Slot *> Empty;
+    copy_if(Awaited.takeVector(), std::back_inserter(Empty),
+            [](const Slot *S) { return S->Held.empty(); });
+    // What a function returns may yet follow from the others.
+    const bool HasOthers =
+        any_of(Empty, [](const Slot *S) { return !S->IsResult; });
+    for (Slot *S : Empty)
+      if (S->IsResult && HasOthers)
+        Awaited.insert(S);
+      else
+        write(*S, Kind::Unknown);
+  }
+}
+
+} // namespace tensorlife::python

@@ -1,0 +1,180 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Finds, parses and caches Python files.
+///
+//===----------------------------------------------------------------------===//
+
+#include "project/python/PythonFiles.h"
+#include "frontend/cxx/nobuild/SourceTree.h"
+#include "frontend/python/Frontend.h"
+#include "frontend/python/syntax/Parser.h"
+#include "project/Extraction.h"
+#include "project/Project.h"
+#include "support/Identifiers.h"
+#include "support/Record.h"
+#include "support/SourceNames.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/ThreadPool.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+
+static Error walk(StringRef Folder, std::vector<std::string> &Found) {
+  std::error_code EC;
+  for (sys::fs::directory_iterator Entry(Folder, EC, /*follow_symlinks=*/false);
+       !EC && Entry != sys::fs::directory_iterator(); Entry.increment(EC)) {
+    const std::string &Path = Entry->path();
+    const sys::fs::file_type Type = sys::fs::get_file_type(Path, false);
+    if (Type == sys::fs::file_type::directory_file &&
+        !SourceTree::isForeignFolder(Path)) {
+      if (Error E = walk(Path, Found))
+        return E;
+    } else if (Type == sys::fs::file_type::regular_file && isPythonFile(Path)) {
+      Found.push_back(Path);
+    }
+    if (Found.size() > SourceTree::FileLimit)
+      return createStringError(
+          "the project holds more than " + Twine(SourceTree::FileLimit) +
+          " Python files; run the command in a smaller folder");
+  }
+  if (EC)
+    return createStringError("cannot list '" + Folder + "': " + EC.message() +
+                             "; make it readable, or name another folder");
+  return Error::success();
+}
+
+Expected<std::vector<std::string>> findPythonFiles(StringRef Root) {
+  std::vector<std::string> Found;
+  if (Error E = walk(Root, Found))
+    return E;
+  sort(Found);
+  return Found;
+}
+
+bool mentionsTorch(StringRef Text) { return Text.contains("torch"); }
+
+static Expected<UnitFacts> parse(UnitSource Source, StringRef Text) {
+  std::optional<python::Notebook> Cells;
+  if (isNotebook(Source.Path))
+    if (Error E = python::Notebook::read(Text).moveInto(Cells))
+      return E;
+  if (!Cells && Text.contains('\0'))
+    return createStringError("it holds a null byte; save it as UTF-8");
+  Expected<python::Tree> Nodes = python::parse(Cells ? Cells->code() : Text);
+  if (!Nodes)
+    return Nodes.takeError();
+
+  UnitFacts Unit;
+  Unit.State = UnitFacts::Lowered;
+  Unit.MainFile = Source.Path;
+  Unit.Sources = {std::move(Source)};
+  Unit.Facts.assign(reinterpret_cast<const char *>(Nodes->data()),
+                    Nodes->size() * sizeof(python::Node));
+  for (const python::Node *N = Nodes->data();
+       N != Nodes->data() + Nodes->size();
+       N += N->is(python::Syntax::Error) ? N->Size : 1)
+    if (N->is(python::Syntax::Error)) {
+      Report &Mistake = Unit.Errors.emplace_back();
+      Mistake.Check = "syntax-error";
+      Mistake.Message = {
+          {Unit.MainFile, Cells ? Cells->offsetInFile(N->Begin) : N->Begin},
+          "invalid syntax",
+          {}};
+    }
+  return Unit;
+}
+
+bool parsePythonFiles(Project &P, const Cache &Store, Disk &Files,
+                      const ExtractionOptions &Options) {
+  bool HasParsed = false;
+  DefaultThreadPool Pool(hardware_concurrency(Options.Jobs));
+  for (ProjectFile &File : P.Files) {
+    if (!File.Units.empty())
+      continue;
+    const std::optional<Digest> Content = Files.digestOf(File.Path);
+    const std::optional<StringRef> Text =
+        Content ? Files.textOf(File.Path, *Content) : std::nullopt;
+    if (!Text) {
+      File.fail(createStringError("cannot read '" + File.Name +
+                                  "'; check its permissions"));
+      continue;
+    }
+    const Digest Key = keyFor("python", File.Path, *Content);
+    std::optional<UnitFacts> Known = Store.load<UnitFacts>(Key);
+    HasParsed |= !Known;
+    if (Options.IsVerbose)
+      errs() << "tensorlife: " << File.Name
+             << (Known ? ": cached\n" : ": parsed\n");
+    Pool.async([&, Key, Content, Text, Known = std::move(Known)] {
+      Expected<UnitFacts> Unit =
+          Known ? *Known : parse({File.Path, File.Path, *Content}, *Text);
+      if (Unit && !Known && Options.MayStore && !Options.IsTrial)
+        Store.store(Key, *Unit);
+      // Templates and scripts for Python 2 lie about in many projects.
+      const bool Matters =
+          File.Role == ProjectFile::Named || mentionsTorch(*Text);
+      if (!Unit) {
+        File.fail(createStringError("'" + File.Name +
+                                    "' was not checked, because " +
+                                    toString(Unit.takeError())));
+        File.Units.back().State =
+            Matters ? UnitFacts::Failed : UnitFacts::Skipped;
+        return;
+      }
+      if (!Matters)
+        Unit->Errors.clear();
+      File.Units.push_back(std::move(*Unit));
+    });
+  }
+  Pool.wait();
+  return HasParsed;
+}
+
+StringRef Notebooks::codeOf(StringRef Path, StringRef Text) {
+  return isNotebook(Path)
+             ? ByPath.try_emplace(Path, cantFail(python::Notebook::read(Text)))
+                   .first->second.code()
+             : Text;
+}
+
+void Notebooks::translate(Report &R) const {
+  auto Move = [&](const Position &At, unsigned Offset) {
+    const auto Cells = ByPath.find(At.Path);
+    return Cells == ByPath.end() ? Offset : Cells->second.offsetInFile(Offset);
+  };
+  for (Remark &Said : concat<Remark>(MutableArrayRef(R.Message), R.Notes)) {
+    Said.At.Offset = Move(Said.At, Said.At.Offset);
+    for (TextEdit &Change : Said.Edits)
+      if (ByPath.contains(Change.At.Path)) {
+        const unsigned Begin = Move(Change.At, Change.At.Offset);
+        Change = {{Change.At.Path, Begin},
+                  Move(Change.At, Change.At.Offset + Change.Length) - Begin,
+                  python::Notebook::escape(Change.Text)};
+      }
+  }
+  for (Position &At : concat<Position>(R.Allocations, R.Survivors))
+    At.Offset = Move(At, At.Offset);
+  for (Span &Lines : concat<Span>(R.Within, R.Work))
+    Lines = {{Lines.Begin.Path, Move(Lines.Begin, Lines.Begin.Offset)},
+             Move(Lines.Begin, Lines.End)};
+}
+
+Program lowerPython(ArrayRef<const UnitFacts *> Units,
+                    ArrayRef<StringRef> Texts) {
+  std::vector<python::ParsedFile> Files;
+  for (const auto &[Unit, Text] : zip_equal(Units, Texts)) {
+    python::Tree Nodes(Unit->Facts.size() / sizeof(python::Node));
+    std::memcpy(Nodes.data(), Unit->Facts.data(), Unit->Facts.size());
+    Files.push_back({Unit->MainFile, Text, std::move(Nodes)});
+  }
+  return python::lower(Files);
+}
+
+} // namespace tensorlife
