@@ -18,24 +18,32 @@ namespace tensorlife {
 /// Where all of a large program's objects point to each other, each step reads
 /// them all, and the analyses take quadratic time and memory.
 bool Context::Layout::isAffordable() const {
-  constexpr size_t ReadLimit = 1000000;
+  const size_t ReadLimit =
+      Flow.P.Written == Language::Python ? 100000 : 1000000;
   size_t Reads = 0;
-  return none_of(Flow.Steps.ids(), [&](StepId S) {
-    if (ValueGraph::readsContents(Flow[S]))
-      for (const Place &Arg : Flow.instruction(S).Args)
-        Reads += Mem.reachable(Mem.find(Flow[S].Frame, Arg)).size();
-    return Reads > ReadLimit;
-  });
+  return Mem.isSolved() && none_of(Flow.Steps.ids(), [&](StepId S) {
+           if (ValueGraph::readsContents(Flow[S]))
+             for (const Place &Arg : Flow.instruction(S).Args)
+               Reads += Mem.reachable(Mem.find(Flow[S].Frame, Arg)).size();
+           return Reads > ReadLimit;
+         });
 }
 
 std::unique_ptr<Context::Layout>
 Context::Layout::largestAffordable(const Program &P, const Function &Driver,
                                    const Summaries &Known) {
-  constexpr unsigned AlwaysAffordable = Expansion::MaximumSteps / 40;
-  for (unsigned Limit = Expansion::MaximumSteps;;) {
-    auto Result = std::make_unique<Layout>(P, Driver, Known, Limit);
+  // Python's contexts are many, and what lies far down in one is seldom known
+  // well enough to matter.
+  const unsigned Scale = P.Written == Language::Python ? 10 : 1;
+  const unsigned AlwaysAffordable = Expansion::MaximumSteps / 40 / Scale;
+  const size_t Budget = size_t{200000000} / Scale / Scale;
+  for (unsigned Limit = Expansion::MaximumSteps / Scale;;) {
+    const bool IsLast = Limit <= AlwaysAffordable;
+    auto Result = std::make_unique<Layout>(P, Driver, Known, Limit,
+                                           IsLast ? SIZE_MAX : Budget);
     Limit = std::min(Limit, Result->Flow.Steps.size());
-    if (Limit <= AlwaysAffordable || Result->isAffordable())
+    if (IsLast || (Result->Mem.isSolved() && Limit <= AlwaysAffordable) ||
+        Result->isAffordable())
       return Result;
     Limit /= 2;
   }

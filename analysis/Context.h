@@ -30,8 +30,8 @@ class Context {
   /// The expansion and its memory, which grow together.
   struct Layout {
     Layout(const Program &P, const Function &Driver, const Summaries &Known,
-           unsigned StepLimit)
-        : Flow(P, Driver, Known, StepLimit), Mem(Flow) {}
+           unsigned StepLimit, size_t Budget)
+        : Flow(P, Driver, Known, StepLimit), Mem(Flow, Budget) {}
     static std::unique_ptr<Layout> largestAffordable(const Program &P,
                                                      const Function &Driver,
                                                      const Summaries &Known);

@@ -66,7 +66,8 @@ void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
 
 void Screening::screen(const EntryList &List) const {
   forEachInParallel(List, Jobs, [&](Entry *Each) {
-    judge(*Each, std::make_unique<const Context>(P, Each->Driver, Known));
+    auto T0=clock(); auto Cx=std::make_unique<const Context>(P, Each->Driver, Known); auto T1=clock(); unsigned NS=Cx->Flow.Steps.size(),NC=Cx->Mem.size(),NV=Cx->Values.size(); std::string Nm=Cx->Flow.Frames.size()>1?Cx->Flow.Frames[FrameId(1)].F->Spelling+" "+(Cx->Flow.Frames[FrameId(1)].F->Text.Begin?P.Files[Cx->Flow.Frames[FrameId(1)].F->Text.Begin.File].Path:""):""; //DBG
+judge(*Each, std::move(Cx)); if(getenv("DBG")) fprintf(stderr,"CTX %ld %ld s%u c%u v%u %s\n",(T1-T0)/1000,(clock()-T1)/1000,NS,NC,NV,Nm.c_str());
   });
 }
 

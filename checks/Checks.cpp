@@ -138,7 +138,10 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   for (const Function &F : P.Functions)
     if (!F.NotAnalysed.empty())
       Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
-  for (const Function *F : Screened.overLimit())
+  // In Python that is the rule, and what is cut off is known by its members.
+  for (const Function *F : P.Written == Language::Cxx
+                               ? Screened.overLimit()
+                               : std::vector<const Function *>())
     Skipped[F->Text.Begin] =
         "all the calls of '" + F->Spelling +
         "', because their callers expand to too many steps";

@@ -117,7 +117,7 @@ static bool mayUnbind(const Context &Ctx, StepId Boundary, CellId Variable) {
 Objection DeadLocals::whyKeptAnyway() const {
   const Instruction &Made = Ctx.Values.instruction(Owner);
   if (Ctx.Grad.carriesGraph(Owner) && Made.Op.Shape == ResultShape::Pointwise &&
-      !Ctx.Values.instruction(Owner).Op.ChangesType)
+      !Made.Op.SparesOperands)
     return Objection::needed("is saved by its own graph",
                              Ctx.Values[Owner].Step);
   for (const ValueId V : Handles) {

@@ -18,6 +18,11 @@ namespace tensorlife {
 
 static bool isWork(const Context &Ctx, StepId S) {
   const Instruction &I = Ctx.Flow.instruction(S);
+  // Unknown code that is given a tensor on the device is taken to compute.
+  if (I.isEscape() && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
+        return Ctx.Bytes.device(V) == Device::Accelerator;
+      }))
+    return Ctx.Flow.doubtAt(S)->Kind != Doubt::Untracked;
   return I.isBackward() || I.computes(Origin::Model) ||
          any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
            return Ctx.Bytes.allocates(V) && Ctx.Bytes.size(V) != Size::Small &&
@@ -37,12 +42,9 @@ static StepId findFailedCall(const Context &Ctx, RegionId Fallback) {
   for (const StepId S :
        Catch ? Ctx.stepsOver(Ctx.Flow[Catch].Region) : ArrayRef<StepId>()) {
     const Instruction &I = Ctx.Flow.instruction(S);
-    if (Ctx.Flow.isWithin(S, Ctx.Flow[Catch].Region) &&
-        (I.computes(Origin::Model) ||
-         (Ctx.Flow[S].Frame != Here && isWork(Ctx, S)) ||
-         (I.isEscape() && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
-            return Ctx.Bytes.device(V) == Device::Accelerator;
-          }))))
+    if (Ctx.Flow.isWithin(S, Ctx.Flow[Catch].Region) && isWork(Ctx, S) &&
+        (I.computes(Origin::Model) || I.isEscape() ||
+         Ctx.Flow[S].Frame != Here))
       return Ctx.Flow.liftTo(S, Here);
   }
   return {};

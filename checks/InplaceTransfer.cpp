@@ -30,6 +30,19 @@ struct Transfer {
 
 } // namespace
 
+/// The container that has \p Inner, or pointers to it, as its entries.
+static CellId containerAround(const Context &Ctx, CellId Inner) {
+  if (Ctx.Mem[Inner].Kind != Cell::Heap || Ctx.Mem[Inner].Parent ||
+      Ctx.Mem[Inner].Singular)
+    return Ctx.Mem.containerOf(Inner);
+  for (const CellId Pointer : Ctx.Mem.ids())
+    if (Ctx.Mem[Pointer].From == Element &&
+        Ctx.Mem[Pointer].Kind != Cell::Temporary &&
+        is_contained(Ctx.Mem[Pointer].Targets, Inner))
+      return Ctx.Mem[Pointer].Parent;
+  return {};
+}
+
 static std::optional<Transfer> asTransfer(const Context &Ctx, StepId S) {
   const CellList &Written = Ctx.mentions(S).Written;
   if (Ctx.Flow.instruction(S).Kind != Opcode::Copy || Written.size() != 1)
@@ -43,21 +56,21 @@ static std::optional<Transfer> asTransfer(const Context &Ctx, StepId S) {
         Ctx.Flow.Regions[Loop].S->Kind != Scope::Loop)
       break;
     T.Loop = Loop;
-    if (!Ctx.Mem.containerOf(T.Container))
+    const CellId Outer = containerAround(Ctx, T.Container);
+    if (!Outer)
       break;
-    T.Container = Ctx.Mem.containerOf(T.Container);
+    T.Container = Outer;
   }
   if (!T.Loop)
     return std::nullopt;
 
+  const CellSet Owned = Ctx.Mem.owned(T.Container);
   auto IsCopy = [&](ValueId V) {
     return Ctx.Values.isCopy(V) &&
-           (Ctx.Values[V].Step == S ||
-            !Ctx.Mem.isPartOf(Ctx.Values[V].Cell, T.Container));
+           (Ctx.Values[V].Step == S || !Owned.contains(Ctx.Values[V].Cell));
   };
   auto IsHostEntry = [&](ValueId V) {
-    return Ctx.Mem.isPartOf(Ctx.Values[V].Cell, T.Container) &&
-           Ctx.Values[V].Step != S &&
+    return Owned.contains(Ctx.Values[V].Cell) && Ctx.Values[V].Step != S &&
            Ctx.Bytes.device(V) != Device::Accelerator &&
            Ctx.Bytes.size(V) != Size::Small;
   };

@@ -161,6 +161,10 @@ private:
 } // namespace
 
 void Printer::print(const Place &Where) {
+  if (!Where) {
+    OS << '_';
+    return;
+  }
   const Variable &Root = F.Variables[Where.Root];
   if (Root.Kind == Storage::Result)
     OS << "%result";

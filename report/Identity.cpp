@@ -10,8 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "report/Identity.h"
+#include "support/Identifiers.h"
 #include "support/Paths.h"
 #include "support/Record.h"
+#include "support/SourceNames.h"
 #include "clang/Basic/CharInfo.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
@@ -112,8 +114,61 @@ std::string StatementReader::read() {
   return Code;
 }
 
-Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
-  const Position &At = Finding.Message.At;
+namespace {
+
+/// The same for Python, where a statement ends with a line outside brackets.
+class LineReader {
+public:
+  explicit LineReader(StringRef Text) : Text(Text) {}
+  std::string read();
+  bool isPast(unsigned Offset) const {
+    return At == Text.size() || At > Offset;
+  }
+
+private:
+  StringRef Text;
+  size_t At = 0;
+};
+
+} // namespace
+
+/// Leaves out what a formatter changes: spaces, strings, commas and brackets.
+std::string LineReader::read() {
+  std::string Code;
+  unsigned Depth = 0;
+  while (At != Text.size()) {
+    const StringRef Rest = Text.substr(At);
+    const char C = Rest.front();
+    size_t Length =
+        std::max<size_t>(1, Rest.take_while(isWordCharacter).size());
+    if (C == '#') {
+      Length = Rest.find_first_of("\r\n");
+    } else if (C == '"' || C == '\'') {
+      const StringRef Quote =
+          Rest.take_front(Rest.starts_with(std::string(3, C)) ? 3 : 1);
+      for (Length = Quote.size();
+           Length < Rest.size() && !Rest.substr(Length).starts_with(Quote);
+           ++Length)
+        Length += Rest[Length] == '\\';
+      Length += Quote.size();
+    } else if (C == '\\') {
+      Length = Rest.starts_with("\\\r\n") ? 3 : 2;
+    } else if (!StringRef(",()").contains(C)) {
+      appendToken(Code, Rest.take_front(Length).trim());
+    }
+    At += std::min(Length, Rest.size());
+    Depth +=
+        StringRef("([{").contains(C) - (Depth && StringRef(")]}").contains(C));
+    if (!Depth && (C == '\n' || C == '\r'))
+      break;
+  }
+  return Code;
+}
+
+template <typename Reader>
+static Identity identifyWith(Reader Statements, const Report &Finding,
+                             const Position &At) {
+
   std::set<unsigned> Places = {At.Offset};
   for (const Remark &Note : Finding.Notes)
     if (Note.At.Path == At.Path)
@@ -121,7 +176,6 @@ Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
 
   Identity Id{Finding.Check, At.Path, toUTF8(Finding.Function), {}, {}};
   std::vector<std::string> Involved;
-  StatementReader Statements(Texts.textOf(At.Path));
   std::string Code, Preceding;
   for (const unsigned Place : Places) {
     const bool IsInAnother = !Statements.isPast(Place);
@@ -139,6 +193,20 @@ Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
   Id.Code = toUTF8(Id.Code);
   Id.Weight = Finding.Weight;
   return Id;
+}
+
+Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
+  const Position &At = Finding.Message.At;
+  const StringRef Text = Texts.textOf(At.Path);
+  if (!isPythonFile(At.Path))
+    return identifyWith(StatementReader(Text), Finding, At);
+  if (!isNotebook(At.Path))
+    return identifyWith(LineReader(Text), Finding, At);
+  // Each line of a cell is a string on a line of the file.
+  std::string Lines = Text.str();
+  for (char &C : Lines)
+    C = StringRef("\"'#\\([{}])").contains(C) ? ' ' : C;
+  return identifyWith(LineReader(Lines), Finding, At);
 }
 
 std::string tensorlife::fingerprint(const Identity &Id, StringRef Root,

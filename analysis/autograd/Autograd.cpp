@@ -60,12 +60,36 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
   spreadBackwards(Needs);
   for (BitVector *Marked : {&Differentiated, &Escaping, &FlagRead, &Consumed})
     spreadBackwards(*Marked);
+  findSpentGraphs();
   // Callers have no say in the mode of a worker thread, so its graph is not
   // one that they asked for.
   if (Serves)
     for (const ValueId V : Values.ids())
       if (Values[V].Step && Flow.isOnNewThread(Values[V].Step))
         Escaping.reset(V.index());
+}
+
+/// A second backward pass from a loss would throw, so unknown code has no use
+/// for the graph of a stored copy, though it can tell that it has gone.
+void Autograd::findSpentGraphs() {
+  auto IsHandle = [&](ValueId V) {
+    return Values.isCopy(V) || Values.instruction(V).Op.IsPart;
+  };
+  ValueList Losses;
+  for (const ValueId V : Values.ids())
+    if (Values[V].Cell && !Mem[Values[V].Cell].Parent && isConsumed(V) &&
+        any_of(Values[V].Readers, [&](StepId S) {
+          return Flow.instruction(S).isUse(UseKind::Backward);
+        }))
+      Losses.push_back(V);
+  const ValueSet Sources = Values.upstream(Losses, IsHandle);
+  for (const ValueId V :
+       Values.downstream(Sources.getArrayRef(),
+                         [&](ValueId User) { return Values.isCopy(User); }))
+    if (Values.isCopy(V) && isNeeded(V) && !isDifferentiated(V)) {
+      Needs[V.index()] = {};
+      FlagRead.set(V.index());
+    }
 }
 
 /// detach_() and requires_grad_() act on every handle of their tensor.
@@ -324,10 +348,9 @@ template <typename Marks> void Autograd::spreadBackwards(Marks &Marked) const {
   }
 }
 
-SmallVector<StepId> Autograd::neededBy(ValueId From) const {
+SmallVector<StepId> Autograd::neededBy(ArrayRef<ValueId> From) const {
   SmallVector<StepId> Steps;
-  ValueSet Found;
-  Found.insert(From);
+  ValueSet Found(From.begin(), From.end());
   for (unsigned Index = 0; Index != Found.size(); ++Index) {
     const ValueId V = Found[Index];
     if (isExposed(V) && Values[V].Step)

@@ -53,9 +53,9 @@ public:
   /// Whether a gradient that reaches \p V may go on to its operands.
   bool passesGradient(ValueId V) const;
 
-  /// The steps that need the graph of \p V. A value in a place that unknown
-  /// code can read counts as needed by the step that stores it.
-  llvm::SmallVector<StepId> neededBy(ValueId V) const;
+  /// The steps that need the graph of any of \p From. A value in a place that
+  /// unknown code can read counts as needed by the step that stores it.
+  llvm::SmallVector<StepId> neededBy(llvm::ArrayRef<ValueId> From) const;
 
   Mode modeAt(StepId S) const { return Modes[S.index()]; }
 
@@ -69,6 +69,7 @@ private:
 
   void applyInPlaceSwitches(llvm::ArrayRef<StepId> Order);
   void findCuts();
+  void findSpentGraphs();
   void propagateLevels();
   std::pair<Level, ValueId> levelOf(ValueId V) const;
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,

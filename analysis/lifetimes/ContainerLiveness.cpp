@@ -164,7 +164,7 @@ static ValueList storageOwners(const Context &Ctx, ArrayRef<ValueId> Entries) {
 void ContainerLiveness::followAliases() {
   constexpr StringLiteral Elsewhere =
       "holds a tensor that may be kept elsewhere";
-  ValueList Entries, Loans;
+  ValueList Entries, Loans, Nodes;
   for (const CellId Part : Owned) {
     share(whyEscaped(Ctx, Part));
     if (Ctx.Mem[Part].Pinned && Part != Container)
@@ -190,9 +190,10 @@ void ContainerLiveness::followAliases() {
     // A graph keeps what it was computed from until its backward pass.
     for (const ValueId User : Ctx.Values[V].Users)
       if (Ctx.Grad.carriesGraph(User) && Ctx.Grad.isNeeded(User))
-        for (const StepId Pass : Ctx.Grad.neededBy(User))
-          Indirect.insert(Pass);
+        Nodes.push_back(User);
   }
+  for (const StepId Pass : Ctx.Grad.neededBy(Nodes))
+    Indirect.insert(Pass);
   for (const ValueId V : Ctx.Bytes.aliases(Loans))
     Indirect.insert(Ctx.Values[V].Readers.begin(), Ctx.Values[V].Readers.end());
   for (const ValueId Loan : Loans)

@@ -18,14 +18,17 @@ namespace tensorlife {
 ValueList findLargeValues(const Context &Ctx) {
   ValueSet Found;
   for (const ValueId V : Ctx.Values.ids())
-    if (Ctx.Bytes.size(V) == Size::Large)
+    if (Ctx.Bytes.size(V) == Size::Large && Ctx.Bytes.allocates(V))
       Found.insert(V);
   for (const StepId S : Ctx.stepsUsing(UseKind::PerToken))
     for (const ValueId Owner : Ctx.Bytes.owners(Ctx.Values.readBy(S)))
-      Found.insert(Owner);
-  Found.remove_if([&](ValueId V) {
-    return !Ctx.Bytes.allocates(V) || Ctx.Bytes.device(V) == Device::Host;
-  });
+      // What a call returns for a loss is new, whether or not it is followed.
+      if (Ctx.Bytes.allocates(Owner) ||
+          (Ctx.Values.instruction(Owner).computes(Origin::Unknown) &&
+           !Ctx.isInDriver(Ctx.Values[Owner].Step)))
+        Found.insert(Owner);
+  Found.remove_if(
+      [&](ValueId V) { return Ctx.Bytes.device(V) == Device::Host; });
   return ValueList(Found.getArrayRef());
 }
 

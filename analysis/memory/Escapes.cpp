@@ -49,8 +49,51 @@ void Memory::markGlimpsed(CellList From, StepId At) {
   }
 }
 
+/// The fields that the functions under \p Calls name.
+static DenseSet<Selector> fieldsUnder(const Expansion &Flow,
+                                      ArrayRef<StepId> Calls) {
+  SetVector<FunctionId> Callees;
+  for (const StepId S : Calls)
+    Callees.insert(Flow.instruction(S).Callee);
+  DenseSet<Selector> Fields;
+  for (size_t Done = 0; Done != Callees.size(); ++Done)
+    for (const Block &B : Flow.P.Functions[Callees[Done]].Blocks)
+      for (const Instruction &I : B.Instructions) {
+        if (I.Callee)
+          Callees.insert(I.Callee);
+        for (const Place &Named : concat<const Place>(I.Args, ArrayRef(I.Dest)))
+          Fields.insert(Named.Path.begin(), Named.Path.end());
+      }
+  return Fields;
+}
+
+void Memory::escapeNamedMembers() {
+  const auto Calls = to_vector(make_filter_range(
+      Flow.Steps.ids(), [&](StepId S) { return isKnownByMembers(S); }));
+  const DenseSet<Selector> Named = fieldsUnder(Flow, Calls);
+  DenseSet<CellId> Seen;
+  for (const StepId S : Calls) {
+    CellList Objects =
+        targetsOf(find(Flow[S].Frame, Flow.instruction(S).Args[0]));
+    markGlimpsed(Objects, S);
+    while (!Objects.empty())
+      if (const CellId Object = Objects.pop_back_val();
+          Seen.insert(Object).second)
+        for (const auto &[Field, Part] : All[Object].Parts) {
+          // A member that is an object is known by its members in turn.
+          const bool IsMember = !Flow.P.spelling(Field).empty();
+          if (IsMember && !All[Part].Targets.empty() && Named.contains(Field))
+            append_range(Objects, All[Part].Targets);
+          else if (!IsMember || Named.contains(Field))
+            escape(Part, /*Mutable=*/true, S);
+        }
+  }
+}
+
 void Memory::markEscapes() {
   Spread.resize(All.size());
+  if (isUntyped())
+    escapeNamedMembers();
   for (const StepId S : Flow.Steps.ids()) {
     const Instruction &I = Flow.instruction(S);
     if (I.isUse(UseKind::Pin))
@@ -59,7 +102,7 @@ void Memory::markEscapes() {
     if (I.isUse(UseKind::Glimpse))
       markGlimpsed(find(Flow[S].Frame, I.Args[0]), S);
     if (I.isEscape() || Flow[S].Opaque)
-      for (const Place &Arg : I.Args)
+      for (const Place &Arg : drop_begin(I.Args, isKnownByMembers(S)))
         escape(find(Flow[S].Frame, Arg), I.isUse(UseKind::EscapeMutable), S);
   }
   DenseSet<FunctionId> Expanded;

@@ -15,10 +15,12 @@ using namespace llvm;
 
 namespace tensorlife {
 
-Memory::Memory(Expansion &Flow) : Flow(Flow) {
+Memory::Memory(Expansion &Flow, size_t Budget) : Flow(Flow), Budget(Budget) {
   do
     solve();
-  while (followCallables());
+  while (isSolved() && followCallables());
+  if (!isSolved())
+    return;
   Watchers = decltype(Watchers)();
   markEscapes();
   markShared();

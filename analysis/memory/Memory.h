@@ -59,7 +59,10 @@ struct Cell {
 /// follow calls through callables.
 class Memory {
 public:
-  explicit Memory(Expansion &Flow);
+  /// It gives up after about \p Budget operations.
+  explicit Memory(Expansion &Flow, size_t Budget = SIZE_MAX);
+  /// If not, nothing else may be asked.
+  bool isSolved() const { return Work <= Budget; }
 
   const Cell &operator[](CellId C) const { return All[C]; }
   unsigned size() const { return All.size(); }
@@ -69,6 +72,12 @@ public:
   /// followed on the way go to \p Through.
   CellList find(FrameId F, const Place &P, CellList *Through = nullptr) const;
   CellId findPart(CellId C, Selector S) const;
+
+  /// Whether \p Call, which is not followed, reaches no more of its receiver
+  /// than the members that its callees name.
+  bool isKnownByMembers(StepId Call) const {
+    return isUntyped() && Flow[Call].Opaque && Flow.instruction(Call).Callee;
+  }
 
   /// Whether \p Inner is \p Outer or one of its parts, at any depth.
   bool isPartOf(CellId Inner, CellId Outer) const;
@@ -123,11 +132,17 @@ private:
   // Escapes.cpp
   void markEscapes();
   void markGlimpsed(CellList From, StepId At);
+  void escapeNamedMembers();
   void markShared();
   void markShortLived();
   void escape(llvm::ArrayRef<CellId> From, bool Mutable, StepId At);
 
+  /// Whether one variable may hold values of any shapes.
+  bool isUntyped() const { return Flow.P.Written == Language::Python; }
+
   Expansion &Flow;
+  const size_t Budget;
+  size_t Work = 0;
   IdVector<Cell> All;
   std::vector<CellId> Variables; ///< By slotOf().
   llvm::DenseMap<GlobalId, CellId> Globals;

@@ -79,6 +79,7 @@ void Memory::addTarget(CellId Pointer, CellId Target) {
   if (is_contained(All[Pointer].Targets, Target))
     return;
   All[Pointer].Targets.push_back(Target);
+  Work += All[Pointer].Targets.size();
   noteChange(Pointer);
 }
 
@@ -88,7 +89,13 @@ void Memory::markPointer(CellId C) {
   if (!All[C].Unknown || ForeignTargets.contains(C))
     return;
   CellId Target = C;
-  if (All[C].Depth < DepthLimit) {
+  // With no types to end it, a walk down a nested value would make a tree of
+  // unknown objects, so the last of a short chain stands for all below it.
+  if (isUntyped() && All[C].Kind == Cell::Foreign &&
+      All[All[C].Root].Depth > 2) {
+    Target = All[C].Root;
+    All[Target].Singular = All[C].Singular = false;
+  } else if (All[C].Depth < DepthLimit) {
     Target = object(Cell::Foreign, RegionId(0));
     All[Target].Depth = All[C].Depth + 1;
     All[Target].Singular = All[C].Singular;
@@ -135,6 +142,9 @@ void Memory::copy(CellId Dest, CellId Source) {
     markPointer(Dest);
     markPointer(Source);
   }
+  Work += 1 + All[Source].Targets.size() * All[Dest].Targets.size();
+  if (!isSolved())
+    return;
   for (const CellId Target : CellList(All[Source].Targets))
     addTarget(Dest, Target);
   watch(Dest);
@@ -189,7 +199,9 @@ void Memory::apply(StepId S) {
       markPointer(Dest);
       for (const CellId Source : Sources)
         addTarget(Dest, Source);
-    } else if (Flow[S].Opaque || I.Kind == Opcode::Compute) {
+    } else if (Flow[S].Opaque ||
+               (I.Kind == Opcode::Compute &&
+                (!isUntyped() || I.Op.From <= Origin::Unknown))) {
       markUnknown(Dest);
     }
   }
@@ -199,7 +211,7 @@ void Memory::solve() {
   Variables.resize(Flow.VariableCount);
   Pending.resize(Flow.Steps.size(), true);
   // Pointers flow down through calls and shapes flow back up, so alternate.
-  while (Pending.any()) {
+  while (Pending.any() && isSolved()) {
     for (int At = Pending.find_first(); At >= 0; At = Pending.find_next(At))
       apply(StepId(At));
     for (int At = Pending.find_last(); At >= 0; At = Pending.find_prev(At))

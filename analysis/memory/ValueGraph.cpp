@@ -95,6 +95,9 @@ void ValueGraph::collectEffects(StepId S) {
     Kill(Dests);
     if (I.Moves)
       Kill(Mem.find(F, I.Args[0]));
+    // An object that is the only one of its kind starts with nothing in it.
+    if (I.Kind == Opcode::New && Dests.size() == 1)
+      Kill(Mem[Dests[0]].Targets);
     if (I.Kind != Opcode::End)
       for (const CellId Dest : Dests)
         for (const CellId Leaf : Mem.leaves(Dest))
@@ -163,7 +166,7 @@ void ValueGraph::connect(StepId S, const Bits &Now) {
                 Now);
   };
   SmallVector<ValueList, 1> Operands;
-  for (const Place &Arg : I.Args)
+  for (const Place &Arg : drop_begin(I.Args, Mem.isKnownByMembers(S)))
     Operands.push_back(Read(Arg));
   if (I.Kind != Opcode::Compute && I.Kind != Opcode::Mutate)
     return;

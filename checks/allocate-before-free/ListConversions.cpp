@@ -102,8 +102,41 @@ static std::optional<Finding> examine(const Context &Ctx, const Fill &F,
   return std::nullopt;
 }
 
+/// Whether \p S gives one tensor a converted copy of another's gradient, in a
+/// loop that drops no gradient.
+static std::optional<Finding> examineGradient(const Context &Ctx, StepId S) {
+  const Instruction &I = Ctx.Flow.instruction(S);
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
+  auto Drops = [&](StepId Other) {
+    const Instruction &Next = Ctx.Flow.instruction(Other);
+    return Next.isUse(UseKind::ZeroGrad) ||
+           (Next.Kind == Opcode::Clear && !Next.Assumed &&
+            is_contained(Next.Dest.Path, Gradient));
+  };
+  if (I.Kind != Opcode::Copy || !is_contained(I.Dest.Path, Gradient) ||
+      Loops.empty() || Ctx.Flow.Regions[Loops[0]].Frame != Ctx.Flow[S].Frame ||
+      Ctx.contains(Loops[0], Drops))
+    return std::nullopt;
+  for (const ValueId Conversion : Ctx.Bytes.owners(Ctx.Values.definedBy(S)))
+    if (Ctx.Values.instruction(Conversion).Op.ChangesType &&
+        Ctx.isMadeIn(Conversion, Loops[0]))
+      for (const ValueId Original :
+           Ctx.Bytes.owners(Ctx.Values[Conversion].Operands[0]))
+        if (const Instruction &Read = Ctx.Values.instruction(Original);
+            Read.computes(Origin::Gradient) &&
+            !(Read.Args[0] / Gradient == I.Dest))
+          return describe(Ctx, {S, {}, Loops[0], {}}, Conversion, Original,
+                          "all the gradients");
+  return std::nullopt;
+}
+
 void findListConversions(const Contexts &All, Findings &Found, Silences &) {
   Silences Ignored; // Why a store is no fill is the containers' concern.
+  for (const Context &Ctx : All.suspects())
+    for (const StepId S : Ctx.Order)
+      if (Ctx.Flow.instruction(S).Target)
+        if (std::optional<Finding> Result = examineGradient(Ctx, S))
+          Found.push_back(std::move(*Result));
   for (const Context &Ctx : All.suspects())
     for (const Fill &F : findFills(Ctx, Ignored))
       for (const ValueId Owner : F.Owners)

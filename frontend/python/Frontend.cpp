@@ -74,8 +74,7 @@ void Project::enter(DefinitionId Id) {
   else if (D.Owner && !Given.empty() &&
            W.function(Id).Binding == FunctionInfo::ClassMethod)
     Given[0] = Atom(Kind::Class, D.Owner);
-  Roots.push_back(&W.specialise(Id, Given, hookFor(Id)));
-  W.settle();
+  Roots.push_back(&W.enter(Id, Given, hookFor(Id)));
 }
 
 void Project::enterUncalled(function_ref<bool(DefinitionId)> IsWanted) {
@@ -91,8 +90,7 @@ void Project::enterUncalled(function_ref<bool(DefinitionId)> IsWanted) {
         SmallVector<Type, 4> Given(
             W.Names.Definitions[Constructor].Parameters.size(), Kind::Unknown);
         Given[0] = Atom(Kind::Instance, D.Owner, true);
-        Roots.push_back(&W.specialise(Constructor, Given));
-        W.settle();
+        Roots.push_back(&W.enter(Constructor, Given));
       }
     if (IsWanted(Id))
       enter(Id);
@@ -114,7 +112,7 @@ SetVector<Specialisation *> Project::reachable() {
   };
   for (const Specialisation &S : W.Specialisations)
     for (const Specialisation *Callee : S.Callees)
-      if (Callee->Of != S.Of)
+      if (S.Callers && Callee->Of != S.Of)
         Called.insert(Callee->Of);
   Entries.clear();
   for (Specialisation *Root : Roots)
@@ -245,10 +243,9 @@ Program Project::assemble(ArrayRef<Specialisation *> Kept) {
 }
 
 Program Project::lower() {
-  for (const DefinitionId Module : W.Names.Modules) {
-    Roots.push_back(&W.specialise(Module, {}));
-    W.settle();
-  }
+  for (const DefinitionId Module : W.Names.Modules)
+    Roots.push_back(&W.enter(Module, {}));
+  W.settle();
   // A function that something names may yet get a caller.
   auto IsNamed = [&](DefinitionId Id) {
     const Definition &D = W.Names.Definitions[Id];

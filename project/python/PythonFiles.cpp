@@ -16,6 +16,7 @@
 #include "project/Extraction.h"
 #include "project/Project.h"
 #include "support/Identifiers.h"
+#include "support/Paths.h"
 #include "support/Record.h"
 #include "support/SourceNames.h"
 #include "llvm/Support/FileSystem.h"
@@ -98,23 +99,24 @@ bool parsePythonFiles(Project &P, const Cache &Store, Disk &Files,
   for (ProjectFile &File : P.Files) {
     if (!File.Units.empty())
       continue;
-    const std::optional<Digest> Content = Files.digestOf(File.Path);
+    const std::string Real = realPath(File.Path);
+    const std::optional<Digest> Content = Files.digestOf(Real);
     const std::optional<StringRef> Text =
-        Content ? Files.textOf(File.Path, *Content) : std::nullopt;
+        Content ? Files.textOf(Real, *Content) : std::nullopt;
     if (!Text) {
       File.fail(createStringError("cannot read '" + File.Name +
                                   "'; check its permissions"));
       continue;
     }
-    const Digest Key = keyFor("python", File.Path, *Content);
+    const Digest Key = keyFor("python", File.Path, Real, *Content);
     std::optional<UnitFacts> Known = Store.load<UnitFacts>(Key);
     HasParsed |= !Known;
     if (Options.IsVerbose)
       errs() << "tensorlife: " << File.Name
              << (Known ? ": cached\n" : ": parsed\n");
-    Pool.async([&, Key, Content, Text, Known = std::move(Known)] {
+    Pool.async([&, Real, Key, Content, Text, Known = std::move(Known)] {
       Expected<UnitFacts> Unit =
-          Known ? *Known : parse({File.Path, File.Path, *Content}, *Text);
+          Known ? *Known : parse({Real, File.Path, *Content}, *Text);
       if (Unit && !Known && Options.MayStore && !Options.IsTrial)
         Store.store(Key, *Unit);
       // Templates and scripts for Python 2 lie about in many projects.
@@ -172,9 +174,13 @@ Program lowerPython(ArrayRef<const UnitFacts *> Units,
   for (const auto &[Unit, Text] : zip_equal(Units, Texts)) {
     python::Tree Nodes(Unit->Facts.size() / sizeof(python::Node));
     std::memcpy(Nodes.data(), Unit->Facts.data(), Unit->Facts.size());
-    Files.push_back({Unit->MainFile, Text, std::move(Nodes)});
+    Files.push_back({Unit->Sources[0].Name, Text, std::move(Nodes)});
   }
-  return python::lower(Files);
+  // Imports go by the links that lead to the files, and findings do not.
+  Program P = python::lower(Files);
+  for (auto [File, Unit] : zip_equal(P.Files, Units))
+    File.Path = Unit->MainFile;
+  return P;
 }
 
 } // namespace tensorlife

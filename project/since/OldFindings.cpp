@@ -17,6 +17,7 @@
 #include "frontend/cxx/commands/Nvcc.h"
 #include "project/delivery/Reporter.h"
 #include "project/since/OldTree.h"
+#include "support/SourceNames.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -114,7 +115,8 @@ static bool readsNewText(const ProjectFile &File, const Change &Made) {
 static void addDeletedSources(Project &P, const Change &Made,
                               Configuration &Config) {
   for (const std::string &Path : make_first_range(Made.Replaced)) {
-    if (sys::fs::exists(Path) || !hasSourceExtension(Path))
+    if (sys::fs::exists(Path) ||
+        !(P.IsPython ? isPythonFile(Path) : hasSourceExtension(Path)))
       continue;
     Expected<const FileSettings &> Settings = Config.forFile(Path);
     if (errorToBool(Settings.takeError()))
@@ -138,7 +140,9 @@ static StringSet<> undo(Project &P, const Change &Made, const OldTree &Tree,
 
   StringSet<> Rewound;
   for (ProjectFile &File : P.Files) {
-    if (!File.Settings || (!File.Units.empty() && !readsNewText(File, Made)))
+    // Imports go by the files' places, so all of those move to the old tree.
+    if (!File.Settings ||
+        (!P.IsPython && !File.Units.empty() && !readsNewText(File, Made)))
       continue;
     Commands->rewind(File);
     Rewound.insert(File.Path);

@@ -43,11 +43,14 @@ Value Lowering::counter() {
 Instruction &Lowering::putEntry(Atom A, const Value &Container, StringRef Key,
                                 const Value &V) {
   Shape &S = W.shape(A);
+  const SaveAndRestore<const Specialisation *> Making(
+      S.Maker, Container.IsFresh ? &Self : nullptr);
   // A store under a computed key may replace any entry.
   if (Key.empty() && S.isMapping() && !std::exchange(S.IsUniform, true))
     W.notify(S);
+  // A tuple's numbers may be the sizes of a tensor.
   W.write(Key.empty() || S.Form == Shape::List ? S.Entries : W.field(S, Key),
-          V.T);
+          S.Form == Shape::Tuple ? V.T : W.withoutConstants(V.T));
   const Place Object = Container.Where ? Container.object() : temporary();
   const Place Entry =
       Key.empty() || S.IsUniform ? Object / Element : Object / W.P.field(Key);

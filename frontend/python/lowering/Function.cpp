@@ -93,6 +93,15 @@ void Lowering::bindParameters() {
               ? asModel(V)
               : Value(Promised.opened(),
                       Promised.isTracked() ? value(Origin::Unknown) : Place());
+    // A module that knows of training gets another layer's output then.
+    if (Position == 1 && HasReceiver && T.is(Kind::Unknown) &&
+        Def.Name == "forward" && Def.OwnAttributes.contains("training")) {
+      V = Value(
+          V.T.isTracked() ? V.T : Kind::Opaque,
+          runLayer(*this, LayerKind::Weighted, Value(), Arguments(*Def.Whole))
+              .Where);
+      use(UseKind::Escape, V.Where);
+    }
   }
 
   for (const auto &[Name, Facts] : Def.Bound) {
@@ -158,7 +167,7 @@ void Lowering::finishVariables() {
       if (L.Facts.IsCaptured)
         continue;
       emit(Opcode::End, Cell);
-      if (L.IsPinned || Def.Reflects || !L.Ever.isTracked())
+      if (L.IsPinned || !L.Ever.isTracked())
         continue;
       Name N;
       N.Where = Cell;
@@ -194,7 +203,8 @@ void Lowering::dropUnusedFacts() {
   auto OnlyDefines = [&](const Instruction &I) {
     if (I.isUse(UseKind::Mention))
       return I.Args[0].Path.empty();
-    if (!I.Dest || is_contained(I.Dest.Path, Pointee))
+    if (!I.Dest || is_contained(I.Dest.Path, Pointee) ||
+        is_contained(I.Dest.Path, Gradient))
       return false;
     return I.Kind == Opcode::Clear || I.Kind == Opcode::End ||
            I.computes(Origin::Unknown) ||
@@ -300,7 +310,7 @@ void Lowering::lower() {
 
 void lowerFunction(World &W, Specialisation &S) {
   S.Facts = {};
-  S.Callees.clear();
+
   S.NonTensors.clear();
   Lowering(W, S).lower();
 }

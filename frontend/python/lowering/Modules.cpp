@@ -26,7 +26,8 @@ static DefinitionId runModule(World &W, StringRef Stem) {
   const FileId File = W.Paths.fileOf(Stem);
   if (!File)
     return {};
-  W.specialise(W.Names.Modules[File.index()], {});
+  if (W.function(W.Names.Modules[File.index()]).Specialisations.empty())
+    W.specialise(W.Names.Modules[File.index()], {});
   return W.Names.Modules[File.index()];
 }
 

@@ -149,6 +149,8 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
     default:
       break;
     }
+    if (Name == "grad")
+      return attributeOfTensor(*this, V, Name);
     if (Name == "dtype" || Name == "device" || Name == "shape")
       return Name == "dtype"    ? Kind::Dtype
              : Name == "device" ? Kind::Device
@@ -178,8 +180,11 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
         W.Names.ModelAttributes.contains(Name) ? asModel(Stored) : Stored;
     Member &M = W.member(Class, Name);
     M.IsStored = true;
-    W.write(M.Value, V.T);
-    const Type Held = W.read(M.Value);
+    W.write(M.Value, W.withoutConstants(V.T));
+    if (V.T.isTracked())
+      W.set(M.IsTracked);
+
+    const Type Held = W.read(M.IsTracked) ? W.read(M.Value) : Type();
     // A setter, or a reader that is out of sight, may do anything with it.
     if (W.findMethod(Class, Name) || W.findMethod(Class, "__setattr__") ||
         !Holder.Where) {
@@ -352,7 +357,8 @@ Value Lowering::construct(ClassDefinitionId Class, const Arguments &Args) {
   if (callSpecial(A, Object, "__init__", Args))
     return Object;
   SmallVector<StringRef> Declared;
-  for (const ClassDefinitionId Next : reverse(W.lineageOf(Class)))
+  const SmallVector<ClassDefinitionId> Lineage = W.lineageOf(Class);
+  for (const ClassDefinitionId Next : reverse(Lineage))
     if (W.classInfo(Next).IsRecord)
       appendMissing(Declared, W.Names.Classes[Next].Declared);
   // A record over a library's base, such as a model's output, has other ways

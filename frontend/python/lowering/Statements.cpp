@@ -111,8 +111,13 @@ void Lowering::lowerAssignment(const Node &N) {
   auto IsDifferentiated = [&](const Node &Target) {
     return Target.is(Syntax::Name) && Def.Differentiated.contains(text(Target));
   };
-  if (V.T.has(Kind::Unknown) && !V.T.isTracked() &&
-      Source->contains(Syntax::Call) && IsDifferentiated(*Targets[0]))
+  const std::vector<Instruction> &Emitted = F.Blocks[Current].Instructions;
+  const bool IsUnknown =
+      V.Where ? !Emitted.empty() && Emitted.back().computes(Origin::Unknown) &&
+                    Emitted.back().Dest == V.Where
+              : V.T.has(Kind::Unknown);
+  if (IsUnknown && Source->contains(Syntax::Call) &&
+      IsDifferentiated(*Targets[0]))
     V = runLayer(*this, LayerKind::Unknown, Kind::Unknown, Arguments(*Source));
   if (Targets.size() > 1) {
     markAliased(V.T);

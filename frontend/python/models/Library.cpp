@@ -145,7 +145,8 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.distributed.recv"},
       {Behaviour::Operator,
        "torch.nn.functional torch.linalg torch.fft torch.special "
-       "torch.nn.utils.rnn.pad_sequence einops.rearrange einops.repeat "
+       "torch.nn.utils.rnn.pad_sequence horovod.torch.allreduce "
+       "horovod.torch.allgather einops.rearrange einops.repeat "
        "einops.reduce einops.einsum"},
       {Behaviour::Unknown,
        "torch.nn.utils torch.nn.parallel torch.nn.attention torch.cuda.amp "

@@ -67,9 +67,9 @@ bool storeOnTensor(Lowering &Out, const Value &Tensor, StringRef Name,
              Tensor);
     return true;
   }
-  if (Name == "grad" && !Tensor.Where && V.T.is(Kind::None))
-    Out.use(UseKind::ZeroGrad);
-  if (!Tensor.T.mayBeTensor() || (Name != "grad" && Name != "data"))
+
+  if (Name == "grad" ? !Tensor.T.mayBeTensor() && !Tensor.T.has(Kind::Unknown)
+                     : Name != "data" || !Tensor.T.mayBeTensor())
     return false;
   if (Name == "data") {
     mutate(Out, Tensor, V, /*CutsGraph=*/true);

@@ -135,8 +135,7 @@ static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
     I.Settings = {Model};
     Like = I.Dest;
   }
-  for (const Value &Arg :
-       drop_begin(Args.all(), HasModel && !Args.Positional.empty()))
+  for (const Value &Arg : (HasModel ? Args.withoutFirst() : Args).all())
     if (Arg.T.mayBeTensor())
       Out.read(UseKind::Metadata, Arg);
   Instruction &Made = Out.compute(Out.temporary(), Op);
@@ -234,6 +233,9 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Op.Extent = Size::Small;
   if (isOneOf(Name, "matmul bmm") && isBatchedTranspose(Out, Args[1].Written))
     Op.Extent = Size::Large;
+  // Training needs the probabilities, whatever the size of the scores.
+  if (Name == "softmax")
+    Op.Extent = Size::Unknown;
   if (Name == "cross_entropy" && isOverTokens(Out, Args[0].Written))
     Out.read(UseKind::PerToken, Args[0]);
   Op.Clones = Name == "clone";

@@ -56,7 +56,8 @@ Type World::read(Slot &From) {
 }
 
 void World::write(Slot &To, const Type &Stored) {
-  if (To.Held.add(Stored))
+  // Whatever is read from a slot is open, but for a result.
+  if (To.Held.add(To.IsResult ? Stored : Stored.opened()))
     notify(To);
 }
 
@@ -76,16 +77,29 @@ Slot &World::field(Shape &S, StringRef Key) {
   Slot *&Known = S.Fields[Key];
   if (!Known) {
     Known = &Fields.emplace_back();
+    // The function that builds a container has only looked at it to do so.
+    const bool IsBuilding = !Running.empty() && !S.Readers.empty() && S.Readers.back() == Running.back() && S.Maker == Running.back();
+    if (IsBuilding)
+      S.Readers.pop_back();
     notify(S);
+    if (IsBuilding)
+      watch(S);
   }
   return *Known;
 }
 
 void World::run(Specialisation &S) {
-  S.IsRunning = true;
+  if(getenv("DBG")) fprintf(stderr,"RUN %s %u %u\n",Names.Definitions[S.Of].Name.str().c_str(),S.Of.index(),Names.Definitions[S.Of].Whole->Size); //DBG
+ S.IsRunning = true;
   S.IsStale = false;
   Running.push_back(&S);
+  const std::vector<Specialisation *> Before = std::exchange(S.Callees, {});
   lowerFunction(*this, S);
+  for (Specialisation *Callee : S.Callees)
+    if (Callee->Callers++ == 0 && Callee->IsStale)
+      invalidate(*Callee);
+  for (Specialisation *Callee : Before)
+    --Callee->Callers;
   Running.pop_back();
   S.IsRunning = false;
 }
@@ -137,11 +151,25 @@ Specialisation &World::specialise(DefinitionId Id, ArrayRef<Type> Arguments,
   return S;
 }
 
+Specialisation &World::enter(DefinitionId Id, ArrayRef<Type> Arguments, const Hook *Protocol) {
+  Specialisation &S = specialise(Id, Arguments, Protocol);
+  if (S.Callers++ == 0 && S.IsStale)
+    invalidate(S);
+  return S;
+}
+
+Type World::withoutConstants(const Type &T) const {
+  Type General;
+  for (const Atom A : T)
+    General.add(A.isPlain() && A.K != Kind::None && (A.K != Kind::Text || word(A) != "cpu") ? Kind::Plain : A);
+  return General;
+}
+
 void World::settle() {
   for (; !Queue.empty(); Queue.pop_front()) {
     Specialisation &S = *Queue.front();
     S.IsQueued = false;
-    if (S.IsStale)
+    if (S.IsStale && S.Callers)
       run(S);
   }
 }

@@ -79,6 +79,7 @@ struct Shape : Watched {
   llvm::StringRef Home;
   DefinitionId HomeScope; ///< None for a member.
   bool IsAliased = false;
+  const Specialisation *Maker = nullptr; ///< Until it has filled the container.
 };
 using ShapeId = Id<Shape>;
 
@@ -94,6 +95,7 @@ struct ClassInfo : Watched {
 struct Member {
   Slot Value;
   Flag IsExposed; ///< A method that no context runs on this class names it.
+  Flag IsTracked;
   bool IsStored = false;
 };
 
@@ -137,6 +139,8 @@ struct Specialisation {
   std::vector<unsigned> NonTensors; ///< Where a site had another value.
   llvm::DenseMap<const Node *, std::vector<Type>> LoopTypes;
   bool IsStale = true, IsRunning = false, IsQueued = false;
+  /// The calls of it in the latest lowerings. With none, it is left stale.
+  unsigned Callers = 0;
 };
 
 class World {
@@ -208,6 +212,11 @@ public:
   /// Finds or makes a specialisation, and lowers it if that can be done now.
   Specialisation &specialise(DefinitionId Id, llvm::ArrayRef<Type> Arguments,
                              const Hook *Protocol = nullptr);
+  /// The same, for a function that is entered from out of sight.
+  Specialisation &enter(DefinitionId Id, llvm::ArrayRef<Type> Arguments,
+                        const Hook *Protocol = nullptr);
+  /// What is kept of \p T where constants would only cause further passes.
+  Type withoutConstants(const Type &T) const;
   /// Lowers until no slot grows.
   void settle();
   /// Takes what is read and never stored to be unknown, and settles.
