@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/Context.h"
+#include "analysis/calls/CallGraph.h"
 
 using namespace llvm;
 
@@ -37,7 +38,11 @@ Context::Layout::largestAffordable(const Program &P, const Function &Driver,
   const unsigned Scale = P.Written == Language::Python ? 10 : 1;
   const unsigned AlwaysAffordable = Expansion::MaximumSteps / 40 / Scale;
   const size_t Budget = size_t{200000000} / Scale / Scale;
-  for (unsigned Limit = Expansion::MaximumSteps / Scale;;) {
+  const FunctionList Entries = CallGraph::calleesOf(P, Driver);
+  const bool IsLeftover =
+      Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry;
+  for (unsigned Limit = Expansion::MaximumSteps / Scale / (IsLeftover ? 5 : 1);
+       ;) {
     const bool IsLast = Limit <= AlwaysAffordable;
     auto Result = std::make_unique<Layout>(P, Driver, Known, Limit,
                                            IsLast ? SIZE_MAX : Budget);

@@ -66,8 +66,7 @@ void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
 
 void Screening::screen(const EntryList &List) const {
   forEachInParallel(List, Jobs, [&](Entry *Each) {
-    auto T0=clock(); auto Cx=std::make_unique<const Context>(P, Each->Driver, Known); auto T1=clock(); unsigned NS=Cx->Flow.Steps.size(),NC=Cx->Mem.size(),NV=Cx->Values.size(); std::string Nm=Cx->Flow.Frames.size()>1?Cx->Flow.Frames[FrameId(1)].F->Spelling+" "+(Cx->Flow.Frames[FrameId(1)].F->Text.Begin?P.Files[Cx->Flow.Frames[FrameId(1)].F->Text.Begin.File].Path:""):""; //DBG
-judge(*Each, std::move(Cx)); if(getenv("DBG")) fprintf(stderr,"CTX %ld %ld s%u c%u v%u %s\n",(T1-T0)/1000,(clock()-T1)/1000,NS,NC,NV,Nm.c_str());
+    judge(*Each, std::make_unique<const Context>(P, Each->Driver, Known));
   });
 }
 
@@ -147,8 +146,13 @@ void Screening::screenLeftovers() {
         Function Driver = Recording.contains(F)
                               ? makeSummaryDriver(P, F, /*ModeIsKnown=*/true)
                               : makeDriver(P, F, Unguarded.contains(F));
-        if (P.Functions[F].NotAnalysed.empty() && isWanted(Driver))
-          Batch.push_back(add(std::move(Driver)));
+        if (!P.Functions[F].NotAnalysed.empty() || !isWanted(Driver))
+          continue;
+        // Most of Python's contexts cut some calls off. A function that another
+        // has run is then only a witness, and waits until a finding needs one.
+        Entry *Own = add(std::move(Driver));
+        if (P.Written == Language::Cxx || !Expanded.contains(F))
+          Batch.push_back(Own);
       }
       screen(Batch);
     }
@@ -183,9 +187,15 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
     const auto Next = lower_bound(Sorted, Text.Begin);
     return Next != Sorted.end() && Text.contains(*Next);
   };
+  FunctionList Holding;
+  copy_if(P.Functions.ids(), std::back_inserter(Holding), HoldsOne);
+  const FunctionSet Leading =
+      Holding.empty() ? FunctionSet() : CallGraph(P).above(Holding);
   std::vector<Entry *> Dropped;
   for (Entry &Each : Entries)
-    if (!Each.Kept && any_of(Each.Expanded, HoldsOne))
+    if (!Each.Kept &&
+        (Each.Expanded.empty() ? Leading.contains(calleeOf(P, Each.Driver))
+                               : any_of(Each.Expanded, HoldsOne)))
       Dropped.push_back(&Each);
   forEachInParallel(Dropped, Jobs, [&](Entry *Each) {
     Each->Kept = std::make_unique<const Context>(P, Each->Driver, Known);

@@ -125,7 +125,7 @@ static Finding describe(const Context &Ctx, const Chain &K, StepId Reader,
            "detach " + Holder + " between steps",
            Reader ? detachBefore(Ctx, K, Reader) : Edits(),
            Backward ? "it truncates the gradient"
-                    : "detach() throws on an undefined tensor");
+                    : Speller::of(Ctx.Flow.P).detachHazard());
   return F;
 }
 

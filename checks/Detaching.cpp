@@ -11,6 +11,7 @@
 
 #include "checks/Detaching.h"
 #include "repair/Conditions.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -90,7 +91,7 @@ Detaching::Repair Detaching::repairAt(const Context &Ctx, ValueId Copy,
   if (Read->PicksOverload)
     Safety.doubt("the call would go to another overload");
   if (!Read->IsTensor)
-    Safety.doubt("detach() throws on an undefined tensor");
+    Safety.doubt(Speller::of(Ctx.Flow.P).detachHazard());
   Safety.add(proveDetach(Ctx, Copy));
   All.forEachValueAt(
       F, Ctx.locationOf(Copy), [&](const Context &In, ValueId V) {

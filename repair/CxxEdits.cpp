@@ -272,6 +272,9 @@ public:
                   const Statement &Last) const override {
     return encloseInBlock(P, First, Last, noGradGuard(P, F));
   }
+  StringRef detachHazard() const override {
+    return "detach() throws on an undefined tensor";
+  }
   std::string detach(StringRef Name, bool MayBeEmpty) const override {
     return (MayBeEmpty ? "if (" + Name.str() + ".defined()) " : "") +
            (Name + " = " + Name + ".detach();").str();

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "repair/Conditions.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -142,7 +143,7 @@ Proof proveDetach(const Context &Ctx, ValueId Copy) {
   const StepId S = Ctx.Values[Copy].Step;
   Proof Result;
   if (!isDefined(Ctx, Copy))
-    Result.doubt("detach() throws on an undefined tensor");
+    Result.doubt(Speller::of(Ctx.Flow.P).detachHazard());
   Result.add(proveHandlesAgree(Ctx, Copy));
   Result.add(proveNoChangeIsRecorded(Ctx, Copy));
   for (const ValueId V : Ctx.Values.downstream(

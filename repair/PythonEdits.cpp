@@ -132,6 +132,10 @@ public:
     return Changes;
   }
 
+  StringRef detachHazard() const override {
+    return "the value is not shown to be a tensor";
+  }
+
   std::string detach(StringRef Name, bool MayBeEmpty) const override {
     return (Name + " = " + Name + ".detach()").str() +
            (MayBeEmpty ? " if " + Name.str() + " is not None else None" : "");

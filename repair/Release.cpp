@@ -110,8 +110,11 @@ Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
   const Aliases Held(Ctx, Holder);
   for (const ValueId Loan : Held.loans())
     Result.add(proveLoanHasEnded(Ctx, Loan, At, LetsGo));
-  Result.add(unless(Ctx, Held.findAccess(Access::Identity),
-                    "the program may notice when it is freed"));
+  const StepId Watcher = Held.findReader([&](StepId S) {
+    return Ctx.Flow.instruction(S).may(Access::Identity) &&
+           !Ctx.Flow.instruction(S).Op.IsPart;
+  });
+  Result.add(unless(Ctx, Watcher, "the program may notice when it is freed"));
   Result.add(proveOneStream(Ctx));
   const StepId Queued = Held.findReader([&](StepId S) {
     const Instruction &I = Ctx.Flow.instruction(S);

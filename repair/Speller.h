@@ -47,6 +47,8 @@ public:
 
   /// The statement that takes the graph from the tensor in \p Name.
   virtual std::string detach(llvm::StringRef Name, bool MayBeEmpty) const = 0;
+  /// Why a call of detach() may fail.
+  virtual llvm::StringRef detachHazard() const = 0;
   /// The statement that empties \p N, whether or not it has a value yet.
   virtual std::string releaseAnyway(const Name &N) const { return N.Release; }
 

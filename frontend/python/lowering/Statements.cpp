@@ -270,6 +270,14 @@ void Lowering::lowerRepeated(const Node &N, Junction &Done,
       NeedsAnotherPass |= Carried[Number].add(Known);
     }
   }
+  // The engine orders a loop's body before its exit if that comes last.
+  for (Block &B : drop_begin(F.Blocks, Head.index()))
+    std::stable_partition(
+        B.Successors.begin(), B.Successors.end(), [&](BlockId Next) {
+          return Next != Done.Block &&
+                 (ArrayRef(F.Blocks[Next].Successors) != ArrayRef(Done.Block) ||
+                  !F.Blocks[Next].Instructions.empty());
+        });
   Loops.pop_back();
   In = Outer;
   for (Junction *After : {&Done, Break}) {

@@ -212,7 +212,7 @@ void Lowering::read(UseKind How, ArrayRef<Value> Values, Access Accesses) {
 
 SiteId Lowering::siteOf(const Value &V) {
   if (!V.Written)
-    return {};
+    return V.T.is(Kind::Tensor) ? F.Sites.add({At, {}}) : SiteId();
   const Node &N = *V.Written;
   if (!V.T.is(Kind::Tensor))
     Self.NonTensors.push_back(N.Begin);

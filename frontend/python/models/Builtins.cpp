@@ -419,7 +419,7 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
     Out.W.LooseMethods.insert(Name);
     Result = callOnUnknown(Out, Object, Name, Args);
     if (Result && Result->T.is(Kind::Tensor))
-      Result->T = Kind::Opaque;
+      Result->T.add(Kind::Opaque);
     if (Result && (Object.Where || !Result->T.isPlain()))
       Out.use(UseKind::Unfollowed);
   }

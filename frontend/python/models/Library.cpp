@@ -243,7 +243,7 @@ bool isModuleBase(StringRef Name) {
   return is_contained(
              {Behaviour::Layer, Behaviour::Layers, Behaviour::NamedLayers},
              behaviourOf(Name)) ||
-         Name.ends_with("PreTrainedModel") ||
+         Name.ends_with("PreTrainedModel") || Name == "torchmetrics.Metric" ||
          isOneOf(lastPart(Name),
                  "LightningModule ScriptModule ModelMixin MessagePassing");
 }

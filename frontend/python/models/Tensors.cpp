@@ -307,19 +307,18 @@ Value applyArithmetic(Lowering &Out, StringRef Symbol, const Value &Left,
                              .Default("eq");
   Value Result = applyFunction(Out, Name, Arguments(N, {Left, Right}));
   // With a number in the place of the tensor, the result is one too.
-  if (!Left.T.is(Kind::Tensor) && !Right.T.is(Kind::Tensor)) {
-    Result.T = Left.T.has(Kind::Tensor) || Right.T.has(Kind::Tensor)
-                   ? Kind::Tensor
-                   : Kind::Opaque;
-    if (Result.T.is(Kind::Tensor))
-      Result.T.add(Kind::Plain);
+  if (!Left.T.without(Kind::None).is(Kind::Tensor) &&
+      !Right.T.without(Kind::None).is(Kind::Tensor)) {
+    Result.T.add(Left.T.has(Kind::Opaque) || Right.T.has(Kind::Opaque)
+                     ? Kind::Opaque
+                     : Kind::Plain);
   }
   return Result;
 }
 
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
-  const Value Base =
-      Subscript.contains(Syntax::Call) ? Out.snapshot(Tensor) : Tensor;
+  Value Base = Subscript.contains(Syntax::Call) ? Out.snapshot(Tensor) : Tensor;
+  Base.T = Base.T.without(Kind::None);
   Operation Op{Origin::Operator, Aliasing::View};
   SmallVector<Value, 2> Operands{Base};
   unsigned Axes = 0;
@@ -353,8 +352,7 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
   Out.At = Out.locate(Subscript);
   // Only a tensor has several axes.
   const bool IsTensor =
-      !HasWord &&
-      (Base.T.without(Kind::None).is(Kind::Tensor) || (Axes > 1 && HasSlice));
+      !HasWord && (Base.T.is(Kind::Tensor) || (Axes > 1 && HasSlice));
   if (!IsTensor && Operands.size() == 1)
     return partOf(Out, Value(Kind::Opaque, Base.Where));
   Op.Narrows &= Op.Alias == Aliasing::View;

@@ -78,7 +78,9 @@ Slot &World::field(Shape &S, StringRef Key) {
   if (!Known) {
     Known = &Fields.emplace_back();
     // The function that builds a container has only looked at it to do so.
-    const bool IsBuilding = !Running.empty() && !S.Readers.empty() && S.Readers.back() == Running.back() && S.Maker == Running.back();
+    const bool IsBuilding = !Running.empty() && !S.Readers.empty() &&
+                            S.Readers.back() == Running.back() &&
+                            S.Maker == Running.back();
     if (IsBuilding)
       S.Readers.pop_back();
     notify(S);
@@ -89,8 +91,7 @@ Slot &World::field(Shape &S, StringRef Key) {
 }
 
 void World::run(Specialisation &S) {
-  if(getenv("DBG")) fprintf(stderr,"RUN %s %u %u\n",Names.Definitions[S.Of].Name.str().c_str(),S.Of.index(),Names.Definitions[S.Of].Whole->Size); //DBG
- S.IsRunning = true;
+  S.IsRunning = true;
   S.IsStale = false;
   Running.push_back(&S);
   const std::vector<Specialisation *> Before = std::exchange(S.Callees, {});
@@ -151,7 +152,8 @@ Specialisation &World::specialise(DefinitionId Id, ArrayRef<Type> Arguments,
   return S;
 }
 
-Specialisation &World::enter(DefinitionId Id, ArrayRef<Type> Arguments, const Hook *Protocol) {
+Specialisation &World::enter(DefinitionId Id, ArrayRef<Type> Arguments,
+                             const Hook *Protocol) {
   Specialisation &S = specialise(Id, Arguments, Protocol);
   if (S.Callers++ == 0 && S.IsStale)
     invalidate(S);
@@ -161,7 +163,10 @@ Specialisation &World::enter(DefinitionId Id, ArrayRef<Type> Arguments, const Ho
 Type World::withoutConstants(const Type &T) const {
   Type General;
   for (const Atom A : T)
-    General.add(A.isPlain() && A.K != Kind::None && (A.K != Kind::Text || word(A) != "cpu") ? Kind::Plain : A);
+    General.add(A.isPlain() && A.K != Kind::None &&
+                        (A.K != Kind::Text || word(A) != "cpu")
+                    ? Kind::Plain
+                    : A);
   return General;
 }
 
