@@ -21,7 +21,7 @@
 using namespace tensorlife;
 using namespace tensorlife::shim;
 
-static Configuration Current;
+static Configuration Current = {};
 
 static std::string_view variable(const char *Name) {
   const char *Value = getenv(Name);

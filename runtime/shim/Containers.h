@@ -55,6 +55,12 @@ public:
     return Found.Key ? &Found.Mapped : nullptr;
   }
 
+  /// Starts to fetch the key's slot, so that other work can overlap the wait.
+  void prefetch(uint64_t Key) const {
+    if (Slots)
+      __builtin_prefetch(&Slots[home(Key)]);
+  }
+
   /// Returns the key's value, which starts as zero, or null without memory.
   Value *insert(uint64_t Key) {
     if (Count * 2 >= Capacity && !grow())

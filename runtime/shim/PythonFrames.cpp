@@ -59,7 +59,7 @@ constexpr Layout Layouts[] = {
 /// Owners from this one on mark the interpreter's entry frames.
 constexpr char FirstInternalOwner = 3;
 
-static Interpreter Python;
+static Interpreter Python = {};
 static std::atomic<Search> Progress;
 static std::atomic<uint64_t> LoadsSearched;
 static std::atomic<int> Readers;

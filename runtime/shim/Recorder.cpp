@@ -35,13 +35,8 @@ StackId Recorder::intern(const CallStack &Stack) {
 Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
                           uint32_t Index, Source From, const CallStack &Stack,
                           uint8_t SiteFlags) {
-  // Its last owner freed it in a way that the shim does not see.
-  if (Live.find(Address))
-    release(Address, nullptr);
-  Freed.reuse(Address, Address + Bytes);
-  if (Kind == Memory::Cuda && Graphs.isCapturing())
-    cuda::claimForGraph(*this, {Address, Address + Bytes}, From, Index);
-
+  // The last kernel has evicted the tables, so their misses should overlap.
+  Live.prefetch(Address);
   MarkContext Context =
       ThisThread.ServesAutograd ? BackwardContext : contextOf(ThisThread);
   Context.Keeping |= ThisThread.KeepDepth != 0;
@@ -51,6 +46,18 @@ Block *Recorder::allocate(uintptr_t Address, uint64_t Bytes, Memory Kind,
     Site = Totals.site(intern(Stack), *Pool, From,
                        SiteFlags | (Context.Keeping ? Kept : 0) |
                            (Flags & InBackward ? MadeInBackward : 0));
+  if (Site) {
+    __builtin_prefetch(&File.site(*Site));
+    Searches.prefetch(*Site);
+  }
+
+  // Its last owner freed it in a way that the shim does not see.
+  if (Live.find(Address))
+    release(Address, nullptr);
+  Freed.reuse(Address, Address + Bytes);
+  if (Kind == Memory::Cuda && Graphs.isCapturing())
+    cuda::claimForGraph(*this, {Address, Address + Bytes}, From, Index);
+
   Block *New = Site ? Live.insert(Address) : nullptr;
   if (!New) {
     File.setFlag(LostBlocks);

@@ -28,6 +28,8 @@ enum class Urgency { None, Routine, Growth };
 
 class Suspects {
 public:
+  void prefetch(format::SiteId Id) const { Sites.prefetch(Id + uint64_t(1)); }
+
   void noteAllocation(format::SiteId Id, const format::Site &Site,
                       const format::Pool &Pool) {
     uint64_t &Searched = SearchedPeaks[Site.Pool];

@@ -62,8 +62,9 @@ struct ThreadState {
   bool Recording;
 };
 
+/// Without the braces, each access would call a function to initialize it.
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it starts as zero.
-[[gnu::tls_model("initial-exec")]] inline thread_local ThreadState ThisThread;
+[[gnu::tls_model("initial-exec")]] inline thread_local ThreadState ThisThread{};
 
 inline bool isInBackward() {
   return ThisThread.BackwardDepth || ThisThread.ServesAutograd;

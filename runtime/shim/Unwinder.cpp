@@ -14,14 +14,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/Unwinder.h"
-#include "runtime/shim/FrameRule.h"
-#include <cstring>
+#include "runtime/shim/RuleCache.h"
 #include <execinfo.h>
 #include <pthread.h>
 
 using namespace tensorlife::shim;
 
-static SharedCache<1 << 16> Rules;
+static RuleCache Rules;
 
 void tensorlife::shim::forgetFrameRules() { Rules.forget(); }
 
@@ -29,7 +28,7 @@ static void unwindWithLibc(NativeStack &Stack, AddressRange Stop) {
   unsigned Depth =
       backtrace(reinterpret_cast<void **>(Stack.Frames), NativeStack::MaxDepth);
   while (Stack.Depth < Depth && !Stop.contains(Stack.Frames[Stack.Depth]))
-    Stack.SawNewCode |= !Rules.find(Stack.Frames[Stack.Depth++]);
+    Stack.SawNewCode |= !Rules.knows(Stack.Frames[Stack.Depth++]);
 }
 
 #if defined(__x86_64__)
@@ -50,20 +49,6 @@ static AddressRange threadStack() {
   return Extent;
 }
 
-static FrameRule ruleFor(uintptr_t ReturnAddress, bool &SawNewCode) {
-  static_assert(sizeof(FrameRule) == sizeof(uint64_t));
-  FrameRule Rule;
-  uint64_t Word = Rules.find(ReturnAddress);
-  if (__builtin_expect(!Word, false)) {
-    FrameRule Fresh = readFrameRule(ReturnAddress - 1);
-    memcpy(&Word, &Fresh, sizeof(Word));
-    Rules.insert(ReturnAddress, Word);
-    SawNewCode = true;
-  }
-  memcpy(&Rule, &Word, sizeof(Rule));
-  return Rule;
-}
-
 [[gnu::noinline, gnu::no_sanitize_address]] void
 tensorlife::shim::unwind(NativeStack &Stack, AddressRange Stop) {
   Stack.Depth = 0;
@@ -78,13 +63,17 @@ tensorlife::shim::unwind(NativeStack &Stack, AddressRange Stop) {
   const AddressRange Readable = {Own, Extent.End - sizeof(uintptr_t) + 1};
   uintptr_t Sp = Own + 16, Fp = *pointerAt<uintptr_t>(Own);
   unsigned Depth = 0;
+  RuleCache::Cursor At = 0;
   while (Depth < NativeStack::MaxDepth) {
     uintptr_t Pc = *pointerAt<uintptr_t>(Sp - 8);
     if (!Pc || Stop.contains(Pc))
       break;
     Stack.Frames[Depth++] = Pc;
 
-    FrameRule Rule = ruleFor(Pc, Stack.SawNewCode);
+    FrameRule Rule = Rules.find(Pc, At, [&] {
+      Stack.SawNewCode = true;
+      return readFrameRule(Pc - 1);
+    });
     uintptr_t CallerSp, SavedFp;
     if (Rule.Base == FrameRule::FromStackPointer) {
       CallerSp = Sp + Rule.Offset;

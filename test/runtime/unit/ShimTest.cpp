@@ -10,10 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/shim/FreedRanges.h"
+#include "runtime/shim/RuleCache.h"
 #include "runtime/shim/Unwinder.h"
 #include <alloca.h>
 #include <execinfo.h>
 #include <map>
+#include <memory>
 #include <random>
 #include <thread>
 
@@ -62,6 +64,59 @@ TEST(FreedRanges, NeverBlamesMemoryThatWasHandedOutAgain) {
       Ours.reuse(Begin, End);
     ASSERT_EQ(Ours.find(End - 1, End) != nullptr, Frees);
   }
+}
+
+/// Walks from address to address, and returns how many rules had to be read.
+static unsigned walk(RuleCache &Cache, int32_t First, int32_t Last,
+                     int32_t Generation = 0) {
+  unsigned Reads = 0;
+  RuleCache::Cursor At = 0;
+  for (int32_t Address = First; Address <= Last; ++Address) {
+    FrameRule Rule = Cache.find(Address, At, [&] {
+      ++Reads;
+      return FrameRule{FrameRule::FromStackPointer, 0, Address + Generation};
+    });
+    EXPECT_EQ(Rule.Offset, Address + Generation);
+  }
+  return Reads;
+}
+
+TEST(RuleCache, ReadsEachRuleOnceUntilItForgets) {
+  auto Cache = std::make_unique<RuleCache>();
+  EXPECT_EQ(walk(*Cache, 5001, 9000), 4000u);
+  EXPECT_EQ(walk(*Cache, 1, 9000), 5000u);
+  // There are more addresses than hints.
+  for (int32_t Address = 1; Address <= 9000; ++Address)
+    ASSERT_EQ(walk(*Cache, Address, Address), 0u);
+  EXPECT_TRUE(Cache->knows(9000));
+  EXPECT_FALSE(Cache->knows(9001));
+
+  Cache->forget();
+  EXPECT_FALSE(Cache->knows(9000));
+  EXPECT_EQ(walk(*Cache, 1, 9000, 1), 9000u);
+  EXPECT_EQ(walk(*Cache, 1, 9000, 1), 0u);
+}
+
+TEST(RuleCache, StaysRightWhenFull) {
+  auto Cache = std::make_unique<RuleCache>();
+  constexpr int32_t Last = RuleCache::Capacity + 100;
+  walk(*Cache, 1, Last);
+  EXPECT_EQ(walk(*Cache, 1, Last), 100u);
+  EXPECT_FALSE(Cache->knows(Last));
+}
+
+TEST(RuleCache, IsSharedByThreads) {
+  auto Cache = std::make_unique<RuleCache>();
+  auto Wander = [&](unsigned Seed) {
+    std::minstd_rand Random(Seed);
+    for (int Trial = 0; Trial < 20'000; ++Trial) {
+      auto First = static_cast<int32_t>(1 + Random() % 30'000);
+      walk(*Cache, First, First + 20);
+    }
+  };
+  std::thread Other(Wander, 1);
+  Wander(2);
+  Other.join();
 }
 
 [[gnu::noinline]] static void compareWithLibc() {
