@@ -18,6 +18,8 @@ tensorlife_add_library(tensorlife-analysis
     calls/Pairing.cpp
     calls/Summary.cpp
     lifetimes/ContainerLiveness.cpp
+    lifetimes/MemberFates.cpp
+    lifetimes/Orphans.cpp
     lifetimes/Ownership.cpp
     lifetimes/Replacement.cpp
     memory/Aliases.cpp

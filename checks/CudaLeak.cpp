@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "analysis/lifetimes/Ownership.h"
+#include "analysis/lifetimes/Orphans.h"
 #include "checks/Checks.h"
 #include "repair/CxxEdits.h"
 #include "support/Identifiers.h"
@@ -18,53 +18,6 @@
 using namespace llvm;
 
 namespace tensorlife {
-
-/// The members whose block is freed, or given away, in some context.
-static DenseSet<Selector> freedMembers(const Contexts &All) {
-  DenseSet<Selector> Members;
-  for (const Context &Ctx : All)
-    for (const StepId S : Ctx.Order) {
-      const Instruction &I = Ctx.Flow.instruction(S);
-      if (!I.isUse(UseKind::Free) && !I.isUse(UseKind::Adopt) &&
-          !(I.isUse(UseKind::Escape) && Ctx.Flow.function(S).Owner))
-        continue;
-      for (const ValueId V :
-           Ctx.Values.upstream(Ctx.Values.readBy(S),
-                               [&](ValueId V) { return Ctx.Values.isCopy(V); }))
-        if (const Selector Member = memberOf(Ctx, Ctx.Values[V].Cell))
-          Members.insert(Member);
-    }
-  return Members;
-}
-
-/// An object on the heap, or one that unknown code owns, never dies in our
-/// sight. Its member leaks if nothing anywhere frees it.
-static std::optional<Loss> findOrphan(const Context &Ctx, ValueId Block,
-                                      const Ownership &Owners,
-                                      const DenseSet<Selector> &Freed) {
-  const StepId Malloc = Ctx.Values[Block].Step;
-  if (!Owners.frees().empty() || !Ctx.Flow.function(Malloc).Owner ||
-      Ctx.Flow.loopsAround(Malloc).empty())
-    return std::nullopt;
-  CellId Holder;
-  for (const ValueId V : Ctx.Bytes.aliases(Block)) {
-    const CellId Home = Ctx.Values[V].Cell;
-    if (Ctx.Bytes.isBorrowed(V))
-      continue;
-    if (Ctx.Mem[Home].Escaped || Ctx.Mem[Home].Kind == Cell::Global ||
-        any_of(Ctx.Values[V].Readers, [&](StepId S) {
-          return Ctx.Flow.instruction(S).isUse(UseKind::Escape) ||
-                 Ctx.Flow[S].Opaque;
-        }))
-      return std::nullopt;
-    if (const Selector Member = memberOf(Ctx, Home)) {
-      if (Freed.contains(Member))
-        return std::nullopt;
-      Holder = Home;
-    }
-  }
-  return Holder ? std::optional(Loss{{}, Holder, false, {}}) : std::nullopt;
-}
 
 /// The statement that frees the block, if it can be repeated before the jump
 /// that loses it: it names the last holder, and the jump does not.
@@ -89,32 +42,98 @@ static Edits freeBefore(const Context &Ctx, const Ownership &Owners,
   return {};
 }
 
+static bool namesMember(const Context &Ctx, const Function &F,
+                        Selector Member) {
+  auto Names = [&](const Place &P) {
+    return memberIn(Ctx.Flow.P, P) == Member;
+  };
+  return any_of(F.Blocks, [&](const Block &B) {
+    return any_of(B.Instructions, [&](const Instruction &I) {
+      return Names(I.Dest) || any_of(I.Args, Names);
+    });
+  });
+}
+
+/// The allocation as the code that names \p Holder sees it. A helper that
+/// returns the block, or fills a pointer with it, is not at fault.
+static StepId allocationFor(const Context &Ctx, StepId Malloc, CellId Holder) {
+  StepId S = Malloc;
+  if (const Selector Member = memberOf(Ctx, Holder))
+    while (S && !namesMember(Ctx, Ctx.Flow.function(S), Member))
+      S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller;
+  else
+    S = Ctx.Flow.liftTo(Malloc, Ctx.Mem[Holder].Frame);
+  return S && Ctx.locationOf(S) ? S : Malloc;
+}
+
+static Finding startFinding(const Context &Ctx, ValueId Block, StepId At) {
+  Finding F;
+  F.At = Ctx.locationOf(At);
+  F.Stores = {F.At};
+  F.Allocations = {Ctx.locationOf(Block)};
+  F.Cure = Remedy::DropEntry;
+  F.Message = Ctx.Bytes.device(Block) == Device::Host ? "this pinned memory "
+                                                      : "this device memory ";
+  if (F.At != F.Allocations[0])
+    F.note(F.Allocations[0], "it is allocated here");
+  return F;
+}
+
+static Finding describe(const Context &Ctx, ValueId Block, const Orphan &Left) {
+  const std::string Holder =
+      quoted(Ctx.Flow.P.spelling(memberOf(Ctx, Left.Holder)), "its pointer");
+  Finding F = startFinding(
+      Ctx, Block, allocationFor(Ctx, Ctx.Values[Block].Step, Left.Holder));
+  if (Left.Slicing) {
+    F.Message += "leaks because its object is deleted through a base class "
+                 "with no virtual destructor";
+    F.note(Ctx.locationOf(Left.Slicing),
+           "this skips the destructor that frees " + Holder +
+               "; make the base's destructor virtual");
+    return F;
+  }
+  F.Message += "is never freed";
+  if (!Left.Teardown) {
+    F.note(F.At, "free " + Holder + " in its class's destructor");
+    return F;
+  }
+  const Function &Teardown = Ctx.Flow.P.Functions[Left.Teardown];
+  F.note(Teardown.Link.Defined,
+         "'" + Teardown.Spelling + "' frees other members, but not " + Holder);
+  return F;
+}
+
 static Finding describe(const Context &Ctx, ValueId Block,
                         const Ownership &Owners, const Loss &L) {
   const std::string Holder = quoted(Ctx.Mem.nameOf(L.Holder), "its pointer");
   const bool Throws =
       L.Cause && Ctx.Flow.instruction(L.Cause).Kind != Opcode::Boundary;
   const bool IsMember = bool(memberOf(Ctx, L.Holder));
-  const StepId Malloc = Ctx.Values[Block].Step;
-  // A helper that returns the block is not at fault.
-  const StepId Call = L.At && !IsMember
-                          ? Ctx.Flow.liftTo(Malloc, Ctx.Mem[L.Holder].Frame)
-                          : StepId();
+  const StepId Call = allocationFor(Ctx, Ctx.Values[Block].Step, L.Holder);
+  // The pointer is overwritten later, but only because the free was skipped.
+  const bool SkipsFree =
+      L.Cause && any_of(Owners.frees(), [&](StepId Free) {
+        return Throws || !IsMember ||
+               Ctx.Flow.liftTo(Free, Ctx.Flow[L.Cause].Frame);
+      });
+  Finding F = startFinding(Ctx, Block, Call);
+  auto NoteThrower = [&](const Twine &Text) {
+    const StepId Thrower = Ctx.Flow.liftTo(L.Cause, Ctx.Flow[Call].Frame);
+    F.note(Ctx.locationOf(Thrower ? Thrower : L.Cause), Text);
+  };
 
-  Finding F;
-  F.At = Ctx.locationOf(Call && Ctx.locationOf(Call) ? Call : Malloc);
-  F.Stores = {F.At};
-  F.Allocations = {Ctx.locationOf(Malloc)};
-  F.Cure = Remedy::DropEntry;
-  F.Message = Ctx.Bytes.device(Block) == Device::Host ? "this pinned memory "
-                                                      : "this device memory ";
-  if (F.At != F.Allocations[0])
-    F.note(F.Allocations[0], "it is allocated here");
-
-  if (L.Overwritten && (IsMember || Owners.frees().empty() || !L.Cause)) {
+  if (L.InConstructor) {
+    F.Message += "leaks when the constructor throws, since no destructor runs";
+    NoteThrower("this can throw; check it before allocating, or let a smart "
+                "pointer own the memory");
+  } else if (L.Overwritten && !SkipsFree) {
     F.Message += "leaks when " + Holder + " is overwritten";
-    F.Stores.push_back(Ctx.locationOf(L.At));
-    F.note(Ctx.locationOf(L.At),
+    const StepId Store =
+        Ctx.Flow.instruction(L.At).computes(Origin::DeviceMalloc)
+            ? allocationFor(Ctx, L.At, L.Holder)
+            : L.At;
+    F.Stores.push_back(Ctx.locationOf(Store));
+    F.note(Ctx.locationOf(Store),
            "the last pointer to it is overwritten here; free it first");
   } else if (Owners.frees().empty()) {
     F.Message += "is never freed";
@@ -122,10 +141,7 @@ static Finding describe(const Context &Ctx, ValueId Block,
       F.note(F.At, "free " + Holder + " in its class's destructor");
   } else if (Throws) {
     F.Message += "leaks when an exception skips its free";
-    const StepId Thrower =
-        Ctx.Flow.liftTo(L.Cause, Ctx.Flow[Call ? Call : Malloc].Frame);
-    F.note(Ctx.locationOf(Thrower ? Thrower : L.Cause),
-           "this can throw; let a smart pointer own the memory");
+    NoteThrower("this can throw; let a smart pointer own the memory");
   } else {
     F.Message += "is not freed on every path";
     if (L.Cause)
@@ -133,11 +149,13 @@ static Finding describe(const Context &Ctx, ValueId Block,
                freeBefore(Ctx, Owners, L),
                "work that is in flight may still use it");
   }
-  if (Owners.frees().empty() && Owners.borrower())
-    F.note(Ctx.locationOf(Owners.borrower()),
-           "from_blob() only borrows it, unless it is given a deleter");
-  if (!Owners.frees().empty())
-    F.note(Ctx.locationOf(Owners.frees().back()), "other paths free it here");
+  if (!Owners.frees().empty() && !L.InConstructor) {
+    const StepId Free = Owners.frees().back();
+    F.note(Ctx.locationOf(Free),
+           Ctx.Flow.instruction(Free).isUse(UseKind::Adopt)
+               ? "a deleter frees it only while it owns it, from here on"
+               : "other paths free it here");
+  }
   return F;
 }
 
@@ -189,25 +207,28 @@ static Objection whyNotLost(const Context &Ctx, ValueId Block,
 }
 
 void findCudaLeaks(const Contexts &All, Findings &Found, Silences &Silent) {
-  std::optional<DenseSet<Selector>> Freed;
+  std::optional<MemberFates> Members;
   std::set<Location> Gaps;
   for (const Context &Ctx : All.suspects())
     for (const ValueId Block : Ctx.Values.ids()) {
       if (!Ctx.Values.instruction(Block).computes(Origin::DeviceMalloc))
         continue;
-      if (!Freed)
-        Freed = freedMembers(All);
-      const Ownership Owners(Ctx, Block);
-      Losses Lost = Owners.findLosses(
-          [&](Selector Member) { return Freed->contains(Member); });
-      if (Lost.Paths.empty())
-        if (const auto Orphan = findOrphan(Ctx, Block, Owners, *Freed))
-          Lost.Paths = {*Orphan};
+      if (!Members)
+        Members.emplace(Ctx.Flow.P);
+      const Ownership Owners(Ctx, Block, *Members);
+      const std::optional<Orphan> Left =
+          findOrphan(Ctx, Block, Owners, *Members);
+      const Losses Lost = Left ? Losses() : Owners.findLosses();
 
       const StepId Malloc = Ctx.Values[Block].Step;
-      if (!Lost.Paths.empty()) {
-        Found.push_back(describe(Ctx, Block, Owners, Lost.Paths.front()));
-        weigh(Ctx, Block, Owners, Lost.Paths, Found.back());
+      if (Left || !Lost.Paths.empty()) {
+        Finding &F = Found.emplace_back(
+            Left ? describe(Ctx, Block, *Left)
+                 : describe(Ctx, Block, Owners, Lost.Paths.front()));
+        if (Owners.frees().empty() && Owners.borrower())
+          F.note(Ctx.locationOf(Owners.borrower()),
+                 "from_blob() only borrows it, unless it is given a deleter");
+        weigh(Ctx, Block, Owners, Lost.Paths, F);
       } else if (Lost.IsCutShort &&
                  Gaps.insert(Ctx.locationOf(Malloc)).second) {
         Found.push_back(describeGap(Ctx, Malloc));

@@ -11,7 +11,10 @@ tensorlife_add_library(tensorlife-frontend
     cxx/commands/Database.cpp
     cxx/commands/Nvcc.cpp
     cxx/commands/NvccMacros.cpp
+    cxx/nobuild/BuildFiles.cpp
+    cxx/nobuild/CMakeScript.cpp
     cxx/nobuild/Directives.cpp
+    cxx/nobuild/GeneratedHeaders.cpp
     cxx/nobuild/Guess.cpp
     cxx/nobuild/Libraries.cpp
     cxx/nobuild/SourceTree.cpp
@@ -40,6 +43,7 @@ tensorlife_add_library(tensorlife-lowering
     cxx/lowering/Constants.cpp
     cxx/lowering/Construction.cpp
     cxx/lowering/ControlFlow.cpp
+    cxx/lowering/Destruction.cpp
     cxx/lowering/Emitter.cpp
     cxx/lowering/Expressions.cpp
     cxx/lowering/LoanTracer.cpp
@@ -51,10 +55,13 @@ tensorlife_add_library(tensorlife-lowering
     cxx/lowering/Unfollowed.cpp
     cxx/lowering/Unit.cpp
     cxx/lowering/Variables.cpp
+    cxx/models/AlgorithmModel.cpp
     cxx/models/BufferModel.cpp
+    cxx/models/CallableModel.cpp
     cxx/models/ContainerModel.cpp
     cxx/models/CudaModel.cpp
     cxx/models/DeclaredModel.cpp
+    cxx/models/LoadedModel.cpp
     cxx/models/ModuleModel.cpp
     cxx/models/StdModel.cpp
     cxx/models/StreamModel.cpp

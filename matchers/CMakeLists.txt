@@ -1,6 +1,7 @@
 tensorlife_add_library(tensorlife-matchers
   USES clang
   SOURCES
+    Allocators.cpp
     Effects.cpp
     Library.cpp
     Lifetimes.cpp

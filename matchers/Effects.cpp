@@ -125,8 +125,16 @@ static StringRef ownerOf(const FunctionDecl *Function) {
   return nameOf(dyn_cast<CXXRecordDecl>(Function->getDeclContext()));
 }
 
+bool isTorchShim(const FunctionDecl *Function) {
+  return (nameOf(Function).starts_with("aoti_torch_") ||
+          nameOf(Function) == "torch_call_dispatcher") &&
+         Function->isExternC();
+}
+
 bool readsGradMode(const FunctionDecl *Function) {
   const StringRef Name = nameOf(Function), Owner = ownerOf(Function);
+  if (Name == "aoti_torch_grad_mode_is_enabled")
+    return true;
   return isTorch(Function) &&
          ((Owner == "GradMode" && Name == "is_enabled") ||
           (Owner == "AutogradState" && Name == "get_grad_mode") ||
@@ -143,6 +151,8 @@ bool ignoresGradMode(const FunctionDecl *Function) {
   if (isStd(Function))
     // A deferred task runs where its result is asked for.
     return !ownerOf(Function).contains("future");
+  if (isTorchShim(Function))
+    return false;
   if (!isTorch(Function))
     return !isStandIn(Function) && !nameOf(Function).starts_with("Py") &&
            (Function->isExternC() || Function->getBuiltinID() ||

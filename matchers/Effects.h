@@ -39,6 +39,9 @@ bool mayReturnOperand(const clang::FunctionDecl *Operator,
 /// overwrite its input.
 bool hasInPlaceOption(const clang::CXXRecordDecl *Class);
 
+/// Whether \p Function is of the C interface under libtorch's stable ABI.
+bool isTorchShim(const clang::FunctionDecl *Function);
+
 /// Whether calling or constructing with \p Function tells the grad mode.
 bool readsGradMode(const clang::FunctionDecl *Function);
 

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "matchers/Lifetimes.h"
+#include "matchers/Allocators.h"
 #include "matchers/Library.h"
 #include "matchers/Types.h"
 #include "clang/AST/DeclCXX.h"
@@ -120,8 +121,7 @@ static bool onlyFrees(const Stmt *S) {
     if (!Callee || !isLibrary(Callee) ||
         !(Method ? isOneOf(nameOf(Callee), {"reset", "clear"}) &&
                        isOwnMember(Method->getImplicitObjectArgument())
-                 : nameOf(Callee).starts_with("cudaFree") ||
-                       nameOf(Callee) == "free"))
+                 : isDeallocator(Callee) || nameOf(Callee) == "free"))
       return false;
   }
   if (const auto *Unary = dyn_cast<UnaryOperator>(S);

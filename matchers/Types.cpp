@@ -131,6 +131,12 @@ bool isModuleClass(const CXXRecordDecl *Class) {
   return Class && (IsModule(Class) || anyBase(Class, IsModule));
 }
 
+bool isCompiledModel(const CXXRecordDecl *Class) {
+  return (nameOf(Class) == "AOTIModelPackageLoader" ||
+          nameOf(Class).starts_with("AOTIModelContainerRunner")) &&
+         isTorch(Class);
+}
+
 bool isCudaStatus(QualType T) {
   const auto *Enum =
       T.isNull() ? nullptr : T.getNonReferenceType()->getAs<EnumType>();
@@ -190,7 +196,9 @@ static bool isCommonNumber(const TypedefNameDecl *Name) {
 
 TypeClassifier::TypeClassifier(const ASTContext &AST, const Vocabulary &Words)
     : Words(Words) {
-  for (const StringRef Name : Words.AllocationFunctions)
+  SmallVector<StringRef> Allocators{"cuMemAlloc_v2"};
+  append_range(Allocators, Words.AllocationFunctions);
+  for (const StringRef Name : Allocators)
     for (const NamedDecl *Found : lookUp(AST, Name))
       if (const auto *Allocator = dyn_cast<FunctionDecl>(Found))
         if (const auto *Alias = blockTypeOf(Allocator)->getAs<TypedefType>();
@@ -287,9 +295,12 @@ static TypeKind kindOfTorchClass(const CXXRecordDecl *Class) {
     return TypeKind::Boxed;
   if (isOneOf(Name, {"Device", "TensorOptions"}))
     return TypeKind::Settings;
-  if (isOneOf(Name, {"NoGradGuard", "AutoGradMode", "InferenceMode"}))
+  if (isOneOf(Name, {"NoGradGuard", "AutoGradMode", "InferenceMode",
+                     "AOTINoGradGuard", "AutoDispatchBelowADInplaceOrView",
+                     "AutoDispatchBelowAutograd", "AutoNonVariableTypeMode"}))
     return TypeKind::Guard;
-  if (isModuleClass(Class) || (Name == "Method" && isInNamespace(Class, "jit")))
+  if (isModuleClass(Class) || isCompiledModel(Class) ||
+      (Name == "Method" && isInNamespace(Class, "jit")))
     return TypeKind::Module;
   if (isOneOf(Name, {"Example", "DictEntryRef"}))
     return TypeKind::Record;
@@ -313,8 +324,13 @@ TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
     return combine(TypeKind::Opaque, Arguments);
   if (isOneOf(Name, {"future", "shared_future"}))
     return combine(TypeKind::Optional, Arguments);
-  if (Name == "function")
+  if (isOneOf(Name, {"function", "move_only_function", "packaged_task", "_Bind",
+                     "__bind"}))
     return {TypeKind::Callable};
+  // These views give some of a range's entries, and run no code to pick them.
+  if (isOneOf(Name, {"ref_view", "take_view", "drop_view", "reverse_view"}) &&
+      isContainer(kindOf(Arguments[0])))
+    return combine(TypeKind::Span, Arguments);
 
   const TypeKind Kind = kindOfTemplate(Name);
   // Allocators, comparators and deleters say nothing of the contents.

@@ -74,6 +74,9 @@ llvm::StringRef className(clang::QualType T);
 /// Whether \p Class is, or derives from, torch::nn::Module.
 bool isModuleClass(const clang::CXXRecordDecl *Class);
 
+/// Whether \p Class, which may be null, runs a model that AOTInductor compiled.
+bool isCompiledModel(const clang::CXXRecordDecl *Class);
+
 bool isCudaStatus(clang::QualType T);
 bool isThread(clang::QualType T);
 

@@ -28,13 +28,25 @@ Selector memberOf(const Context &Ctx, CellId Part) {
   return {};
 }
 
-Ownership::Ownership(const Context &Ctx, ValueId Block)
-    : Ctx(Ctx), Block(Block), Malloc(Ctx.Values[Block].Step),
+CellId receiverAround(const Context &Ctx, FrameId F, CellId Part) {
+  const Function &Method = *Ctx.Flow.Frames[F].F;
+  if (Method.Owner)
+    for (const CellId Object :
+         Ctx.Mem.find(F, Place{Method.Parameters[0], {}} / Pointee))
+      if (Object != Part && Ctx.Mem.isPartOf(Part, Object))
+        return Object;
+  return {};
+}
+
+Ownership::Ownership(const Context &Ctx, ValueId Block,
+                     const MemberFates &Members)
+    : Ctx(Ctx), Members(Members), Block(Block), Malloc(Ctx.Values[Block].Step),
       Aliases(Ctx.Bytes.aliases(Block)), Frees(findFrees()),
       Pair(Ctx, Malloc, Frees) {
   for (const StepId S : Ctx.stepsAfter(
            Frees, [&](StepId S) { return S == Malloc; }, Direction::Backward))
     BeforeFree.insert(S);
+  findSweeps();
 }
 
 SmallVector<StepId> Ownership::findFrees() {
@@ -43,8 +55,12 @@ SmallVector<StepId> Ownership::findFrees() {
     if (!Borrower && Ctx.Values.instruction(V).computes(Origin::Borrow))
       Borrower = Ctx.Values[V].Step;
     for (const StepId Reader : Ctx.Values[V].Readers)
+      // Deleting an object frees its members only through its destructor.
       if (const Instruction &I = Ctx.Flow.instruction(Reader);
-          I.isUse(UseKind::Free) || I.isUse(UseKind::Adopt)) {
+          (I.isUse(UseKind::Free) || I.isUse(UseKind::Adopt)) &&
+          any_of(Ctx.mentions(Reader).Read, [&](CellId Named) {
+            return Ctx.Mem.isPartOf(Ctx.Values[V].Cell, Named);
+          })) {
         Found.push_back(Reader);
         IsFreedThroughView |= Ctx.Bytes.isBorrowed(V);
       }
@@ -52,21 +68,95 @@ SmallVector<StepId> Ownership::findFrees() {
   return Found;
 }
 
+/// A loop that frees each entry of a list runs at least once, if ours is one.
+void Ownership::findSweeps() {
+  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
+  for (const StepId Free : Frees)
+    if (any_of(Ctx.Values.upstream(Ctx.Values.readBy(Free), IsCopy),
+               [&](ValueId V) {
+                 return Aliases.contains(V) &&
+                        Ctx.Mem.containerOf(Ctx.Values[V].Cell);
+               }))
+      if (const auto Loops = Ctx.loopsWithout(Free, Malloc); !Loops.empty())
+        Sweeps.insert(Loops[0]);
+}
+
 /// Unknown code may take the block over, unless we go on to free it ourselves.
 bool Ownership::mayHandOver(StepId S) const {
   const Instruction &I = Ctx.Flow.instruction(S);
-  return ((I.isEscape() && !I.isUse(UseKind::Pass)) || Ctx.Flow[S].Opaque) &&
-         !BeforeFree.contains(S) &&
+  const bool Gives =
+      Ctx.Flow[S].Opaque ||
+      (I.isEscape() &&
+       !isOnlyLent(I, Ctx.Flow.instruction(StepId(S.index() - 1))));
+  return Gives && !BeforeFree.contains(S) &&
          any_of(Ctx.Values.readBy(S), [&](ValueId V) {
            return Aliases.contains(V) && !Ctx.Bytes.isBorrowed(V);
          });
+}
+
+/// Whether unknown code may take the block out of \p Holder when it likes.
+bool Ownership::isExposed(CellId Holder) const {
+  const Cell &Held = Ctx.Mem[Holder];
+  const bool IsLent = Held.EscapedAt &&
+                      (Held.Kind == Cell::Named || Held.Kind == Cell::Heap) &&
+                      Ctx.Flow.instruction(Held.EscapedAt).isUse(UseKind::Pass);
+  return Held.Escaped && Held.Kind != Cell::Temporary && !IsLent;
+}
+
+/// Whether such code gets its turn at this point of the path.
+bool Ownership::mayBeFreedUnseen(const State &Now) const {
+  const Instruction &I = Ctx.Flow.instruction(Now.At);
+  const bool RunsUnknownCode = Ctx.Flow[Now.At].Opaque ||
+                               I.isUse(UseKind::CallOut) ||
+                               I.isUse(UseKind::Unfollowed);
+  return any_of(Now.Holders, [&](CellId Holder) {
+    const Cell &Held = Ctx.Mem[Holder];
+    if (!isExposed(Holder))
+      return false;
+    // The callers of a constructor get the object only once it has returned.
+    const bool OnlyToCallers = Held.EscapedAt && Ctx.isInDriver(Held.EscapedAt);
+    return Held.Kind == Cell::Foreign || !Held.Exposed ||
+           Ctx.isInDriver(Now.At) || (RunsUnknownCode && !OnlyToCallers);
+  });
+}
+
+/// Whether \p S stores over \p Holder, or ends its life.
+bool Ownership::replaces(StepId S, CellId Holder) const {
+  const Instruction &I = Ctx.Flow.instruction(S);
+  const CellList &Written = Ctx.mentions(S).Written;
+  if (I.Kind == Opcode::Call || Written.size() != 1)
+    return false;
+  // The last object from this very `new` has died by now.
+  if (I.Kind == Opcode::New && Ctx.Mem[Holder].Singular &&
+      Ctx.Mem[Holder].Region == Ctx.Flow[S].Region &&
+      is_contained(Ctx.Mem[Written[0]].Targets, Ctx.Mem[Holder].Root))
+    return true;
+  if (Ctx.Mem[Written[0]].Singular)
+    return Ctx.Mem.isPartOf(Holder, Written[0]);
+
+  // What the constructor has allocated is in each of many objects.
+  auto IsConstructing = [&](StepId At) {
+    for (; At; At = Ctx.Flow.Frames[Ctx.Flow[At].Frame].Caller)
+      if (Ctx.Flow.function(At).IsConstructor &&
+          receiverAround(Ctx, Ctx.Flow[At].Frame, Holder) ==
+              Ctx.Mem[Holder].Parent)
+        return true;
+    return false;
+  };
+  return Holder == Written[0] && Ctx.Mem[Holder].Parent &&
+         Ctx.Mem[Holder].From != Element &&
+         (I.Assumed || (I.computes(Origin::DeviceMalloc) &&
+                        IsConstructing(Malloc) && !IsConstructing(S)));
 }
 
 /// Runs one step. Returns false if the path needs no further look.
 bool Ownership::advance(State &Now) const {
   const StepId S = Now.At;
   const Instruction &I = Ctx.Flow.instruction(S);
-  if (Pair.isSettledAt(S) || mayHandOver(S))
+  const CellList &Written = Ctx.mentions(S).Written;
+  // No path goes on past a store through a pointer that is always null.
+  if (Pair.isSettledAt(S) || Sweeps.contains(S) || mayHandOver(S) ||
+      mayBeFreedUnseen(Now) || (I.Kind == Opcode::Copy && Written.empty()))
     return false;
   if (I.Kind == Opcode::Boundary && Ctx.statementOf(S)->isJump() &&
       !BeforeFree.contains(S) && !Now.Last.Cause)
@@ -79,12 +169,7 @@ bool Ownership::advance(State &Now) const {
           return is_contained(Now.Holders, Ctx.Values[Source].Cell);
         }))
       Gained.push_back(Ctx.Values[V].Cell);
-  if (any_of(Gained, [&](CellId To) {
-        return Ctx.Mem[To].Escaped && Ctx.Mem[To].Kind != Cell::Temporary;
-      }))
-    return false;
 
-  const CellList &Written = Ctx.mentions(S).Written;
   bool IsFine = false;
   erase_if(Now.Holders, [&](CellId Holder) {
     const Cell &Held = Ctx.Mem[Holder];
@@ -96,14 +181,15 @@ bool Ownership::advance(State &Now) const {
         Held.Declared->Kind == Storage::Temporary && I.Kind == Opcode::End &&
         Ctx.Flow[S].Frame == Held.Frame)
       return true;
-    if (I.Kind == Opcode::Call || Written.size() != 1 ||
-        !Ctx.Mem.isPartOf(Holder, Written[0]) || !Ctx.Mem[Written[0]].Singular)
+    if (!replaces(S, Holder))
       return false;
-    // The pointer is null on this path, or is set only the first time.
-    IsFine |= I.Assumed || (S == Malloc && Ctx.runsOnlyAtFirst(S));
     Now.Last.At = S;
     Now.Last.Holder = Holder;
     Now.Last.Overwritten = I.Kind != Opcode::End && Holder == Written[0];
+    // The pointer is null on this path, or is set only the first time.
+    IsFine |= I.Assumed || (S == Malloc && Ctx.runsOnlyAtFirst(S));
+    // Only a new block shows that unknown code was not meant to free this one.
+    IsFine |= isExposed(Holder) && !I.computes(Origin::DeviceMalloc);
     return true;
   });
   append_range(Now.Holders, Gained);
@@ -112,10 +198,44 @@ bool Ownership::advance(State &Now) const {
   return !IsFine;
 }
 
-/// Where an exception from \p S leaves the block behind. That is \p S itself if
-/// only callers that we can't see could catch it.
-StepId Ownership::exceptionTarget(StepId S) const {
-  if (!mayThrow(Ctx, S) || Frees.empty() || Pair.isUndoneByDestructor())
+/// Whether an exception from \p S to \p Handler leaves the constructors of all
+/// the classes that would free \p Holder, so that their destructors never run.
+bool Ownership::isUnderConstruction(CellId Holder, StepId S,
+                                    StepId Handler) const {
+  const Selector Member = memberOf(Ctx, Holder);
+  SmallVector<ClassId, 2> Unfinished;
+  for (; S && !Ctx.Flow.liftTo(Handler, Ctx.Flow[S].Frame);
+       S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller) {
+    const FrameId F = Ctx.Flow[S].Frame;
+    const Function &Running = Ctx.Flow.function(S);
+    if (!Running.IsConstructor || !receiverAround(Ctx, F, Holder))
+      continue;
+    // An object is complete once a constructor that is delegated to returns.
+    const bool HasDelegated = any_of(Ctx.Flow.stepsOf(F), [&](StepId Earlier) {
+      const Instruction &Call = Ctx.Flow.instruction(Earlier);
+      return Earlier != S && Call.Kind == Opcode::Call && Call.Callee &&
+             Ctx.Flow.P.Functions[Call.Callee].IsConstructor &&
+             Ctx.Flow.P.Functions[Call.Callee].Owner == Running.Owner;
+    });
+    if (!HasDelegated)
+      Unfinished.push_back(Running.Owner);
+  }
+  return Member && !Unfinished.empty() &&
+         all_of(Members.destroyersOf(Member),
+                [&](ClassId C) { return is_contained(Unfinished, C); });
+}
+
+/// Where an exception from this step leaves the block behind. That is the step
+/// itself if only callers that we can't see could catch it.
+StepId Ownership::exceptionTarget(const State &Now) const {
+  const StepId S = Now.At;
+  if (!mayThrow(Ctx, S))
+    return {};
+  const StepId Handler = handlerOf(Ctx, S);
+  const bool InConstructor = any_of(Now.Holders, [&](CellId Holder) {
+    return isUnderConstruction(Holder, S, Handler);
+  });
+  if (!InConstructor && (Frees.empty() || Pair.isUndoneByDestructor()))
     return {};
 
   for (StepId Call = S; Call;
@@ -125,7 +245,7 @@ StepId Ownership::exceptionTarget(StepId S) const {
         is_contained(Ctx.Mem.find(Ctx.Flow[Call].Frame, I.Subject),
                      Ctx.Values[Block].Cell))
       return {}; // It is this very allocation that has failed.
-  if (const StepId Handler = handlerOf(Ctx, S))
+  if (Handler)
     return Handler;
 
   // A program seldom survives an error of CUDA's, or of libtorch's own.
@@ -133,10 +253,10 @@ StepId Ownership::exceptionTarget(StepId S) const {
   Ctx.forEachStatementAround(S, [&](FrameId, const Statement &Around) {
     ReportsFailure |= Around.TestsStatus;
   });
-  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
+  // An entry that is called only once, such as main(), has no such callers.
   const bool HasUnknownCallers =
-      !Loops.empty() &&
-      Ctx.Flow.Regions[Loops.back()].S->Kind == Scope::Reentry;
+      any_of(Ctx.Flow.Frames[FrameId(0)].F->Scopes,
+             [](const Scope &In) { return In.Kind == Scope::Reentry; });
   return Ctx.Flow.instruction(S).isUse(UseKind::Throw) && HasUnknownCallers &&
                  !ReportsFailure
              ? S
@@ -144,48 +264,83 @@ StepId Ownership::exceptionTarget(StepId S) const {
 }
 
 void Ownership::unwind(State &Now, StepId Handler) const {
-  const RegionId Left = Handler == Now.At ? Ctx.Flow.loopsAround(Now.At).back()
-                                          : Ctx.Flow[Handler].Region;
-  Now.Last = {Now.At, Now.Holders[0], false, Now.At};
+  const StepId Thrower = Now.At;
+  const bool IsCaught = Handler != Thrower;
+  Now.Last = {Thrower, Now.Holders[0], false, Thrower};
   erase_if(Now.Holders, [&](CellId Holder) {
-    return Ctx.Mem[Holder].Kind == Cell::Temporary ||
-           !Ctx.Mem.outlives(Holder, Left);
+    const Cell &Held = Ctx.Mem[Holder];
+    if (isUnderConstruction(Holder, Thrower, IsCaught ? Handler : StepId())) {
+      Now.Last.Holder = Holder;
+      return Now.Last.InConstructor = true;
+    }
+    if (Held.Kind == Cell::Temporary)
+      return true;
+    // Unwinding runs destructors, which the facts leave out.
+    const Selector Member = memberOf(Ctx, Holder);
+    if (isExposed(Holder) || (Member && !Members.destroyersOf(Member).empty()))
+      return false;
+    return IsCaught ? !Ctx.Mem.outlives(Holder, Ctx.Flow[Handler].Region)
+                    : Ctx.Flow.Regions[Held.Region].Frame != FrameId(0);
   });
   Now.At = Handler;
 }
 
-Losses
-Ownership::findLosses(function_ref<bool(Selector)> IsFreedElsewhere) const {
-  const CellId First = Ctx.Values[Block].Cell;
-  if (IsFreedThroughView ||
-      (Ctx.Mem[First].Escaped && Ctx.Mem[First].Kind != Cell::Temporary) ||
-      Ctx.Values.definedBy(Malloc).size() != 1)
+/// Whether it matters that the path has no pointer left.
+bool Ownership::isLost(const State &Now) const {
+  const Loss &L = Now.Last;
+  if (!L.At)
+    return false;
+  if (!L.InConstructor && !L.Overwritten) {
+    // The destructors of entries and of temporaries are not in the facts.
+    const Cell &Held = Ctx.Mem[L.Holder];
+    const Selector Member = memberOf(Ctx, L.Holder);
+    const bool IsPlainLocal = Held.Kind == Cell::Named && Held.Singular;
+    if ((Member && (!Members.destroyersOf(Member).empty() ||
+                    (!IsPlainLocal && Members.isFreed(Member)))) ||
+        (!Held.Singular && !Frees.empty()))
+      return false;
+  }
+  return L.Overwritten || L.Cause == Now.At || goesOnAfter(Ctx, Now.At);
+}
+
+/// The block is ours to free after its allocation, and again after a smart
+/// pointer has released it.
+SmallVector<Ownership::State, 1> Ownership::starts() const {
+  SmallVector<State, 1> Starts{{Malloc, {Ctx.Values[Block].Cell}, {}}};
+  for (const ValueId V : Aliases) {
+    const StepId Release = Ctx.Values[V].Step;
+    if (!Ctx.Values.isCopy(V) ||
+        !Ctx.Flow.instruction(Release).may(Access::Identity))
+      continue;
+    CellSet Holders;
+    Holders.insert(Ctx.Values[V].Cell);
+    for (const ValueId Held : Ctx.Values.heldBefore(Release))
+      if (Aliases.contains(Held))
+        Holders.insert(Ctx.Values[Held].Cell);
+    // The step after it empties the smart pointer, which loses nothing.
+    for (const CellId Smart : Ctx.mentions(Release).Read)
+      Holders.remove(Smart);
+    Starts.push_back({Release, CellList(Holders.getArrayRef()), {}});
+  }
+  return Starts;
+}
+
+Losses Ownership::findLosses() const {
+  if (IsFreedThroughView || Ctx.Values.definedBy(Malloc).size() != 1)
     return {};
   // Telling the paths apart by their cause takes more states, so it is done
   // only for a block that some paths lose and others free.
-  Losses Found = search(IsFreedElsewhere, /*FindsAll=*/false);
+  Losses Found = search(/*FindsAll=*/false);
   if (!Found.Paths.empty() && !Frees.empty())
-    append_range(Found.Paths,
-                 search(IsFreedElsewhere, /*FindsAll=*/true).Paths);
+    append_range(Found.Paths, search(/*FindsAll=*/true).Paths);
   return Found;
 }
 
-Losses Ownership::search(function_ref<bool(Selector)> IsFreedElsewhere,
-                         bool FindsAll) const {
+Losses Ownership::search(bool FindsAll) const {
   // A constructor runs once, so what it allocates is there for any method.
-  const bool FollowsMethods = Ctx.Flow.function(Malloc).IsConstructor;
-
-  auto IsLost = [&](const State &Now) {
-    const Loss &L = Now.Last;
-    if (!L.At)
-      return false;
-    // The destructors of entries and of temporaries are not in the facts.
-    const Selector Member = memberOf(Ctx, L.Holder);
-    if ((!L.Overwritten && Member && IsFreedElsewhere(Member)) ||
-        (!Ctx.Mem[L.Holder].Singular && !Frees.empty()))
-      return false;
-    return L.Overwritten || L.Cause == Now.At || goesOnAfter(Ctx, Now.At);
-  };
+  const StepId Entry = Ctx.Flow.liftTo(Malloc, FrameId(0));
+  const bool FollowsMethods = Ctx.Flow.function(Malloc).IsConstructor ||
+                              Ctx.Flow.loopsAround(Entry).empty();
 
   Losses Found;
   std::set<std::tuple<StepId, CellList, StepId>> Seen;
@@ -196,7 +351,7 @@ Losses Ownership::search(function_ref<bool(Selector)> IsFreedElsewhere,
               .second)
         Pending.push_back({Next, Now.Holders, Now.Last});
   };
-  Leave({Malloc, {Ctx.Values[Block].Cell}, {}});
+  for_each(starts(), Leave);
   for (; !Pending.empty() && (FindsAll || Found.Paths.empty());
        Pending.pop_front()) {
     Found.IsCutShort = Seen.size() >= StateLimit;
@@ -206,15 +361,15 @@ Losses Ownership::search(function_ref<bool(Selector)> IsFreedElsewhere,
     if ((Ctx.isReentry(Now.At) && !FollowsMethods) || !advance(Now))
       continue;
     if (Now.Holders.empty()) {
-      if (IsLost(Now))
+      if (isLost(Now))
         Found.Paths.push_back(Now.Last);
       continue;
     }
     Leave(Now);
-    if (const StepId Handler = exceptionTarget(Now.At)) {
+    if (const StepId Handler = exceptionTarget(Now)) {
       State Thrown = Now;
       unwind(Thrown, Handler);
-      if (Thrown.Holders.empty() && IsLost(Thrown))
+      if (Thrown.Holders.empty() && isLost(Thrown))
         Found.Paths.push_back(Thrown.Last);
       if (!Thrown.Holders.empty() && Handler != Now.At)
         Leave(Thrown);

@@ -13,6 +13,7 @@
 #define TENSORLIFE_ANALYSIS_LIFETIMES_OWNERSHIP_H
 
 #include "analysis/calls/Pairing.h"
+#include "analysis/lifetimes/MemberFates.h"
 
 namespace tensorlife {
 
@@ -22,6 +23,7 @@ struct Loss {
   CellId Holder;
   bool Overwritten = false;
   StepId Cause; ///< The last jump or throw on the way there, if any.
+  bool InConstructor = false; ///< That throw leaves the holder's constructor.
 };
 
 struct Losses {
@@ -33,11 +35,10 @@ struct Losses {
 
 class Ownership {
 public:
-  Ownership(const Context &Ctx, ValueId Block);
+  Ownership(const Context &Ctx, ValueId Block, const MemberFates &Members);
 
   /// The paths on which the block is lost while the program goes on.
-  /// \p IsFreedElsewhere says whether code in any context frees a member.
-  Losses findLosses(llvm::function_ref<bool(Selector)> IsFreedElsewhere) const;
+  Losses findLosses() const;
 
   /// The steps that free the block or give it a deleter.
   llvm::ArrayRef<StepId> frees() const { return Frees; }
@@ -56,13 +57,20 @@ private:
   };
 
   llvm::SmallVector<StepId> findFrees();
+  void findSweeps();
+  bool isExposed(CellId Holder) const;
+  bool mayBeFreedUnseen(const State &Now) const;
+  bool replaces(StepId S, CellId Holder) const;
   bool advance(State &Now) const;
-  StepId exceptionTarget(StepId S) const;
+  bool isUnderConstruction(CellId Holder, StepId S, StepId Handler) const;
+  StepId exceptionTarget(const State &Now) const;
   void unwind(State &Now, StepId Handler) const;
-  Losses search(llvm::function_ref<bool(Selector)> IsFreedElsewhere,
-                bool FindsAll) const;
+  bool isLost(const State &Now) const;
+  llvm::SmallVector<State, 1> starts() const;
+  Losses search(bool FindsAll) const;
 
   const Context &Ctx;
+  const MemberFates &Members;
   const ValueId Block;
   const StepId Malloc;
   const ValueSet Aliases;
@@ -71,10 +79,14 @@ private:
   const llvm::SmallVector<StepId> Frees;
   const Pairing Pair;
   llvm::DenseSet<StepId> BeforeFree; ///< The steps from which one is reached.
+  llvm::DenseSet<StepId> Sweeps; ///< Where loops start that free a whole list.
 };
 
 /// The innermost named member that \p Part is in, if any.
 Selector memberOf(const Context &Ctx, CellId Part);
+
+/// The object that the method in \p F runs on, if \p Part is a part of it.
+CellId receiverAround(const Context &Ctx, FrameId F, CellId Part);
 
 } // namespace tensorlife
 

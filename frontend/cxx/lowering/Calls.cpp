@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/lowering/Emitter.h"
+#include "matchers/Allocators.h"
 #include "matchers/Library.h"
-#include "clang/AST/Attr.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -65,14 +65,11 @@ static bool isMutableReference(QualType T) {
          !T.getNonReferenceType().isConstQualified();
 }
 
-/// Kernels and the functions of C libraries use memory that their caller owns.
-static bool onlyBorrows(const FunctionDecl *Callee) {
-  const StringRef Name = nameOf(Callee);
-  return Callee &&
-         (Callee->hasAttr<CUDAGlobalAttr>() ||
-          (isLibrary(Callee) && Callee->isExternC() &&
-           !Name.starts_with("Py") && !Name.contains_insensitive("free") &&
-           !Name.contains_insensitive("destroy")));
+/// Whether \p Arg is an address, or a table of them.
+static bool isRawMemory(Emitter &Out, const Expr *Arg) {
+  return Out.kindOf(Arg) == TypeKind::Address ||
+         (Arg->getType()->isPointerType() &&
+          Out.kindOf(Arg->getType()->getPointeeType()) == TypeKind::Address);
 }
 
 static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
@@ -87,9 +84,11 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
     const bool Mutable =
         Callee && Index < Callee->getNumParams() &&
         isMutableReference(Callee->getParamDecl(Index)->getType());
-    if (!Mutable && Out.kindOf(Arg) == TypeKind::Address && onlyBorrows(Callee))
+    // Two facts, where the callee is no owner but may still keep the address.
+    if (!Mutable && isRawMemory(Out, Arg) && onlyBorrows(Callee, Index))
       Out.read(UseKind::Pass, Out.place(Arg));
-    else
+    if (Mutable || Out.kindOf(Arg) != TypeKind::Address ||
+        !forgetsAddresses(Callee))
       Out.escape(Arg, Mutable);
     // What std wraps, such as a packaged_task, may run under the user's guard.
     if (Out.kindOf(Arg) == TypeKind::Callable && Callee && isLibrary(Callee) &&
@@ -147,6 +146,13 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
       Out.kindOf(Declaration->getReturnType()) == TypeKind::Callable;
   SmallVector<Place, 4> Passed, Lent;
   SmallVector<VariableId, 0> Keys(1);
+  Exprs Further;
+  const bool IsVariadic = Declaration && Declaration->isVariadic() &&
+                          Args.size() >= Declaration->getNumParams();
+  if (IsVariadic) {
+    Further = Args.drop_front(Declaration->getNumParams());
+    Args = Args.drop_back(Further.size());
+  }
   for (auto [Index, Arg] : enumerate(Args)) {
     // A flag that the caller has changed is not the one that it was given.
     const bool IsStale = Arg->getType()->isBooleanType() &&
@@ -181,6 +187,11 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
     }
     Passed.push_back(Value);
   }
+  if (IsVariadic)
+    Passed.push_back(Out.temporary());
+  for (const Expr *Arg : Further)
+    if (Out.isTracked(Arg) && !Out.operand(Arg).Empty)
+      Out.store(Passed.back() / Element, Out.place(Arg));
   const Place Result = callWith(Out, Callee, Object, Passed);
   Instruction &Call = Out.F.Blocks[Out.Current].Instructions.back();
   Call.KeyArgs = std::move(Keys);
@@ -244,6 +255,18 @@ static bool fitsBetter(const FunctionDecl *Best, const FunctionDecl *Other,
   return Differs;
 }
 
+/// Whether \p Arg can initialise a \p Parameter, and keep its shape.
+static bool mayTake(Emitter &Out, QualType Parameter, const Expr *Arg) {
+  const TypeKind Wanted = Out.kindOf(Parameter), Given = Out.kindOf(Arg);
+  const QualType Type = Arg->getType();
+  if (Wanted == TypeKind::Untracked && Given == TypeKind::Address)
+    return Type->isPointerType() && Type->getPointeeType()->isCharType() &&
+           !Parameter->isArithmeticType();
+  if (Wanted == TypeKind::Address && Given == TypeKind::Untracked)
+    return Type->isNullPtrType() || Type->isArrayType();
+  return Wanted == Given;
+}
+
 const FunctionDecl *pickOverload(Emitter &Out,
                                  ArrayRef<const FunctionDecl *> Candidates,
                                  Exprs Args) {
@@ -254,7 +277,7 @@ const FunctionDecl *pickOverload(Emitter &Out,
                Args.size() >= Candidate->getMinRequiredArguments() &&
                all_of(zip(Candidate->parameters(), Args), [&](auto Pair) {
                  auto [Parameter, Arg] = Pair;
-                 return Out.kindOf(Parameter->getType()) == Out.kindOf(Arg);
+                 return mayTake(Out, Parameter->getType(), Arg);
                });
       });
   for (const FunctionDecl *Best : Viable)
@@ -278,8 +301,7 @@ static Operand lowerUserCall(Emitter &Out, const CallSite &C) {
       Method->getParent()->isLambda())
     return C.Object;
 
-  return Out.resultOf(
-      C.E, callFunction(Out, C.Callee, C.Object, C.Args, isVirtualCall(C)));
+  return Out.resultOf(C.E, callAndDestroy(Out, C, isVirtualCall(C)));
 }
 
 static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
@@ -310,10 +332,17 @@ static Operand lowerAssignment(Emitter &Out, const CallSite &C) {
 }
 
 static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
-  if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable)
-    return Out.resultOf(C.E, call(Out, {}, C.Object, C.Args, nullptr));
-  for (const auto Model : {modelThreadCall, modelModuleCall, modelContainerCall,
-                           modelStdCall, modelCudaCall, modelTensorCall})
+  if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable) {
+    const Place Result = call(Out, {}, C.Object, C.Args, nullptr);
+    // A task's result goes to its future, which is not followed.
+    if (className(C.ObjectType) == "packaged_task")
+      Out.use(UseKind::Escape, Result);
+    return Out.resultOf(C.E, Result);
+  }
+  for (const auto Model :
+       {modelThreadCall, modelLoadedModelCall, modelModuleCall,
+        modelContainerCall, modelCallableCall, modelStdCall, modelAlgorithmCall,
+        modelCudaCall, modelTensorCall})
     if (const Modelled Result = Model(Out, C))
       return *Result;
 
@@ -358,6 +387,8 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
     Out.use(UseKind::ReadGradMode);
   if (C.Name == "reset" && C.Args.size() > 1 && C.Receiver)
     noteHeapObject(Out, C.ObjectType, C.Args);
+  if (C.Receiver && isStd(C.Callee))
+    noteSlicing(Out, C.ObjectType, C.Args);
   for (const auto Model :
        {modelSwitchCall, modelStreamCall, modelBufferCall, modelDeclaredCall})
     if (const Modelled Result = Model(Out, C))

@@ -142,6 +142,15 @@ static bool isShort(Emitter &Out, const Expr *Start, const Expr *End) {
   };
   const std::optional<int64_t> From =
       IsOpen(Start) ? 0 : constantOf(Out, Start);
+  // As in slice(0, n - 1, n), or slice(0, x.size(0) - 1).
+  if (const auto *Difference = dyn_cast_or_null<BinaryOperator>(
+          Start ? Start->IgnoreUnlessSpelledInSource() : nullptr);
+      Difference && Difference->getOpcode() == BO_Sub && !From &&
+      (IsOpen(End) ? isTensorDimension(Out, Difference->getLHS())
+                   : namedValue(Difference->getLHS()) &&
+                         namedValue(Difference->getLHS()) ==
+                             namedValue(End->IgnoreUnlessSpelledInSource())))
+    return isShort(Out, nullptr, Difference->getRHS());
   if (IsOpen(End))
     return From && -Longest <= *From && *From < 0;
   // As in slice(0, i, i + 1).
@@ -185,6 +194,22 @@ static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
   }
   Op.Narrows = Narrowed != 0;
   Op.TakesFirst &= Narrowed == 1;
+}
+
+bool isListOfSmallViews(Emitter &Out, const Expr *List) {
+  constexpr int64_t Several = 4;
+  if (const Expr *Source = Out.Shape.sourceOf(namedValue(List)))
+    List = Source;
+  const auto *Call = dyn_cast<CallExpr>(ignoreTemporaries(List));
+  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+  if (!Callee || !isTorch(Callee))
+    return false;
+  const unsigned First = isa<CXXMemberCallExpr>(Call) ? 0 : 1;
+  if (nameOf(Callee) == "split")
+    return isShort(Out, nullptr, Call->getArg(First));
+  if (isOneOf(nameOf(Callee), {"chunk", "tensor_split"}))
+    return constantOf(Out, Call->getArg(First)) >= Several;
+  return nameOf(Callee) == "unbind";
 }
 
 void describeView(Emitter &Out, const CallSite &C, Operation &Op) {

@@ -192,7 +192,9 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   case TypeKind::Map:
     return constructContainer(Out, Dest, Kind, Args);
   case TypeKind::Module:
-    return constructModule(Out, Dest, Type, Args);
+    return isCompiledModel(classOf(Type))
+               ? constructCompiledModel(Out, Dest, Type, Args)
+               : constructModule(Out, Dest, Type, Args);
   case TypeKind::Span:
     return constructSpan(Out, Dest, Args);
   case TypeKind::Tuple:
@@ -263,6 +265,7 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   noteStreamUse(Out, Constructor);
   if (Out.Shape.AllocatedBy.contains(E) || className(Type).ends_with("_ptr"))
     noteHeapObject(Out, Type, Args);
+  noteSlicing(Out, Type, Args);
   if (readsGradMode(Constructor))
     Out.use(UseKind::ReadGradMode);
   if (isThread(Type) && startThread(Out, Args))

@@ -81,7 +81,12 @@ static std::optional<Mode> idleGuardMode(Emitter &Out, const Stmt *S) {
   }
   if (Out.kindOf(Type) != TypeKind::Guard)
     return std::nullopt;
-  return className(Type) == "InferenceMode" ? Mode::Unknown : Mode::Off;
+  // These do more than to switch autograd off.
+  return isOneOf(className(Type),
+                 {"InferenceMode", "AutoNonVariableTypeMode"}) ||
+                 className(Type).starts_with("AutoDispatch")
+             ? Mode::Unknown
+             : Mode::Off;
 }
 
 void ControlFlow::start(StatementId Id) {

@@ -35,6 +35,16 @@ Emitter::Emitter(Unit &U, const FunctionDecl *Definition, FunctionId Self,
       store(placeOf(Parameter), Argument / Pointee);
   }
 
+  if (Definition->isVariadic()) {
+    F.Parameters.push_back(temporary().Root);
+    F.KeyParameters.emplace_back();
+    Variadics = Place{F.Parameters.back(), {}} / Pointee;
+    // Then the list goes to another function, which is not given ours.
+    if (!anyWithin(Definition->getBody(),
+                   [](const Stmt *S) { return isa<VAArgExpr>(S); }))
+      use(UseKind::Escape, Variadics);
+  }
+
   for (auto [Loop, Counter] : Shape.counters())
     F.Scopes[Loop].Counter = keyOf(Counter);
   if (!F.IsLambda)

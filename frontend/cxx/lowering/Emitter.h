@@ -120,6 +120,8 @@ public:
   /// What the expressions that are still to come do with earlier loans.
   llvm::DenseMap<const clang::Expr *, llvm::SmallVector<LoanUse, 1>> LoanUses;
   const FunctionId Self;
+  /// The list of a C variadic function's further arguments.
+  Place Variadics;
 
 private:
   bool convertTuple(const Place &Dest, clang::QualType Type,
@@ -151,6 +153,18 @@ Mode modeSetBy(Emitter &Out, const clang::Expr *Guard);
 void lowerDeclaration(Emitter &Out, const clang::VarDecl *Var);
 void lowerInitializer(Emitter &Out, const clang::CXXCtorInitializer *Init);
 void lowerEndOfLife(Emitter &Out, const clang::VarDecl *Var);
+/// The global \p Var, if it always holds the functions that it starts with.
+Place lowerFunctionTable(Emitter &Out, const clang::VarDecl *Var);
+
+// Destruction.cpp
+/// Runs the destructors that the user wrote: they may read what is held.
+void destroy(Emitter &Out, const Place &Object, clang::QualType Type);
+void lowerDeletion(Emitter &Out, const clang::CXXDeleteExpr *E);
+/// For \p Args that go into a \p Holder which deletes only their base.
+void noteSlicing(Emitter &Out, clang::QualType Holder, Exprs Args);
+/// Calls the user's function, and destroys the temporary owners of raw memory
+/// that it may have swapped with.
+Place callAndDestroy(Emitter &Out, const CallSite &C, bool Virtual);
 
 // Loans.cpp
 /// Records the loan that \p E, which has just been lowered, makes or uses.
@@ -206,6 +220,9 @@ pickOverload(Emitter &Out,
 using Modelled = std::optional<Operand>;
 Modelled modelContainerCall(Emitter &Out, const CallSite &C);
 Modelled modelStdCall(Emitter &Out, const CallSite &C);
+Modelled modelAlgorithmCall(Emitter &Out, const CallSite &C);
+Modelled modelCallableCall(Emitter &Out, const CallSite &C);
+Modelled modelLoadedModelCall(Emitter &Out, const CallSite &C);
 Modelled modelTensorCall(Emitter &Out, const CallSite &C);
 Modelled modelModuleCall(Emitter &Out, const CallSite &C);
 Modelled modelCudaCall(Emitter &Out, const CallSite &C);
@@ -224,6 +241,13 @@ void constructBuffer(Emitter &Out, const Place &Dest, clang::QualType Type,
                      Exprs Args);
 void constructModule(Emitter &Out, const Place &Module, clang::QualType Type,
                      Exprs Args);
+/// Loads a model that AOTInductor has compiled.
+void constructCompiledModel(Emitter &Out, const Place &Model,
+                            clang::QualType Type, Exprs Args);
+/// Gives the local \p Var weights, if it is a new model that replaces another.
+void noteSuccessorModel(Emitter &Out, const clang::VarDecl *Var);
+/// The method that \p E takes the address of, if any.
+const clang::CXXMethodDecl *methodNamedBy(const clang::Expr *E);
 /// Whether \p Args may switch an in-place option on, and says so if they do.
 bool noteInPlaceOption(Emitter &Out, Exprs Args);
 /// Raw device memory of \p Bytes, which \p Call stores in \p Pointer.
@@ -256,6 +280,9 @@ void describeSize(Emitter &Out, const clang::Expr *Sizes, Operation &Op,
 
 /// Records in \p Op whether the view \p C takes a small part of its tensor.
 void describeView(Emitter &Out, const CallSite &C, Operation &Op);
+
+/// Whether \p List is the many small views that a tensor is split into.
+bool isListOfSmallViews(Emitter &Out, const clang::Expr *List);
 
 // Spellings.cpp
 /// The `&` of a reference that could be a shallow copy without it.

@@ -73,8 +73,15 @@ public:
     lowerUnvisited(Out, E->getExpr());
     if (!Out.isTracked(E))
       return {};
-    return Out.kindOf(E) == TypeKind::Settings ? constant(E->getExpr())
-                                               : Out.value(Origin::Unknown);
+    if (Out.kindOf(E) == TypeKind::Settings)
+      return constant(E->getExpr());
+    return isAbsent(E->getExpr()) ? Out.empty() : Out.value(Origin::Unknown);
+  }
+
+  Operand VisitVAArgExpr(const VAArgExpr *E) {
+    if (!Out.Variadics || !Out.isTracked(E))
+      return Out.unknownResult(E);
+    return Out.Variadics / Element;
   }
 
   Operand VisitDeclRefExpr(const DeclRefExpr *E) {
@@ -87,6 +94,10 @@ public:
       return constant(E);
     if (nameOf(D) == "nullopt" && isLibrary(D))
       return Out.empty();
+
+    if (const auto *Var = dyn_cast<VarDecl>(D))
+      if (const Place Table = lowerFunctionTable(Out, Var))
+        return Table;
 
     Place Where = Out.placeOf(D);
     if (const auto *Binding = dyn_cast<BindingDecl>(D); Binding && !Where)
@@ -223,10 +234,7 @@ public:
   }
 
   Operand VisitCXXDeleteExpr(const CXXDeleteExpr *E) {
-    if (const Place Pointer = Out.place(E->getArgument())) {
-      Out.use(UseKind::Free, Pointer);
-      Out.emit(Opcode::Clear, Pointer);
-    }
+    lowerDeletion(Out, E);
     return {};
   }
 
@@ -265,6 +273,19 @@ private:
     if (Op.Target == Device::Unknown)
       Op.Target = Device::Accelerator;
     return Out.compute(Out.temporary(), Op).Dest;
+  }
+
+  /// Whether the default argument \p E says that there is no such argument.
+  bool isAbsent(const Expr *E) {
+    E = ignoreTemporaries(E);
+    if (const auto *Cast = dyn_cast<CastExpr>(E))
+      return Cast->getCastKind() == CK_NullToPointer;
+    const auto *Construct = dyn_cast<CXXConstructExpr>(E);
+    return Construct &&
+           llvm::is_contained({TypeKind::Optional, TypeKind::Tensor},
+                              Out.kindOf(E)) &&
+           (Construct->getNumArgs() == 0 ||
+            className(Construct->getArg(0)->getType()) == "nullopt_t");
   }
 
   Place closure(const Place &Object, const FunctionDecl *Function) {

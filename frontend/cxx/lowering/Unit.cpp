@@ -53,17 +53,39 @@ Linkage Unit::linkageOf(const NamedDecl *D, const Decl *Definition) {
   return Link;
 }
 
+/// Whether \p T leads to a callable that can be any of the project's, as a
+/// queue, a pool or a table of functions does.
+static bool keepsJobs(QualType T, unsigned Levels = 2) {
+  if (T->isFunctionPointerType())
+    return true;
+  const CXXRecordDecl *Class =
+      classOf(T->isPointerType() ? T->getPointeeType() : T);
+  if (!Class)
+    return false;
+  if (isLibrary(Class))
+    return isStd(Class) &&
+           (isOneOf(nameOf(Class),
+                    {"function", "move_only_function", "packaged_task"}) ||
+            any_of(typeArguments(T),
+                   [&](QualType Part) { return keepsJobs(Part, Levels); }));
+  return Levels != 0 && any_of(Class->fields(), [&](const FieldDecl *Field) {
+           return keepsJobs(Field->getType(), Levels - 1);
+         });
+}
+
 bool Unit::mayMatter(const FunctionDecl *Function) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Function);
   return (Method &&
           (Method->getParent()->isLambda() ||
            Survey.RelevantClasses.contains(Method->getParent()) ||
+           keepsJobs(Method->getFunctionObjectParameterType()) ||
            Types.involvesTorch(Method->getFunctionObjectParameterType()))) ||
          llvm::any_of(Function->parameters(),
                       [&](const ParmVarDecl *Parameter) {
                         return Types.involvesTorch(Parameter->getType()) ||
                                Types.kindOf(Parameter->getType()) ==
                                    TypeKind::Callable ||
+                               keepsJobs(Parameter->getType()) ||
                                isCudaStatus(Parameter->getType());
                       });
 }
@@ -80,6 +102,16 @@ FunctionId Unit::schedule(const FunctionDecl *Declaration) {
     Scheduled.push_back(Definition ? Definition : Declaration);
   }
   return Id;
+}
+
+FunctionId Unit::addThunk(Function Thunk) {
+  Scheduled.push_back(nullptr);
+  return P.Functions.add(std::move(Thunk));
+}
+
+bool Unit::assigns(QualType Type) const {
+  return Survey.AssignedTypes.contains(
+      Type->getCanonicalTypeUnqualified().getTypePtr());
 }
 
 FunctionId Unit::functionFor(const FunctionDecl *Callee) {
@@ -269,6 +301,8 @@ void Unit::lower() {
 
   // Lowering a function schedules its callees.
   for (unsigned Index = 0; Index != Scheduled.size(); ++Index) {
+    if (!Scheduled[Index])
+      continue;
     const FunctionId Id(Index);
     Function F = P.Functions[Id];
     describe(Scheduled[Index], F);

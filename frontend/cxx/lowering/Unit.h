@@ -51,6 +51,12 @@ public:
   /// Whether lost code may call a function \p Name that may train a model.
   bool mayTrain(llvm::StringRef Name) const { return Trainers.contains(Name); }
 
+  /// Whether any of the unit's code assigns to a \p Type.
+  bool assigns(clang::QualType Type) const;
+
+  /// Adds a function that has no text of its own.
+  FunctionId addThunk(Function Thunk);
+
   Selector selectorFor(const clang::FieldDecl *Field);
   GlobalId globalFor(const clang::VarDecl *Var, FunctionId User);
 
@@ -77,7 +83,7 @@ private:
   llvm::DenseMap<const clang::CXXRecordDecl *, ClassId> Classes;
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;
   llvm::DenseMap<const clang::FieldDecl *, Selector> Selectors;
-  std::vector<const clang::FunctionDecl *> Scheduled;
+  std::vector<const clang::FunctionDecl *> Scheduled; ///< Null for a thunk.
   llvm::StringSet<> Trainers;
 };
 

@@ -73,6 +73,7 @@ void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
     Out.store(Dest, Var->isExceptionVariable() ? Operand() : Out.empty());
   else if (!isAlreadyAt(Out, Init, Dest))
     Out.initialise(Dest, Var->getType(), Init);
+  noteSuccessorModel(Out, Var);
 }
 
 void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
@@ -86,28 +87,64 @@ void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
                    Init->getInit());
 }
 
-/// Runs the destructors that the user wrote: they may read what is held.
-static void destroy(Emitter &Out, const Place &Object, QualType Type) {
-  const CXXRecordDecl *Class = Type->getAsCXXRecordDecl();
-  constexpr unsigned DeepestPart = 6;
-  if (!Class || !Class->hasDefinition())
+/// The function that \p E names, if it is no more than that or its address.
+static const FunctionDecl *functionNamedBy(const Expr *E) {
+  E = E->IgnoreParenImpCasts();
+  if (const auto *Address = dyn_cast<UnaryOperator>(E))
+    E = Address->getSubExpr();
+  return dyn_cast_or_null<FunctionDecl>(namedValue(E));
+}
+
+/// Whether \p Init gives nothing but plain data and functions which, unless
+/// they \p AreConst, the unit cannot replace.
+static bool isFixedTable(Emitter &Out, const Expr *Init, bool AreConst) {
+  if (!Out.isTracked(Init))
+    return true;
+  if (!AreConst && Out.U.assigns(Init->getType()))
+    return false;
+  const auto *List = dyn_cast<InitListExpr>(Init);
+  if (!List)
+    return Init->getType()->isFunctionPointerType() && functionNamedBy(Init);
+  const CXXRecordDecl *Class = classOf(List->getType());
+  return (!Class || (!isLibrary(Class) && !Class->isUnion() &&
+                     Class->getNumBases() == 0)) &&
+         all_of(List->inits(), [&](const Expr *Part) {
+           return isFixedTable(Out, Part, AreConst);
+         });
+}
+
+static void fillTable(Emitter &Out, const Place &Table, const Expr *Init) {
+  const auto *List = dyn_cast<InitListExpr>(Init);
+  if (!Out.isTracked(Init))
     return;
-  if (Object.Path.size() > DeepestPart)
-    return noteDestructor(Out, Type, Object);
-  const TypeKind Kind = Out.kindOf(Type);
-  if (Kind == TypeKind::Owner && className(Type) == "unique_ptr")
-    return destroy(Out, Object / Pointee, heldType(Type));
-  if (Kind == TypeKind::Optional)
-    return destroy(Out, Object, heldType(Type));
-  if (Kind != TypeKind::Record || isLibrary(Class))
-    return;
-  if (const CXXDestructorDecl *Destructor = Class->getDestructor();
-      Destructor && Destructor->isUserProvided())
-    callFunction(Out, Destructor, Object, {});
-  for (const FieldDecl *Field : Class->fields())
-    destroy(Out, Out.placeOf(Object, Field), Field->getType());
-  for (const CXXBaseSpecifier &Base : Class->bases())
-    destroy(Out, Object, Base.getType());
+  if (!List) {
+    const FunctionId Callee = Out.U.functionFor(functionNamedBy(Init));
+    Out.emit(Opcode::Closure, Table / Code).Callee = Callee;
+  } else if (const CXXRecordDecl *Class = classOf(List->getType())) {
+    for (auto [Field, Part] : zip(Class->fields(), List->inits()))
+      fillTable(Out, Out.placeOf(Table, Field), Part);
+  } else {
+    for (const Expr *Part : List->inits())
+      fillTable(Out, List->getType()->isArrayType() ? Table / Element : Table,
+                Part);
+  }
+}
+
+// No function runs a global's initialiser, so each use gets a table of its own.
+Place lowerFunctionTable(Emitter &Out, const VarDecl *Var) {
+  if (!Var->hasGlobalStorage() || !Out.U.Types.isTracked(Var->getType()) ||
+      Var->getType()->isReferenceType())
+    return {};
+  const Expr *Init = Var->getAnyInitializer();
+  const bool IsConst = Var->getType().isConstant(Out.U.AST);
+  // Another file could change one that is not const.
+  if (!Init || !Out.isTracked(Init) || isBroken(Init) ||
+      (!IsConst && (Var->isExternallyVisible() || Out.U.Lost)) ||
+      !isFixedTable(Out, Init, IsConst))
+    return {};
+  const Place Table = Out.temporary();
+  fillTable(Out, Table, Init);
+  return Table;
 }
 
 void lowerEndOfLife(Emitter &Out, const VarDecl *Var) {

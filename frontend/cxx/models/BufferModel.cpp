@@ -97,6 +97,13 @@ Modelled modelBufferCall(Emitter &Out, const CallSite &C) {
     Out.emit(Opcode::Clear, C.Object);
     return Operand();
   }
+  if (C.Name == "release" && className(C.ObjectType) == "unique_ptr") {
+    const Place Raw = Out.temporary();
+    Instruction &Release = Out.emit(Opcode::Copy, Raw, C.Object);
+    Release.Accesses = Access::Identity;
+    Out.emit(Opcode::Clear, C.Object);
+    return Operand(Raw);
+  }
   if (Resets)
     adopt(Out, C.Args[0]);
   if (Resets || (C.Operator == OO_Equal &&

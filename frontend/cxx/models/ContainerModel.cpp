@@ -33,6 +33,7 @@ private:
   Operand add();
   void append(const Place &Dest, const Place &Built, VariableId Key);
   bool isLastIndex(const Expr *Index) const;
+  bool picksSmallView() const;
 
   Emitter &Out;
   const CallSite &C;
@@ -49,7 +50,24 @@ Operand ContainerCall::access(UseKind How, const Place &Where, VariableId Key) {
   // An iterator, or the proxy that a c10::List gives for a reference.
   const bool Indirect =
       !C.E->isGLValue() && Out.kindOf(C.E) == TypeKind::Pointer;
-  return Indirect ? Out.addressOf(Where) : Where;
+  if (Indirect)
+    return Out.addressOf(Where);
+  if (!picksSmallView())
+    return Where;
+  Operation Op{Origin::Operator, Aliasing::View};
+  Op.Narrows = Op.MayBeOperand = true;
+  const SiteId Site = siteOf(Out, C.E);
+  Instruction &View = Out.compute(Out.temporary(), Op, Where);
+  View.Source = Site;
+  return View.Dest;
+}
+
+/// Whether the call reads one certain piece of a tensor that has been split.
+bool ContainerCall::picksSmallView() const {
+  return Out.kindOf(C.E) == TypeKind::Tensor && Out.Shape.isOnlyRead(C.E) &&
+         (C.Args.empty() || constantOf(Out, C.Args[0]) ||
+          isLastIndex(C.Args[0])) &&
+         isListOfSmallViews(Out, C.Receiver);
 }
 
 bool ContainerCall::isLastIndex(const Expr *Index) const {
@@ -167,7 +185,8 @@ Modelled ContainerCall::lower() {
     return access(UseKind::Remove, Entry);
   if (isOneOf(Name, {"reserve", "shrink_to_fit"}))
     return Operand();
-  if (Name == "vec" || (Name == "slice" && Kind == TypeKind::Span))
+  if (Name == "vec" || (Kind == TypeKind::Span &&
+                        isOneOf(Name, {"slice", "subspan", "first", "last"})))
     return Operand(Name == "vec" ? Container : C.Object);
 
   if (Name == "clear" ||

@@ -9,7 +9,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "frontend/cxx/lowering/Emitter.h"
+#include "frontend/cxx/survey/Handles.h"
+#include "matchers/Allocators.h"
 #include "matchers/Library.h"
 
 using namespace clang;
@@ -46,30 +47,35 @@ Place allocationBehind(Emitter &Out, const Expr *Status) {
   return Named ? Out.Statuses.lookup(Named) : Place();
 }
 
-static Modelled allocate(Emitter &Out, const CallSite &C, Device On) {
-  const Place Pointer = C.Args.size() >= 2 ? Out.pointee(C.Args[0]) : Place();
+static Modelled allocate(Emitter &Out, const CallSite &C,
+                         const Allocator &Row) {
+  if (C.Args.size() <= Row.Bytes.value_or(0))
+    return std::nullopt;
+  const Place Pointer =
+      Row.ReturnsBlock ? Out.temporary() : Out.pointee(C.Args[0]);
   if (!Pointer)
     return std::nullopt;
-  modelMalloc(Out, C.E, Pointer,
-              C.Name == "cudaMallocPitch" ? nullptr : C.Args[1], On);
+  modelMalloc(Out, C.E, Pointer, Row.Bytes ? C.Args[*Row.Bytes] : nullptr,
+              Row.IsPinned ? Device::Host : Device::Accelerator);
+  if (Row.ReturnsBlock)
+    return Operand(Pointer);
+  if (!isCudaStatus(C.E->getType()) &&
+      C.E->getType()->isIntegralOrEnumerationType())
+    followStatus(Out, C.E, Pointer);
   return Operand();
 }
 
 Modelled modelCudaCall(Emitter &Out, const CallSite &C) {
-  const StringRef Name = C.Name;
-  if (C.Receiver || isTorch(C.Callee))
-    return std::nullopt;
-
-  if (isOneOf(Name, {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync",
-                     "cudaMallocPitch"}))
-    return allocate(Out, C, Device::Accelerator);
-  if (isOneOf(Name, {"cudaMallocHost", "cudaHostAlloc"}))
-    return allocate(Out, C, Device::Host);
-  if (isOneOf(Name, {"cudaFree", "cudaFreeAsync", "cudaFreeHost"}) &&
-      !C.Args.empty()) {
+  if (const Allocator *Row = findAllocator(C.Callee))
+    return allocate(Out, C, *Row);
+  if (isDeallocator(C.Callee) && !C.Args.empty()) {
     Out.read(UseKind::Free, Out.place(C.Args[0]));
     return Operand();
   }
+
+  const StringRef Name = C.Name;
+  if (C.Receiver || isTorch(C.Callee))
+    return std::nullopt;
   if (Name.starts_with("cudaMemcpy") || Name.starts_with("cudaMemset"))
     return readAll(
         Out, Name.ends_with("Async") ? UseKind::InFlight : UseKind::Data, C);

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The standard library's pointers, wrappers, utilities and algorithms.
+/// The standard library's pointers, wrappers and utilities.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -43,6 +43,15 @@ static Modelled pointerCall(Emitter &Out, const CallSite &C, const Expr *Self,
     else
       Out.assign(Self, Pointer, C.Args[0]);
     return Operand();
+  }
+  if (C.Name == "release" && className(Self->getType()) == "unique_ptr") {
+    const Place Raw = Out.temporary();
+    Out.store(Raw, Pointer);
+    Out.emit(Opcode::Clear, Pointer);
+    // The object now lasts for as long as code that we may not see wants.
+    if (Out.U.Types.involvesTorch(Self->getType()))
+      Out.use(UseKind::Escape, Raw);
+    return Operand(Raw);
   }
   if (isOneOf(C.Name, {"use_count", "unique", "expired"}))
     Out.use(UseKind::Metadata, Pointer).Accesses = Access::Identity;
@@ -134,100 +143,6 @@ static Modelled get(Emitter &Out, const CallSite &C) {
                      : Member);
 }
 
-/// The container that \p Output appends to, if it is a back_inserter().
-static Place appendedTo(Emitter &Out, const Expr *Output) {
-  const auto *Call = dyn_cast<CallExpr>(ignoreTemporaries(Output));
-  return Call && nameOf(Call->getDirectCallee()) == "back_inserter"
-             ? Out.place(Call->getArg(0))
-             : Place();
-}
-
-namespace {
-
-/// An algorithm that reads or reorders the entries of one range, and keeps
-/// none of them.
-struct Scan {
-  StringRef Name;
-  unsigned Iterators;
-  unsigned EntriesPerCall; ///< What its predicate takes, if it is given one.
-};
-
-} // namespace
-
-static constexpr Scan Scans[] = {
-    {"adjacent_find", 2, 2},    {"all_of", 2, 1},     {"any_of", 2, 1},
-    {"count_if", 2, 1},         {"find_if", 2, 1},    {"find_if_not", 2, 1},
-    {"is_sorted", 2, 2},        {"make_heap", 2, 2},  {"max_element", 2, 2},
-    {"min_element", 2, 2},      {"none_of", 2, 1},    {"nth_element", 3, 2},
-    {"partial_sort", 3, 2},     {"partition", 2, 1},  {"pop_heap", 2, 2},
-    {"push_heap", 2, 2},        {"sort", 2, 2},       {"sort_heap", 2, 2},
-    {"stable_partition", 2, 1}, {"stable_sort", 2, 2}};
-
-/// Without a predicate, an operator that is not in sight compares the entries.
-static Modelled scan(Emitter &Out, const CallSite &C, const Place &Entry,
-                     const Place &Predicate) {
-  const Scan *Row =
-      llvm::find_if(Scans, [&](const Scan &S) { return S.Name == C.Name; });
-  if (Row == std::end(Scans) || !Predicate ||
-      C.Args.size() != Row->Iterators + 1)
-    return std::nullopt;
-  Out.read(UseKind::Entries, Entry);
-  Out.loop(Scope::Loop, [&] {
-    callWith(Out, {}, Predicate,
-             SmallVector<Place, 2>(Row->EntriesPerCall, Entry));
-  });
-  return Out.isTracked(C.E) ? Out.operand(C.Args[0]) : Operand();
-}
-
-static Modelled algorithm(Emitter &Out, const CallSite &C) {
-  const Place Entry = Out.kindOf(C.Args[0]) == TypeKind::Pointer
-                          ? Out.pointee(C.Args[0])
-                          : Place();
-  const Expr *Last = C.Args.back();
-  const Place Callable =
-      Out.kindOf(Last) == TypeKind::Callable ? Out.place(Last) : Place();
-
-  if (const Modelled Scanned = scan(Out, C, Entry, Callable))
-    return Scanned;
-  if (Callable && C.Args.size() == 3 && C.Name == "for_each") {
-    Out.loop(Scope::Loop, [&] { callWith(Out, {}, Callable, Entry); });
-    return Operand(Callable);
-  }
-  if (C.Name == "accumulate" && (Callable || (Entry && C.Args.size() == 3))) {
-    noteOperators(Out, C.Args);
-    const Place Total = Out.temporary();
-    Out.store(Total, C.Args[2]);
-    Out.loop(Scope::Loop, [&] {
-      if (Callable)
-        Out.store(Total, callWith(Out, {}, Callable, {Total, Entry}));
-      else
-        Out.compute(Total,
-                    {Origin::Operator, Aliasing::Copy, ResultShape::Pointwise},
-                    {Total, Entry});
-    });
-    return Operand(Total);
-  }
-  const bool Transforms =
-      C.Name == "transform" && C.Args.size() == 4 && Callable;
-  const bool Generates =
-      C.Name.starts_with("generate") && C.Args.size() == 3 && Callable;
-  if (!Transforms && !Generates &&
-      !(isOneOf(C.Name, {"copy", "move"}) && C.Args.size() == 3 && Entry))
-    return std::nullopt;
-  noteOperators(Out, C.Args);
-  const Expr *Output = C.Args[Generates ? 0 : 2];
-  const Place Growing = appendedTo(Out, Output);
-  Out.loop(Scope::Loop, [&] {
-    const Place Result = Callable ? callWith(Out, {}, Callable, Entry) : Entry;
-    if (!Out.isTracked(Output))
-      return;
-    if (Instruction *Copy = Out.store(
-            Growing ? Growing / Element : Out.pointee(Output), Result))
-      Copy->Appends = bool(Growing);
-  });
-  return Out.operand(Output);
-}
-
 static Modelled utility(Emitter &Out, const CallSite &C) {
   const QualType Result = C.E->getType();
   if (C.Name == "make_shared" && !Out.isTracked(C.E))
@@ -252,7 +167,7 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
   if (C.Name == "get")
     return get(Out, C);
   if (!First || !Out.isTracked(C.Args[0]))
-    return algorithm(Out, C);
+    return std::nullopt;
   if (isOneOf(C.Name, {"addressof", "ref", "cref"}))
     return Operand(Out.takeAddress(First.Where));
   if (C.Name == "back_inserter")
@@ -270,17 +185,7 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
     Out.store(First.Where, C.Args[1]);
     return Operand(Old);
   }
-  if (C.Name == "invoke" && Out.kindOf(C.Args[0]) == TypeKind::Callable) {
-    SmallVector<Place> Args;
-    for (const Expr *Arg : drop_begin(C.Args))
-      Args.push_back(Out.place(Arg));
-    return Out.resultOf(C.E, callWith(Out, {}, First.Where, Args));
-  }
-  if (isOneOf(C.Name, {"shuffle", "reverse", "distance"})) {
-    Out.use(UseKind::Entries, First.Where / Pointee);
-    return Operand();
-  }
-  return algorithm(Out, C);
+  return std::nullopt;
 }
 
 Modelled modelStdCall(Emitter &Out, const CallSite &C) {

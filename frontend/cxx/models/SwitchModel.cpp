@@ -27,6 +27,8 @@ static Operand set(Emitter &Out, Switch Which, std::optional<int64_t> Enabled) {
 Modelled modelSwitchCall(Emitter &Out, const CallSite &C) {
   if (isOneOf(C.Name, {"PyGC_Enable", "PyGC_Disable"}) && C.Callee->isExternC())
     return set(Out, Switch::Collector, C.Name == "PyGC_Enable");
+  if (C.Name == "aoti_torch_grad_mode_set_enabled" && C.Args.size() == 1)
+    return set(Out, Switch::Autograd, constantOf(Out, C.Args[0]));
   if (!isTorch(C.Callee))
     return std::nullopt;
   if (C.Name == "clear_cache" && isInNamespace(C.Callee, "autocast")) {

@@ -411,6 +411,10 @@ Modelled TensorCall::tensorMethod() {
     Accesses = accessOfQuery(Name);
     return Operand(compute(Op));
   }
+  // Code that asks is written for a GPU, even if it names none.
+  if (Name == "is_cuda")
+    Out.compute(Out.temporary(), {Origin::Settings}).Op.Target =
+        Device::Accelerator;
   if (Name == "record_stream")
     return useAll(UseKind::InFlight);
   if (C.Operator == OO_Subscript)

@@ -17,7 +17,7 @@ using namespace clang;
 
 namespace tensorlife {
 
-static const CXXMethodDecl *methodNamedBy(const Expr *E) {
+const CXXMethodDecl *methodNamedBy(const Expr *E) {
   const auto *Address = dyn_cast<UnaryOperator>(ignoreTemporaries(E));
   return Address ? dyn_cast_or_null<CXXMethodDecl>(
                        namedValue(Address->getSubExpr()))

@@ -13,6 +13,7 @@
 #include "frontend/UnparsedCallers.h"
 #include "frontend/cxx/commands/Nvcc.h"
 #include "frontend/cxx/commands/NvccMacros.h"
+#include "frontend/cxx/nobuild/GeneratedHeaders.h"
 #include "frontend/cxx/nobuild/Libraries.h"
 #include "ir/Linker.h"
 #include "ir/Serialization.h"
@@ -46,6 +47,8 @@ public:
     std::vector<std::string> Words = CommonFlags;
     for (const SourceTree::IncludeFolder &Folder : U->Folders)
       Words.push_back((Folder.IsAngled ? "-I" : "-iquote") + Folder.Path);
+    for (const StringRef Template : U->Templates)
+      Words.push_back(flagToGenerate(Template, Tree->Switches));
     // A missing header may have been the one to include libtorch. With the
     // same beginning, all files also share one precompiled header.
     if (U->UsesTorch)
@@ -101,9 +104,10 @@ Expected<Guess> Guess::make(StringRef Root, StringRef Torch) {
     return Tree.takeError();
 
   Guess Result;
-  Result.LacksTorch =
-      Installed->Torch.empty() &&
-      any_of(Tree->Units, [](const Unit &U) { return U.UsesTorch; });
+  if (any_of(Tree->Units, [](const Unit &U) { return U.UsesTorch; })) {
+    Result.LacksTorch = Installed->Torch.empty();
+    Result.Libtorch = Installed->describeTorch();
+  }
   Result.Tree = std::make_shared<SourceTree>(std::move(*Tree));
   append_range(Result.Reserve, make_pointer_range(Result.Tree->Units));
   // A name that Clang corrects to a similar one would change the meaning.

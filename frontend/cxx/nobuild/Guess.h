@@ -34,6 +34,9 @@ public:
   /// Fails if the project needs a libtorch, and there is none.
   llvm::Error verifyLibraries() const;
 
+  /// Its version and its folder, or nothing if the project uses none.
+  llvm::StringRef libtorch() const { return Libtorch; }
+
   /// A command for any file under the root. It lists none.
   Database database() const;
 
@@ -61,6 +64,7 @@ public:
 private:
   std::shared_ptr<const SourceTree> Tree;
   std::vector<std::string> CommonFlags;
+  std::string Libtorch;
   bool LacksTorch = false;
   std::vector<const SourceTree::Unit *> Reserve;
   /// Parsed only for their definitions, so their other callers do not matter.

@@ -12,6 +12,7 @@
 #include "frontend/cxx/nobuild/Libraries.h"
 #include "frontend/cxx/commands/Nvcc.h"
 #include "support/TextFile.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
@@ -82,6 +83,32 @@ static Expected<std::string> findTorch(StringRef Given, StringRef OfPython,
   return "";
 }
 
+/// One \p Part of the version of the libtorch in \p Torch, or nothing.
+static std::string versionOf(StringRef Torch, StringRef Part) {
+  for (const std::string &Header :
+       {(Torch + Frontend + "/torch/version.h").str(),
+        (Torch + "/include/torch/headeronly/version.h").str()}) {
+    const std::string Text =
+        expectedToOptional(readTextFile(Header)).value_or("");
+    if (const StringRef Number =
+            StringRef(Text)
+                .split(("#define TORCH_VERSION_" + Part + " ").str())
+                .second.take_while(isDigit);
+        !Number.empty())
+      return Number.str();
+  }
+  return {};
+}
+
+std::string Libraries::describeTorch() const {
+  if (Torch.empty())
+    return {};
+  const std::string Major = versionOf(Torch, "MAJOR");
+  return "libtorch " +
+         (Major.empty() ? "" : Major + "." + versionOf(Torch, "MINOR") + " ") +
+         "in " + Torch;
+}
+
 Expected<Libraries> Libraries::find(StringRef GivenTorch, StringRef Root) {
   const auto [PythonHeaders, PythonTorch] = askPython();
   Libraries Found;
@@ -92,10 +119,7 @@ Expected<Libraries> Libraries::find(StringRef GivenTorch, StringRef Root) {
   if (!Found.Torch.empty()) {
     Folders = {Found.Torch + "/include", (Found.Torch + Frontend).str()};
     // Clang rejects libtorch 1 in C++20.
-    if (StringRef(
-            expectedToOptional(readTextFile(Folders[1] + "/torch/version.h"))
-                .value_or(""))
-            .contains("#define TORCH_VERSION_MAJOR 1\n"))
+    if (versionOf(Found.Torch, "MAJOR") == "1")
       Found.Standard = "-std=gnu++17";
   }
   if (const std::optional<std::string> Cuda = findToolkit({}))

@@ -31,6 +31,9 @@ struct Libraries {
   static llvm::Expected<Libraries> find(llvm::StringRef GivenTorch,
                                         llvm::StringRef Root);
 
+  /// Such as "libtorch 2.1 in /usr", or nothing if there is none.
+  std::string describeTorch() const;
+
   /// Whether \p Header is in one of these, or in a folder of the system's.
   bool provide(llvm::StringRef Header) const;
 };

@@ -11,7 +11,11 @@
 
 #include "frontend/cxx/nobuild/SourceTree.h"
 #include "frontend/cxx/CodeWords.h"
+#include "frontend/cxx/nobuild/BuildFiles.h"
 #include "frontend/cxx/nobuild/Directives.h"
+#include "frontend/cxx/nobuild/GeneratedHeaders.h"
+#include "support/Id.h"
+#include "support/Identifiers.h"
 #include "support/SourceNames.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -103,12 +107,15 @@ private:
   TreeFile *resolve(const Directives::Include &What, const TreeFile &Includer,
                     SourceTree::Unit &For);
   SourceTree::Unit describe(TreeFile &Main);
+  void findTemplate(StringRef Header, SourceTree::Unit &For) const;
   std::vector<std::string> findSwitches();
 
   SourceTree::IsInstalled Installed;
   std::map<std::string, TreeFile, std::less<>> Files;
   StringMap<std::vector<TreeFile *>> ByName;
   std::set<std::string> VendoredFolders;
+  std::vector<std::string> BuildFiles, Templates;
+  StringSet<> Foreign; ///< The headers that are not the project's.
 };
 
 } // namespace
@@ -128,6 +135,11 @@ Error Scanner::walk(StringRef Folder, bool InVendored) {
                 (InVendored && !sys::path::has_extension(Path))) &&
                sys::fs::is_regular_file(Path)) {
       Files[Path] = {Path, InVendored};
+    } else if (!InVendored && Type == sys::fs::file_type::regular_file) {
+      if (!headerMadeFrom(Path).empty())
+        Templates.push_back(Path);
+      else if (isBuildFile(Path))
+        BuildFiles.push_back(Path);
     }
     if (Files.size() > SourceTree::FileLimit)
       return createStringError("the project holds more than " +
@@ -208,6 +220,16 @@ TreeFile *Scanner::resolve(const Directives::Include &What,
   return Best;
 }
 
+void Scanner::findTemplate(StringRef Header, SourceTree::Unit &For) const {
+  const std::string *Best = nullptr;
+  for (const std::string &Other : Templates)
+    if (headerMadeFrom(Other) == sys::path::filename(Header) &&
+        (!Best || nearness(For.Path, Other) > nearness(For.Path, *Best)))
+      Best = &Other;
+  if (Best && !Installed(Header))
+    appendMissing(For.Templates, ArrayRef(*Best));
+}
+
 SourceTree::Unit Scanner::describe(TreeFile &Main) {
   SourceTree::Unit Result;
   Result.Path = Main.Path;
@@ -218,6 +240,10 @@ SourceTree::Unit Scanner::describe(TreeFile &Main) {
     TreeFile &Includer = *Reached[Done];
     for (const Directives::Include &What : linesOf(Includer).Includes) {
       TreeFile *Header = resolve(What, Includer, Result);
+      if (!Header) {
+        findTemplate(What.Name, Result);
+        Foreign.insert(What.Name);
+      }
       if (Header && Reached.insert(Header) && !Header->IsVendored) {
         Header->IsIncluded = true;
         Result.Headers.push_back(Header->Path);
@@ -236,12 +262,15 @@ SourceTree::Unit Scanner::describe(TreeFile &Main) {
 /// Only the build system sets these, and the code that matters is behind them.
 std::vector<std::string> Scanner::findSwitches() {
   std::set<std::string> Wanted;
-  StringSet<> RuledOut;
+  StringSet<> RuledOut, NeedOtherLibraries;
   for (const TreeFile &File : make_second_range(Files)) {
     if (!File.Lines || File.IsVendored)
       continue;
     RuledOut.insert(File.Lines->Defined.begin(), File.Lines->Defined.end());
     for (const Directives::Include &What : File.Lines->Includes) {
+      if (!What.Requires.empty() && Foreign.contains(What.Name) &&
+          !Installed(What.Name))
+        NeedOtherLibraries.insert(What.Requires.begin(), What.Requires.end());
       if (!isTorchHeader(What.Name) && !isCudaHeader(What.Name))
         continue;
       if (isOtherBackEnd(What.Name))
@@ -250,15 +279,26 @@ std::vector<std::string> Scanner::findSwitches() {
         Wanted.insert(What.Requires.begin(), What.Requires.end());
     }
   }
-  std::vector<std::string> Switches;
-  copy_if(Wanted, std::back_inserter(Switches), [&](StringRef Macro) {
-    return !Macro.starts_with("_") && !RuledOut.contains(Macro) &&
-           !is_contained({"WIN32", "NDEBUG", "USE_ROCM"}, Macro);
+  BuildSettings Build = BuildSettings::read(BuildFiles, Templates);
+  erase_if(Build.DoubtfulMacros, [&](StringRef Definition) {
+    return NeedOtherLibraries.contains(Definition.split('=').first);
   });
+
+  std::vector<std::string> Switches = std::move(Build.Substitutions);
+  // The first definition of a macro rules out the later ones.
+  for (const StringRef Definition :
+       concat<const std::string>(Wanted, Build.Macros, Build.DoubtfulMacros))
+    if (const auto [Macro, Value] = Definition.split('=');
+        !Macro.empty() && isAlpha(Macro[0]) && all_of(Macro, isWordCharacter) &&
+        Value.find_first_of("$\n\\") == StringRef::npos &&
+        !is_contained({"WIN32", "NDEBUG", "USE_ROCM"}, Macro) &&
+        RuledOut.insert(Macro).second)
+      Switches.push_back(Definition.str());
   return Switches;
 }
 
 SourceTree Scanner::finish() {
+  sort(Templates);
   for (auto &[Path, File] : Files)
     ByName[sys::path::filename(Path)].push_back(&File);
 

@@ -41,6 +41,7 @@ public:
     /// The project's files that it may include, directly or not. Sorted.
     std::vector<std::string> Headers;
     std::vector<IncludeFolder> Folders; ///< The nearest first.
+    std::vector<std::string> Templates; ///< Of the headers that a build makes.
     bool UsesTorch = false;
     bool UsesCuda = false;
   };
@@ -59,7 +60,8 @@ public:
   std::vector<Unit> Units;
   /// The include folders of the libraries that the project carries along.
   std::vector<std::string> VendoredFolders;
-  /// The macros that switch the use of libtorch or CUDA on.
+  /// The macros that switch the use of libtorch or CUDA on, and what the build
+  /// files set. BuildSettings has their forms.
   std::vector<std::string> Switches;
 };
 

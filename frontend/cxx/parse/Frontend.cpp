@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/parse/Frontend.h"
+#include "frontend/cxx/nobuild/GeneratedHeaders.h"
 #include "frontend/cxx/parse/RecordingFileSystem.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticLex.h"
@@ -154,8 +155,9 @@ bool Frontend::run(std::unique_ptr<FrontendAction> Action) {
     for (const auto &[Path, Text] : *Job.Edited)
       Invocation->getPreprocessorOpts().addRemappedFile(
           Path, MemoryBuffer::getMemBuffer(Text, Path).release());
-  const auto Manager =
-      makeIntrusiveRefCnt<FileManager>(Invocation->getFileSystemOpts(), Files);
+  const auto Manager = makeIntrusiveRefCnt<FileManager>(
+      Invocation->getFileSystemOpts(),
+      withGeneratedHeaders(Files, Job.Switches));
   ErrorCollector Collector(*this);
   OneAction Factory;
   Factory.Action = std::move(Action);
@@ -173,7 +175,10 @@ Inputs Frontend::inputs() const { return Files->inputs(); }
 
 void tensorlife::defineSwitches(Preprocessor &PP, const Compilation &Job) {
   std::string Text = PP.getPredefines();
-  for (const std::string &Macro : Job.Switches)
-    Text += ("#define " + Twine(Macro) + " 1\n").str();
+  for (const StringRef Switch : Job.Switches)
+    if (const auto [Macro, Value] = Switch.split('='); !Macro.starts_with("@"))
+      Text += ("#define " + Macro + " " + (Switch.contains('=') ? Value : "1") +
+               "\n")
+                  .str();
   PP.setPredefines(std::move(Text));
 }

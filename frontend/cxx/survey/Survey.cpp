@@ -10,6 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/survey/Survey.h"
+#include "matchers/Allocators.h"
+#include "matchers/Effects.h"
 #include "matchers/Library.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -112,7 +114,8 @@ void UnitSurvey::mention(const FunctionDecl *Callee,
     return Types.isHandle(D->getType());
   };
   if (nameOf(Callee).starts_with("cuda") ||
-      nameOf(Callee).starts_with("PyGC_") ||
+      nameOf(Callee).starts_with("PyGC_") || findAllocator(Callee) ||
+      isDeallocator(Callee) || isTorchShim(Callee) ||
       (Callee->isExternC() && any_of(Callee->parameters(), IsHandle)) ||
       isListed(Callee, Words.AllocationFunctions) ||
       isListed(Callee, Words.DeallocationFunctions))
@@ -143,6 +146,14 @@ static bool isIndirect(const CallExpr *Call) {
                              {"function", "packaged_task"}));
 }
 
+/// What \p S assigns to, if it is an assignment.
+static const Expr *assignedBy(const Stmt *S) {
+  if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S))
+    return Call->getOperator() == OO_Equal ? Call->getArg(0) : nullptr;
+  const auto *Binary = dyn_cast<BinaryOperator>(S);
+  return Binary && Binary->isAssignmentOp() ? Binary->getLHS() : nullptr;
+}
+
 /// Notes what \p Within mentions. It is null in a global's initializer.
 void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
   auto Mention = [&](const FunctionDecl *Callee) { mention(Callee, Within); };
@@ -167,6 +178,10 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
     if (const auto *E = dyn_cast<Expr>(S);
         E && Types.involvesTorch(E->getType()))
       raise(Within, Relevant);
+    if (const Expr *Target = assignedBy(S);
+        Target && !Target->getType().isNull())
+      AssignedTypes.insert(
+          Target->getType()->getCanonicalTypeUnqualified().getTypePtr());
     if (const auto *Call = dyn_cast<CallExpr>(S)) {
       Callees.insert(Call->getCallee()->IgnoreParenImpCasts());
       Mention(Call->getDirectCallee());

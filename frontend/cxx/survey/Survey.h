@@ -47,6 +47,8 @@ public:
   std::vector<Binding> Bindings;
   llvm::DenseSet<const clang::CXXRecordDecl *> RelevantClasses;
   llvm::DenseMap<clang::SourceLocation, unsigned> Instantiations;
+  /// The canonical types of all that the unit assigns to.
+  llvm::DenseSet<const clang::Type *> AssignedTypes;
   /// Whether the file declares another file's function by hand. That file may
   /// then declare our globals in the same way.
   bool LinksWithoutHeaders = false;

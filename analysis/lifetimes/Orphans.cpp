@@ -1,0 +1,180 @@
+//===----------------------------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Weighs the evidence that a class owns a block, and never frees it.
+///
+//===----------------------------------------------------------------------===//
+
+#include "analysis/lifetimes/Orphans.h"
+
+using namespace llvm;
+
+namespace tensorlife {
+namespace {
+
+/// A member that holds the block.
+class Member {
+public:
+  Member(const Context &Ctx, ValueId Block, CellId Holder,
+         const MemberFates &Fates);
+
+  StepId findSlicing() const;
+  FunctionId findTeardown() const;
+  bool mayBeFreedUnseen() const;
+  bool isOnlyReachedByMethods() const;
+  bool lastsToTheEnd() const;
+
+private:
+  const Context &Ctx;
+  const MemberFates &Fates;
+  const StepId Malloc;
+  const CellId Holder;
+  const Selector Name;
+  /// The methods of the object that are running at the allocation, outwards.
+  SmallVector<FrameId, 2> Methods;
+  CellId Object;
+};
+
+} // namespace
+
+Member::Member(const Context &Ctx, ValueId Block, CellId Holder,
+               const MemberFates &Fates)
+    : Ctx(Ctx), Fates(Fates), Malloc(Ctx.Values[Block].Step), Holder(Holder),
+      Name(memberOf(Ctx, Holder)), Object(Ctx.Mem[Holder].Root) {
+  for (StepId S = Malloc; S; S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller)
+    if (const CellId Receiver = receiverAround(Ctx, Ctx.Flow[S].Frame, Holder);
+        Receiver && (Methods.empty() || Receiver == Object)) {
+      Methods.push_back(Ctx.Flow[S].Frame);
+      Object = Receiver;
+    }
+}
+
+/// The deletion of a base runs only the destructors of that base.
+StepId Member::findSlicing() const {
+  const ArrayRef<ClassId> Destroyers = Fates.destroyersOf(Name);
+  if (Methods.empty() || Destroyers.size() != 1 ||
+      Ctx.Flow.Frames[Methods.back()].F->Owner != Destroyers[0] ||
+      any_of(Ctx.Flow.Frames, [&](const Frame &F) {
+        return F.F->IsDestructor && F.F->Owner == Destroyers[0];
+      }))
+    return {};
+  for (const StepId S : concat<const StepId>(Ctx.stepsUsing(UseKind::Free),
+                                             Ctx.stepsUsing(UseKind::Adopt)))
+    if (!Ctx.Flow.instruction(S).IsVirtual &&
+        any_of(Ctx.mentions(S).Read, [&](CellId Pointer) {
+          return is_contained(Ctx.Mem[Pointer].Targets, Object);
+        }))
+      return S;
+  return {};
+}
+
+/// Whoever frees the other members has taken on to free this one too.
+FunctionId Member::findTeardown() const {
+  CellId Named = Holder;
+  while (Ctx.Mem[Named].From != Name)
+    Named = Ctx.Mem[Named].Parent;
+  DenseSet<FunctionId> Running;
+  for (StepId S = Malloc; S; S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller)
+    Running.insert(Ctx.Flow.Frames[Ctx.Flow[S].Frame].Callee);
+
+  FunctionId Found;
+  for (const auto &[Sibling, Part] : Ctx.Mem[Ctx.Mem[Named].Parent].Parts) {
+    const bool HoldsBlock = any_of(Ctx.Mem.leaves(Part), [&](CellId Leaf) {
+      return any_of(
+          Ctx.Bytes.owners(Ctx.Values.storedIn(Leaf)), [&](ValueId V) {
+            return Ctx.Values.instruction(V).computes(Origin::DeviceMalloc);
+          });
+    });
+    if (HoldsBlock)
+      for (const FunctionId Freer : Fates.freersOf(Sibling))
+        if (!Running.contains(Freer) &&
+            !Ctx.Flow.P.Functions[Freer].IsConstructor &&
+            (!Found || Ctx.Flow.P.Functions[Freer].IsDestructor))
+          Found = Freer;
+  }
+  return Found && !Fates.hidesFrees(Found) ? Found : FunctionId();
+}
+
+bool Member::mayBeFreedUnseen() const {
+  for (CellId C = Holder; Ctx.Mem[C].Parent; C = Ctx.Mem[C].Parent)
+    if (Fates.escapesInTeardown(Ctx.Mem[C].From))
+      return true;
+  return any_of(Methods, [&](FrameId F) {
+    return Fates.hidesFrees(Ctx.Flow.Frames[F].F->Owner);
+  });
+}
+
+bool Member::isOnlyReachedByMethods() const {
+  if (Methods.empty() || Fates.escapes(Name) ||
+      Ctx.Mem[Holder].Kind == Cell::Foreign)
+    return false;
+  CellId Own = Holder;
+  while (Ctx.Mem[Own].Parent != Object)
+    Own = Ctx.Mem[Own].Parent;
+  const Class &C = Ctx.Flow.P.Classes[Ctx.Flow.Frames[Methods[0]].F->Owner];
+  return !C.IsExtensible && !is_contained(C.ExposedFields, Ctx.Mem[Own].From);
+}
+
+/// Whether there is only one such object, and it dies with the program.
+bool Member::lastsToTheEnd() const {
+  if (any_of(Methods, [&](FrameId F) {
+        const Function &Method = *Ctx.Flow.Frames[F].F;
+        return Method.IsConstructor && Method.IsPrivate;
+      }))
+    return true;
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Malloc);
+  const bool Repeats = any_of(
+      Loops, [&](RegionId Loop) { return !Ctx.Mem.outlives(Object, Loop); });
+  CellList Lasting;
+  for (const CellId C : Ctx.Mem.ids())
+    if (Ctx.Mem[C].Kind == Cell::Global
+            ? !Repeats || Ctx.runsOnlyAtFirst(Malloc)
+            : !Repeats && Ctx.Flow.runsMain() && Ctx.Mem[C].Frame == FrameId(1))
+      Lasting.push_back(C);
+  return Ctx.Mem.reachable(Lasting).contains(Holder);
+}
+
+std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
+                                 const Ownership &Owners,
+                                 const MemberFates &Members) {
+  if (!Owners.frees().empty())
+    return std::nullopt;
+  CellId Holder;
+  bool IsFreed = false, IsGivenAway = false;
+  for (const ValueId V : Ctx.Bytes.aliases(Block)) {
+    const CellId Home = Ctx.Values[V].Cell;
+    const Selector Name = memberOf(Ctx, Home);
+    if (Ctx.Bytes.isBorrowed(V))
+      continue;
+    if (!Name && Ctx.Mem[Home].Kind != Cell::Temporary &&
+        (Ctx.Mem[Home].Escaped || Ctx.Mem[Home].Kind == Cell::Global))
+      return std::nullopt;
+    IsFreed |= Name && Members.isFreed(Name);
+    IsGivenAway |= (Name && (Ctx.Mem[Home].Escaped || Members.escapes(Name))) ||
+                   any_of(Ctx.Values[V].Readers,
+                          [&](StepId S) { return Owners.mayHandOver(S); });
+    if (Name && (!Holder || Ctx.Mem[Holder].Kind == Cell::Temporary))
+      Holder = Home;
+  }
+  if (!Holder)
+    return std::nullopt;
+
+  const Member Held(Ctx, Block, Holder, Members);
+  if (IsFreed) {
+    const StepId Slicing = Held.findSlicing();
+    return Slicing ? std::optional(Orphan{Holder, {}, Slicing}) : std::nullopt;
+  }
+  if (Held.mayBeFreedUnseen())
+    return std::nullopt;
+  const FunctionId Teardown = Held.findTeardown();
+  if (Teardown || ((!IsGivenAway || Held.isOnlyReachedByMethods()) &&
+                   !Held.lastsToTheEnd()))
+    return Orphan{Holder, Teardown, {}};
+  return std::nullopt;
+}
+
+} // namespace tensorlife
