@@ -72,8 +72,10 @@ static Finding startFinding(const Context &Ctx, ValueId Block, StepId At) {
   F.Stores = {F.At};
   F.Allocations = {Ctx.locationOf(Block)};
   F.Cure = Remedy::DropEntry;
-  F.Message = Ctx.Bytes.device(Block) == Device::Host ? "this pinned memory "
-                                                      : "this device memory ";
+  F.Message = Ctx.Values.instruction(Block).Kind == Opcode::New
+                  ? "this owner of raw memory "
+              : Ctx.Bytes.device(Block) == Device::Host ? "this pinned memory "
+                                                        : "this device memory ";
   if (F.At != F.Allocations[0])
     F.note(F.Allocations[0], "it is allocated here");
   return F;
@@ -151,7 +153,8 @@ static Finding describe(const Context &Ctx, ValueId Block,
   }
   if (!Owners.frees().empty() && !L.InConstructor) {
     const StepId Free = Owners.frees().back();
-    F.note(Ctx.locationOf(Free),
+    const StepId Own = Ctx.Flow.liftTo(Free, Ctx.Flow[Call].Frame);
+    F.note(Ctx.locationOf(Own ? Own : Free),
            Ctx.Flow.instruction(Free).isUse(UseKind::Adopt)
                ? "a deleter frees it only while it owns it, from here on"
                : "other paths free it here");
@@ -206,16 +209,41 @@ static Objection whyNotLost(const Context &Ctx, ValueId Block,
       "is not shown to be lost while the program goes on");
 }
 
+/// The blocks in the object behind \p Pointer, if a plain `new` makes that.
+static ValueList blocksBehind(const Context &Ctx, ValueId Pointer) {
+  const Instruction &I = Ctx.Values.instruction(Pointer);
+  if (I.Kind != Opcode::New || !I.may(Access::Identity))
+    return {};
+  auto IsBlock = [&](ValueId V) {
+    return Ctx.Values.instruction(V).computes(Origin::DeviceMalloc);
+  };
+  ValueList Held;
+  for (const ValueId V : Ctx.withPointees(Pointer))
+    if (any_of(Ctx.Bytes.owners(V), IsBlock))
+      Held.push_back(V);
+  return Held;
+}
+
 void findCudaLeaks(const Contexts &All, Findings &Found, Silences &Silent) {
   std::optional<MemberFates> Members;
   std::set<Location> Gaps;
   for (const Context &Ctx : All.suspects())
     for (const ValueId Block : Ctx.Values.ids()) {
-      if (!Ctx.Values.instruction(Block).computes(Origin::DeviceMalloc))
+      const ValueList Held = blocksBehind(Ctx, Block);
+      if (Held.empty() &&
+          !Ctx.Values.instruction(Block).computes(Origin::DeviceMalloc))
         continue;
       if (!Members)
         Members.emplace(Ctx.Flow.P);
       const Ownership Owners(Ctx, Block, *Members);
+      // An object is like a block, if deleting it is what frees one.
+      auto DiesWithIt = [&](ValueId V) {
+        const Selector Member = memberOf(Ctx, Ctx.Values[V].Cell);
+        return Member && !Members->destroyersOf(Member).empty();
+      };
+      if (!Held.empty() &&
+          (none_of(Held, DiesWithIt) || !Owners.isOnlyHandle()))
+        continue;
       const std::optional<Orphan> Left =
           findOrphan(Ctx, Block, Owners, *Members);
       const Losses Lost = Left ? Losses() : Owners.findLosses();

@@ -204,7 +204,7 @@ MemberFates::MemberFates(const Program &P)
 bool MemberFates::hidesFrees(FunctionId Function) const {
   return any_of(functionsUnder(P, Function), [&](FunctionId Id) {
     const auto &F = P.Functions[Id];
-    return F.IsPartial || !F.NotAnalysed.empty() ||
+    return !F.NotAnalysed.empty() ||
            (Hiding.contains(Id) && F.Owner == P.Functions[Function].Owner);
   });
 }

@@ -81,20 +81,26 @@ FunctionId Member::findTeardown() const {
   for (StepId S = Malloc; S; S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller)
     Running.insert(Ctx.Flow.Frames[Ctx.Flow[S].Frame].Callee);
 
+  auto IsAllocation = [&](ValueId V) {
+    const Instruction &I = Ctx.Values.instruction(V);
+    return I.computes(Origin::DeviceMalloc) || I.Kind == Opcode::New;
+  };
+  // The one that frees the most is the one that is meant to free them all.
+  DenseMap<FunctionId, unsigned> Counts;
   FunctionId Found;
   for (const auto &[Sibling, Part] : Ctx.Mem[Ctx.Mem[Named].Parent].Parts) {
-    const bool HoldsBlock = any_of(Ctx.Mem.leaves(Part), [&](CellId Leaf) {
-      return any_of(
-          Ctx.Bytes.owners(Ctx.Values.storedIn(Leaf)), [&](ValueId V) {
-            return Ctx.Values.instruction(V).computes(Origin::DeviceMalloc);
-          });
-    });
-    if (HoldsBlock)
-      for (const FunctionId Freer : Fates.freersOf(Sibling))
-        if (!Running.contains(Freer) &&
-            !Ctx.Flow.P.Functions[Freer].IsConstructor &&
-            (!Found || Ctx.Flow.P.Functions[Freer].IsDestructor))
-          Found = Freer;
+    if (none_of(Ctx.Mem.leaves(Part), [&](CellId Leaf) {
+          return any_of(Ctx.Bytes.owners(Ctx.Values.storedIn(Leaf)),
+                        IsAllocation);
+        }))
+      continue;
+    for (const FunctionId Freer : Fates.freersOf(Sibling)) {
+      if (Running.contains(Freer) || Ctx.Flow.P.Functions[Freer].IsConstructor)
+        continue;
+      const unsigned Count = ++Counts[Freer];
+      if (!Found || Count > Counts.lookup(Found))
+        Found = Freer;
+    }
   }
   return Found && !Fates.hidesFrees(Found) ? Found : FunctionId();
 }

@@ -120,6 +120,35 @@ bool Ownership::mayBeFreedUnseen(const State &Now) const {
   });
 }
 
+/// The destructors of entries and of temporaries are not in the facts.
+bool Ownership::isFreedOnDeath(CellId Holder) const {
+  const Cell &Held = Ctx.Mem[Holder];
+  const Selector Member = memberOf(Ctx, Holder);
+  const bool IsPlainLocal = Held.Kind == Cell::Named && Held.Singular;
+  return (Member && (!Members.destroyersOf(Member).empty() ||
+                     (!IsPlainLocal && Members.isFreed(Member)))) ||
+         (!Held.Singular && !Frees.empty());
+}
+
+bool Ownership::isOnlyHandle() const {
+  const CellId Object = Ctx.Mem[Ctx.Values[Block].Cell].Targets[0];
+  CellSet Homes;
+  for (const ValueId V : Aliases)
+    Homes.insert(Ctx.Values[V].Cell);
+  auto IsOtherHandle = [&](CellId Pointer) {
+    if (Homes.contains(Pointer) ||
+        !is_contained(Ctx.Mem[Pointer].Targets, Object))
+      return false;
+    return Ctx.Mem[Pointer].Kind != Cell::Temporary ||
+           any_of(Ctx.stepsNaming(Pointer), [&](StepId S) {
+             const Instruction &I = Ctx.Flow.instruction(S);
+             return (I.isUse(UseKind::Free) || I.isUse(UseKind::Adopt)) &&
+                    is_contained(Ctx.mentions(S).Read, Pointer);
+           });
+  };
+  return !Ctx.Mem[Object].Escaped && none_of(Ctx.Mem.ids(), IsOtherHandle);
+}
+
 /// Whether \p S stores over \p Holder, or ends its life.
 bool Ownership::replaces(StepId S, CellId Holder) const {
   const Instruction &I = Ctx.Flow.instruction(S);
@@ -188,6 +217,7 @@ bool Ownership::advance(State &Now) const {
     Now.Last.Overwritten = I.Kind != Opcode::End && Holder == Written[0];
     // The pointer is null on this path, or is set only the first time.
     IsFine |= I.Assumed || (S == Malloc && Ctx.runsOnlyAtFirst(S));
+    IsFine |= !Now.Last.Overwritten && isFreedOnDeath(Holder);
     // Only a new block shows that unknown code was not meant to free this one.
     IsFine |= isExposed(Holder) && !I.computes(Origin::DeviceMalloc);
     return true;
@@ -245,6 +275,18 @@ StepId Ownership::exceptionTarget(const State &Now) const {
         is_contained(Ctx.Mem.find(Ctx.Flow[Call].Frame, I.Subject),
                      Ctx.Values[Block].Cell))
       return {}; // It is this very allocation that has failed.
+  // Any call out of sight may throw, which is worth a report only where the
+  // function itself, or a loop, is written to go on.
+  const Instruction &Thrower = Ctx.Flow.instruction(S);
+  if (Handler && (Ctx.Flow[S].Opaque || Thrower.isUse(UseKind::CallOut)) &&
+      none_of(Now.Holders,
+              [&](CellId Holder) {
+                return Ctx.Mem[Holder].Frame == Ctx.Flow[Handler].Frame;
+              }) &&
+      none_of(Ctx.Flow.loopsAround(Handler), [&](RegionId Loop) {
+        return Ctx.Flow.Regions[Loop].S->Kind == Scope::Loop;
+      }))
+    return {};
   if (Handler)
     return Handler;
 
@@ -257,8 +299,7 @@ StepId Ownership::exceptionTarget(const State &Now) const {
   const bool HasUnknownCallers =
       any_of(Ctx.Flow.Frames[FrameId(0)].F->Scopes,
              [](const Scope &In) { return In.Kind == Scope::Reentry; });
-  return Ctx.Flow.instruction(S).isUse(UseKind::Throw) && HasUnknownCallers &&
-                 !ReportsFailure
+  return Thrower.isUse(UseKind::Throw) && HasUnknownCallers && !ReportsFailure
              ? S
              : StepId();
 }
@@ -276,8 +317,7 @@ void Ownership::unwind(State &Now, StepId Handler) const {
     if (Held.Kind == Cell::Temporary)
       return true;
     // Unwinding runs destructors, which the facts leave out.
-    const Selector Member = memberOf(Ctx, Holder);
-    if (isExposed(Holder) || (Member && !Members.destroyersOf(Member).empty()))
+    if (isExposed(Holder) || isFreedOnDeath(Holder))
       return false;
     return IsCaught ? !Ctx.Mem.outlives(Holder, Ctx.Flow[Handler].Region)
                     : Ctx.Flow.Regions[Held.Region].Frame != FrameId(0);
@@ -288,19 +328,8 @@ void Ownership::unwind(State &Now, StepId Handler) const {
 /// Whether it matters that the path has no pointer left.
 bool Ownership::isLost(const State &Now) const {
   const Loss &L = Now.Last;
-  if (!L.At)
-    return false;
-  if (!L.InConstructor && !L.Overwritten) {
-    // The destructors of entries and of temporaries are not in the facts.
-    const Cell &Held = Ctx.Mem[L.Holder];
-    const Selector Member = memberOf(Ctx, L.Holder);
-    const bool IsPlainLocal = Held.Kind == Cell::Named && Held.Singular;
-    if ((Member && (!Members.destroyersOf(Member).empty() ||
-                    (!IsPlainLocal && Members.isFreed(Member)))) ||
-        (!Held.Singular && !Frees.empty()))
-      return false;
-  }
-  return L.Overwritten || L.Cause == Now.At || goesOnAfter(Ctx, Now.At);
+  return L.At &&
+         (L.Overwritten || L.Cause == Now.At || goesOnAfter(Ctx, Now.At));
 }
 
 /// The block is ours to free after its allocation, and again after a smart

@@ -45,6 +45,10 @@ public:
   /// A from_blob() that wraps the block, if there is one.
   StepId borrower() const { return Borrower; }
 
+  /// For the pointer to a new object: whether the object is reached only by
+  /// copies of it, and so cannot be deleted in another way.
+  bool isOnlyHandle() const;
+
   /// Whether unknown code may take the block over at \p S.
   bool mayHandOver(StepId S) const;
 
@@ -60,6 +64,7 @@ private:
   void findSweeps();
   bool isExposed(CellId Holder) const;
   bool mayBeFreedUnseen(const State &Now) const;
+  bool isFreedOnDeath(CellId Holder) const;
   bool replaces(StepId S, CellId Holder) const;
   bool advance(State &Now) const;
   bool isUnderConstruction(CellId Holder, StepId S, StepId Handler) const;

@@ -256,6 +256,40 @@ void deletions() {
   delete tidy;
 }
 
+struct Server {
+  ~Server() { delete current; }
+  void replace() { current = new Tidy; } // warning: tensor-cuda-leak: this owner of raw memory leaks when 'current' is overwritten
+  void replaceWell() {
+    delete current;
+    current = new Tidy;
+  }
+  Tidy *current = nullptr;
+};
+
+// Quiet: it is deleted by its own method, and its second pointer is only a view.
+struct Counted {
+  Counted() {
+    allocate(&block);
+    middle = block + 8;
+  }
+  ~Counted() { cudaFree(block); }
+  void drop() { delete this; }
+  float *block, *middle;
+};
+
+void madeByHand() {
+  Server careless, careful;
+  std::vector<std::unique_ptr<Tidy>> adopted;
+  for (int round = 0; round < rounds(); ++round) {
+    careless.replace();
+    careful.replaceWell();
+    adopted.emplace_back(new Tidy);
+    adopted.back().reset(new Tidy);
+    (new Counted)->drop();
+    const auto shared = std::make_shared<Counted>();
+  }
+}
+
 // Quiet: the temporary frees what it is swapped with.
 struct Swaps {
   Swaps() { allocate(&block); }

@@ -104,6 +104,8 @@ static void constructOwner(Emitter &Out, const Place &Dest, QualType Type,
        (className(Args[0]->getType()) == "shared_ptr" &&
         Out.U.AST.hasSameType(heldType(Args[0]->getType()), heldType(Type))));
   if (!IsHolder || TakesPointer) {
+    if (!Args.empty())
+      noteAdoption(Out, Args[0]);
     Out.store(Dest, Args.empty() ? Out.empty() : Out.operand(Args[0]));
     return;
   }
@@ -234,7 +236,7 @@ static Place destinationOf(Emitter &Out, const CXXConstructExpr *E) {
       Var && Var->hasLocalStorage())
     return Out.placeOf(Var);
   if (const Expr *New = Out.Shape.AllocatedBy.lookup(E)) {
-    const Place Owner = Out.allocate();
+    const Place Owner = allocateByHand(Out, E->getType());
     Out.setOperand(New, Owner);
     return Owner / Pointee;
   }

@@ -57,6 +57,30 @@ void lowerDeletion(Emitter &Out, const CXXDeleteExpr *E) {
   Out.emit(Opcode::Clear, Pointer);
 }
 
+/// Whether deleting a \p Type is the only way to free its raw memory. A base
+/// from a library may well hand the object to an owner.
+static bool isPlainOwner(Emitter &Out, QualType Type) {
+  const CXXRecordDecl *Class = classOf(Type);
+  return Out.kindOf(Type) == TypeKind::Record &&
+         !Out.U.Types.involvesTorch(Type) && !isLibrary(Class) &&
+         Class->forallBases(
+             [](const CXXRecordDecl *Base) { return !isLibrary(Base); });
+}
+
+Place allocateByHand(Emitter &Out, QualType Type) {
+  Instruction &New = Out.emit(Opcode::New, Out.temporary());
+  if (isPlainOwner(Out, Type))
+    New.Accesses = Access::Identity;
+  return New.Dest;
+}
+
+void noteAdoption(Emitter &Out, const Expr *Source) {
+  // As far as this fact goes, the right destructor runs.
+  if (Source->getType()->isPointerType() && Out.place(Source) &&
+      !Out.U.Types.involvesTorch(Source->getType()))
+    Out.use(UseKind::Adopt, Out.place(Source)).IsVirtual = true;
+}
+
 /// The class that the plain or the unique pointer \p T points to.
 static const CXXRecordDecl *pointeeClassOf(QualType T) {
   if (T->isPointerType())

@@ -160,6 +160,10 @@ Place lowerFunctionTable(Emitter &Out, const clang::VarDecl *Var);
 /// Runs the destructors that the user wrote: they may read what is held.
 void destroy(Emitter &Out, const Place &Object, clang::QualType Type);
 void lowerDeletion(Emitter &Out, const clang::CXXDeleteExpr *E);
+/// A new \p Type that the program must delete itself.
+Place allocateByHand(Emitter &Out, clang::QualType Type);
+/// For a smart pointer that takes the plain pointer \p Source over.
+void noteAdoption(Emitter &Out, const clang::Expr *Source);
 /// For \p Args that go into a \p Holder which deletes only their base.
 void noteSlicing(Emitter &Out, clang::QualType Holder, Exprs Args);
 /// Calls the user's function, and destroys the temporary owners of raw memory

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/lowering/SourceMap.h"
+#include "frontend/cxx/nobuild/GeneratedHeaders.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 
@@ -33,6 +34,9 @@ Location SourceMap::locate(SourceLocation Loc) {
   if (!Known) {
     // A header that is included twice is still one file.
     const StringRef Path = SM.getFilename(SM.getLocForStartOfFile(File));
+    // The facts name only files that can be read again.
+    if (Path.starts_with(GeneratedRoot))
+      return locate(SM.getIncludeLoc(File));
     FileId &Named = IdsByPath[Path];
     if (!Named) {
       Named = P.Files.add({Path.str(), SM.getBufferData(File)});

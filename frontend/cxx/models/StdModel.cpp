@@ -38,10 +38,12 @@ static Modelled pointerCall(Emitter &Out, const CallSite &C, const Expr *Self,
     return Operand(Pointer);
   }
   if (C.Name == "reset") {
-    if (C.Args.empty())
+    if (C.Args.empty()) {
       Out.emit(Opcode::Clear, Pointer);
-    else
+    } else {
+      noteAdoption(Out, C.Args[0]);
       Out.assign(Self, Pointer, C.Args[0]);
+    }
     return Operand();
   }
   if (C.Name == "release" && className(Self->getType()) == "unique_ptr") {

@@ -18,7 +18,7 @@
 using namespace llvm;
 using namespace tensorlife;
 
-static constexpr StringLiteral Root = "/<generated>", Separator = "/<header>";
+static constexpr StringLiteral Separator = "/<header>";
 
 StringRef tensorlife::headerMadeFrom(StringRef Path) {
   const StringRef Header = sys::path::stem(Path);
@@ -31,7 +31,7 @@ StringRef tensorlife::headerMadeFrom(StringRef Path) {
 std::string tensorlife::flagToGenerate(StringRef Template,
                                        ArrayRef<std::string> Switches) {
   // A header that is stored precompiled must not serve other variables.
-  return ("-idirafter" + Root + Template + Separator +
+  return ("-idirafter" + GeneratedRoot + Template + Separator +
           Digest::of(join(Switches, "\n")).hex())
       .str();
 }
@@ -112,10 +112,10 @@ std::string GeneratedHeaders::expand(StringRef Template) const {
 
 /// Returns whether \p Path is one of ours, which then exists if it should.
 bool GeneratedHeaders::generate(StringRef Path) {
-  if (!Path.starts_with(Root))
+  if (!Path.starts_with(GeneratedRoot))
     return false;
   const StringRef Template =
-      Path.drop_front(Root.size()).split(Separator).first;
+      Path.drop_front(GeneratedRoot.size()).split(Separator).first;
   if (sys::path::filename(Path) != headerMadeFrom(Template)) {
     // Clang asks for a header's folder first. A name with no dot may be one.
     if (!sys::path::has_extension(Path))

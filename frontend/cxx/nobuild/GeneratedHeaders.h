@@ -18,6 +18,9 @@
 
 namespace tensorlife {
 
+/// The paths of these headers start so, and are on no disk.
+constexpr llvm::StringLiteral GeneratedRoot = "/<generated>";
+
 /// The name of the header that \p Path is the template of, or nothing.
 llvm::StringRef headerMadeFrom(llvm::StringRef Path);
 
