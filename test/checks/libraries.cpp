@@ -10,8 +10,10 @@
 #include <condition_variable>
 #include <functional>
 #include <future>
+#include <numeric>
 #include <queue>
 #include <ranges>
+#include <span>
 
 struct Entry {
   double score;
@@ -32,7 +34,8 @@ double sortedLog() {
   double sum = 0;
   for (const Entry &entry : entries | std::views::reverse | std::views::take(3))
     sum += total(entry.loss);
-  return sum;
+  const std::span<const Entry> all(entries.data(), entries.size());
+  return std::transform_reduce(all.begin(), all.end(), sum, std::plus<>(), [](const Entry &entry) { return total(entry.loss); });
 }
 
 // Quiet: each of these lists is differentiated, by an algorithm or through a view.
@@ -104,6 +107,15 @@ void trainedInAPool() {
   pool.submit([&] { return model(nextBatch()).mean(); }).get().backward();
   const Tensor loss = model(nextBatch()).mean();
   pool.submit([loss] { loss.backward(); });
+}
+
+// Quiet: so it does when a thread runs the task.
+void trainedByATask() {
+  Encoder model;
+  std::packaged_task<Tensor()> task([&] { return model(nextBatch()).mean(); });
+  std::future<Tensor> loss = task.get_future();
+  std::thread(std::move(task)).join();
+  loss.get().backward();
 }
 
 struct Scorer {

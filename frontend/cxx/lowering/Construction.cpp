@@ -71,6 +71,16 @@ static void constructContainer(Emitter &Out, const Place &Dest, TypeKind Kind,
   }
 }
 
+/// The sequence that \p Start is the data() or the begin() of, if any.
+static Place sequenceAt(Emitter &Out, const Expr *Start) {
+  const auto *Call =
+      dyn_cast<CXXMemberCallExpr>(Start->IgnoreUnlessSpelledInSource());
+  if (!Call || !isOneOf(nameOf(Call->getMethodDecl()), {"data", "begin"}))
+    return {};
+  const Expr *Object = Call->getImplicitObjectArgument();
+  return Out.kindOf(Object) == TypeKind::Sequence ? Out.place(Object) : Place();
+}
+
 static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
   const TypeKind Given = Out.kindOf(Args[0]);
   const Place From = Out.place(Args[0]);
@@ -78,6 +88,8 @@ static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
     Out.store(Dest, From);
   } else if (isContainer(Given)) {
     Out.emit(Opcode::Bind, Dest, From);
+  } else if (const Place Whole = sequenceAt(Out, Args[0])) {
+    Out.emit(Opcode::Bind, Dest, Whole);
   } else if (Given == TypeKind::Pointer) {
     Out.escape(Args[0]);
     Out.compute(Dest, {Origin::Unknown});

@@ -51,9 +51,10 @@ void lowerDeletion(Emitter &Out, const CXXDeleteExpr *E) {
     return;
   const QualType Type = E->getDestroyedType();
   const bool IsVirtual = hasVirtualDestructor(classOf(Type));
+  // The destructors come second, since they are no use of the live object.
+  Out.use(UseKind::Free, Pointer).IsVirtual = IsVirtual;
   if (!IsVirtual && !Type.isNull())
     destroy(Out, Pointer / Pointee, Type);
-  Out.use(UseKind::Free, Pointer).IsVirtual = IsVirtual;
   Out.emit(Opcode::Clear, Pointer);
 }
 

@@ -49,15 +49,18 @@ static SmallVector<Place, 2> lendersOf(Emitter &Out, const Expr *E,
 /// The places behind \p E if it is a reference that libtorch returns, such as
 /// grad()'s, which the facts treat as a copy.
 static SmallVector<Place, 2> lendersOfTensor(Emitter &Out, const Expr *E) {
-  const auto *Call = dyn_cast<CXXMemberCallExpr>(E);
-  if (!Call || !E->isLValue() || !Call->getMethodDecl() ||
-      !isTorch(Call->getMethodDecl()) || !Out.place(E) ||
-      !Out.isTemporary(Out.place(E)))
+  const auto *Call = dyn_cast<CallExpr>(E);
+  const auto *Method =
+      Call ? dyn_cast_or_null<CXXMethodDecl>(Call->getDirectCallee()) : nullptr;
+  if (!Method || Method->isStatic() || !E->isLValue() || !isLibrary(Method) ||
+      !Out.place(E) || !Out.isTemporary(Out.place(E)))
     return {};
-  const Place Object = Out.place(Call->getImplicitObjectArgument());
+  const auto *Member = dyn_cast<CXXMemberCallExpr>(Call);
+  const Place Object =
+      Out.place(Member ? Member->getImplicitObjectArgument() : Call->getArg(0));
   if (!Object || Out.isTemporary(Object))
     return {};
-  if (nameOf(Call->getMethodDecl()) == "grad")
+  if (nameOf(Method) == "grad")
     return {Object, Object / Gradient};
   return {Object};
 }

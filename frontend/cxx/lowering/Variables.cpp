@@ -137,13 +137,17 @@ Place lowerFunctionTable(Emitter &Out, const VarDecl *Var) {
     return {};
   const Expr *Init = Var->getAnyInitializer();
   const bool IsConst = Var->getType().isConstant(Out.U.AST);
-  // Another file could change one that is not const.
+  // Another file could change one that is not const. A lone pointer is there to
+  // be changed.
   if (!Init || !Out.isTracked(Init) || isBroken(Init) ||
-      (!IsConst && (Var->isExternallyVisible() || Out.U.Lost)) ||
+      (!IsConst && (Var->isExternallyVisible() || Out.U.Lost ||
+                    !isa<InitListExpr>(Init))) ||
       !isFixedTable(Out, Init, IsConst))
     return {};
   const Place Table = Out.temporary();
   fillTable(Out, Table, Init);
+  if (!IsConst)
+    Out.use(UseKind::Unfollowed, Table);
   return Table;
 }
 

@@ -40,6 +40,7 @@ private:
   bool isPlainProjection(const Expr *E) const;
   Modelled scan(const Scan &Row);
   Modelled fold();
+  Modelled foldToNumber();
   Modelled write();
 
   Emitter &Out;
@@ -166,6 +167,7 @@ Modelled Algorithm::fold() {
   if (!Callable && !(Entry && Rest.size() == 1))
     return std::nullopt;
   noteOperators(Out, C.Args);
+  Out.read(UseKind::Entries, Container);
   const Place Total = Out.temporary();
   Out.store(Total, Rest[0]);
   Out.loop(Scope::Loop, [&] {
@@ -177,6 +179,16 @@ Modelled Algorithm::fold() {
                   {Total, Entry});
   });
   return Operand(Total);
+}
+
+/// A transform_reduce() whose callable makes a number of each entry.
+Modelled Algorithm::foldToNumber() {
+  const Place Callable = Rest.size() == 3 ? callableIn(Rest[2]) : Place();
+  if (!Callable || Out.isTracked(Rest[0]) || Out.isTracked(Rest[1]) ||
+      !isPlainProjection(Rest[2]))
+    return std::nullopt;
+  Out.loop(Scope::Loop, [&] { callWith(Out, {}, Callable, Entry); });
+  return Operand();
 }
 
 /// The container that \p Output appends to, if it is a back_inserter().
@@ -240,6 +252,8 @@ Modelled Algorithm::lower() {
     return scan(*Row);
   if (isOneOf(Name, {"accumulate", "reduce", "fold_left"}))
     return fold();
+  if (Name == "transform_reduce")
+    return foldToNumber();
   if (Name != "for_each")
     return write();
 

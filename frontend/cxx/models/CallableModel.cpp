@@ -53,7 +53,7 @@ static bool needsNoConversion(Emitter &Out, const FunctionProtoType *Signature,
          all_of(zip(Signature->param_types(), Args), [&](auto Pair) {
            auto [Parameter, Arg] = Pair;
            if (placeholderIn(Arg))
-             return true;
+             return !isContainerHandle(Out.kindOf(Parameter));
            return Out.kindOf(Parameter) ==
                   Out.kindOf(isReferenceWrapper(Arg) ? heldType(Arg->getType())
                                                      : Arg->getType());
@@ -121,8 +121,12 @@ static Modelled bind(Emitter &Out, Exprs Args) {
 Modelled modelCallableCall(Emitter &Out, const CallSite &C) {
   if (!isStd(C.Callee))
     return std::nullopt;
-  if (C.Name == "get_future" && className(C.ObjectType) == "packaged_task")
+  if (C.Name == "get_future" && className(C.ObjectType) == "packaged_task") {
+    // The future is not followed, so it is one more caller of the task.
+    if (Out.isTracked(C.E))
+      Out.read(UseKind::Escape, C.Object);
     return Out.unknownResult(C.E);
+  }
   if (C.Receiver || C.Args.empty())
     return std::nullopt;
   if (C.Name == "bind" && Out.kindOf(C.E) == TypeKind::Callable)
