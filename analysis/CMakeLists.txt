@@ -19,6 +19,8 @@ tensorlife_add_library(tensorlife-analysis
     calls/Summary.cpp
     lifetimes/ContainerLiveness.cpp
     lifetimes/LargeValues.cpp
+    lifetimes/MemberFates.cpp
+    lifetimes/Orphans.cpp
     lifetimes/Ownership.cpp
     lifetimes/Replacement.cpp
     memory/Aliases.cpp

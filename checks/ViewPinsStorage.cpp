@@ -180,7 +180,10 @@ static bool undoesBatching(const Context &Ctx, ValueId View) {
 
 static Objection objectionTo(const Context &Ctx, ValueId View,
                              ArrayRef<ValueId> Bases) {
-  if (Bases.size() != 1)
+  auto IsFreshAndHeavy = [&](ValueId Base) {
+    return !objectionTo(Ctx, View, Base);
+  };
+  if (Bases.empty() || (Bases.size() > 1 && !all_of(Bases, IsFreshAndHeavy)))
     return Objection::unshown("may be a view of any of several tensors");
   const StepId Made = Ctx.Values[Bases[0]].Step;
   if (!Ctx.Bytes.allocates(Bases[0]))
@@ -205,9 +208,12 @@ void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
       const ValueList Bases = Ctx.Bytes.owners(View);
       if (Silent.add(Ctx, S, {}, objectionTo(Ctx, View, Bases)))
         continue;
-      const Pinning Pin(Ctx, View, Bases[0]);
-      if (Silent.add(Ctx, S, {}, Pin.whyNeededWhole()))
+      if (any_of(Bases, [&](ValueId Base) {
+            return Silent.add(Ctx, S, {},
+                              Pinning(Ctx, View, Base).whyNeededWhole());
+          }))
         continue;
+      const Pinning Pin(Ctx, View, Bases[0]);
       const ValueId Kept = Pin.findKeep();
       if (!Kept) {
         Silent.add(

@@ -26,9 +26,14 @@ static bool replaces(const Context &Ctx, ValueId New, StepId Free) {
   const StepId Malloc = Ctx.Values[New].Step;
   auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
   // In a loop both blocks come from one call; only the order tells them apart.
-  const ValueSet Fresh = Ctx.Values.downstream(New, [&](ValueId V) {
-    return IsCopy(V) && isBetween(Ctx, Ctx.Values[V].Step, Malloc, Free);
-  });
+  ValueSet Fresh;
+  Fresh.insert(New);
+  for (size_t Done = 0; Done != Fresh.size(); ++Done) {
+    const Value &From = Ctx.Values[Fresh[Done]];
+    for (const ValueId V : From.Users)
+      if (IsCopy(V) && isBetween(Ctx, Ctx.Values[V].Step, From.Step, Free))
+        Fresh.insert(V);
+  }
   const ArrayRef<ValueId> Freed = Ctx.Values.readBy(Free);
   auto IsNoOlder = [&](ValueId V) {
     return isBetween(Ctx, Ctx.Values[V].Step, Malloc, Free) &&

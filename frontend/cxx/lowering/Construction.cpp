@@ -71,6 +71,16 @@ static void constructContainer(Emitter &Out, const Place &Dest, TypeKind Kind,
   }
 }
 
+/// The sequence that \p Start is the data() or the begin() of, if any.
+static Place sequenceAt(Emitter &Out, const Expr *Start) {
+  const auto *Call =
+      dyn_cast<CXXMemberCallExpr>(Start->IgnoreUnlessSpelledInSource());
+  if (!Call || !isOneOf(nameOf(Call->getMethodDecl()), {"data", "begin"}))
+    return {};
+  const Expr *Object = Call->getImplicitObjectArgument();
+  return Out.kindOf(Object) == TypeKind::Sequence ? Out.place(Object) : Place();
+}
+
 static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
   const TypeKind Given = Out.kindOf(Args[0]);
   const Place From = Out.place(Args[0]);
@@ -78,6 +88,8 @@ static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
     Out.store(Dest, From);
   } else if (isContainer(Given)) {
     Out.emit(Opcode::Bind, Dest, From);
+  } else if (const Place Whole = sequenceAt(Out, Args[0])) {
+    Out.emit(Opcode::Bind, Dest, Whole);
   } else if (Given == TypeKind::Pointer) {
     Out.escape(Args[0]);
     Out.compute(Dest, {Origin::Unknown});
@@ -104,6 +116,8 @@ static void constructOwner(Emitter &Out, const Place &Dest, QualType Type,
        (className(Args[0]->getType()) == "shared_ptr" &&
         Out.U.AST.hasSameType(heldType(Args[0]->getType()), heldType(Type))));
   if (!IsHolder || TakesPointer) {
+    if (!Args.empty())
+      noteAdoption(Out, Args[0]);
     Out.store(Dest, Args.empty() ? Out.empty() : Out.operand(Args[0]));
     return;
   }
@@ -192,7 +206,9 @@ void constructAt(Emitter &Out, const Place &Dest, QualType Type, Exprs Args) {
   case TypeKind::Map:
     return constructContainer(Out, Dest, Kind, Args);
   case TypeKind::Module:
-    return constructModule(Out, Dest, Type, Args);
+    return isCompiledModel(classOf(Type))
+               ? constructCompiledModel(Out, Dest, Type, Args)
+               : constructModule(Out, Dest, Type, Args);
   case TypeKind::Span:
     return constructSpan(Out, Dest, Args);
   case TypeKind::Tuple:
@@ -232,7 +248,7 @@ static Place destinationOf(Emitter &Out, const CXXConstructExpr *E) {
       Var && Var->hasLocalStorage())
     return Out.placeOf(Var);
   if (const Expr *New = Out.Shape.AllocatedBy.lookup(E)) {
-    const Place Owner = Out.allocate();
+    const Place Owner = allocateByHand(Out, E->getType());
     Out.setOperand(New, Owner);
     return Owner / Pointee;
   }
@@ -263,6 +279,7 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   noteStreamUse(Out, Constructor);
   if (Out.Shape.AllocatedBy.contains(E) || className(Type).ends_with("_ptr"))
     noteHeapObject(Out, Type, Args);
+  noteSlicing(Out, Type, Args);
   if (readsGradMode(Constructor))
     Out.use(UseKind::ReadGradMode);
   if (isThread(Type) && startThread(Out, Args))
