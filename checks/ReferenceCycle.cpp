@@ -37,10 +37,16 @@ static ValueId findHeavy(const Context &Ctx, const CellSet &Cells) {
 
 /// No collector looks into a graph, so a tensor that its own node leads back to
 /// is never freed.
-static void findAttachments(const Context &Ctx, Findings &Found,
-                            Silences &Silent) {
-  for (const StepId S : Ctx.stepsUsing(UseKind::Attach)) {
+static ValueId findWayBack(const Context &Ctx, StepId S) {
     const Instruction &I = Ctx.Flow.instruction(S);
+    if (I.Args.size() == 1) {
+      auto IsHandle = [&](ValueId V) { return Ctx.Values.sharesGraph(V) && Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame; };
+      for (const ValueId V : Ctx.Values.downstream(Ctx.Values.upstream(Ctx.Values.readBy(S), IsHandle).getArrayRef(), [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+        if (Ctx.Values[V].Step && Ctx.Values.instruction(V).Dest.Root == Ctx.Flow.function(S).Result && Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame &&
+            all_of(Ctx.Bytes.owners(V), [&](ValueId Owner) { return Ctx.Bytes.allocates(Owner); }))
+          return V;
+      return {};
+    }
     ValueList Tensor;
     for (const CellId C : Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[0]))
       copy_if(Ctx.Values.readBy(S), std::back_inserter(Tensor),
@@ -58,7 +64,13 @@ static void findAttachments(const Context &Ctx, Findings &Found,
              Ctx.Values.instruction(V).Kind == Opcode::Copy &&
              Ctx.Grad.carriesGraph(V);
     });
-    if (Back == Handles.end()) {
+    return Back == Handles.end() ? ValueId() : *Back;
+}
+
+static void findAttachments(const Context &Ctx, Findings &Found, Silences &Silent) {
+  for (const StepId S : Ctx.stepsUsing(UseKind::Attach)) {
+    const ValueId Back = findWayBack(Ctx, S);
+    if (!Back) {
       Silent.add(
           Ctx, S, {},
           Objection::unshown(
@@ -68,8 +80,7 @@ static void findAttachments(const Context &Ctx, Findings &Found,
     Finding &F = report(Found, Ctx, S,
                         "a tensor's graph keeps something that holds the "
                         "tensor, so neither is ever freed");
-    F.note(Ctx.locationOf(*Back),
-           "the tensor is stored here; keep it detached or weakly");
+    F.note(Ctx.locationOf(Back), "this is that tensor; let the graph keep it detached, or save it for backward");
   }
 }
 

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
 #include "repair/Conditions.h"
@@ -189,6 +190,8 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
   if (!Ctx.Bytes.allocates(Bases[0]))
     return Objection::unshown(
         "is a view of a tensor that is not known to be allocated for it", Made);
+  if (!isSubstantial(Ctx, Bases[0]))
+    return Objection::unshown("is a view of a tensor that is not known to be large");
   if (undoesBatching(Ctx, View))
     return Objection::unshown("is all of a batch of one");
   if (Ctx.Bytes.size(Bases[0]) == Size::Small ||

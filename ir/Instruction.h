@@ -124,7 +124,9 @@ enum class UseKind : uint8_t {
   RetainGrad,  ///< Throws unless the value has a graph.
   PerToken,    ///< A loss takes it as one row of scores for each token.
   LoadInto,    ///< Its data is copied into a model or an optimizer.
-  Attach,      ///< The first operand's graph keeps the second, such as a hook.
+  /// The first operand's graph keeps the second, such as a hook. A sole operand
+  /// is kept by the graph of the function's result.
+  Attach,
   DetachInPlace,
   RequireGrad,
   Freeze,
@@ -219,8 +221,8 @@ struct Instruction {
 
   Operation Op;
   UseKind Use = UseKind::Data;
-  /// What it may do with Args. For a Bind, Identity says that the program
-  /// itself takes the address.
+  /// What it may do with Args. Identity marks a Bind whose address the program
+  /// itself takes, a New with no owner, and a Copy that gives up ownership.
   Access Accesses = Access::None;
   Switch Sets = Switch::Autograd;
   Mode To = Mode::Unknown;
@@ -229,7 +231,7 @@ struct Instruction {
   /// function's body turns up. With IfDefined, it is the other way round.
   FunctionId Assumes;
   bool IfDefined = false;
-  bool IsVirtual = false;
+  bool IsVirtual = false; ///< For a Free or an Adopt: the right destructor runs.
   bool IsOptional = false; ///< A Call that does nothing if it has no target.
 
   bool Moves = false;    ///< A Copy that empties its source.

@@ -85,6 +85,8 @@ void Coverage::add(const Project &P) {
     HasWholeFile |= P.hasWork();
     return;
   }
+  if (P.hasWork())
+    Libtorch = P.Guessed->libtorch();
   auto Reported = make_filter_range(
       P.Files, [](const ProjectFile &File) { return File.isReported(); });
   for (const ProjectFile &File : Reported)
@@ -170,8 +172,8 @@ std::vector<std::string> Coverage::summary() const {
   if (!Functions.empty())
     Lines.push_back(
         formatv("with no compilation database, {0} of {1} functions "
-                "that touch tensors were fully analysed",
-                Functions.size() - partialFunctions(), Functions.size()));
+                "that touch tensors were fully analysed{2}",
+ Functions.size() - partialFunctions(), Functions.size(), Libtorch.empty() ? "" : ", against " + Libtorch));
   Lines.insert(Lines.end(), {missingHeaders(), otherGaps()});
   erase(Lines, "");
   return Lines;

@@ -52,6 +52,7 @@ private:
   std::string otherGaps() const;
 
   bool ExpectsCode = false, HasWholeFile = false;
+  std::string Libtorch; ///< What the functions were parsed against.
   std::map<Place, FunctionCoverage> Functions;
   /// Why code was not analysed, where no missing header is to blame.
   std::map<Place, std::string> Gaps;

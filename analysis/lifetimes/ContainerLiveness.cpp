@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lifetimes/ContainerLiveness.h"
+#include "analysis/lifetimes/LargeValues.h"
 #include "analysis/memory/Aliases.h"
 
 using namespace llvm;
@@ -61,8 +62,8 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S,
       if (!Ctx.Bytes.allocates(Owner) ||
           !Ctx.Flow.isWithin(Ctx.Values[Owner].Step, F.Loop) ||
           Ctx.Bytes.device(Owner) != Device::Accelerator ||
-          Ctx.Bytes.size(Owner) == Size::Small)
-        continue;
+          Ctx.Bytes.size(Owner) == Size::Small || !isSubstantial(Ctx, Owner))
+ continue;
       // Dropping a bare pointer frees nothing.
       if (Ctx.Values.instruction(Owner).computes(Origin::DeviceMalloc) &&
           Ctx.Mem[Ctx.Values[Entry].Cell].From == Element &&

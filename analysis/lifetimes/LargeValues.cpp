@@ -32,6 +32,23 @@ ValueList findLargeValues(const Context &Ctx) {
   return ValueList(Found.getArrayRef());
 }
 
+bool isSubstantial(const Context &Ctx, ValueId V) {
+  if (Ctx.Flow.P.Written == Language::Cxx)
+    return true;
+  constexpr unsigned Nearby = 32;
+  ValueSet Sources;
+  Sources.insert(V);
+  for (unsigned Index = 0; Index != std::min<size_t>(Sources.size(), Nearby); ++Index) {
+    const ValueId Next = Sources[Index];
+    if (Ctx.Values.instruction(Next).computes(Origin::Model) || Ctx.Bytes.size(Next) >= Size::Moderate)
+      return true;
+    if (Ctx.Bytes.size(Next) != Size::Small)
+      for (const ValueList &Operand : Ctx.Values[Next].Operands)
+        Sources.insert(Operand.begin(), Operand.end());
+  }
+  return false;
+}
+
 ValueSet handlesOf(const Context &Ctx, ValueId Owner) {
   ValueSet Handles = Ctx.Values.downstream(Owner, [&](ValueId V) {
     return Ctx.Bytes.sharesStorage(V) && !Ctx.Values.instruction(V).Op.IsPart;

@@ -20,6 +20,10 @@ namespace tensorlife {
 /// for each token, unless they are known to be on the host.
 ValueList findLargeValues(const Context &Ctx);
 
+/// Whether the allocation \p V may be worth a finding. In Python any arithmetic
+/// may be on a tensor, so it takes a size, or a model that it is computed from.
+bool isSubstantial(const Context &Ctx, ValueId V);
+
 /// The values that keep the storage of \p Owner. Of a bundle's parts, only
 /// those count that are shown to be its large ones.
 ValueSet handlesOf(const Context &Ctx, ValueId Owner);

@@ -226,7 +226,7 @@ void findNeedlessGrowth(const Contexts &All, Findings &Found,
                         Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const Fill &F : findFills(Ctx, Silent)) {
-      if (!F.Grows) {
+      if (!F.Grows || Ctx.Mem[F.Container].Kind == Cell::Temporary) {
         Silent.add(Ctx, F.Store, F.Container,
                    Objection::needed(
                        "is not known to gain an entry in each iteration"));

@@ -316,7 +316,16 @@ static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
           cast<CXXMethodDecl>(C.Callee)->getRefQualifier() != RQ_RValue);
 }
 
+/// Whether \p E is an entry of the data that a custom function's node keeps.
+static bool isSavedData(const Expr *E) {
+  const auto *Entry = dyn_cast<CXXOperatorCallExpr>(E->IgnoreParenImpCasts());
+  const auto *Map = Entry ? dyn_cast<MemberExpr>(Entry->getArg(0)->IgnoreParenImpCasts()) : nullptr;
+  return Map && isTorch(Map->getMemberDecl()) && nameOf(Map->getMemberDecl()) == "saved_data";
+}
+
 static Operand lowerAssignment(Emitter &Out, const CallSite &C) {
+  if (isSavedData(C.Receiver))
+    Out.read(UseKind::Attach, Out.place(C.Args[0]));
   // An optional converts what it is given inside the library, and the result
   // may refer to it, as a reference_wrapper does.
   const Expr *Source = C.Args[0];

@@ -124,8 +124,9 @@ void Lowering::bindParameters() {
     binding(Number).T = L.Ever = V.T;
     L.Widest = ScopeId(0);
   }
+  At = F.Text.Begin;
   if (HasReceiver && W.function(Self.Of).IsMemoised)
-    use(UseKind::Memoise, Place{F.Parameters[0], {}});
+ use(UseKind::Memoise, Place{F.Parameters[0], {}});
 }
 
 void Lowering::callAsFramework() {
