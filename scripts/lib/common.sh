@@ -54,7 +54,7 @@ need_pypi() {
 # Installs what it takes to build against the given version of LLVM.
 need_toolchain() {
   # CMake would compile everything again if ccache came later.
-  need_debian g++ cmake ninja-build ccache libdw-dev nlohmann-json3-dev \
+  need_debian g++ cmake ninja-build ccache libdw-dev nlohmann-json3-dev python3-pip \
     "llvm-$1-dev" "libclang-$1-dev" "libclang-cpp$1-dev" "${@:2}"
 }
 
