@@ -10,12 +10,51 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FINDING = re.compile(r": warning: .* \[([\w-]+)\]$", re.M)
+SUFFIXES = {"cpp": "cpp", "python": "py"}
+ONLY_LANGUAGE = {
+    "tensor-cuda-leak": "cpp",
+    "tensor-held-by-exception": "python",
+    "tensor-load-on-device": "python",
+}
 
 
-def example(page: str, heading: str) -> str | None:
+def examples(page: str, heading: str, language: str) -> list[str]:
     section = re.search(rf"^## {heading}\n(.*?)(?=^## |\Z)", page, re.M | re.S)
-    block = section and re.search(r"^```cpp\n(.*?)^```$", section[1], re.M | re.S)
-    return block[1] if block else None
+    text = section[1] if section else ""
+    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.M | re.S)
+
+
+def run(
+    code: str, language: str, folder: Path, command: str, flags: list[str]
+) -> subprocess.CompletedProcess[str]:
+    # A Python file is judged with all the others of its project, so each
+    # example gets a project of its own, apart from any repository around it.
+    (folder / ".git").mkdir(parents=True)
+    source = f"example.{SUFFIXES[language]}"
+    (folder / source).write_text(code)
+    return subprocess.run(
+        [command, "check", source, *(["--", *flags] if language == "cpp" else [])],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def verify_page(
+    page: Path, language: str, scratch: Path, command: str, flags: list[str]
+) -> Iterator[str]:
+    for heading, expected in (("Example", [page.stem]), ("Quiet example", [])):
+        blocks = examples(page.read_text(), heading, language)
+        if not blocks:
+            yield f"{page.name} has no {language} block under '## {heading}'"
+        for number, code in enumerate(blocks, 1):
+            name = f"{heading} {number} in {language}"
+            done = run(code, language, scratch / page.stem / name, command, flags)
+            found = FINDING.findall(done.stdout)
+            if found != expected or done.returncode != len(expected):
+                yield f"{page.name}: '{name}' should give {expected}, and gave:"
+                yield done.stdout + done.stderr
 
 
 def verify(pages: Path, scratch: Path, command: str, flags: list[str]) -> Iterator[str]:
@@ -27,24 +66,9 @@ def verify(pages: Path, scratch: Path, command: str, flags: list[str]) -> Iterat
         if not page.exists():
             yield f"{check} has no page at {page}"
             continue
-        for heading, expected in (("Example", [check]), ("Quiet example", [])):
-            code = example(page.read_text(), heading)
-            if code is None:
-                yield f"{page.name} has no cpp block under '## {heading}'"
-                continue
-            source = scratch / f"{check} {heading}.cpp"
-            source.write_text(code)
-            done = subprocess.run(
-                [command, "check", source, "--", *flags],
-                capture_output=True,
-                text=True,
-                check=False,
-            )
-            if FINDING.findall(done.stdout) != expected or done.returncode != len(
-                expected
-            ):
-                yield f"{page.name}: '{heading}' should give {expected}, and gave:"
-                yield done.stdout + done.stderr
+        for language in SUFFIXES:
+            if ONLY_LANGUAGE.get(check, language) == language:
+                yield from verify_page(page, language, scratch, command, flags)
 
 
 if __name__ == "__main__":
