@@ -1,3 +1,8 @@
+find_path(TENSORLIFE_TOML_INCLUDE_DIR toml++/toml.h)
+if(NOT TENSORLIFE_TOML_INCLUDE_DIR)
+  message(FATAL_ERROR "toml++ was not found. Install libtomlplusplus-dev.")
+endif()
+
 tensorlife_add_library(tensorlife-project
   USES clang support matchers ir frontend analysis checks report
   SOURCES
@@ -11,6 +16,7 @@ tensorlife_add_library(tensorlife-project
     Project.cpp
     Selection.cpp
     StoredProject.cpp
+    ToolTable.cpp
     Translation.cpp
     UnknownNames.cpp
     delivery/Delivery.cpp
@@ -30,3 +36,11 @@ tensorlife_add_library(tensorlife-project
     since/OldFindings.cpp
     since/OldTree.cpp)
 target_link_libraries(tensorlife-project PUBLIC tensorlife-python)
+
+# Its package would link a shared library that throws, so only its headers count.
+target_include_directories(tensorlife-project
+  SYSTEM PRIVATE "${TENSORLIFE_TOML_INCLUDE_DIR}")
+install(FILES
+  "${TENSORLIFE_TOML_INCLUDE_DIR}/../share/doc/libtomlplusplus-dev/copyright"
+  DESTINATION share/doc/tensorlife RENAME copyright.tomlplusplus
+  COMPONENT Checker OPTIONAL)

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Verifies and merges .clang-tidy files and the command line.
+/// Verifies and merges .clang-tidy, pyproject.toml and the command line.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,7 @@
 #include "checks/Checks.h"
 #include "clang-tidy/GlobList.h"
 #include "frontend/Options.h"
+#include "project/ToolTable.h"
 #include "support/Installation.h"
 #include "support/TextFile.h"
 #include "llvm/ADT/StringExtras.h"
@@ -75,6 +76,34 @@ static Expected<SharedOptions> readSharedOptions(const ClangTidyOptions &From,
   return Result;
 }
 
+static bool isToml(StringRef Path) { return Path.ends_with(".toml"); }
+
+/// The key in TOML of the option \p Name, as "guard-types" for "GuardTypes".
+static std::string tomlKeyOf(StringRef Name) {
+  std::string Key = convertToSnakeFromCamelCase(Name);
+  std::replace(Key.begin(), Key.end(), '_', '-');
+  return Key;
+}
+
+static Error verifyKeyAndType(const ToolSetting &Setting) {
+  std::vector<std::string> Keys{"checks",        "warnings-as-errors",
+                                "header-filter", "exclude-header-filter",
+                                "extra-args",    "extra-args-before"};
+  for (const NameOption &Option : nameOptions())
+    Keys.push_back(tomlKeyOf(Option.Key));
+  const StringRef Key = Setting.Key;
+  if (!is_contained(Keys, Key))
+    return createStringError("unknown key '" + Key +
+                             "' in [tool.tensorlife]; choose from " +
+                             join(Keys, ", "));
+  const bool IsList = !Key.ends_with("header-filter");
+  if (Setting.Type == (IsList ? ToolSetting::Strings : ToolSetting::String))
+    return Error::success();
+  return createStringError(
+      "'" + Key + "' must be " + (IsList ? "a list of strings" : "a string") +
+      "; write " + Key + (IsList ? R"( = ["...", "..."])" : R"( = "...")"));
+}
+
 Configuration::Configuration(ConfigurationFlags Flags)
     : Flags(std::move(Flags)) {
   for (const CheckInfo &Check : allChecks())
@@ -97,6 +126,18 @@ Expected<Configuration> Configuration::create(ConfigurationFlags GivenFlags) {
   if (!Flags.Config.empty() && !Flags.ConfigFile.empty())
     return createStringError(
         "--config and --config-file exclude each other; give only one");
+  if (isToml(Flags.ConfigFile)) {
+    Expected<const std::optional<Options> &> Table =
+        Result.readTable(Flags.ConfigFile);
+    if (!Table)
+      return Table.takeError();
+    if (!*Table)
+      return createStringError("'" + Flags.ConfigFile +
+                               "' has no [tool.tensorlife]; add that table, or "
+                               "name another file with --config-file");
+    Result.Explicit = Options();
+    return Result;
+  }
   Expected<Options> Given = Flags.Config.empty()
                                 ? Result.read(Flags.ConfigFile)
                                 : Result.parse(Flags.Config, "--config");
@@ -181,6 +222,72 @@ Configuration::readLayers(StringRef File,
   return Merged;
 }
 
+Error Configuration::applySetting(const ToolSetting &Setting, StringRef Origin,
+                                  Options &To) const {
+  if (Error E = verifyKeyAndType(Setting))
+    return E;
+  const StringRef Key = Setting.Key;
+  if (Key == "checks" || Key == "warnings-as-errors") {
+    const std::string Globs = join(Setting.Values, ",");
+    for (const StringRef Glob : splitGlobs(Globs))
+      if (Error E = verifyGlob(Glob, Origin))
+        return E;
+    (Key == "checks" ? To.Checks : To.WarningsAsErrors) = Globs;
+  } else if (Key.ends_with("header-filter")) {
+    (Key == "header-filter" ? To.HeaderFilterRegex
+                            : To.ExcludeHeaderFilterRegex) = Setting.Values[0];
+    return verifyRegex(Setting.Values[0], Origin);
+  } else if (Key.starts_with("extra-args")) {
+    (Key == "extra-args" ? To.ExtraArgs : To.ExtraArgsBefore) = Setting.Values;
+  }
+  for (const NameOption &Option : nameOptions())
+    if (Key == tomlKeyOf(Option.Key)) {
+      const std::string Names = join(Setting.Values, ";");
+      To.CheckOptions[(OptionScope + "." + Option.Key).str()] =
+          StringRef(Names);
+      return SharedOptions().set(Option.Key, Names);
+    }
+  return Error::success();
+}
+
+Expected<const std::optional<ClangTidyOptions> &>
+Configuration::readTable(StringRef Path) {
+  if (const auto Known = Tables.find(Path); Known != Tables.end())
+    return Known->second;
+  Expected<std::optional<ToolTable>> Table = readToolTable(Path);
+  if (!Table)
+    return Table.takeError();
+  std::optional<Options> Result;
+  if (*Table) {
+    Result = Options();
+    for (const ToolSetting &Setting : **Table)
+      if (Error E = applySetting(Setting, "'" + Setting.Key + "'", *Result))
+        return invalidToml(Path, Setting.Line, toString(std::move(E)));
+  }
+  return Tables[Path] = std::move(Result);
+}
+
+Expected<ClangTidyOptions>
+Configuration::findTable(StringRef File, std::vector<std::string> &Origins) {
+  if (Explicit)
+    return Tables.lookup(Flags.ConfigFile).value_or(Options());
+  for (StringRef Folder = sys::path::parent_path(File); !Folder.empty();
+       Folder = sys::path::parent_path(Folder)) {
+    SmallString<256> Path = Folder;
+    sys::path::append(Path, "pyproject.toml");
+    if (!sys::fs::is_regular_file(Path))
+      continue;
+    Expected<const std::optional<Options> &> Table = readTable(Path);
+    if (!Table)
+      return Table.takeError();
+    if (*Table) {
+      Origins.emplace_back(Path);
+      return **Table;
+    }
+  }
+  return Options();
+}
+
 Expected<const FileSettings &> Configuration::forFile(StringRef File) {
   const StringRef Folder = sys::path::parent_path(File);
   if (const auto Known = ByFolder.find(Folder); Known != ByFolder.end())
@@ -189,11 +296,16 @@ Expected<const FileSettings &> Configuration::forFile(StringRef File) {
   Expected<Options> Result = readLayers(File, Settings.Origins);
   if (!Result)
     return Result.takeError();
+  Expected<Options> Table = findTable(File, Settings.Origins);
+  if (!Table)
+    return Table.takeError();
+  const std::string Globs =
+      join_items(",", AllChecks, relevantGlobs(Result->Checks.value_or("")),
+                 Table->Checks.value_or(""), Flags.Checks);
+  Result->mergeWith(*Table, /*Order=*/0);
   // Each layer was verified when it was read.
   Settings.Words = cantFail(readSharedOptions(*Result, Folder)).Words;
 
-  std::string Globs = join_items(
-      ",", AllChecks, relevantGlobs(Result->Checks.value_or("")), Flags.Checks);
   GlobList Enabled(Globs);
   copy_if(KnownChecks, std::back_inserter(Settings.Checks),
           [&](StringRef Name) { return Enabled.contains(Name); });

@@ -21,6 +21,8 @@
 
 namespace tensorlife {
 
+struct ToolSetting;
+
 /// Returns the globs of a configuration that bear on our checks. Most lists
 /// start with "-*", which counts only if the list then picks among ours.
 std::string relevantGlobs(llvm::StringRef List);
@@ -48,6 +50,8 @@ struct FileSettings {
 /// It reads what clang-tidy reads, and differs in two ways. A mistake is an
 /// error where clang-tidy would carry on with its defaults. And the checks stay
 /// on under a configuration that was written for other modules.
+///
+/// The nearest [tool.tensorlife] of a pyproject.toml comes on top of that.
 class Configuration {
 public:
   static llvm::Expected<Configuration> create(ConfigurationFlags Flags);
@@ -65,6 +69,12 @@ private:
   llvm::Expected<Options> read(llvm::StringRef Path) const;
   llvm::Expected<Options> readLayers(llvm::StringRef File,
                                      std::vector<std::string> &Origins) const;
+  llvm::Error applySetting(const ToolSetting &Setting, llvm::StringRef Origin,
+                           Options &To) const;
+  llvm::Expected<const std::optional<Options> &>
+  readTable(llvm::StringRef Path);
+  llvm::Expected<Options> findTable(llvm::StringRef File,
+                                    std::vector<std::string> &Origins);
   llvm::Error verifyGlob(llvm::StringRef Glob, llvm::StringRef Origin) const;
 
   ConfigurationFlags Flags;
@@ -72,6 +82,8 @@ private:
   std::optional<Options> Explicit;
   std::vector<std::string> KnownChecks;
   llvm::StringMap<FileSettings> ByFolder;
+  /// What each TOML file that was read says to us, if anything.
+  llvm::StringMap<std::optional<Options>> Tables;
 };
 
 } // namespace tensorlife

@@ -173,7 +173,8 @@ std::vector<std::string> Coverage::summary() const {
     Lines.push_back(
         formatv("with no compilation database, {0} of {1} functions "
                 "that touch tensors were fully analysed{2}",
- Functions.size() - partialFunctions(), Functions.size(), Libtorch.empty() ? "" : ", against " + Libtorch));
+                Functions.size() - partialFunctions(), Functions.size(),
+                Libtorch.empty() ? "" : ", against " + Libtorch));
   Lines.insert(Lines.end(), {missingHeaders(), otherGaps()});
   erase(Lines, "");
   return Lines;

@@ -180,6 +180,17 @@ tensorlife::selectProjects(Selection Asked, Configuration &Config,
         "-p and the flags after '--' exclude each other; add flags to a "
         "compilation database with --extra-arg");
 
+  // No database lists Python files, so those that are named stand beside it.
+  Chooser Found(Config, Complain);
+  std::vector<std::string> Others;
+  for (const std::string &Path : Asked.Paths)
+    if (Asked.TakesPython && isPythonFile(Path) && !sys::fs::is_directory(Path))
+      Found.add(Path);
+    else
+      Others.push_back(Path);
+  if (Others.empty() && !Asked.Paths.empty())
+    return Found.finish(Asked.TorchFolder);
+
   std::optional<Database> Chosen;
   if (Asked.FixedFlags)
     Chosen.emplace(std::move(Asked.FixedFlags));
@@ -192,13 +203,12 @@ tensorlife::selectProjects(Selection Asked, Configuration &Config,
         "check FILE...', or name with -p a compile_commands.json that lists "
         "C++ or CUDA files");
 
-  Chooser Found(Config, Complain);
   if (Chosen) {
     if (Error E = verifyNotCopied(*Chosen))
       return E;
-    Found.addAll(std::move(*Chosen), Asked.Paths);
+    Found.addAll(std::move(*Chosen), Others);
   } else {
-    for (const std::string &Path : Asked.Paths)
+    for (const std::string &Path : Others)
       Found.add(Path);
   }
   return Found.finish(Asked.TorchFolder);

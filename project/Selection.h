@@ -25,6 +25,8 @@ struct Selection {
   std::unique_ptr<clang::tooling::CompilationDatabase> FixedFlags;
   /// The libtorch for code that no database describes. May be empty.
   llvm::StringRef TorchFolder;
+  /// False for the steps that can only work on a database's files.
+  bool TakesPython = true;
 };
 
 /// A problem that concerns only some of the paths goes to \p Complain.

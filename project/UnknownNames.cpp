@@ -26,7 +26,7 @@ tensorlife::findUnknownNames(ArrayRef<Project> Projects) {
     };
     for (const Project &P : Projects)
       for (const ProjectFile &File : P.Files) {
-        if (File.isReported() && !File.hasFailed())
+        if (!P.IsPython && File.isReported() && !File.hasFailed())
           Add(Listed, File.Settings->Words);
         for (const UnitFacts &Unit : File.Units)
           Add(Declared, Unit.Declared);

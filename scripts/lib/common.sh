@@ -55,7 +55,7 @@ need_pypi() {
 need_toolchain() {
   # CMake would compile everything again if ccache came later.
   need_debian g++ cmake ninja-build ccache libdw-dev nlohmann-json3-dev python3-pip \
-    "llvm-$1-dev" "libclang-$1-dev" "libclang-cpp$1-dev" "${@:2}"
+    libtomlplusplus-dev "llvm-$1-dev" "libclang-$1-dev" "libclang-cpp$1-dev" "${@:2}"
 }
 
 need_packaging_tools() {

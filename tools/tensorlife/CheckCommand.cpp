@@ -33,8 +33,9 @@ using namespace llvm;
 using namespace tensorlife;
 
 static Error noCheckEnabled() {
-  return createStringError("no check is enabled; switch one on in "
-                           ".clang-tidy, or pass --checks='tensor-*'");
+  return createStringError(
+      "no check is enabled; switch one on in .clang-tidy or pyproject.toml, "
+      "or pass --checks='tensor-*'");
 }
 
 namespace {
@@ -240,7 +241,8 @@ Expected<std::vector<Project>> CheckRun::selectProjects(Configuration &Config) {
     return createStringError(
         "no compilation database was given; name its folder with -p");
   Selection Asked{Request.Files, Request.BuildPath,
-                  std::move(Request.FixedFlags), Request.TorchFolder};
+                  std::move(Request.FixedFlags), Request.TorchFolder,
+                  /*TakesPython=*/Request.parsesAndJoins()};
   if (Request.Step == CheckRequest::Join)
     Asked.Paths = {};
   return tensorlife::selectProjects(std::move(Asked), Config, [&](Error E) {
