@@ -51,9 +51,11 @@ void ProjectFile::fail(Error Cause) {
       Unit.Sources.push_back({Unit.MainFile, Path, *Content});
 }
 
-static Error configure(ProjectFile &File, Configuration &Config) {
-  if (Error E = verifySource(File.Name))
-    return E;
+static Error configure(ProjectFile &File, Configuration &Config,
+                       bool MustExist = true) {
+  if (MustExist)
+    if (Error E = verifySource(File.Name))
+      return E;
   Expected<const FileSettings &> Settings = Config.forFile(File.Path);
   if (!Settings)
     return Settings.takeError();
@@ -138,7 +140,8 @@ Project Project::select(Guess Guessed, std::vector<std::string> Paths,
 
 Expected<Project> Project::selectPython(StringRef Root,
                                         std::vector<std::string> Paths,
-                                        Configuration &Config) {
+                                        Configuration &Config,
+                                        const Drafts &Unsaved) {
   Project Result{Database(std::make_unique<FixedCompilationDatabase>(
                      Root, ArrayRef<std::string>())),
                  {},
@@ -146,8 +149,9 @@ Expected<Project> Project::selectPython(StringRef Root,
                  std::move(Paths)};
   Result.IsPython = true;
   std::vector<std::string> Found;
-  if (Error E = findPythonFiles(Root).moveInto(Found))
-    return E;
+  if (sys::fs::is_directory(Root))
+    if (Error E = findPythonFiles(Root).moveInto(Found))
+      return E;
   const bool NamesFile = any_of(Result.Folders, isPythonFile);
   if (!NamesFile && none_of(Found, [](StringRef Path) {
         return mentionsTorch(SourceTexts().textOf(Path));
@@ -157,12 +161,14 @@ Expected<Project> Project::selectPython(StringRef Root,
     if (!sys::fs::is_directory(Asked) && !binary_search(Found, Asked))
       Found.insert(lower_bound(Found, Asked), Asked);
   for (const std::string &Path : Found) {
-    addGuessedFile(Result,
-                   is_contained(Result.Folders, Path) ? ProjectFile::Named
-                   : Result.isAskedFor(Path)          ? ProjectFile::Implied
-                                                      : ProjectFile::Evidence,
-                   Path, Config);
-    Result.Files.back().IsGuessed = false;
+    ProjectFile &File = Result.Files.emplace_back();
+    File.Role = is_contained(Result.Folders, Path) ? ProjectFile::Named
+                : Result.isAskedFor(Path)          ? ProjectFile::Implied
+                                                   : ProjectFile::Evidence;
+    File.Name = File.Path = Path;
+    File.IsListed = true;
+    if (Error E = configure(File, Config, !Unsaved.contains(Path)))
+      File.fail(std::move(E));
   }
   return Result;
 }

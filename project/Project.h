@@ -62,8 +62,8 @@ struct Project {
   /// During a join, the units of the run's other projects. They may call this
   /// one's functions, or define those that it calls.
   std::vector<const UnitFacts *> Neighbours = {};
-  bool IsPython =
-      false; ///< It has no file of another language, and no commands.
+  /// It has no file of another language, and no commands.
+  bool IsPython = false;
 
   /// With no \p Named files and no \p Folders, all of the database's files are
   /// asked for.
@@ -77,10 +77,12 @@ struct Project {
 
   /// Takes all the Python files under \p Root, and reports on those at or under
   /// the real \p Paths. Unless it is named, a file counts only if one of them
-  /// uses torch.
+  /// uses torch. \p Root may be a lone file, and those in \p Unsaved need not
+  /// exist.
   static llvm::Expected<Project> selectPython(llvm::StringRef Root,
                                               std::vector<std::string> Paths,
-                                              Configuration &Config);
+                                              Configuration &Config,
+                                              const Drafts &Unsaved = {});
 
   /// Leaves the files at the real \p Paths to another project, unless they were
   /// named.

@@ -86,8 +86,12 @@ SourceLocation Replay::locate(const Position &At) {
   FileID &Id = Ids[At.Path];
   if (Id.isInvalid()) {
     const UnitSource *Source = Unit.findSource(At.Path);
-    const OptionalFileEntryRef File =
+    OptionalFileEntryRef File =
         Files.getOptionalFileRef(Source ? Source->Name : At.Path);
+    // An editor's buffer may never have been saved.
+    if (!File && !Texts.textOf(At.Path).empty())
+      File = Files.getVirtualFileRef(At.Path, /*Size=*/0,
+                                     /*ModificationTime=*/0);
     if (!File)
       return {};
     // clang-tidy looks for NOLINT between line feeds only.

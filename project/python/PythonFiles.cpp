@@ -92,6 +92,12 @@ static Expected<UnitFacts> parse(UnitSource Source, StringRef Text) {
   return Unit;
 }
 
+bool isValidPython(StringRef Path, StringRef Text) {
+  const std::optional<UnitFacts> Unit =
+      expectedToOptional(parse({Path.str(), Path.str(), {}}, Text));
+  return Unit && Unit->Errors.empty();
+}
+
 bool parsePythonFiles(Project &P, const Cache &Store, Disk &Files,
                       const ExtractionOptions &Options) {
   bool HasParsed = false;

@@ -28,6 +28,9 @@ llvm::Expected<std::vector<std::string>> findPythonFiles(llvm::StringRef Root);
 /// Whether \p Text may use torch itself, and not only through an import.
 bool mentionsTorch(llvm::StringRef Text);
 
+/// Whether \p Text has no syntax error as the content of the file \p Path.
+bool isValidPython(llvm::StringRef Path, llvm::StringRef Text);
+
 /// Gives a unit to each file of \p P that has none. Returns whether any was
 /// parsed.
 bool parsePythonFiles(Project &P, const Cache &Store, Disk &Files,

@@ -6,7 +6,14 @@ endforeach()
 add_executable(tensorlife
   CheckCommand.cpp
   Main.cpp
-  Timings.cpp)
+  Timings.cpp
+  server/Background.cpp
+  server/Connection.cpp
+  server/Diagnostics.cpp
+  server/OpenProject.cpp
+  server/Server.cpp
+  server/StandIn.cpp
+  server/Workspace.cpp)
 tensorlife_configure_target(tensorlife)
 target_compile_options(tensorlife PRIVATE -fno-exceptions)
 target_compile_definitions(tensorlife PRIVATE

@@ -11,6 +11,7 @@
 
 #include "report/CheckPages.h"
 #include "tools/tensorlife/CheckCommand.h"
+#include "tools/tensorlife/server/Server.h"
 #include "tools/trace/commands/Commands.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
@@ -25,7 +26,8 @@
 using namespace llvm;
 using namespace tensorlife;
 
-static cl::SubCommand Check("check", "Find tensor-lifetime bugs in C++ files");
+static cl::SubCommand Check("check",
+                            "Find tensor-lifetime bugs in C++ and Python");
 
 static cl::SubCommand
     Why("why", "Say what is known of a line, and why a check is silent");
@@ -35,6 +37,7 @@ static cl::SubCommand Join("join",
 static cl::SubCommand
     Translate("translate", "Rewrite a compilation database for clang-tidy");
 static cl::SubCommand Explain("explain", "Print a check's page");
+static cl::SubCommand Server("server", "Check Python in an editor, over LSP");
 // These two parse their own flags, since they also ship without LLVM.
 static cl::SubCommand Run("run", "Watch a running program's memory");
 static cl::SubCommand Report("report", "Report on the traces of a run");
@@ -99,14 +102,16 @@ static cl::list<std::string>
     Traces("trace", cl::sub(Reporting), cl::value_desc("file"),
            cl::desc("Say what each finding cost in this traced run"));
 static cl::opt<std::string>
-    Checks("checks", cl::sub(Reporting), cl::value_desc("globs"),
+    Checks("checks", cl::sub(Reporting), cl::sub(Server),
+           cl::value_desc("globs"),
            cl::desc("Switch checks on or, after a '-', off"));
 static cl::opt<std::string>
-    Config("config", cl::sub(Analysing), cl::value_desc("yaml"),
-           cl::desc("Use this configuration in place of .clang-tidy"));
-static cl::opt<std::string>
-    ConfigFile("config-file", cl::sub(Analysing), cl::value_desc("file"),
-               cl::desc("Read this file in place of .clang-tidy"));
+    Config("config", cl::sub(Analysing), cl::sub(Server),
+           cl::value_desc("yaml"),
+           cl::desc("Use this configuration in place of the project's"));
+static cl::opt<std::string> ConfigFile(
+    "config-file", cl::sub(Analysing), cl::sub(Server), cl::value_desc("file"),
+    cl::desc("Read this .clang-tidy or .toml file in place of the project's"));
 static cl::opt<std::string>
     HeaderFilter("header-filter", cl::sub(Reporting), cl::value_desc("regex"),
                  cl::desc("Report only from the headers that match"));
@@ -119,14 +124,15 @@ static cl::opt<std::string>
 static cl::opt<bool> ListChecks("list-checks", cl::sub(Check),
                                 cl::desc("List the enabled checks and exit"));
 static cl::opt<unsigned>
-    Jobs("j", cl::sub(Parsing), cl::Prefix, cl::value_desc("count"),
+    Jobs("j", cl::sub(Parsing), cl::sub(Server), cl::Prefix,
+         cl::value_desc("count"),
          cl::desc("Parse this many files at once (default: one per core)"));
 static cl::opt<unsigned>
-    Timeout("timeout", cl::sub(Parsing), cl::init(600),
+    Timeout("timeout", cl::sub(Parsing), cl::sub(Server), cl::init(600),
             cl::value_desc("seconds"),
             cl::desc("Give up on a file after this long (default: 600)"));
 static cl::opt<bool> Verbose(
-    "verbose", cl::sub(Parsing),
+    "verbose", cl::sub(Parsing), cl::sub(Server),
     cl::desc("Say how each file was parsed, and what silences the checks"));
 static cl::opt<bool>
     PrintTimings("timings", cl::sub(Reporting),
@@ -153,6 +159,9 @@ static cl::opt<std::string>
                    cl::desc("Write what the facts depend on, as a Make rule"));
 static cl::opt<std::string> ExplainedCheck(cl::Positional, cl::sub(Explain),
                                            cl::desc("[CHECK]"));
+// Some editors pass this to every server.
+static cl::opt<bool> Stdio("stdio", cl::sub(Server),
+                           cl::desc("Use the standard streams (the default)"));
 static cl::OptionCategory TopLevel("Options");
 static cl::opt<bool>
     PluginPath("plugin-path", cl::cat(TopLevel),
@@ -216,6 +225,19 @@ static DeliveryOptions deliveryOptions() {
   return Options;
 }
 
+static ConfigurationFlags configurationFlags() {
+  return {Checks, Config, ConfigFile, ifGiven(HeaderFilter), ExtraArgs};
+}
+
+static ExitStatus runServer() {
+  Expected<bool> WasShutDown =
+      server::serve({configurationFlags(), Jobs, Timeout, Verbose});
+  if (!WasShutDown)
+    return statusOf(WasShutDown.takeError());
+  // The protocol asks for 1 after an exit with no shutdown.
+  return *WasShutDown ? ExitStatus::Clean : ExitStatus::Findings;
+}
+
 static ExitStatus run(int Argc, const char **Argv) {
   CheckRequest Request;
   std::string FlagsError;
@@ -239,6 +261,8 @@ static ExitStatus run(int Argc, const char **Argv) {
     return statusOf(printPluginPath(Argv[0]));
   if (Explain)
     return statusOf(explain(ExplainedCheck, outs()));
+  if (Server)
+    return runServer();
   if (!Check && !Why && !Extract && !Join && !Translate)
     return usageError(
         "no command was given; run 'tensorlife check -p BUILD FILE...'");
@@ -263,11 +287,7 @@ static ExitStatus run(int Argc, const char **Argv) {
   Request.TorchFolder = TorchFolder;
   Request.IsStrict = Strict;
   Request.AllowsPartial = AllowPartial;
-  Request.Config.Checks = Checks;
-  Request.Config.Config = Config;
-  Request.Config.ConfigFile = ConfigFile;
-  Request.Config.HeaderFilter = ifGiven(HeaderFilter);
-  Request.Config.ExtraArgs = ExtraArgs;
+  Request.Config = configurationFlags();
   Request.Deliver = deliveryOptions();
   Request.ListChecks = ListChecks;
   Request.Jobs = Jobs;
