@@ -1,5 +1,5 @@
 name: tensorlife
-description: Finds tensor-lifetime bugs in C++ code that uses libtorch or CUDA.
+description: Finds tensor-lifetime bugs in C++ and Python code that uses torch or CUDA.
 
 inputs:
   package:
@@ -7,9 +7,16 @@ inputs:
       The wheel to install, as a path or a URL. Without it, the tensorlife on
       PATH runs, or else one is built from this action's source.
     default: ""
+  paths:
+    description: >-
+      The files and folders to check, quoted as in a shell. The default is the
+      whole checkout, or with build-dir the whole database.
+    default: ""
   build-dir:
-    description: The folder that holds compile_commands.json.
-    default: build
+    description: >-
+      A folder that holds compile_commands.json, to keep to that database.
+      Python files are then checked only if they are named.
+    default: ""
   args:
     description: Further flags for 'tensorlife check', quoted as in a shell.
     default: ""
@@ -43,10 +50,12 @@ runs:
       shell: bash
       env:
         BUILD_DIR: ${{ inputs.build-dir }}
+        PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
         TENSORLIFE_CACHE_DIR: ${{ runner.temp }}/tensorlife-cache
       run: |
+        [[ -n $BUILD_DIR$PATHS ]] || PATHS=.
         # xargs follows quotes, and expands nothing.
-        words=$(xargs --no-run-if-empty printf '%s\n' <<<"$ARGS")
+        words=$(xargs --no-run-if-empty printf '%s\n' <<<"$PATHS $ARGS")
         readarray -t flags < <(printf %s "$words")
-        tensorlife check -p "$BUILD_DIR" --format github "${flags[@]}"
+        tensorlife check ${BUILD_DIR:+-p "$BUILD_DIR"} --format github "${flags[@]}"
