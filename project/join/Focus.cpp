@@ -42,7 +42,8 @@ static bool hasInstruction(const Function &F,
 
 std::optional<Findings>
 tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
-                        function_ref<bool(StringRef)> IsEnabled) {
+                        function_ref<bool(StringRef)> IsEnabled,
+                        unsigned Jobs) {
   DenseSet<FileId> Files;
   for (const FileId File : P.Files.ids())
     if (binary_search(Paths, P.Files[File].Path))
@@ -66,13 +67,14 @@ tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
 
   const FunctionSet Leading = Calls.above(Inside);
   FunctionList LeftOut;
-  Findings Found = runChecks(P, IsEnabled, [&](const Function &Driver) {
+  auto IsWanted = [&](const Function &Driver) {
     const FunctionList Entries = CallGraph::calleesOf(P, Driver);
     if (any_of(Entries, [&](FunctionId F) { return Leading.contains(F); }))
       return true;
     append_range(LeftOut, Entries);
     return false;
-  });
+  };
+  Findings Found = runChecks(P, IsEnabled, IsWanted, Jobs);
 
   const FunctionSet Shared = Calls.below(LeftOut);
   auto IsShared = [&](Location L) {

@@ -25,7 +25,7 @@ namespace tensorlife {
 /// withhold it, or move it out of code that they run too.
 std::optional<Findings>
 findInFocus(const Program &P, llvm::ArrayRef<std::string> Paths,
-            llvm::function_ref<bool(llvm::StringRef)> IsEnabled);
+            llvm::function_ref<bool(llvm::StringRef)> IsEnabled, unsigned Jobs);
 
 } // namespace tensorlife
 

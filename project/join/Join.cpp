@@ -196,7 +196,7 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
   });
   std::optional<Findings> Found;
   if (!Focus.empty() && HasOthers)
-    Found = findInFocus(*Linked, Focus, IsEnabled);
+    Found = findInFocus(*Linked, Focus, IsEnabled, Jobs);
   const Digest Key = Found ? FocusKey : WholeKey;
   if (!Found)
     Found = runChecks(*Linked, IsEnabled, nullptr, Jobs);

@@ -2,7 +2,8 @@
 """Measures the time from an edit of Python to its diagnostics, beside a cold check.
 
 The two take turns, so that other load on the machine hits both alike. An edit
-appends a statement.
+appends a statement. The first diagnostics may be a preview, and the answer to a
+request for quick fixes comes with the whole project's.
 """
 
 from __future__ import annotations
@@ -17,6 +18,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from python_editor import PythonEditor  # noqa: E402
 
+TOP = {"line": 0, "character": 0}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -28,22 +31,24 @@ def main() -> None:
     root, command = args.project.resolve(), args.command.resolve()
     for name in args.files:
         text = (root / name).read_text()
-        edits, checks = [], []
+        first, final, checks = [], [], []
         with PythonEditor(command, root) as editor:
             shown = editor.show(root / name)
             for edit in range(args.edits):
                 start = time.perf_counter()
                 editor.show(root / name, f"{text}edit = {edit}\n")
-                edits.append(time.perf_counter() - start)
+                first.append(time.perf_counter() - start)
+                editor.actions(root / name, {"start": TOP, "end": TOP}, [])
+                final.append(time.perf_counter() - start)
 
                 start = time.perf_counter()
-                cold = [command, "check", "--no-cache", "."]
-                subprocess.run(cold, cwd=root, capture_output=True, check=False)
+                check = [command, "check", "--no-cache", "."]
+                subprocess.run(check, cwd=root, capture_output=True, check=False)
                 checks.append(time.perf_counter() - start)
-        one, whole = statistics.median(edits), statistics.median(checks)
+        soon, late, cold = (1000 * statistics.median(t) for t in (first, final, checks))
         print(
-            f"{name}: {text.count(chr(10))} lines, {len(shown)} diagnostics; an edit "
-            f"{1000 * one:.0f} ms, a cold check {1000 * whole:.0f} ms, {one / whole:.0%}",
+            f"{name}: {text.count(chr(10))} lines, {len(shown)} diagnostics; "
+            f"first {soon:.0f} ms, final {late:.0f} ms, a cold check {cold:.0f} ms",
             flush=True,
         )
 

@@ -203,6 +203,47 @@ class WholeProjectTest(PythonProjectTest):
         self.assertEqual(self.parsed(), [])
 
 
+class LargeProjectTest(PythonProjectTest):
+    """Each edit gets a preview, and then the whole project's diagnostics."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("large.py", "# Padding.\n" * 30000)
+        self.editor = self.start()
+
+    def both(self, file: Path, text: str) -> list[list[tuple[int, str]]]:
+        preview = self.editor.show(file, text)
+        final = self.editor.published(file.as_uri())["diagnostics"]
+        return [self.summary(preview), self.summary(final)]
+
+    def test_findings_come_and_go_in_the_preview(self) -> None:
+        file = self.write("train.py", FIXED)
+        self.assertEqual(self.editor.show(file), [])
+        self.assertEqual(self.both(file, TRAIN), [[(8, LOG)]] * 2)
+        self.assertEqual(self.both(file, "x = (\n" + TRAIN), [[(9, LOG)]] * 2)
+        self.assertEqual(self.both(file, FIXED), [[]] * 2)
+
+    def test_what_a_caller_refutes_stays_out(self) -> None:
+        file = self.write("package/scoring.py", SCORE)
+        self.assertEqual(len(self.editor.show(file)), 1)
+        self.write("main.py", GUARDED_MAIN)
+        self.assertEqual(self.both(file, SCORE + "\n")[1], [])
+        self.assertEqual(self.both(file, "\n" + SCORE), [[]] * 2)
+
+    def test_what_takes_another_file_moves_with_its_line(self) -> None:
+        self.write("history.py", "def keep(all, one):\n    all.append(one)\n")
+        main = TRAIN.replace("losses.append(", "keep(losses, ")
+        self.write("main.py", "from history import keep\n" + main)
+        file = self.root / "history.py"
+        self.assertEqual(self.summary(self.editor.show(file)), [(2, LOG)])
+        text = "import os\n" + file.read_text()
+        self.assertEqual(self.both(file, text), [[(3, LOG)]] * 2)
+        self.assertEqual(self.both(file, text + "x = 1\n"), [[(3, LOG)]] * 2)
+        self.assertEqual(
+            self.both(file, text.replace("(one)", "(one.item())")), [[]] * 2
+        )
+
+
 class HalfTypedTest(PythonProjectTest):
     def setUp(self) -> None:
         super().setUp()

@@ -11,6 +11,7 @@ add_executable(tensorlife
   server/Connection.cpp
   server/Diagnostics.cpp
   server/OpenProject.cpp
+  server/Preview.cpp
   server/Server.cpp
   server/StandIn.cpp
   server/Workspace.cpp)

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_TOOLS_TENSORLIFE_SERVER_DOCUMENT_H
 #define TENSORLIFE_TOOLS_TENSORLIFE_SERVER_DOCUMENT_H
 
+#include "tools/tensorlife/server/Preview.h"
 #include "tools/tensorlife/server/StandIn.h"
 #include "llvm/ADT/ArrayRef.h"
 
@@ -24,6 +25,10 @@ struct Document {
   int64_t Version = 0;
   std::string Text;
   StandIn Analysed; ///< It catches up with \c Text when an analysis starts.
+  llvm::json::Array Actions; ///< From the last analysis of its project.
+  /// Only in a large project, and after that was analysed.
+  std::optional<Preview> Meanwhile;
+  bool NeedsPreview = false;
 };
 
 using Documents = llvm::ArrayRef<Document *>;

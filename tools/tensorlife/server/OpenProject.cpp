@@ -41,6 +41,16 @@ std::string rootFor(StringRef Path, ArrayRef<std::string> Workspace) {
   return isSharedFolder(Root) ? Path.str() : Root;
 }
 
+void catchUp(Document &D) {
+  D.Analysed.update(
+      D.Text, [&](StringRef Text) { return isValidPython(D.Path, Text); });
+}
+
+StringRef OpenProject::textOf(const ProjectFile &File) {
+  const std::optional<Digest> Content = Files->digestOf(File.Path);
+  return Content ? Files->textOf(File.Path, *Content).value_or("") : "";
+}
+
 void OpenProject::reuseUnits(Project &Earlier) {
   StringMap<ProjectFile *> ByPath;
   for (ProjectFile &File : Earlier.Files)
@@ -58,24 +68,25 @@ void OpenProject::reuseUnits(Project &Earlier) {
 Error OpenProject::refresh(Documents Open) {
   Drafts Unsaved;
   std::vector<std::string> Paths;
-  for (Document *D : Open) {
-    D->Analysed.update(
-        D->Text, [&](StringRef Text) { return isValidPython(D->Path, Text); });
+  for (const Document *D : Open) {
     Unsaved[D->Path] = D->Analysed.text();
     Paths.push_back(D->Path);
   }
 
   if (Error E = Configuration::create(Flags).moveInto(Config))
     return E;
-  Expected<Project> Selected = Project::selectPython(
-      Open.front()->Root, std::move(Paths), *Config, Unsaved);
+  Expected<Project> Selected =
+      Project::selectPython(Root, std::move(Paths), *Config, Unsaved);
   if (!Selected)
     return Selected.takeError();
   std::optional<Project> Earlier = std::exchange(Current, std::move(*Selected));
   Files.emplace(NoCache, std::move(Unsaved));
   if (Earlier)
     reuseUnits(*Earlier);
-  if (usesTorch())
+  // An editor starts the server for any Python, which mostly has no tensors.
+  if (any_of(Current->Files, [&](const ProjectFile &File) {
+        return mentionsTorch(textOf(File));
+      }))
     extractFacts(*Current, /*IsComplete=*/true, NoCache, *Files, Limits);
   else
     erase_if(Current->Files,
@@ -83,13 +94,12 @@ Error OpenProject::refresh(Documents Open) {
   return Error::success();
 }
 
-/// An editor starts the server for any Python, which mostly has no tensors.
-bool OpenProject::usesTorch() {
-  return any_of(Current->Files, [&](const ProjectFile &File) {
-    const std::optional<Digest> Content = Files->digestOf(File.Path);
-    return Content &&
-           mentionsTorch(Files->textOf(File.Path, *Content).value_or(""));
-  });
+bool OpenProject::isLarge() {
+  constexpr size_t QuickBytes = size_t{256} << 10;
+  size_t Bytes = 0;
+  for (const ProjectFile &File : Current->Files)
+    Bytes += textOf(File).size();
+  return Current->Files.size() > 1 && Bytes > QuickBytes;
 }
 
 static Verdict verdictOn(const ProjectFile &File, const ProjectFindings &Found,

@@ -23,22 +23,30 @@ namespace tensorlife::server {
 std::string rootFor(llvm::StringRef Path,
                     llvm::ArrayRef<std::string> Workspace);
 
+/// Brings the stand-in of \p D up to date.
+void catchUp(Document &D);
+
 class OpenProject {
 public:
-  OpenProject(ConfigurationFlags Flags, ExtractionOptions Limits)
-      : Flags(std::move(Flags)), Limits(Limits) {}
+  OpenProject(std::string Root, ConfigurationFlags Flags,
+              ExtractionOptions Limits)
+      : Root(std::move(Root)), Flags(std::move(Flags)), Limits(Limits) {}
 
-  /// Reads the configuration and the files, with \p Open in the place of
-  /// theirs, and parses those that changed since the last call.
+  /// Reads the configuration and the files, with the stand-ins of \p Open in
+  /// the place of theirs, and parses those that changed since the last call.
   llvm::Error refresh(Documents Open);
 
   /// Returns what there is to say of each file of the last \c refresh.
   std::vector<Verdict> check(Documents Open);
 
-private:
-  void reuseUnits(Project &Earlier);
-  bool usesTorch();
+  /// Whether \c check takes long enough to be felt.
+  bool isLarge();
 
+private:
+  llvm::StringRef textOf(const ProjectFile &File);
+  void reuseUnits(Project &Earlier);
+
+  std::string Root;
   ConfigurationFlags Flags;
   ExtractionOptions Limits;
   /// The trees stay in memory, and a buffer's are worth nothing to other runs.

@@ -20,9 +20,7 @@ namespace tensorlife::server {
 /// A larger change was not typed, and is analysed as it is.
 static constexpr size_t PatchLineLimit = 20;
 
-/// How many bytes the lines have that start both texts, and those that end
-/// both.
-static std::pair<size_t, size_t> commonLines(StringRef Old, StringRef New) {
+std::pair<size_t, size_t> commonLines(StringRef Old, StringRef New) {
   size_t Head =
       std::mismatch(Old.begin(), Old.end(), New.begin(), New.end()).first -
       Old.begin();

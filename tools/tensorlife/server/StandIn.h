@@ -20,6 +20,9 @@
 
 namespace tensorlife::server {
 
+/// The sizes of the whole lines that both texts start with, and end with.
+std::pair<size_t, size_t> commonLines(llvm::StringRef Old, llvm::StringRef New);
+
 /// A buffer, with the lines that an edit broke put back as they were.
 ///
 /// A parser's recovery would lose the broken statement, and often the rest of

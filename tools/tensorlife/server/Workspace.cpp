@@ -77,6 +77,7 @@ void Workspace::change(StringRef Uri, int64_t Version, StringRef Text) {
     return;
   Found->second.Version = Version;
   Found->second.Text = Text;
+  Found->second.NeedsPreview = Found->second.Meanwhile.has_value();
   invalidate(Found->second.Root);
 }
 
@@ -86,7 +87,6 @@ void Workspace::close(StringRef Uri) {
     return;
   const std::string Root = Found->second.Root;
   ByUri.erase(Found);
-  Actions.erase(Uri.str());
   publishDiagnostics(Uri, std::nullopt, json::Array());
   invalidate(Root);
 }
@@ -106,11 +106,8 @@ void Workspace::invalidate(const std::string &Root) {
     ByRoot.erase(Root);
     return;
   }
-  ProjectState &State = ByRoot.try_emplace(Root, Flags, Limits).first->second;
-  State.IsStale = true;
-  // The longer an analysis takes, the more a false start wastes.
-  Due = Clock::now() +
-        std::clamp<Clock::duration>(State.LastCost / 10, 5ms, 200ms);
+  ByRoot.try_emplace(Root, Root, Flags, Limits).first->second.IsStale = true;
+  LastChange = Clock::now();
 }
 
 void Workspace::invalidateAll() {
@@ -126,69 +123,126 @@ const json::Array *Workspace::actionsOf(StringRef Uri) const {
   if (Found == ByUri.end())
     return &None;
   return ByRoot.at(Found->second.Root).IsStale ? nullptr
-                                               : &Actions.find(Uri)->second;
+                                               : &Found->second.Actions;
 }
 
-void Workspace::start(const std::string &Root) {
-  const std::vector<Document *> Open = documentsOf(Root);
-  OpenProject &Sources = ByRoot.at(Root).Sources;
-  if (Error E = Sources.refresh(Open))
-    return fail(Root, std::move(E));
-  auto Work = [&] {
+void Workspace::start(const std::string &Root, function_ref<json::Array()> Work,
+                      Completion Done) {
+  auto Encode = [&] {
     std::string Text;
-    raw_string_ostream(Text)
-        << json::Value(describe(Open, Sources.check(Open)));
+    raw_string_ostream(Text) << json::Value(Work());
     return Text;
   };
+  if (Error E = Background::start(Encode).moveInto(Running))
+    return Done(std::move(E));
   RunningRoot = Root;
-  Started = Clock::now();
-  if (Error E = Background::start(Work).moveInto(Running))
-    fail(Root, std::move(E));
+  WhenDone = std::move(Done);
 }
 
 void Workspace::finish() {
-  ByRoot.at(RunningRoot).LastCost = Clock::now() - Started;
   if (std::optional<json::Value> Results =
           expectedToOptional(json::parse(Running->output())))
-    publish(RunningRoot, std::move(*Results->getAsArray()));
+    WhenDone(std::move(*Results->getAsArray()));
   else
-    fail(RunningRoot,
-         createStringError("the analysis crashed; please report this to "
-                           "tensorlife's maintainers"));
+    WhenDone(createStringError("the analysis crashed; please report this to "
+                               "tensorlife's maintainers"));
   Running.reset();
 }
 
-void Workspace::fail(const std::string &Root, Error Cause) {
-  const std::vector<Document *> Open = documentsOf(Root);
+static json::Array describeFailure(Documents Open, Error Cause) {
   const Verdict Failure{toString(std::move(Cause)), {}};
-  publish(Root, describe(Open, std::vector(Open.size(), Failure)));
+  return describe(Open, std::vector(Open.size(), Failure));
 }
 
-void Workspace::publish(const std::string &Root, json::Array Results) {
+json::Array Workspace::diagnosticsAlone(Document &D) const {
+  ExtractionOptions Quiet = Limits;
+  Quiet.IsVerbose = false;
+  OpenProject Alone(D.Path, Flags, Quiet);
+  const std::vector<Document *> Open{&D};
+  Error E = Alone.refresh(Open);
+  json::Array Results = E ? describeFailure(Open, std::move(E))
+                          : describe(Open, Alone.check(Open));
+  return std::move(*Results[0].getAsObject()->getArray("diagnostics"));
+}
+
+void Workspace::startPreview(Document &D) {
+  catchUp(D);
+  start(
+      D.Root, [&] { return diagnosticsAlone(D); },
+      [&D](Expected<json::Array> Alone) {
+        D.NeedsPreview = false;
+        // The project's analysis is next, and will say what went wrong.
+        if (!errorToBool(Alone.takeError()))
+          publishDiagnostics(
+              D.Uri, D.Version,
+              D.Meanwhile->correct(std::move(*Alone), D.Uri, D.Text));
+      });
+}
+
+void Workspace::startAnalysis(const std::string &Root) {
+  const std::vector<Document *> Open = documentsOf(Root);
+  for (Document *D : Open)
+    catchUp(*D);
+  OpenProject &Sources = ByRoot.at(Root).Sources;
+  if (Error E = Sources.refresh(Open))
+    return publish(Root, std::move(E));
+  auto Work = [&] {
+    json::Array Results = describe(Open, Sources.check(Open));
+    if (Sources.isLarge())
+      for (auto [D, Result] : zip_equal(Open, Results))
+        (*Result.getAsObject())["alone"] = diagnosticsAlone(*D);
+    return Results;
+  };
+  start(Root, Work,
+        [this, Root, Started = Clock::now()](Expected<json::Array> Results) {
+          ByRoot.at(Root).LastCost = Clock::now() - Started;
+          publish(Root, std::move(Results));
+        });
+}
+
+void Workspace::publish(const std::string &Root,
+                        Expected<json::Array> Results) {
   ByRoot.at(Root).IsStale = false;
-  for (auto [D, Result] : zip_equal(documentsOf(Root), Results)) {
+  const std::vector<Document *> Open = documentsOf(Root);
+  json::Array All = Results ? std::move(*Results)
+                            : describeFailure(Open, Results.takeError());
+  for (auto [D, Result] : zip_equal(Open, All)) {
     json::Object &Parts = *Result.getAsObject();
-    Actions[D->Uri] = std::move(*Parts.getArray("actions"));
+    D->Actions = std::move(*Parts.getArray("actions"));
+    D->Meanwhile.reset();
+    if (const json::Array *Alone = Parts.getArray("alone"))
+      D->Meanwhile.emplace(D->Text, *Parts.getArray("diagnostics"), *Alone);
     publishDiagnostics(D->Uri, D->Version, std::move(Parts["diagnostics"]));
   }
 }
 
 bool Workspace::waitForInput() {
+  const auto Edited = find_if(
+      ByUri, [](const auto &Entry) { return Entry.second.NeedsPreview; });
   const auto Stale =
       find_if(ByRoot, [](const auto &Entry) { return Entry.second.IsStale; });
-  const bool IsPending = !Running && Stale != ByRoot.end();
-  const auto Pause = std::chrono::ceil<std::chrono::milliseconds>(
-      std::max(Due - Clock::now(), Clock::duration()));
+  int Timeout = -1;
+  if (!Running && Stale != ByRoot.end()) {
+    // The longer an analysis takes, the more a false start wastes.
+    const Clock::duration Pause = std::clamp<Clock::duration>(
+        Edited == ByUri.end() ? Stale->second.LastCost / 10 : 0ms, 5ms, 300ms);
+    Timeout =
+        std::chrono::ceil<std::chrono::milliseconds>(
+            std::max(LastChange + Pause - Clock::now(), Clock::duration()))
+            .count();
+  }
+
   pollfd Sources[] = {{STDIN_FILENO, POLLIN, 0},
                       {Running ? Running->descriptor() : -1, POLLIN, 0}};
-  const int Ready =
-      poll(Sources, std::size(Sources), IsPending ? Pause.count() : -1);
+  const int Ready = poll(Sources, std::size(Sources), Timeout);
   if (Ready > 0 && Sources[0].revents)
     return true;
   if (Ready > 0 && !Running->receive())
     finish();
+  else if (Ready == 0 && Edited != ByUri.end())
+    startPreview(Edited->second);
   else if (Ready == 0)
-    start(Stale->first);
+    startAnalysis(Stale->first);
   return false;
 }
 

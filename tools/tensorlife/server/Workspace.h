@@ -20,7 +20,8 @@
 namespace tensorlife::server {
 
 /// Runs one analysis at a time, once the edits pause, and publishes its
-/// diagnostics. An edit ends the analysis that it makes useless.
+/// diagnostics. An edit ends the analysis that it makes useless. In a large
+/// project, a preview of the edited file comes first.
 class Workspace {
 public:
   Workspace(ConfigurationFlags Flags, ExtractionOptions Limits)
@@ -44,10 +45,12 @@ public:
 
 private:
   using Clock = std::chrono::steady_clock;
+  using Completion = std::function<void(llvm::Expected<llvm::json::Array>)>;
 
   struct ProjectState {
-    ProjectState(ConfigurationFlags Flags, ExtractionOptions Limits)
-        : Sources(std::move(Flags), Limits) {}
+    ProjectState(std::string Root, ConfigurationFlags Flags,
+                 ExtractionOptions Limits)
+        : Sources(std::move(Root), std::move(Flags), Limits) {}
 
     OpenProject Sources;
     bool IsStale = true;
@@ -57,23 +60,25 @@ private:
   std::vector<Document *> documentsOf(llvm::StringRef Root);
   void invalidate(const std::string &Root);
   void assignRoots();
-  void start(const std::string &Root);
+  llvm::json::Array diagnosticsAlone(Document &D) const;
+  void startPreview(Document &D);
+  void startAnalysis(const std::string &Root);
+  void start(const std::string &Root,
+             llvm::function_ref<llvm::json::Array()> Work, Completion Done);
   void finish();
-  void fail(const std::string &Root, llvm::Error Cause);
-  void publish(const std::string &Root, llvm::json::Array Results);
+  void publish(const std::string &Root,
+               llvm::Expected<llvm::json::Array> Results);
 
   ConfigurationFlags Flags;
   ExtractionOptions Limits;
   std::vector<std::string> Folders;
   std::map<std::string, Document, std::less<>> ByUri;
-  std::map<std::string, llvm::json::Array, std::less<>> Actions;
   std::map<std::string, ProjectState> ByRoot;
 
-  /// No analysis starts before this, so that a burst of edits gets only one.
-  Clock::time_point Due;
+  Clock::time_point LastChange;
   std::unique_ptr<Background> Running;
   std::string RunningRoot;
-  Clock::time_point Started;
+  Completion WhenDone;
 };
 
 } // namespace tensorlife::server
