@@ -80,9 +80,8 @@ static bool isToml(StringRef Path) { return Path.ends_with(".toml"); }
 
 /// The key in TOML of the option \p Name, as "guard-types" for "GuardTypes".
 static std::string tomlKeyOf(StringRef Name) {
-  std::string Key = convertToSnakeFromCamelCase(Name);
-  std::replace(Key.begin(), Key.end(), '_', '-');
-  return Key;
+  const std::string Key = convertToSnakeFromCamelCase(Name);
+  return join(split(Key, '_'), "-");
 }
 
 static Error verifyKeyAndType(const ToolSetting &Setting) {

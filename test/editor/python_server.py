@@ -122,7 +122,7 @@ class FindingsTest(PythonProjectTest):
         self.assertIn("NOLINTBEGIN", unclosed["message"])
 
     def test_the_configuration_is_read_again(self) -> None:
-        editor, file = self.start(), self.write("train.py", TRAIN)
+        editor, file = self.start(watches=True), self.write("train.py", TRAIN)
         editor.wait_for(lambda m: m.get("method") == "client/registerCapability")
         self.assertEqual(errors(editor.show(file)), [])
         for setting, expected in [
@@ -131,8 +131,9 @@ class FindingsTest(PythonProjectTest):
             ("cheks = []", "pyproject.toml': line 2: unknown key 'cheks'"),
             ('checks = ["-*"]', None),
         ]:
-            self.write("pyproject.toml", f"[tool.tensorlife]\n{setting}\n")
-            editor.notify("workspace/didChangeWatchedFiles", {"changes": []})
+            toml = self.write("pyproject.toml", f"[tool.tensorlife]\n{setting}\n")
+            changes = [{"uri": toml.as_uri(), "type": 2}]
+            editor.notify("workspace/didChangeWatchedFiles", {"changes": changes})
             shown = editor.published(file.as_uri())["diagnostics"]
             self.assertEqual(errors(shown), shown)
             self.assertEqual(len(shown), 1 if expected else 0)
@@ -263,6 +264,13 @@ class HalfTypedTest(PythonProjectTest):
                 )
                 self.assertEqual(self.summary(shown), [(expected, LOG)], line[:length])
             self.assertEqual(errors(shown), [])
+
+    def test_a_line_does_not_run_on_into_the_next(self) -> None:
+        for line in ["    size =", "    size = model.  # (", "    del"]:
+            text = with_line(TRAIN, 5, line)
+            self.assertEqual(self.shown(text), [(5, "syntax-error"), (9, LOG)])
+        for line in ['    x = """\n)"""', "    x = \\\r\n 1", "    x = (  # )\n 1)"]:
+            self.assertEqual(self.shown(with_line(TRAIN, 5, line)), [(10, LOG)])
 
     def test_a_broken_header_keeps_its_block(self) -> None:
         text = TRAIN.replace("range(100):", "range(")

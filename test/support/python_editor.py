@@ -11,12 +11,15 @@ from typing import IO
 
 from language_client import Editor, Json, findings, line_of
 
-WATCHES = {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}
-
 
 class PythonEditor(Editor):
     def __init__(
-        self, command: Path, root: Path, *flags: str, log: IO[bytes] | None = None
+        self,
+        command: Path,
+        root: Path,
+        *flags: str,
+        log: IO[bytes] | None = None,
+        watches: bool = False,
     ) -> None:
         self.process = subprocess.Popen(
             [command, "server", *flags],
@@ -26,7 +29,10 @@ class PythonEditor(Editor):
         )
         self.texts = {}
         self.serial = 0
-        self.request("initialize", {"capabilities": WATCHES, "rootUri": root.as_uri()})
+        able = {
+            "workspace": {"didChangeWatchedFiles": {"dynamicRegistration": watches}}
+        }
+        self.request("initialize", {"capabilities": able, "rootUri": root.as_uri()})
         self.notify("initialized", {})
 
     def published(self, uri: str) -> Json:
@@ -53,9 +59,9 @@ class PythonProjectTest(unittest.TestCase):
         file.write_bytes(text.encode())
         return file
 
-    def start(self, *flags: str) -> PythonEditor:
+    def start(self, *flags: str, watches: bool = False) -> PythonEditor:
         editor = PythonEditor(
-            self.command, self.root, "--verbose", *flags, log=self.log
+            self.command, self.root, "--verbose", *flags, log=self.log, watches=watches
         )
         self.enterContext(editor)
         return editor

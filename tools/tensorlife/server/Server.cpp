@@ -184,9 +184,11 @@ void Server::onNotification(StringRef Method, const json::Object &Params) {
         Open.change(Uri, Version, *Text);
   } else if (Method == "textDocument/didClose") {
     Open.close(Uri);
-  } else if (Method == "textDocument/didSave" ||
-             Method == "workspace/didChangeWatchedFiles") {
-    Open.invalidateAll();
+  } else if (Method == "textDocument/didSave" && !WatchesFiles) {
+    Open.lookAgain();
+  } else if (Method == "workspace/didChangeWatchedFiles") {
+    for (const json::Value &Change : array(Params, "changes"))
+      Open.changeOnDisk(uriIn(object(&Change)));
   } else if (Method == "workspace/didChangeWorkspaceFolders") {
     for (const json::Value &Folder : array(object(Params, "event"), "removed"))
       Open.removeFolder(uriIn(object(&Folder)));

@@ -21,16 +21,17 @@ namespace tensorlife::server {
 static constexpr size_t PatchLineLimit = 20;
 
 std::pair<size_t, size_t> commonLines(StringRef Old, StringRef New) {
-  size_t Head =
-      std::mismatch(Old.begin(), Old.end(), New.begin(), New.end()).first -
-      Old.begin();
+  size_t Head = 0, Tail = 0;
+  const size_t Shorter = std::min(Old.size(), New.size());
+  while (Head < Shorter && Old[Head] == New[Head])
+    ++Head;
   Head = Old.take_front(Head).find_last_of("\r\n") + 1;
   Old = Old.drop_front(Head);
   New = New.drop_front(Head);
 
-  size_t Tail =
-      std::mismatch(Old.rbegin(), Old.rend(), New.rbegin(), New.rend()).first -
-      Old.rbegin();
+  while (Head + Tail < Shorter &&
+         Old.drop_back(Tail).back() == New.drop_back(Tail).back())
+    ++Tail;
   auto StartsLine = [&](StringRef Text) {
     Text = Text.drop_back(Tail);
     return Text.empty() || Text.back() == '\n' || Text.back() == '\r';

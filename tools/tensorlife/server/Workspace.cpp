@@ -110,11 +110,19 @@ void Workspace::invalidate(const std::string &Root) {
   LastChange = Clock::now();
 }
 
-void Workspace::invalidateAll() {
+void Workspace::changeOnDisk(StringRef Uri) {
   // A file that was saved for the first time may have made its folder.
-  assignRoots();
+  if (ByUri.count(Uri))
+    return assignRoots();
   for (const std::string &Root : make_first_range(ByRoot))
     invalidate(Root);
+}
+
+void Workspace::lookAgain() {
+  assignRoots();
+  for (const auto &[Root, State] : ByRoot)
+    if (!State.IsStale)
+      invalidate(Root);
 }
 
 const json::Array *Workspace::actionsOf(StringRef Uri) const {

@@ -33,8 +33,10 @@ public:
   void open(llvm::StringRef Uri, int64_t Version, llvm::StringRef Text);
   void change(llvm::StringRef Uri, int64_t Version, llvm::StringRef Text);
   void close(llvm::StringRef Uri);
-  /// Notes that a file or a configuration may have changed on the disk.
-  void invalidateAll();
+  /// Notes that a source or a configuration changed on the disk.
+  void changeOnDisk(llvm::StringRef Uri);
+  /// Has the disk read again, unless an analysis is about to or just did.
+  void lookAgain();
 
   /// The quick fixes of a document, or null until it has been analysed.
   const llvm::json::Array *actionsOf(llvm::StringRef Uri) const;
