@@ -14,6 +14,8 @@
 #include "checks/Checks.h"
 #include "repair/Conditions.h"
 #include "repair/Speller.h"
+#include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -27,10 +29,15 @@ struct Holder {
   CellId Cell;
 };
 
+/// Where the findings so far release each name of each function.
+using Releases = std::map<std::pair<Location, StringRef>, std::set<Location>>;
+
 class DeadLocals {
 public:
-  DeadLocals(const Contexts &All, const Context &Ctx, ValueId Owner)
-      : All(All), Ctx(Ctx), Owner(Owner), Handles(handlesOf(Ctx, Owner)) {}
+  DeadLocals(const Contexts &All, const Context &Ctx, ValueId Owner,
+             Releases &Released)
+      : All(All), Ctx(Ctx), Owner(Owner), Handles(handlesOf(Ctx, Owner)),
+        Released(Released) {}
 
   Objection whyKeptAnyway() const;
   /// Looks at the frame of the variable that \p Held is in.
@@ -47,6 +54,7 @@ private:
   const Context &Ctx;
   const ValueId Owner;
   const ValueSet Handles;
+  Releases &Released;
 };
 
 } // namespace
@@ -62,6 +70,21 @@ static const Name *nameOf(const Context &Ctx, FrameId Frame, CellId Variable) {
 static bool replaces(const Context &Ctx, StepId S, CellId Variable) {
   return Ctx.Flow.instruction(S).Kind != Opcode::Call &&
          is_contained(Ctx.mentions(S).Written, Variable);
+}
+
+/// An exception that skips a release is not worth a second one.
+static bool endsSearch(const Context &Ctx, StepId S, CellId Variable) {
+  return replaces(Ctx, S, Variable) || Ctx.isReentry(S) ||
+         Ctx.Flow.instruction(S).Kind == Opcode::Catch;
+}
+
+/// Whether \p S allocates the next value of \p Variable, which is
+/// tensor-allocate-before-free's to report.
+static bool allocatesSuccessor(const Context &Ctx, StepId S, CellId Variable) {
+  return any_of(Ctx.Values.storedIn(Variable), [&](ValueId V) {
+    return any_of(Ctx.Bytes.owners(V),
+                  [&](ValueId Owner) { return Ctx.Values[Owner].Step == S; });
+  });
 }
 
 /// Whether a pointer that lasts may lead to \p Variable.
@@ -169,10 +192,11 @@ StepId DeadLocals::findWork(StepId Boundary, CellId Variable) const {
                any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
                  return Ctx.Bytes.allocates(V) && I.Args.empty() &&
                         Ctx.Bytes.size(V) == Size::Large &&
-                        Ctx.Bytes.device(V) != Device::Host;
+                        Ctx.Bytes.device(V) != Device::Host &&
+                        !allocatesSuccessor(Ctx, S, Variable);
                });
       },
-      [&](StepId S) { return replaces(Ctx, S, Variable) || Ctx.isReentry(S); });
+      [&](StepId S) { return endsSearch(Ctx, S, Variable); });
 }
 
 Finding DeadLocals::describe(ValueId Held, StepId Boundary,
@@ -220,6 +244,10 @@ Finding DeadLocals::describe(ValueId Held, StepId Boundary,
       if (!IsKnown)
         Safety.doubt("another caller gives it a value that is not followed");
     }
+    // A second edit that unbinds the name could find it unbound.
+    std::set<Location> &Others = Released[{In.Text.Begin, H.Spelled->Text}];
+    Unbinds &= Others.empty();
+    Others.insert(Before);
     F.repair(Before, "release '" + H.Spelled->Text + "' before this statement",
              insertBefore(
                  Ctx.Flow.P, *Ctx.statementOf(Boundary),
@@ -252,18 +280,24 @@ Objection DeadLocals::examine(ValueId Held, Findings &Found) const {
               "is dead only while nothing large is allocated");
         if (!Holders || Holders->empty())
           return false;
-        Found.push_back(describe(Held, S, *Holders, Work));
+        if (any_of(*Holders, [&](const Holder &H) {
+              return !Released[{Ctx.Flow.function(S).Text.Begin,
+                                H.Spelled->Text}]
+                          .count(Ctx.locationOf(S));
+            }))
+          Found.push_back(describe(Held, S, *Holders, Work));
         Why = {};
         return true;
       },
-      [&](StepId S) { return replaces(Ctx, S, Variable) || Ctx.isReentry(S); });
+      [&](StepId S) { return endsSearch(Ctx, S, Variable); });
   return Why;
 }
 
 void findDeadLocals(const Contexts &All, Findings &Found, Silences &Silent) {
+  Releases Released;
   for (const Context &Ctx : All.suspects())
     for (const ValueId Owner : findLargeValues(Ctx)) {
-      const DeadLocals Finder(All, Ctx, Owner);
+      const DeadLocals Finder(All, Ctx, Owner, Released);
       const Objection Kept = Finder.whyKeptAnyway();
       for (const ValueId Held : Finder.handles())
         if (const CellId Home = Ctx.Values[Held].Cell;

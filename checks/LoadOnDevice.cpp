@@ -28,7 +28,8 @@ static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
         Copy = Reader;
       else if (Handles.contains(V) && Ctx.Flow.letsEscape(Reader))
         return Objection::needed("may be wanted on the device", Reader);
-      else if (I.computes(Origin::Model) || I.Kind == Opcode::Mutate)
+      else if (I.computes(Origin::Model) ||
+               (I.Kind == Opcode::Mutate && I.Args.size() > 1))
         return Objection::needed("is computed with on the device", Reader);
     }
   if (!Copy)

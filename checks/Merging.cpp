@@ -23,8 +23,15 @@ struct Group {
   /// The stores of the parts that the fix leaves as they are.
   std::vector<Location> Unrepaired;
 
-  /// Whether the fix would still leave one finding at most, with \p Part.
+  /// Whether the edits of \p Part fit beside the others, and together would
+  /// still leave one finding at most.
   bool admits(const Finding &Part) const {
+    for (const Edit &Own : Whole.Fix)
+      for (const Edit &Other : Part.Fix)
+        if (Own.At.File == Other.At.File && !(Own == Other) &&
+            Own.At.Offset < Other.At.Offset + Other.Length &&
+            Other.At.Offset < Own.At.Offset + Own.Length)
+          return false;
     return Whole.Fix.empty() || !Part.Fix.empty() || Unrepaired.empty() ||
            any_of(Part.Stores, [&](Location Store) {
              return is_contained(Unrepaired, Store);

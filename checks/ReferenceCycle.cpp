@@ -38,36 +38,45 @@ static ValueId findHeavy(const Context &Ctx, const CellSet &Cells) {
 /// No collector looks into a graph, so a tensor that its own node leads back to
 /// is never freed.
 static ValueId findWayBack(const Context &Ctx, StepId S) {
-    const Instruction &I = Ctx.Flow.instruction(S);
-    if (I.Args.size() == 1) {
-      auto IsHandle = [&](ValueId V) { return Ctx.Values.sharesGraph(V) && Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame; };
-      for (const ValueId V : Ctx.Values.downstream(Ctx.Values.upstream(Ctx.Values.readBy(S), IsHandle).getArrayRef(), [&](ValueId User) { return Ctx.Values.isCopy(User); }))
-        if (Ctx.Values[V].Step && Ctx.Values.instruction(V).Dest.Root == Ctx.Flow.function(S).Result && Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame &&
-            all_of(Ctx.Bytes.owners(V), [&](ValueId Owner) { return Ctx.Bytes.allocates(Owner); }))
-          return V;
-      return {};
-    }
-    ValueList Tensor;
-    for (const CellId C : Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[0]))
-      copy_if(Ctx.Values.readBy(S), std::back_inserter(Tensor),
-              [&](ValueId V) { return Ctx.Values[V].Cell == C; });
+  const Instruction &I = Ctx.Flow.instruction(S);
+  if (I.Args.size() == 1) {
     auto IsHandle = [&](ValueId V) {
-      return Ctx.Values.isCopy(V) || Ctx.Values.instruction(V).Op.IsPart;
+      return Ctx.Values.sharesGraph(V) &&
+             Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame;
     };
-    const ValueSet Handles = Ctx.Values.downstream(
-        Ctx.Values.upstream(Tensor, IsHandle).getArrayRef(),
-        [&](ValueId V) { return Ctx.Values.isCopy(V); });
-    const CellSet Kept =
-        Ctx.Mem.reachable(Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[1]));
-    const auto *Back = find_if(Handles, [&](ValueId V) {
-      return Kept.contains(Ctx.Values[V].Cell) &&
-             Ctx.Values.instruction(V).Kind == Opcode::Copy &&
-             Ctx.Grad.carriesGraph(V);
-    });
-    return Back == Handles.end() ? ValueId() : *Back;
+    for (const ValueId V : Ctx.Values.downstream(
+             Ctx.Values.upstream(Ctx.Values.readBy(S), IsHandle).getArrayRef(),
+             [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+      if (Ctx.Values[V].Step &&
+          Ctx.Values.instruction(V).Dest.Root == Ctx.Flow.function(S).Result &&
+          Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame &&
+          all_of(Ctx.Bytes.owners(V),
+                 [&](ValueId Owner) { return Ctx.Bytes.allocates(Owner); }))
+        return V;
+    return {};
+  }
+  ValueList Tensor;
+  for (const CellId C : Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[0]))
+    copy_if(Ctx.Values.readBy(S), std::back_inserter(Tensor),
+            [&](ValueId V) { return Ctx.Values[V].Cell == C; });
+  auto IsHandle = [&](ValueId V) {
+    return Ctx.Values.isCopy(V) || Ctx.Values.instruction(V).Op.IsPart;
+  };
+  const ValueSet Handles =
+      Ctx.Values.downstream(Ctx.Values.upstream(Tensor, IsHandle).getArrayRef(),
+                            [&](ValueId V) { return Ctx.Values.isCopy(V); });
+  const CellSet Kept =
+      Ctx.Mem.reachable(Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[1]));
+  const auto *Back = find_if(Handles, [&](ValueId V) {
+    return Kept.contains(Ctx.Values[V].Cell) &&
+           Ctx.Values.instruction(V).Kind == Opcode::Copy &&
+           Ctx.Grad.carriesGraph(V);
+  });
+  return Back == Handles.end() ? ValueId() : *Back;
 }
 
-static void findAttachments(const Context &Ctx, Findings &Found, Silences &Silent) {
+static void findAttachments(const Context &Ctx, Findings &Found,
+                            Silences &Silent) {
   for (const StepId S : Ctx.stepsUsing(UseKind::Attach)) {
     const ValueId Back = findWayBack(Ctx, S);
     if (!Back) {
@@ -80,7 +89,8 @@ static void findAttachments(const Context &Ctx, Findings &Found, Silences &Silen
     Finding &F = report(Found, Ctx, S,
                         "a tensor's graph keeps something that holds the "
                         "tensor, so neither is ever freed");
-    F.note(Ctx.locationOf(Back), "this is that tensor; let the graph keep it detached, or save it for backward");
+    F.note(Ctx.locationOf(Back), "this is that tensor; let the graph keep it "
+                                 "detached, or save it for backward");
   }
 }
 

@@ -25,6 +25,8 @@ struct Keep {
   RegionId Loop;
   /// The in-place change that starts the graph, if \c Kept is only a parameter.
   ValueId Recorder = {};
+  /// The holder shares the object that \c Kept is in with the backward pass.
+  bool IsShared = false;
 };
 
 } // namespace
@@ -137,9 +139,35 @@ static StepId findLaterNeed(const Context &Ctx, const Keep &K, ValueId Start) {
   return {};
 }
 
+/// Whether \p Held adds an object to a log, and the loop's backward pass frees
+/// the graph in that object by way of another pointer.
+static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
+  if (K.Kept == Held || !Ctx.Flow.instruction(K.Store).Appends ||
+      !Ctx.Grad.isConsumed(K.Kept))
+    return false;
+  CellSet Pointers;
+  for (const ValueId V : Ctx.Values.downstream(
+           Held, [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+    Pointers.insert(Ctx.Values[V].Cell);
+  auto IsByLog = [&](StepId S) {
+    const Mentions &Named = Ctx.mentions(S);
+    return any_of(concat<const CellId>(Named.Through, Named.Read),
+                  [&](CellId C) { return Pointers.contains(C); });
+  };
+  return none_of(Ctx.Values[K.Kept].Readers, [&](StepId S) {
+    const Instruction &I = Ctx.Flow.instruction(S);
+    if (I.isUse(UseKind::BackwardRetained))
+      return true;
+    return (I.isBackward() ||
+            any_of(Ctx.Values.definedBy(S),
+                   [&](ValueId V) { return Ctx.Grad.isDifferentiated(V); })) &&
+           (IsByLog(S) || !Ctx.Flow.isWithin(S, K.Loop));
+  });
+}
+
 /// None if each iteration of the loop builds a graph and is done with it.
 static Objection objectionTo(const Context &Ctx, const Keep &K) {
-  if (Ctx.Grad.isNeeded(K.Kept))
+  if (Ctx.Grad.isNeeded(K.Kept) && !K.IsShared)
     return Objection::needed("may need its graph", Ctx.Grad.needOf(K.Kept));
   if (!hasGraphWhenStored(Ctx, K.Kept))
     return Objection::unshown("gains its graph only after it is stored");
@@ -185,8 +213,9 @@ static void findStoredKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
   for (const ValueId Kept : Ctx.withPointees(Held)) {
     if (!Ctx.Values.isCopy(Kept) || !Ctx.isMadeIn(Kept, Loop))
       continue;
-    const Keep K{Kept, Stored.Step, Stored.Cell, Loop};
+    Keep K{Kept, Stored.Step, Stored.Cell, Loop};
     if (Ctx.Grad.carriesGraph(Kept)) {
+      K.IsShared = isSpentByOthers(Ctx, K, Held);
       if (!Silent.add(Ctx, K.Store, K.Holder, objectionToStore(Ctx, K, Held)))
         Keeps.push_back(K);
     } else if (Silent.wants(Ctx, K.Store)) {
@@ -263,7 +292,9 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   F.Message = Holder + " keeps " + (PilesUp ? "each" : "the last") +
               " step's autograd graph until it is " +
               (PilesUp ? "released" : "replaced") +
-              ", but is never differentiated; " + describeCost(Ctx, K);
+              (K.IsShared ? ", long after its backward pass; "
+                          : ", but is never differentiated; ") +
+              describeCost(Ctx, K);
   const ValueId Graph = K.Recorder ? K.Recorder : K.Kept;
   F.Stores = {F.At};
   F.Allocations = {Ctx.locationOf(Ctx.Grad.startOfGraph(Graph))};
@@ -277,10 +308,12 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
       F.Survivors.push_back(Ctx.locationOf(Owner));
   if (Blamed != K.Kept)
     F.note(Store.At, "the tensor is stored here");
-  if (const StepId Reader = lastReader(Ctx, K))
+  if (const StepId Reader = K.IsShared ? StepId() : lastReader(Ctx, K))
     F.note(Ctx.locationOf(Reader),
            "last read here, where only its value is needed");
-  F.repair(Repair.At ? Repair.At : F.At, "detach the stored copy",
+  F.repair(Repair.At ? Repair.At : F.At,
+           K.IsShared ? "store a copy whose tensors are detached"
+                      : "detach the stored copy",
            Repair.Changes, Repair.Safety);
   return F;
 }
@@ -304,14 +337,16 @@ void findUndetachedLogs(const Contexts &All, Findings &Found,
     for (const Keep &K : Keeps) {
       if (!Sites)
         Sites.emplace(All);
-      const ValueId Blamed = Sites->blame(Ctx, K.Kept);
+      const ValueId Blamed = K.IsShared ? K.Kept : Sites->blame(Ctx, K.Kept);
       if (!Blamed) {
         Silent.add(
             Ctx, K.Store, K.Holder,
             Objection::needed("gets a value whose graph another caller needs"));
         continue;
       }
-      const Detaching::Repair Repair = Sites->repair(Ctx, Blamed, K.Holder);
+      const Detaching::Repair Repair =
+          K.IsShared ? Detaching::Repair()
+                     : Sites->repair(Ctx, Blamed, K.Holder);
       if (Silent.addIfRefuted(Ctx, K.Store, K.Holder, Repair.Safety))
         continue;
       Finding F = describe(Ctx, K, Blamed, Repair);

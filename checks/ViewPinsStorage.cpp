@@ -191,7 +191,8 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
     return Objection::unshown(
         "is a view of a tensor that is not known to be allocated for it", Made);
   if (!isSubstantial(Ctx, Bases[0]))
-    return Objection::unshown("is a view of a tensor that is not known to be large");
+    return Objection::unshown(
+        "is a view of a tensor that is not known to be large");
   if (undoesBatching(Ctx, View))
     return Objection::unshown("is all of a batch of one");
   if (Ctx.Bytes.size(Bases[0]) == Size::Small ||

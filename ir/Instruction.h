@@ -231,7 +231,8 @@ struct Instruction {
   /// function's body turns up. With IfDefined, it is the other way round.
   FunctionId Assumes;
   bool IfDefined = false;
-  bool IsVirtual = false; ///< For a Free or an Adopt: the right destructor runs.
+  bool IsVirtual =
+      false; ///< For a Free or an Adopt: the right destructor runs.
   bool IsOptional = false; ///< A Call that does nothing if it has no target.
 
   bool Moves = false;    ///< A Copy that empties its source.

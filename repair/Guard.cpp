@@ -237,7 +237,9 @@ Proof GuardConditions::proveNoOperandIsRewritten(StepId S) const {
 }
 
 Proof GuardConditions::proveFor(StepId S) const {
-  if (Ctx.Grad.modeAt(S) == Mode::Off)
+  // The guard's end would undo a switch, whatever the mode is before it.
+  if (Ctx.Grad.modeAt(S) == Mode::Off &&
+      Ctx.Flow.instruction(S).Kind != Opcode::SetMode)
     return {};
   Proof Result = proveForCode(S);
   Result.add(proveNoOperandIsRewritten(S));

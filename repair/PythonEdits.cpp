@@ -120,16 +120,17 @@ public:
     const StringRef Outer = indentationAt(File, Begin),
                     Step = Outer.contains('\t') ? "\t" : indentationStep(File);
     const unsigned Start = startWithComments(File, First);
-    Edits Changes{{{Id, Start},
-                   0,
-                   (Outer + "with " + F.GuardType + ":" +
-                    lineEndingBefore(File, Begin) + Step)
-                       .str()}};
-    for (size_t Line = startOfNextLine(File, Start); Line < Last.Text.End;
-         Line = startOfNextLine(File, Line))
-      if (!File.slice(Line, endOfLine(File, Line)).trim().empty())
-        Changes.push_back({{Id, unsigned(Line)}, 0, Step.str()});
-    return Changes;
+    // As one replacement, it is seen to overlap a line that another fix adds.
+    std::string Block =
+        (Outer + "with " + F.GuardType + ":" + lineEndingBefore(File, Begin))
+            .str();
+    for (size_t Line = Start; Line < Last.Text.End;
+         Line = startOfNextLine(File, Line)) {
+      const StringRef Whole = File.slice(
+          Line, std::min<size_t>(startOfNextLine(File, Line), Last.Text.End));
+      Block += (Twine(Whole.trim().empty() ? "" : Step) + Whole).str();
+    }
+    return {{{Id, Start}, Last.Text.End - Start, std::move(Block)}};
   }
 
   StringRef detachHazard() const override {
@@ -142,7 +143,8 @@ public:
   }
 
   std::string releaseAnyway(const Name &N) const override {
-    return N.Text + " = None";
+    return StringRef(N.Release).starts_with("del ") ? N.Text + " = None"
+                                                    : N.Release;
   }
 };
 

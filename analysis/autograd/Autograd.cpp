@@ -31,6 +31,7 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
   applyInPlaceSwitches(Order);
   findCuts();
   propagateLevels();
+  inferGraphsOfLosses(Order);
 
   const bool Serves = onlyServes(Flow, Mem, Values);
   for (const ValueId V : Values.ids()) {
@@ -246,6 +247,30 @@ void Autograd::propagateLevels() {
       Changed = true;
     }
   }
+}
+
+/// backward() throws at a tensor with no graph, so what it starts from has one,
+/// even where the model is out of sight.
+void Autograd::inferGraphsOfLosses(ArrayRef<StepId> Order) {
+  ValueList Losses;
+  for (const StepId S : Order)
+    if (const Instruction &I = Flow.instruction(S);
+        I.isBackward() && !I.Args.empty()) {
+      const CellList Roots = Mem.find(Flow[S].Frame, I.Args[0]);
+      copy_if(Values.readBy(S), std::back_inserter(Losses),
+              [&](ValueId V) { return is_contained(Roots, Values[V].Cell); });
+    }
+  auto IsCopy = [&](ValueId V) { return Values.isCopy(V); };
+  bool Changed = false;
+  for (const ValueId V : Values.upstream(Losses, IsCopy))
+    if (!IsCopy(V) && !requiresGrad(V) && !isDetached(V) && passesGradient(V) &&
+        Values.instruction(V).Kind == Opcode::Compute) {
+      Levels[V.index()] = Recorded;
+      Starts[V.index()] = V;
+      Changed = true;
+    }
+  if (Changed)
+    propagateLevels();
 }
 
 bool Autograd::passesGradient(ValueId V) const {

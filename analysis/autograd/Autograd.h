@@ -71,6 +71,7 @@ private:
   void findCuts();
   void findSpentGraphs();
   void propagateLevels();
+  void inferGraphsOfLosses(llvm::ArrayRef<StepId> Order);
   std::pair<Level, ValueId> levelOf(ValueId V) const;
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
                                            bool PicksOne) const;

@@ -116,6 +116,19 @@ static DenseSet<FunctionId> calledFunctions(const Program &P) {
   return Called;
 }
 
+/// What a Python framework runs of a class, if that is only a part. All of a
+/// large class would use up the steps that its training needs.
+static SmallVector<FunctionId> hooksAmong(const Program &P,
+                                          ArrayRef<FunctionId> Members) {
+  auto IsHook = [&](FunctionId F) { return P.Functions[F].HasHiddenCallers; };
+  SmallVector<FunctionId> Run;
+  if (P.Written == Language::Python && any_of(Members, IsHook))
+    copy_if(Members, std::back_inserter(Run), [&](FunctionId F) {
+      return IsHook(F) || P.Functions[F].IsConstructor;
+    });
+  return Run.size() < Members.size() ? Run : SmallVector<FunctionId>();
+}
+
 std::vector<Function> makeDrivers(const Program &P) {
   const DenseSet<FunctionId> Called = calledFunctions(P);
   auto IsOpen = [&](FunctionId Id) {
@@ -147,6 +160,10 @@ std::vector<Function> makeDrivers(const Program &P) {
         C.InHeader || C.HasUnseenMethods || any_of(Members[Id.index()], IsOpen);
     if ((Open || C.IsModule) && !Members[Id.index()].empty())
       Drivers.push_back(classDriver(P, C, Members[Id.index()], Called, Open));
+    if (const SmallVector<FunctionId> Hooks =
+            hooksAmong(P, Members[Id.index()]);
+        !Hooks.empty())
+      Drivers.push_back(classDriver(P, C, Hooks, Called, Open));
   }
   return Drivers;
 }

@@ -63,7 +63,7 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S,
           !Ctx.Flow.isWithin(Ctx.Values[Owner].Step, F.Loop) ||
           Ctx.Bytes.device(Owner) != Device::Accelerator ||
           Ctx.Bytes.size(Owner) == Size::Small || !isSubstantial(Ctx, Owner))
- continue;
+        continue;
       // Dropping a bare pointer frees nothing.
       if (Ctx.Values.instruction(Owner).computes(Origin::DeviceMalloc) &&
           Ctx.Mem[Ctx.Values[Entry].Cell].From == Element &&

@@ -38,9 +38,11 @@ bool isSubstantial(const Context &Ctx, ValueId V) {
   constexpr unsigned Nearby = 32;
   ValueSet Sources;
   Sources.insert(V);
-  for (unsigned Index = 0; Index != std::min<size_t>(Sources.size(), Nearby); ++Index) {
+  for (unsigned Index = 0; Index != std::min<size_t>(Sources.size(), Nearby);
+       ++Index) {
     const ValueId Next = Sources[Index];
-    if (Ctx.Values.instruction(Next).computes(Origin::Model) || Ctx.Bytes.size(Next) >= Size::Moderate)
+    if (Ctx.Values.instruction(Next).computes(Origin::Model) ||
+        Ctx.Bytes.size(Next) >= Size::Moderate)
       return true;
     if (Ctx.Bytes.size(Next) != Size::Small)
       for (const ValueList &Operand : Ctx.Values[Next].Operands)

@@ -71,9 +71,12 @@ static Objection objectionTo(const Replacement &R) {
         R.Ctx.Values[R.Allocation].Step);
   // A Python variable outlasts every iteration, and few of those matter.
   const Context &Ctx = R.Ctx;
-  const bool IsVariable = !Ctx.Mem[R.Target].Parent && Ctx.Mem[R.Target].Kind == Cell::Named;
+  const bool IsVariable =
+      !Ctx.Mem[R.Target].Parent && Ctx.Mem[R.Target].Kind == Cell::Named;
   if (Ctx.Flow.P.Written == Language::Python &&
-      (Ctx.Flow[R.Boundary].Frame != Ctx.Flow[R.Assignment].Frame || Ctx.Values.instruction(R.Allocation).Op.Loads || (IsVariable && Ctx.Bytes.size(R.Allocation) != Size::Large)))
+      (Ctx.Flow[R.Boundary].Frame != Ctx.Flow[R.Assignment].Frame ||
+       Ctx.Values.instruction(R.Allocation).Op.Loads ||
+       (IsVariable && Ctx.Bytes.size(R.Allocation) != Size::Large)))
     return Objection::unshown("gets a tensor that is not known to be large");
   if (R.isBatch())
     return Objection::unshown("is a batch that each step rebinds");

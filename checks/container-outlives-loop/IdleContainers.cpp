@@ -33,7 +33,8 @@ static bool isWork(const Context &Ctx, StepId S, StepId Since) {
     if (!Ctx.Bytes.allocates(V) || Ctx.Bytes.size(V) == Size::Small ||
         Ctx.Bytes.device(V) == Device::Host)
       return false;
-    if (Ctx.Flow.P.Written == Language::Python && !I.computes(Origin::Model) && Ctx.Bytes.size(V) < Size::Moderate)
+    if (Ctx.Flow.P.Written == Language::Python && !I.computes(Origin::Model) &&
+        Ctx.Bytes.size(V) < Size::Moderate)
       return false;
     // The rest of a forward pass is soon over.
     const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
@@ -67,8 +68,10 @@ private:
                                 CellId Container, ArrayRef<StepId> Arrivals);
   std::optional<Proof> proveEverywhere(const Context &Here, StepId At,
                                        const Name &Spelled);
-  std::optional<Point> findPointAtEnd(const Context &Ctx, StepId Return, CellId Container);
-  Finding describe(const Context &Ctx, const Fill &F, CellId Container, ArrayRef<Point> Points);
+  std::optional<Point> findPointAtEnd(const Context &Ctx, StepId Return,
+                                      CellId Container);
+  Finding describe(const Context &Ctx, const Fill &F, CellId Container,
+                   ArrayRef<Point> Points);
 
   const Contexts &All;
   std::map<std::pair<const Context *, CellId>, ContainerLiveness> Holdings;
@@ -114,14 +117,17 @@ std::optional<Proof> IdleContainers::proveEverywhere(const Context &Here,
   return Result;
 }
 
-/// A member that only its methods can name may be released at the end of the one
-/// that \p Return comes back from.
-std::optional<Point> IdleContainers::findPointAtEnd(const Context &Ctx, StepId Return, CellId Container) {
+/// A member that only its methods can name may be released at the end of the
+/// one that \p Return comes back from.
+std::optional<Point> IdleContainers::findPointAtEnd(const Context &Ctx,
+                                                    StepId Return,
+                                                    CellId Container) {
   if (Ctx.Flow[Return].Predecessors.size() != 1 || !Ctx.Mem[Container].Parent)
     return std::nullopt;
   const FrameId Callee = Ctx.Flow[Ctx.Flow[Return].Predecessors[0]].Frame;
   const Function &F = *Ctx.Flow.Frames[Callee].F;
-  const auto Last = find_if(reverse(F.Statements), [](const Statement &S) { return !S.Parent; });
+  const auto Last = find_if(reverse(F.Statements),
+                            [](const Statement &S) { return !S.Parent; });
   if (!F.Owner || Last == reverse(F.Statements).end() || Last->isJump())
     return std::nullopt;
   const StepId Boundary = Ctx.boundaryAt(Callee, Last->Text.Begin);
@@ -129,10 +135,18 @@ std::optional<Point> IdleContainers::findPointAtEnd(const Context &Ctx, StepId R
   if (!Spelled || !holding(Ctx, Container).isLive(Boundary))
     return std::nullopt;
   for (const auto &[Other, Id] : All.activationsOf(F))
-    for (const CellId Same : Other->Flow.Frames[Id].F == &F ? Other->Mem.find(Id, Spelled->Where) : CellList())
-      if (Other->Mem[Same].Escaped || holding(*Other, Same).isLive(Expansion::returnPoint(Other->Flow.Frames[Id].Caller)))
+    for (const CellId Same : Other->Flow.Frames[Id].F == &F
+                                 ? Other->Mem.find(Id, Spelled->Where)
+                                 : CellList())
+      if (Other->Mem[Same].Escaped ||
+          holding(*Other, Same)
+              .isLive(Expansion::returnPoint(Other->Flow.Frames[Id].Caller)))
         return std::nullopt;
-  Point AtEnd{Boundary, Spelled, {}, proveRelease(Ctx, Return, *Spelled, Container), true};
+  Point AtEnd{Boundary,
+              Spelled,
+              {},
+              proveRelease(Ctx, Return, *Spelled, Container),
+              true};
   AtEnd.Safety.doubt("a later call of the method may need the entries");
   return AtEnd;
 }
@@ -168,12 +182,15 @@ SmallVector<Point> IdleContainers::findPoints(const Context &Ctx, const Fill &F,
 
   SmallVector<Point> Points;
   std::optional<Point> AtEnd;
- Ctx.stepsAfter(Arrivals, [&](StepId S) {
+  Ctx.stepsAfter(Arrivals, [&](StepId S) {
     const Instruction &I = Ctx.Flow.instruction(S);
     if (Empties.contains(S) || Ctx.isReentry(S))
       return true;
-    if (!AtEnd && I.Kind == Opcode::Label && S.index() && Ctx.Flow.instruction(StepId(S.index() - 1)).Kind == Opcode::Call && !H.isLive(S))
-      if (const std::optional<Point> End = findPointAtEnd(Ctx, S, Container); End && !H.hasTwinAt(S) && WorkAfter(S, {})) {
+    if (!AtEnd && I.Kind == Opcode::Label && S.index() &&
+        Ctx.Flow.instruction(StepId(S.index() - 1)).Kind == Opcode::Call &&
+        !H.isLive(S))
+      if (const std::optional<Point> End = findPointAtEnd(Ctx, S, Container);
+          End && !H.hasTwinAt(S) && WorkAfter(S, {})) {
         AtEnd = End;
         AtEnd->Work = WorkAfter(S, {});
       }
@@ -249,10 +266,13 @@ Finding IdleContainers::describe(const Context &Ctx, const Fill &F,
     const Location Before = Ctx.locationOf(P.Boundary);
     const Location Next = Ctx.locationOf(Work ? Work : P.Work);
     Result.Work.push_back({Work && Before < Next ? Before : Next, Next.Offset});
-    Result.repair(Ctx.locationOf(P.Boundary),
-                  "release " + Holder + (P.IsAfter ? " after" : " before") + " this statement",
- (P.IsAfter ? insertAfter : insertBefore)(Ctx.Flow.P, *Ctx.statementOf(P.Boundary), P.Spelled->Release),
-                  Safety);
+    Result.repair(
+        Ctx.locationOf(P.Boundary),
+        "release " + Holder + (P.IsAfter ? " after" : " before") +
+            " this statement",
+        (P.IsAfter ? insertAfter : insertBefore)(
+            Ctx.Flow.P, *Ctx.statementOf(P.Boundary), P.Spelled->Release),
+        Safety);
   }
   return Result;
 }

@@ -13,7 +13,6 @@
 #include "frontend/python/Frontend.h"
 #include "frontend/python/models/Library.h"
 #include "frontend/python/types/World.h"
-
 #include "llvm/ADT/DenseSet.h"
 
 using namespace llvm;
@@ -32,10 +31,12 @@ private:
     return W.function(Id).Specialisations.empty() && !W.function(Id).IsCalled;
   }
   const Hook *hookFor(DefinitionId Id);
+  bool keepsStatistics(DefinitionId Id);
   void enter(DefinitionId Id);
   void enterUncalled(function_ref<bool(DefinitionId)> IsWanted);
   SetVector<Specialisation *> reachable();
   void exposeMembers(ArrayRef<Specialisation *> Kept);
+  void markScripted(ArrayRef<Specialisation *> Kept);
   bool hasLostCallers(DefinitionId Id);
   void describe(Specialisation &S, bool IsEntry);
   Program assemble(ArrayRef<Specialisation *> Kept);
@@ -64,6 +65,16 @@ const Hook *Project::hookFor(DefinitionId Id) {
       return (Found = findHook(Base, D.Name));
     });
   return Found;
+}
+
+/// A layer that updates its buffers in training is meant for inputs that have a
+/// graph, whatever its callers here give it.
+bool Project::keepsStatistics(DefinitionId Id) {
+  const Definition &D = W.Names.Definitions[Id];
+  return D.Owner && D.Name == "forward" &&
+         D.OwnAttributes.contains("training") &&
+         any_of(W.Names.Classes[D.Owner].Buffers,
+                [&](StringRef Name) { return D.OwnAttributes.contains(Name); });
 }
 
 void Project::enter(DefinitionId Id) {
@@ -117,6 +128,7 @@ SetVector<Specialisation *> Project::reachable() {
   Entries.clear();
   for (Specialisation *Root : Roots)
     if (!Called.contains(Root->Of) || Root->Protocol ||
+        keepsStatistics(Root->Of) ||
         W.Names.Definitions[Root->Of].Name == "__init__")
       Keep(Root);
   for (Specialisation *Root : Roots)
@@ -143,6 +155,21 @@ void Project::exposeMembers(ArrayRef<Specialisation *> Kept) {
               !Methods.contains(Method) && Spelling != "__init__" &&
               (Position >= Own || W.findMethod(Class, Spelling) == Method))
             W.set(W.member(Class, Name).IsExposed);
+  }
+}
+
+/// TorchScript compiles all that a function calls, and its variables keep their
+/// types.
+void Project::markScripted(ArrayRef<Specialisation *> Kept) {
+  SetVector<Specialisation *> Scripted;
+  for (Specialisation *S : Kept)
+    if (W.function(S->Of).IsScripted ||
+        (W.ScriptsUnknownModel && W.Names.Definitions[S->Of].Name == "forward"))
+      Scripted.insert(S);
+  for (size_t Done = 0; Done != Scripted.size(); ++Done) {
+    Specialisation &S = *Scripted[Done];
+    S.Facts.Caveat = "TorchScript may compile the function";
+    Scripted.insert(S.Callees.begin(), S.Callees.end());
   }
 }
 
@@ -184,6 +211,7 @@ void Project::describe(Specialisation &S, bool IsEntry) {
        D.Name.starts_with("_") || W.function(S.Of).IsCalled);
   F.IsBoundToPython =
       D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner));
+  F.HasHiddenCallers = S.Protocol;
   F.IsLambda = false;
 }
 
@@ -199,13 +227,13 @@ Program Project::assemble(ArrayRef<Specialisation *> Kept) {
   }
 
   Renumbering Numbers{std::vector<FunctionId>(W.Specialisations.size())};
-  DenseSet<std::pair<FileId, unsigned>> NonTensors;
+  // One text serves all of a function's specialisations.
+  DenseMap<DefinitionId, BitVector> NonTensors;
   DenseSet<ClassDefinitionId> Entered;
   DenseSet<DefinitionId> Framed;
   for (const auto &[Position, S] : enumerate(Kept)) {
     Numbers.New[S->Number] = FunctionId(Position);
-    for (const unsigned Offset : S->NonTensors)
-      NonTensors.insert({W.Names.Definitions[S->Of].File, Offset});
+    NonTensors[S->Of] |= S->NonTensors;
     if (Entries.contains(S) && W.Names.Definitions[S->Of].Name != "__init__")
       Entered.insert(W.receiverOf(*S));
     if (S->Protocol)
@@ -227,8 +255,8 @@ Program Project::assemble(ArrayRef<Specialisation *> Kept) {
                            (F.IsConstructor || !Name.starts_with("_")) &&
                            Offered.insert({Receiver, Name}).second;
     F.IsNoEntry = !IsEntry && !IsOffered;
-    for (Site &Read : F.Sites)
-      Read.IsTensor &= !NonTensors.contains({Read.At.File, Read.At.Offset});
+    for (const auto &[Read, Expression] : S->Expressions)
+      F.Sites[Read].IsTensor &= !NonTensors[S->Of].test(Expression);
     for (Block &B : F.Blocks)
       for (Instruction &I : B.Instructions)
         Numbers(I.Callee);
@@ -256,7 +284,7 @@ Program Project::lower() {
       [&](DefinitionId Id) { return isUncalled(Id) && !IsNamed(Id); });
   W.giveUpWaiting();
   for (const DefinitionId Id : W.Names.Definitions.ids())
-    if (hookFor(Id))
+    if (hookFor(Id) || keepsStatistics(Id))
       enter(Id);
   enterUncalled([&](DefinitionId Id) { return isUncalled(Id); });
   W.giveUpWaiting();
@@ -271,7 +299,9 @@ Program Project::lower() {
   W.giveUpWaiting();
   exposeMembers(reachable().getArrayRef());
   W.giveUpWaiting();
-  return assemble(reachable().getArrayRef());
+  const SetVector<Specialisation *> Kept = reachable();
+  markScripted(Kept.getArrayRef());
+  return assemble(Kept.getArrayRef());
 }
 
 Program lower(ArrayRef<ParsedFile> Files) { return Project(Files).lower(); }

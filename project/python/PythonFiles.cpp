@@ -92,45 +92,14 @@ static Expected<UnitFacts> parse(UnitSource Source, StringRef Text) {
   return Unit;
 }
 
-/// Whether a line ends in \p Statement outside brackets. Its strings are blank.
-static bool breaksLine(StringRef Statement) {
-  int Depth = 0;
-  for (size_t At = 0; At < Statement.size(); ++At) {
-    const char C = Statement[At];
-    Depth += StringRef("([{").contains(C) - StringRef(")]}").contains(C);
-    if (C == '\\')
-      At += Statement.substr(At + 1).starts_with("\r\n") ? 2 : 1;
-    else if (C == '#')
-      At = std::min(Statement.find_first_of("\r\n", At), Statement.size()) - 1;
-    else if (!Depth && (C == '\n' || C == '\r'))
-      return true;
-  }
-  return false;
-}
-
 bool isValidPython(StringRef Path, StringRef Text) {
-  using python::Syntax;
   std::optional<python::Notebook> Cells;
   if (isNotebook(Path) &&
       errorToBool(python::Notebook::read(Text).moveInto(Cells)))
     return false;
-  std::string Code = (Cells ? Cells->code() : Text).str();
   const std::optional<python::Tree> Nodes =
-      expectedToOptional(python::parse(Code));
-  if (!Nodes || Nodes->front().contains(Syntax::Error))
-    return false;
-
-  // The grammar takes the next line for the rest of "x =" or of "x.".
-  for (const python::Node &N : *Nodes)
-    if (N.is(Syntax::String))
-      Code.replace(N.Begin, N.End - N.Begin, N.End - N.Begin, '_');
-  return none_of(*Nodes, [&](const python::Node &N) {
-    return is_contained({Syntax::Assert, Syntax::Delete, Syntax::Expression,
-                         Syntax::Import, Syntax::ImportFrom, Syntax::Raise,
-                         Syntax::Return},
-                        N.Kind) &&
-           breaksLine(StringRef(Code).slice(N.Begin, N.End));
-  });
+      expectedToOptional(python::parse(Cells ? Cells->code() : Text));
+  return Nodes && !Nodes->front().contains(python::Syntax::Error);
 }
 
 bool parsePythonFiles(Project &P, const Cache &Store, Disk &Files,

@@ -8,9 +8,9 @@ import unittest
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
-import markers
 from editor_project import ProjectTest
 from language_client import Editor, errors, findings, line_of
+from markers import Source
 
 TESTS = Path(__file__).parents[1]
 LOG = "tensor-undetached-log"
@@ -162,7 +162,9 @@ class LibtorchTest(ProjectTest):
             ):
                 continue
             with self.subTest(case.name):
-                expected = {(e.line + 2, e.check) for e in markers.expectations(source)}
+                expected = {
+                    (e.line + 2, e.check) for e in Source(source).expectations()
+                }
                 shown = editor.show(file, preamble + source)
                 self.assertEqual(
                     set(self.summary(shown)), {e for e in expected if e[1]}
@@ -174,10 +176,10 @@ class LibtorchTest(ProjectTest):
                     if "safe fix" in fix["title"]
                 ]
                 self.assertEqual(
-                    markers.code_lines(
+                    Source(
                         editor.edited(file, *safe_fixes)[len(preamble) :]
-                    ),
-                    markers.fixed_code_lines(source),
+                    ).code_lines(),
+                    Source(source).fixed_code_lines(),
                 )
                 compared += 1
         self.assertGreater(compared, 10)

@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import markers
+from markers import Source
 
 DIAGNOSTIC = re.compile(
     r"^(.+?):(\d+):(\d+): (warning|error|note): (.*?)(?: \[([\w.,-]+)\])?$", re.M
@@ -45,10 +45,14 @@ class Run:
     diagnostics: list[Diagnostic]
 
 
-def run(command: list[str]) -> Run:
+def run(command: list[str], folder: Path) -> Run:
     """Runs a checker, and ends the test if it crashes or the code does not compile."""
     done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+        command,
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
     )
     output = done.stdout.decode(errors="replace")
     print(
@@ -59,7 +63,7 @@ def run(command: list[str]) -> Run:
         sys.exit("error: the checker crashed, or the code does not compile")
     diagnostics = [
         Diagnostic(
-            Path(file).resolve(),
+            (folder / file).resolve(),
             int(line),
             int(column),
             "" if level == "note" else check,
@@ -70,13 +74,13 @@ def run(command: list[str]) -> Run:
     return Run(done.returncode, sorted(diagnostics))
 
 
-def read(file: Path) -> str:
-    return file.read_text(errors="surrogateescape")
+def read(file: Path) -> Source:
+    return Source(file.read_text(errors="surrogateescape"), file.suffix)
 
 
-def read_with_headers(main: Path, inputs: Path) -> dict[Path, str]:
+def read_with_headers(main: Path, inputs: Path) -> dict[Path, Source]:
     """Reads the test and those of the shared inputs that it includes."""
-    sources: dict[Path, str] = {}
+    sources: dict[Path, Source] = {}
     pending = [main]
     while pending:
         file = pending.pop().resolve()
@@ -84,7 +88,7 @@ def read_with_headers(main: Path, inputs: Path) -> dict[Path, str]:
             sources[file] = read(file)
             pending += [
                 folder / name
-                for name in INCLUDE.findall(sources[file])
+                for name in INCLUDE.findall(sources[file].text)
                 for folder in (file.parent, inputs)
             ]
     return sources
@@ -101,12 +105,12 @@ def difference(
 
 
 def verify_markers(
-    sources: dict[Path, str], diagnostics: list[Diagnostic]
+    sources: dict[Path, Source], diagnostics: list[Diagnostic]
 ) -> Iterator[str]:
     unclaimed = list(diagnostics)
     for file, source in sources.items():
         # A marker that names more of a message chooses first.
-        for wanted in sorted(markers.expectations(source), key=lambda e: -len(e.text)):
+        for wanted in sorted(source.expectations(), key=lambda e: -len(e.text)):
             place = (file, wanted.line, wanted.check or "")
             hits = [
                 d
@@ -135,7 +139,7 @@ def verify(
 ) -> Iterator[str]:
     main, inputs = scratch / args.file.name, scratch / "Inputs"
     shutil.copyfile(args.file, main)
-    if (shared := args.file.parent / "Inputs").is_dir():
+    if (shared := args.file.parent / "Inputs").is_dir() and main.suffix != ".py":
         shutil.copytree(shared, inputs)
     sources = read_with_headers(main, inputs)
 
@@ -145,16 +149,20 @@ def verify(
         "--header-filter=.*",
         os.fspath(main),
     ]
-    common += ["--", *args.flag, f"-I{inputs}", *extra_flags]
+    is_python = main.suffix == ".py"
+    if not is_python:
+        common += ["--", *args.flag, f"-I{inputs}", *extra_flags]
     fix = [args.command, "check", "--fix", *common]
 
-    plugin = run([args.clang_tidy, f"--load={args.plugin}", *common, "-Wno-everything"])
-    command = run(fix)
-    yield from difference(
-        "the plugin (-) and the command (+) disagree",
-        plugin.diagnostics,
-        command.diagnostics,
-    )
+    tidy = [args.clang_tidy, f"--load={args.plugin}", *common, "-Wno-everything"]
+    plugin = None if is_python else run(tidy, scratch)
+    command = run(fix, scratch)
+    if plugin:
+        yield from difference(
+            "the plugin (-) and the command (+) disagree",
+            plugin.diagnostics,
+            command.diagnostics,
+        )
     yield from verify_markers(sources, command.diagnostics)
     yield from verify_status(command)
 
@@ -162,17 +170,17 @@ def verify(
     for file, source in sources.items():
         title = f"{file.name}: the expected fix (-) and the applied one (+) differ"
         yield from difference(
-            title, markers.fixed_code_lines(source), markers.code_lines(fixed[file])
+            title, source.fixed_code_lines(), fixed[file].code_lines()
         )
 
-    if fixed != sources:
+    if any(fixed[file].text != sources[file].text for file in sources):
         # This run also proves that the fixed code compiles.
-        yield from verify_status(run(fix))
+        yield from verify_status(run(fix, scratch))
         for file, source in fixed.items():
             yield from difference(
                 f"{file.name}: a second --fix changed it",
-                source.split("\n"),
-                read(file).split("\n"),
+                source.text.split("\n"),
+                read(file).text.split("\n"),
             )
 
 

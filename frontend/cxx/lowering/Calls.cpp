@@ -319,8 +319,11 @@ static bool isMemberwiseAssignment(Emitter &Out, const CallSite &C) {
 /// Whether \p E is an entry of the data that a custom function's node keeps.
 static bool isSavedData(const Expr *E) {
   const auto *Entry = dyn_cast<CXXOperatorCallExpr>(E->IgnoreParenImpCasts());
-  const auto *Map = Entry ? dyn_cast<MemberExpr>(Entry->getArg(0)->IgnoreParenImpCasts()) : nullptr;
-  return Map && isTorch(Map->getMemberDecl()) && nameOf(Map->getMemberDecl()) == "saved_data";
+  const auto *Map =
+      Entry ? dyn_cast<MemberExpr>(Entry->getArg(0)->IgnoreParenImpCasts())
+            : nullptr;
+  return Map && isTorch(Map->getMemberDecl()) &&
+         nameOf(Map->getMemberDecl()) == "saved_data";
 }
 
 static Operand lowerAssignment(Emitter &Out, const CallSite &C) {

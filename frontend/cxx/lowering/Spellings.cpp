@@ -383,8 +383,11 @@ void noteContainers(Emitter &Out, const Expr *E, const Place &Where) {
 }
 
 void noteContainers(Emitter &Out, const VarDecl *Var) {
-  if (Var->isLocalVarDecl() && Var->hasLocalStorage() && !Var->getType()->isReferenceType() && Out.kindOf(Var->getType()) == TypeKind::Tensor) {
-    Name New = makeName(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var));
+  if (Var->isLocalVarDecl() && Var->hasLocalStorage() &&
+      !Var->getType()->isReferenceType() &&
+      Out.kindOf(Var->getType()) == TypeKind::Tensor) {
+    Name New =
+        makeName(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var));
     New.Hidden = Out.Shape.shadowsOf(Var, New.Visible);
     Out.F.Locals.push_back(Out.F.Names.add(std::move(New)));
   }

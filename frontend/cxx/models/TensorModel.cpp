@@ -365,7 +365,8 @@ Modelled TensorCall::autogradCall() {
   useAll(isSet("retain_graph") || isSet("create_graph")
              ? UseKind::BackwardRetained
              : UseKind::Backward);
-  if (C.Name == "backward" && isSet("create_graph") && constantOf(Out, argument("create_graph")))
+  if (C.Name == "backward" && isSet("create_graph") &&
+      constantOf(Out, argument("create_graph")))
     Out.use(UseKind::GraphInGradient);
   return Out.unknownResult(C.E);
 }

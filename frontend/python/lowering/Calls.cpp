@@ -289,6 +289,8 @@ Value Lowering::invoke(DefinitionId Id, const Value &Closure,
                  Closure.Where ? Closure : Value(Atom(Kind::Function, Id)),
                  Args);
   Info.IsCalled = true;
+  if (Callee.ReadsFrames)
+    readVariables();
 
   const SmallVector<Value, 4> Matched = matchArguments(Id, Args);
   SmallVector<Type, 4> Types;

@@ -45,6 +45,11 @@ Instruction &Lowering::putEntry(Atom A, const Value &Container, StringRef Key,
   Shape &S = W.shape(A);
   const SaveAndRestore<const Specialisation *> Making(
       S.Maker, Container.IsFresh ? &Self : nullptr);
+  // Wrappers that pass on their arguments with one more would add fields for
+  // ever.
+  constexpr size_t FieldLimit = 32;
+  if (S.Fields.size() >= FieldLimit && !S.isLazy() && !S.Fields.count(Key))
+    Key = {};
   // A store under a computed key may replace any entry.
   if (Key.empty() && S.isMapping() && !std::exchange(S.IsUniform, true))
     W.notify(S);
@@ -194,7 +199,7 @@ Value Lowering::nextOf(const Value &Iterable, const Node &Site) {
               callSpecial(A, V, "__iter__", Arguments(Site)))
         return nextOf(*Iterator, Site);
     }
-    if (A.K != Kind::Container)
+    if (A.K != Kind::Container || W.shape(A).Form == Shape::Partial)
       return callUnknown({Doubt::Indirect}, Arguments(Site, V));
     Shape &S = W.shape(A);
     if (S.isLazy())

@@ -43,8 +43,9 @@ void Lowering::decorate(DefinitionId Id) {
     const StringRef Name = libraryName(W, Callee);
     const Behaviour Does =
         Name.empty() ? Behaviour::Unknown : behaviourOf(Name);
+    Info.IsScripted |= Does == Behaviour::Scripts;
     if (Callee.T.empty() || Does == Behaviour::Wraps ||
-        Does == Behaviour::NoEffect)
+        Does == Behaviour::Scripts || Does == Behaviour::NoEffect)
       continue;
     if (is_contained(
             {Behaviour::NoGrad, Behaviour::EnableGrad, Behaviour::SetGrad},

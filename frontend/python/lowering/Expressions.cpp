@@ -19,6 +19,9 @@ namespace tensorlife::python {
 Value Lowering::evaluate(const Node &N) {
   Value V = evaluateBare(N.bare());
   V.Written = &N;
+  // A missing child is a node of no tree.
+  if (!V.T.is(Kind::Tensor) && N.End)
+    Self.NonTensors.set(positionOf(N));
   return V;
 }
 

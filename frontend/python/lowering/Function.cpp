@@ -11,7 +11,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/models/Models.h"
-#include "llvm/ADT/BitVector.h"
 
 using namespace llvm;
 
@@ -126,7 +125,7 @@ void Lowering::bindParameters() {
   }
   At = F.Text.Begin;
   if (HasReceiver && W.function(Self.Of).IsMemoised)
- use(UseKind::Memoise, Place{F.Parameters[0], {}});
+    use(UseKind::Memoise, Place{F.Parameters[0], {}});
 }
 
 void Lowering::callAsFramework() {
@@ -177,24 +176,25 @@ void Lowering::finishVariables() {
       N.Visible = F.Text;
       if (IsNotebook)
         N.Hazard = "another cell may be run again";
-      if (Cell == L.Cell) {
-        F.Locals.push_back(F.Names.add(std::move(N)));
-        continue;
-      }
-      F.Locals.push_back(F.Names.add(N));
-      if (any_of(L.Ever, [&](Atom A) {
+      // Every check empties a container in the same way, since a clear() would
+      // fail after another's del.
+      const bool IsCleared =
+          Cell == L.Storage && none_of(L.Ever, [&](Atom A) {
             return A.K == Kind::Container && W.shape(A).Form == Shape::Tuple;
-          }))
-        continue;
-      N.Release = N.Text + ".clear()";
-      N.Visible = L.Visible;
-      if (!L.Ever.is(Kind::Container))
-        N.Hazard = "the name may not mean a container there";
-      F.Containers.push_back(F.Names.add(std::move(N)));
+          });
+      if (IsCleared) {
+        N.Release = N.Text + ".clear()";
+        N.Visible = L.Visible;
+        if (!L.Ever.is(Kind::Container))
+          N.Hazard = "the name may not mean a container there";
+      }
+      F.Locals.push_back(F.Names.add(std::move(N)));
+      if (IsCleared)
+        F.Containers.push_back(F.Locals.back());
     }
   }
-  if (Def.Reflects)
-    F.Caveat = "the function may reach its variables by their names";
+  if (Def.HasForeignNames)
+    F.Caveat = "two of the function's names may be one to Python";
   if (IsNotebook)
     F.Caveat = "the cells of a notebook may be run in any order";
 }
@@ -250,15 +250,27 @@ void Lowering::dropUnusedFacts() {
   });
 }
 
+/// Where a guard may first be evaluated: a decorator is with its definition.
+static unsigned startOfGuards(const Lowering &Out) {
+  unsigned Start =
+      Out.Def.isModule() ? Out.F.Text.End : Out.F.Text.Begin.Offset;
+  for (const Block &B : Out.F.Blocks)
+    for (const Instruction &I : B.Instructions)
+      if (I.At && (I.Kind == Opcode::Call || I.computes(Origin::Model)))
+        Start = std::min(Start, I.At.Offset);
+  return Start;
+}
+
 /// How the file spells torch.no_grad(), if it can.
 static std::string findGuard(Lowering &Out) {
+  const unsigned Start = startOfGuards(Out);
   const DefinitionId Module = Out.W.Names.Modules[Out.Def.File.index()];
   for (const auto &[Wanted, Suffix] :
        {std::pair("torch", ".no_grad()"), std::pair("torch.no_grad", "()")})
-    for (const StringRef Name : Out.W.Names.Definitions[Module].Imported) {
+    for (const auto &[Name, End] : Out.W.Names.Definitions[Module].Imported) {
       const Atom *Library =
           Out.W.variable(Module, Name).Value.Held.sole(Kind::Library);
-      if (Library && Out.W.word(*Library) == Wanted &&
+      if (Library && Out.W.word(*Library) == Wanted && End <= Start &&
           Out.W.Names.binderOf(Out.Self.Of, Name) == Module)
         return (Name + Suffix).str();
     }
@@ -311,8 +323,8 @@ void Lowering::lower() {
 
 void lowerFunction(World &W, Specialisation &S) {
   S.Facts = {};
-
-  S.NonTensors.clear();
+  S.NonTensors = BitVector(W.Names.Definitions[S.Of].Whole->Size);
+  S.Expressions.clear();
   Lowering(W, S).lower();
 }
 

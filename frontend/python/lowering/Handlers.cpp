@@ -175,6 +175,31 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
   return MayGuard && !Trains ? Guard(Mode::Unknown) : nullptr;
 }
 
+/// Whether leaving \p Manager may end an exception, as suppress() does. One
+/// that is out of sight is taken not to, or no release in its body would count.
+static bool maySwallow(World &W, const Value &Manager) {
+  auto Has = [&](DefinitionId Id, function_ref<bool(const Node &)> Matches) {
+    return Id && any_of(W.Names.Definitions[Id].Body->subtree(), Matches);
+  };
+  return any_of(Manager.T, [&](Atom A) {
+    if (A.K == Kind::Instance)
+      return Has(W.findMethod(A.id<ClassDefinition>(), "__exit__"),
+                 [](const Node &N) {
+                   return N.is(Syntax::Return) && N.first() &&
+                          !N.first()->is(Syntax::False) &&
+                          !N.first()->is(Syntax::None);
+                 });
+    if (A.K != Kind::Container)
+      return A == Atom(Kind::Inert, true);
+    const Slot *Callee = W.shape(A).Fields.lookup("#callee");
+    return Callee && W.shape(A).Form == Shape::Generator &&
+           any_of(Callee->Held, [&](Atom Generator) {
+             return Has(Generator.id<Definition>(),
+                        [](const Node &N) { return N.is(Syntax::Except); });
+           });
+  });
+}
+
 void Lowering::lowerWith(ArrayRef<const Node *> Items, const Node &N) {
   if (Items.empty())
     return lowerSuite(N[Role::Body], Runs);
@@ -194,7 +219,15 @@ void Lowering::lowerWith(ArrayRef<const Node *> Items, const Node &N) {
   if (Written.is(Syntax::As))
     assign(Written[Role::Alias], Result);
   flushMentions();
-  lowerWith(Items.drop_front(), N);
+  if (Now && maySwallow(W, Manager)) {
+    Junction Handler = junction(), Done = junction();
+    protect(Handler, [&] { lowerWith(Items.drop_front(), N); });
+    jump(Done);
+    arrive(Handler);
+    arrive(Done);
+  } else {
+    lowerWith(Items.drop_front(), N);
+  }
   leave(Enclosures.size() - 1);
   Enclosures.pop_back();
 }

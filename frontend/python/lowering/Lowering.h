@@ -48,7 +48,7 @@ struct Arguments {
   }
   const Value *find(llvm::StringRef Name) const;
   /// The same, or an unknown value.
-  Value operator[](unsigned Position) const;
+  const Value &operator[](unsigned Position) const;
   llvm::SmallVector<Value, 4> all() const;
   Arguments withFirst(const Value &First) const;
   Arguments withoutFirst() const;
@@ -79,6 +79,7 @@ public:
     return W.Names.text(Def.File, N);
   }
   Location locate(const Node &N) const { return {Def.File, N.Begin}; }
+  unsigned positionOf(const Node &N) const { return &N - Def.Whole; }
 
   // Values.cpp
   /// Stores \p V as it is, in what is not known to outlast the statement.
@@ -108,6 +109,8 @@ public:
   Value load(llvm::StringRef Name);
   void store(llvm::StringRef Name, Value V, const Node *Target = nullptr);
   void unbind(llvm::StringRef Name);
+  /// For code that may reach any variable by a computed name.
+  void readVariables();
   void assign(const Node &Target, const Value &V);
   Value closureOf(DefinitionId Id);
   /// Stores \p V in a variable or a member, whose own container is \p Storage.
@@ -236,6 +239,7 @@ private:
   void noteUse(Local &L, unsigned Depth);
   void flushMentions();
   void mentionAll(const Node &N);
+  bool isGraphNode(const Node &N);
   void unpack(const Node &Targets, const Value &V);
 
   // Modules.cpp

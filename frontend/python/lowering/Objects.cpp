@@ -260,6 +260,9 @@ Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
             callOnModule(*this, Object, Name, Args))
       return *Result;
   }
+  if (Name.starts_with("assertRaises") &&
+      Args.Positional.size() <= 1U + Name.ends_with("Regex"))
+    return Atom(Kind::Inert, true);
   if (A.Second)
     W.LooseMethods.insert(Name);
   if (!isLoggingMethod(Name))

@@ -107,6 +107,8 @@ void Lowering::lowerAssignment(const Node &N) {
   if (!Source)
     return;
   Value V = evaluate(*Source);
+  if (Source->is(Syntax::Call))
+    switchGradMode(*this, V);
   // backward() would throw if the result of this unknown call had no graph.
   auto IsDifferentiated = [&](const Node &Target) {
     return Target.is(Syntax::Name) && Def.Differentiated.contains(text(Target));

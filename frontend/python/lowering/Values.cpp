@@ -22,12 +22,13 @@ const Value *Arguments::find(StringRef Name) const {
   return nullptr;
 }
 
-Value Arguments::operator[](unsigned Position) const {
+const Value &Arguments::operator[](unsigned Position) const {
+  static const Value Missing(Kind::Unknown);
   if (Position < Positional.size())
     return Positional[Position];
   return !Spread.empty()                   ? Spread[0]
          : Position == 0 && !Named.empty() ? Named[0].second
-                                           : Value(Kind::Unknown);
+                                           : Missing;
 }
 
 SmallVector<Value, 4> Arguments::all() const {
@@ -214,8 +215,6 @@ SiteId Lowering::siteOf(const Value &V) {
   if (!V.Written)
     return V.T.is(Kind::Tensor) ? F.Sites.add({At, {}}) : SiteId();
   const Node &N = *V.Written;
-  if (!V.T.is(Kind::Tensor))
-    Self.NonTensors.push_back(N.Begin);
   if (!V.T.has(Kind::Tensor))
     return {};
   Site S;
@@ -228,7 +227,8 @@ SiteId Lowering::siteOf(const Value &V) {
     S.Detach = {{{Def.File, N.End}, 0, ".detach()"}};
   else
     S.Detach = {{S.At, 0, "("}, {{Def.File, N.End}, 0, ").detach()"}};
-  return F.Sites.add(std::move(S));
+  return Self.Expressions.emplace_back(F.Sites.add(std::move(S)), positionOf(N))
+      .first;
 }
 
 void Lowering::noteView(Value View, const Node &Written) {

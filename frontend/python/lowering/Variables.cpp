@@ -106,6 +106,13 @@ void Lowering::mentionAll(const Node &N) {
           use(UseKind::Mention, Cell);
 }
 
+void Lowering::readVariables() {
+  F.Caveat = "the function may reach its variables by their names";
+  for (const auto &[Number, L] : enumerate(Locals))
+    if (binding(Number).T.isTracked() && findLocal(L.Name) == Number)
+      escape(load(L.Name));
+}
+
 static bool livesAt(World &W, Atom A, StringRef Home, DefinitionId Scope) {
   if (A.K != Kind::Container)
     return false;
@@ -290,6 +297,15 @@ void Lowering::unpack(const Node &Targets, const Value &Whole) {
   }
 }
 
+/// Whether \p N is the context that a custom operator's forward() is given.
+bool Lowering::isGraphNode(const Node &N) {
+  return Def.Owner && Def.Name == "forward" && !Def.Parameters.empty() &&
+         text(N) == Def.Parameters[0].Name &&
+         W.hasLibraryBase(Def.Owner, [](StringRef Base) {
+           return Base == "torch.autograd.Function";
+         });
+}
+
 void Lowering::assign(const Node &Target, const Value &V) {
   switch (Target.Kind) {
   case Syntax::Name:
@@ -298,6 +314,8 @@ void Lowering::assign(const Node &Target, const Value &V) {
     const Location Here = At;
     const Value Object = evaluate(Target[Role::Object]);
     At = Here;
+    if (V.T.has(Kind::Tensor) && isGraphNode(Target[Role::Object]))
+      use(UseKind::Attach, V.Where);
     return storeAttribute(Object, text(Target[Role::Name]), V, &Target);
   }
   case Syntax::Subscript:

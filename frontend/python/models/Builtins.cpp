@@ -115,6 +115,18 @@ static Value applyCustomOperator(Lowering &Out, const Arguments &Args) {
                                 Out.compute(Out.temporary(), Op, Inputs).Dest);
 }
 
+static void noteScripted(World &W, const Type &Compiled) {
+  for (const Atom A : Compiled)
+    if (A.K == Kind::Function || A.K == Kind::Closure)
+      W.function(A.id<Definition>()).IsScripted = true;
+    else if (A.K == Kind::Instance || A.K == Kind::Class)
+      for (const ClassDefinitionId Class : W.lineageOf(A.id<ClassDefinition>()))
+        for (const auto &[Name, Method] : W.Names.Classes[Class].Methods)
+          W.function(Method).IsScripted |= Name != "__init__";
+    else
+      W.ScriptsUnknownModel = true;
+}
+
 static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
                                       StringRef Name, const Arguments &Args) {
   auto Event = [&](UseKind What) {
@@ -127,20 +139,8 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
       return applyOperator(Out, lastPart(Name), Args);
     return applyFunction(
         Out, Name.starts_with("einops") ? "rearrange" : lastPart(Name), Args);
-  case Behaviour::Layer: {
-    const LayerKind Which = layerNamed(Name);
-    const bool MayOverwrite = Args.find("inplace")
-                                  ? truthOf(Args.find("inplace")) != false
-                                  : any_of(Args.Positional, [](const Value &V) {
-                                      return truthOf(&V) == true;
-                                    });
-    for (const Value &Arg : Args.all())
-      Out.escape(Arg);
-    return makeLayer(Out, MayOverwrite && (Which == LayerKind::Weightless ||
-                                           Which == LayerKind::Identity)
-                              ? LayerKind::InPlace
-                              : Which);
-  }
+  case Behaviour::Layer:
+    return constructLayer(Out, Name, Args);
   case Behaviour::Layers:
   case Behaviour::NamedLayers:
     return makeLayers(
@@ -151,6 +151,12 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
       Out.use(UseKind::MoveModel);
     return makeLayer(Out, LayerKind::Unknown);
   case Behaviour::Wraps:
+  case Behaviour::Scripts:
+  case Behaviour::Reweights:
+    if (Does == Behaviour::Scripts)
+      noteScripted(Out.W, Args[0].T);
+    if (Does == Behaviour::Reweights)
+      Out.W.set(Out.W.RecomputesWeights);
     Out.use(UseKind::Unfollowed);
     return Out.asModel(Args[0]);
   case Behaviour::Parameter: {
@@ -240,6 +246,12 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
     return Value(Name.starts_with("builtins.") && Name != "builtins.open"
                      ? Kind::Plain
                      : Kind::Inert);
+  case Behaviour::Suppress:
+    return Value(Atom(Kind::Inert, true));
+  case Behaviour::Exception:
+    for (const Value &Arg : Args.all())
+      Out.escape(Arg);
+    return Value(Kind::Inert);
   case Behaviour::Number:
     Out.read(UseKind::Scalar, Args.all());
     return Value(Kind::Plain);
@@ -263,6 +275,11 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
   case Behaviour::Reflect:
     if (Args[0].Where)
       Out.use(UseKind::Escape, Args[0].Where);
+    if (Args.all().empty())
+      Out.readVariables();
+    return std::nullopt;
+  case Behaviour::ReadVariables:
+    Out.readVariables();
     return std::nullopt;
   case Behaviour::SetAttribute:
     if (!Word)
@@ -309,7 +326,7 @@ static std::optional<Value> callOnOptimizer(Lowering &Out, StringRef Name,
   if (Name == "scale" && Args[0].Where)
     return applyArithmetic(Out, "*", Args[0], Kind::Plain, Args.At);
   if (Name == "load_state_dict") {
-    Out.read(UseKind::LoadInto, Args[0]);
+    loadState(Out, Args);
     return Value(Kind::None);
   }
   if (!isOneOf(Name, "step zero_grad update unscale_"))

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/models/Models.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -19,6 +20,32 @@ Value makeLayer(Lowering &Out, LayerKind Which) {
   if (Which == LayerKind::InPlace)
     Out.use(UseKind::InPlaceLayer);
   return {Which, Out.allocate()};
+}
+
+Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
+  auto MayAskFor = [&](StringRef Flag) {
+    return Args.find(Flag) ? truthOf(Args.find(Flag)) != false
+                           : !Args.NamedSpread.empty() ||
+                                 any_of(Args.Positional, [](const Value &V) {
+                                   return truthOf(&V) == true;
+                                 });
+  };
+  for (const Value &Arg : Args.all())
+    Out.escape(Arg);
+  const LayerKind Which = layerNamed(Name);
+  if (Which == LayerKind::Weightless || Which == LayerKind::Identity)
+    return makeLayer(Out, MayAskFor("inplace") ? LayerKind::InPlace : Which);
+  // Only batch-first layers have the fast path, and a stack has its layer's.
+  const bool MayFuse =
+      MayAskFor("batch_first") || any_of(Args.all(), [](const Value &V) {
+        return V.T.has(Kind::Instance) ||
+               is_contained(V.T, Atom(LayerKind::Fused));
+      });
+  if (Which == LayerKind::Fused && !MayFuse)
+    return makeLayer(Out, LayerKind::Weighted);
+  return makeLayer(Out, Which == LayerKind::FusedAttention && !MayFuse
+                            ? LayerKind::Recurrent
+                            : Which);
 }
 
 Value makeLayers(Lowering &Out, Shape::FormType Form, const Arguments &Args) {
@@ -106,8 +133,16 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     Out.use(UseKind::OpaqueInput, Inputs);
 
   Operation Op{Origin::Model};
-  Op.RequiresGrad =
-      IsOpaque || Which == LayerKind::Weighted || Which == LayerKind::Recurrent;
+  Op.RequiresGrad = IsOpaque || Which <= LayerKind::FusedAttention;
+  const bool IsFused =
+      Which == LayerKind::Fused || Which == LayerKind::FusedAttention;
+  if (IsFused || (Op.RequiresGrad && Out.W.read(Out.W.RecomputesWeights))) {
+    const SaveAndRestore Blamed(
+        Out.Blame,
+        {Doubt::NoModel, IsFused ? "torch._native_multi_head_attention"
+                                 : "torch.nn.utils.weight_norm"});
+    Out.use(UseKind::Unfollowed);
+  }
   Op.IsOpaque = IsOpaque;
   if (!Op.RequiresGrad)
     Op = {Origin::Operator,
@@ -121,7 +156,7 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
   };
   Value Output = Run(IsOpaque ? Kind::Opaque : Kind::Tensor);
   runHooks(Out, Layer, Output);
-  return Which == LayerKind::Recurrent
+  return Which == LayerKind::Recurrent || Which == LayerKind::FusedAttention
              ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
              : Output;
 }
@@ -134,11 +169,13 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
   auto Is = [&](LayerKind Which) { return is_contained(Layer.T, Atom(Which)); };
   // torch's own layers count as one, which freezing the whole does affect.
   const bool HasWeights = Is(LayerKind::Weighted) || Is(LayerKind::Recurrent);
+  const bool IsFused = Is(LayerKind::Fused) || Is(LayerKind::FusedAttention);
   const bool HasUnknown = Is(LayerKind::Unknown) || Layer.T.has(Kind::Opaque);
   Value Output = Args[0];
   if (Layer.T.has(Kind::Layer) || HasUnknown) {
     Output = runLayer(Out,
                       HasUnknown   ? LayerKind::Unknown
+                      : IsFused    ? LayerKind::Fused
                       : HasWeights ? LayerKind::Weighted
                                    : LayerKind::Identity,
                       Layers, Args);
@@ -176,6 +213,12 @@ static Value listOf(Lowering &Out, const Node &Site, const Value &Item,
   return WithNames ? callOnContainer(Out, *Entries.T.begin(), Entries, "items",
                                      Arguments(Site))
                    : Entries;
+}
+
+void loadState(Lowering &Out, const Arguments &Args) {
+  Out.read(truthOf(Args.find(2, "assign")) == false ? UseKind::LoadInto
+                                                    : UseKind::Escape,
+           Args[0]);
 }
 
 std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
@@ -216,8 +259,7 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
     return Name == "apply" ? Module : Value(Kind::Unknown);
   }
   if (Name == "load_state_dict") {
-    Out.read(Args.find("assign") ? UseKind::Escape : UseKind::LoadInto,
-             Args[0]);
+    loadState(Out, Args);
     return Value(Kind::Inert);
   }
   if (Name == "register_forward_hook") {

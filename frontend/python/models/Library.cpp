@@ -54,13 +54,17 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.distributed.barrier"},
       {Behaviour::Updates, "torch.nn.init torch.nn.utils.clip_grad_norm_ "
                            "torch.nn.utils.clip_grad_value_"},
-      {Behaviour::Wraps,
-       "torch.compile torch.jit.script torch.jit.trace torch.nn.DataParallel "
-       "torch.nn.parallel.DataParallel "
-       "torch.nn.parallel.DistributedDataParallel "
-       "torch.distributed.fsdp.FullyShardedDataParallel "
-       "torch.nn.utils.weight_norm torch.nn.utils.spectral_norm "
-       "torch.nn.SyncBatchNorm.convert_sync_batchnorm"},
+      {Behaviour::Wraps, "torch.compile torch.jit.trace torch.nn.DataParallel "
+                         "torch.nn.parallel.DataParallel "
+                         "torch.nn.parallel.DistributedDataParallel "
+                         "torch.distributed.fsdp.FullyShardedDataParallel "
+                         "torch.nn.utils.parametrizations.weight_norm "
+                         "torch.nn.utils.parametrizations.spectral_norm "
+                         "torch.nn.SyncBatchNorm.convert_sync_batchnorm"},
+      {Behaviour::Scripts, "torch.jit.script torch.jit.script_method "
+                           "torch.jit.script_if_tracing"},
+      {Behaviour::Reweights, "torch.nn.utils.weight_norm torch.nn.utils.prune "
+                             "torch.nn.utils.spectral_norm"},
       {Behaviour::Same, "torch.autograd.Variable"},
       {Behaviour::List, "builtins.list builtins.sorted builtins.set "
                         "builtins.frozenset random.sample random.choices "
@@ -89,6 +93,11 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::SetAttribute, "builtins.setattr"},
       {Behaviour::Reflect, "builtins.vars dataclasses.asdict "
                            "dataclasses.astuple dataclasses.replace"},
+      {Behaviour::ReadVariables,
+       "builtins.locals builtins.globals builtins.dir builtins.eval "
+       "builtins.exec builtins.breakpoint"},
+      {Behaviour::Suppress, "contextlib.suppress pytest.raises "
+                            "trio.move_on_after anyio.move_on_after"},
       {Behaviour::Partial, "functools.partial"},
       {Behaviour::Super, "builtins.super"},
       {Behaviour::Thread, "threading.Thread"},
@@ -172,11 +181,12 @@ Behaviour behaviourOf(StringRef Name) {
       const bool NeedsClass = is_contained(
           {Behaviour::Layer, Behaviour::Distribution}, Row->second);
       const bool IsPackage =
-          NeedsClass || is_contained({Behaviour::Converts, Behaviour::Prints,
-                                      Behaviour::Updates, Behaviour::Operator,
-                                      Behaviour::Model, Behaviour::Optimizer,
-                                      Behaviour::NoEffect, Behaviour::Watch},
-                                     Row->second);
+          NeedsClass ||
+          is_contained(
+              {Behaviour::Converts, Behaviour::Prints, Behaviour::Updates,
+               Behaviour::Operator, Behaviour::Model, Behaviour::Optimizer,
+               Behaviour::NoEffect, Behaviour::Watch, Behaviour::Reweights},
+              Row->second);
       return Prefix == Name || (IsPackage && (IsClass || !NeedsClass))
                  ? Row->second
                  : Behaviour::Unknown;
@@ -186,7 +196,7 @@ Behaviour behaviourOf(StringRef Name) {
   }
   if (Name.starts_with("builtins.") &&
       (Last.ends_with("Error") || Last == "Exception"))
-    return Behaviour::Prints;
+    return Behaviour::Exception;
   return Name.rsplit('.').first == "torch" ? Behaviour::Operator
                                            : Behaviour::Unknown;
 }
@@ -209,7 +219,11 @@ LayerKind layerNamed(StringRef Name) {
   Name = lastPart(Name);
   if (Name.ends_with("Loss"))
     return LayerKind::Loss;
-  if (isOneOf(Name, "RNN LSTM GRU LSTMCell MultiheadAttention"))
+  if (Name.starts_with("Transformer"))
+    return LayerKind::Fused;
+  if (Name == "MultiheadAttention")
+    return LayerKind::FusedAttention;
+  if (isOneOf(Name, "RNN LSTM GRU LSTMCell"))
     return LayerKind::Recurrent;
   if (Name.contains("Dropout") || isOneOf(Name, "Identity Flatten Unflatten"))
     return LayerKind::Identity;

@@ -26,13 +26,15 @@ enum class Behaviour : uint8_t {
   Unknown,
   Operator, ///< One of torch's, by the last part of its name.
   Layer,
-  Converts, ///< Takes the numbers out of tensors, and keeps none.
-  Prints,   ///< The same, but may show whether a tensor has a graph.
-  Number,   ///< Gives the one number in a tensor.
-  Query,    ///< Looks at no more than a type or a size.
-  Updates,  ///< Changes tensors in place, and records nothing.
-  Same,     ///< Gives its first argument back, for all that we follow.
-  Wraps,    ///< The same, for a model whose calls it then takes part in.
+  Converts,  ///< Takes the numbers out of tensors, and keeps none.
+  Prints,    ///< The same, but may show whether a tensor has a graph.
+  Number,    ///< Gives the one number in a tensor.
+  Query,     ///< Looks at no more than a type or a size.
+  Updates,   ///< Changes tensors in place, and records nothing.
+  Same,      ///< Gives its first argument back, for all that we follow.
+  Wraps,     ///< The same, for a model whose calls it then takes part in.
+  Scripts,   ///< The same, and compiles it with TorchScript.
+  Reweights, ///< The same, and makes it store a new weight on each run.
 
   // Containers.
   List,
@@ -57,11 +59,14 @@ enum class Behaviour : uint8_t {
   GetAttribute,
   SetAttribute,
   Reflect,
+  ReadVariables,
   Partial,
   Super,
   Thread,
   Executor,
   Watch,
+  Exception,
+  Suppress,
 
   // Modes.
   NoGrad,

@@ -62,6 +62,9 @@ void differentiate(Lowering &Out, llvm::ArrayRef<Value> Results,
 
 // Layers.cpp
 Value makeLayer(Lowering &Out, LayerKind Which);
+Value constructLayer(Lowering &Out, llvm::StringRef Name,
+                     const Arguments &Args);
+void loadState(Lowering &Out, const Arguments &Args);
 Value makeLayers(Lowering &Out, Shape::FormType Form, const Arguments &Args);
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args);

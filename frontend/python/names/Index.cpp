@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/names/Index.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -31,6 +32,10 @@ private:
   struct Uses {
     DefinitionId Of;
     SmallVector<StringRef, 0> Read, Declared;
+    /// What it calls, and what it treats as one treats a model or much else.
+    SmallVector<StringRef, 0> Called = {}, MaybeModels = {};
+    /// Each variable that is given a loss, and the loss's prediction.
+    SmallVector<std::pair<StringRef, const Node *>, 0> Losses = {};
   };
 
   StringRef text(const Node &N) const { return Out.text(File, N); }
@@ -45,6 +50,7 @@ private:
   void noteAttribute(const Node &N);
   void noteCall(const Node &N);
   void noteDifferentiated(const Node &N);
+  void noteLoss(const Node &Assignment);
 
   Index &Out;
   const FileId File;
@@ -57,6 +63,7 @@ private:
 } // namespace
 
 void Indexer::bind(StringRef Name) {
+  current().HasForeignNames |= !isASCII(Name);
   if (!InClass)
     ++current().Bound[Name].Stores;
 }
@@ -125,6 +132,13 @@ DefinitionId Indexer::define(const Node &Whole, const Node &Body,
   Scopes.push_back({Id, {}, {}});
   addParameters(Whole[Role::Parameters]);
   visit(Body);
+  const Uses &Own = Scopes[Innermost];
+  for (const StringRef Name : Own.MaybeModels)
+    if (!current().Models.contains(Name) && is_contained(Own.Called, Name))
+      current().Models.insert(Name);
+  for (const auto &[Name, Prediction] : Own.Losses)
+    if (current().Differentiated.contains(Name))
+      current().Differentiated.insert(text(*Prediction));
   if (!current().isModule())
     current().Bound.remove_if([&](const auto &Entry) {
       return is_contained(Scopes[Innermost].Declared, Entry.first);
@@ -176,7 +190,8 @@ void Indexer::noteImport(const Node &N) {
     const StringRef Name = text(
         Item.is(Syntax::AliasedImport) ? Item[Role::Alias] : *Item.first());
     bind(Name);
-    current().Imported.push_back(Name);
+    if (is_contained(make_pointer_range(current().Body->children()), &N))
+      current().Imported.emplace_back(Name, N.End);
   }
 }
 
@@ -186,6 +201,7 @@ void Indexer::noteAttribute(const Node &N) {
   Definition &D = current();
   if (!D.Parameters.empty() && text(N[Role::Object]) == D.Parameters[0].Name)
     D.OwnAttributes.insert(Name);
+  D.ReadsFrames |= Name == "f_locals" || Name == "f_globals";
   D.NamesGradMode |= is_contained(
       {"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"}, Name);
   visit(N[Role::Object]);
@@ -208,9 +224,7 @@ void Indexer::noteDifferentiated(const Node &Written) {
 void Indexer::noteCall(const Node &N) {
   const Node &Callee = N[Role::Function];
   if (Callee.is(Syntax::Name))
-    current().Reflects |= is_contained(
-        {"locals", "globals", "vars", "dir", "eval", "exec", "breakpoint"},
-        text(Callee));
+    Scopes[Innermost].Called.push_back(text(Callee));
   if (!Callee.is(Syntax::Attribute))
     return;
   const StringRef Method = text(Callee[Role::Name]);
@@ -226,9 +240,18 @@ void Indexer::noteCall(const Node &N) {
     else if (Object.is(Syntax::Attribute))
       Out.ModelAttributes.insert(text(Object[Role::Name]));
   }
+  if (Object.is(Syntax::Name) &&
+      is_contained(
+          {"train", "to", "cuda", "zero_grad", "state_dict", "load_state_dict"},
+          Method))
+    Scopes[Innermost].MaybeModels.push_back(text(Object));
   if (First && First->is(Syntax::String) &&
-      (Method == "register_buffer" || Method == "register_parameter"))
-    Out.StoredAttributes.insert(text(*First).drop_front().drop_back());
+      (Method == "register_buffer" || Method == "register_parameter")) {
+    const StringRef Name = text(*First).drop_front().drop_back();
+    Out.StoredAttributes.insert(Name);
+    if (current().Owner && Method == "register_buffer")
+      Out.Classes[current().Owner].Buffers.push_back(Name);
+  }
   Out.RegistersHooks |= Method == "register_forward_hook";
   if (Method == "backward" || Method == "manual_backward") {
     current().Trains = true;
@@ -236,10 +259,25 @@ void Indexer::noteCall(const Node &N) {
   }
 }
 
+/// Notes `loss = F.cross_entropy(scores, labels)`, with one of torch's losses.
+void Indexer::noteLoss(const Node &Assignment) {
+  const Node &Call = Assignment[Role::Right];
+  const StringRef Callee = text(Call[Role::Function][Role::Name]);
+  const Node *Arguments = Call.child(Syntax::Arguments);
+  if (Arguments && Arguments->first() && Arguments->first()->is(Syntax::Name) &&
+      (Callee.ends_with("_loss") || Callee.contains("cross_entropy")))
+    Scopes[Innermost].Losses.emplace_back(text(Assignment[Role::Left]),
+                                          Arguments->first());
+}
+
 void Indexer::visit(const Node &N) {
   switch (N.Kind) {
+  case Syntax::Assignment:
+    noteLoss(N);
+    break;
   case Syntax::Name:
     Out.Mentioned.insert(text(N));
+    current().HasForeignNames |= !isASCII(text(N));
     Scopes[Innermost].Read.push_back(text(N));
     return;
   case Syntax::Attribute:

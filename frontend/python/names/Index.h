@@ -56,7 +56,8 @@ struct Definition {
   /// The enclosing functions' variables that it or a nested function names.
   llvm::SmallVector<std::pair<llvm::StringRef, DefinitionId>, 0> Free;
 
-  llvm::SmallVector<llvm::StringRef, 0> Imported;
+  /// What its own statements import under no condition, and where they end.
+  llvm::SmallVector<std::pair<llvm::StringRef, unsigned>, 0> Imported;
   /// Names on which it calls what only a model has, such as eval().
   NameSet Models;
   NameSet Differentiated; ///< Names on which it calls backward().
@@ -64,8 +65,9 @@ struct Definition {
   bool IsGenerator = false;
   bool IsAbstract = false; ///< It does nothing, or only raises.
   bool Trains = false;
-  bool Reflects = false; ///< It may reach its variables by a computed name.
-  bool IsBroken = false; ///< It has a syntax error.
+  bool ReadsFrames = false;     ///< It may reach its callers' variables.
+  bool HasForeignNames = false; ///< Python normalises those that are not ASCII.
+  bool IsBroken = false;        ///< It has a syntax error.
   bool NamesGradMode = false;
 };
 
@@ -76,6 +78,7 @@ struct ClassDefinition {
   llvm::MapVector<llvm::StringRef, DefinitionId> Methods;
   NameSet Stored; ///< The attributes that its code stores to.
   llvm::SmallVector<llvm::StringRef, 0> Declared; ///< Its annotated members.
+  llvm::SmallVector<llvm::StringRef, 0> Buffers;
 };
 
 class Index {

@@ -304,6 +304,38 @@ static void respell(std::string &Text) {
   }
 }
 
+/// Whether a line ends in \p Statement outside brackets and strings.
+static bool breaksLine(StringRef Text, const Node &Statement) {
+  std::string Code = Text.slice(Statement.Begin, Statement.End).str();
+  for (const Node &N : Statement.subtree())
+    if (N.is(Syntax::String))
+      std::fill_n(&Code[N.Begin - Statement.Begin], N.End - N.Begin, '_');
+  int Depth = 0;
+  for (size_t At = 0; At < Code.size(); ++At) {
+    const char C = Code[At];
+    Depth += StringRef("([{").contains(C) - StringRef(")]}").contains(C);
+    if (C == '\\')
+      At = std::min(Code.find('\n', At), Code.size());
+    else if (C == '#')
+      At = std::min(Code.find('\n', At), Code.size()) - 1;
+    else if (!Depth && C == '\n')
+      return true;
+  }
+  return false;
+}
+
+/// The grammar takes the next line for the rest of "x =" or of "x.".
+static void rejectRunOnLines(StringRef Text, Tree &Nodes) {
+  for (Node &N : Nodes)
+    if (is_contained({Syntax::Assert, Syntax::Delete, Syntax::Expression,
+                      Syntax::Import, Syntax::ImportFrom, Syntax::Raise,
+                      Syntax::Return},
+                     N.Kind) &&
+        Text.slice(N.Begin, N.End).contains('\n') &&
+        !N.contains(Syntax::Error) && breaksLine(Text, N))
+      N.Kind = Syntax::Error;
+}
+
 static Expected<Tree> parseAsWritten(StringRef Text) {
   static const Grammar Rules;
   const std::unique_ptr<TSParser, void (*)(TSParser *)> Parser(
@@ -328,6 +360,7 @@ static Expected<Tree> parseAsWritten(StringRef Text) {
                           ts_node_end_byte(Broken), 1});
     ++Copy.Nodes[0].Size;
   }
+  rejectRunOnLines(Text, Copy.Nodes);
   return std::move(Copy.Nodes);
 }
 

@@ -130,6 +130,7 @@ struct Node {
   public:
     explicit Iterator(const Node *At) : At(At) {}
     const Node &operator*() const { return *At; }
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
     Iterator &operator++() {
       At += At->Size;
       return *this;

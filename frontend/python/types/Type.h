@@ -28,7 +28,10 @@ enum class Kind : uint8_t {
 
   // What is known by its type alone, and has no place in the facts.
   Unknown, ///< Anything that is not known to be made from a tracked value.
-  Inert,   ///< From a library that only reads tensors, such as NumPy.
+  /// From a library that only reads tensors, such as NumPy. The detail says
+  /// that
+  /// it is a context manager that may end an exception.
+  Inert,
   Dtype,   ///< The detail says that it is integral.
   Device,  ///< The detail says that it is the host.
   Library, ///< The detail is the word of its dotted name.
@@ -55,6 +58,9 @@ enum class Kind : uint8_t {
 enum class LayerKind : uint8_t {
   Weighted,
   Recurrent,
+  // The same two, with other kernels and results where autograd is off.
+  Fused,
+  FusedAttention,
   Weightless,
   Identity, ///< May return its input.
   InPlace,

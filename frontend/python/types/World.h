@@ -18,6 +18,7 @@
 #include "frontend/python/names/Imports.h"
 #include "frontend/python/names/Index.h"
 #include "frontend/python/types/Type.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
@@ -107,6 +108,7 @@ struct FunctionInfo : Watched {
   bool IsContextManager = false;
   bool IsMemoised = false;
   bool HasUnknownDecorator = false;
+  bool IsScripted = false;
 
   bool IsCalled = false;
   bool IsHandedOut = false; ///< To code that is not followed.
@@ -136,7 +138,10 @@ struct Specialisation {
   /// From the latest lowering. Callees go by their numbers.
   Function Facts;
   std::vector<Specialisation *> Callees;
-  std::vector<unsigned> NonTensors; ///< Where a site had another value.
+  /// By their places in the definition: the expressions that gave something
+  /// other than a tensor, and the expression of each site that has one.
+  llvm::BitVector NonTensors;
+  std::vector<std::pair<SiteId, unsigned>> Expressions;
   llvm::DenseMap<const Node *, std::vector<Type>> LoopTypes;
   bool IsStale = true, IsRunning = false, IsQueued = false;
   /// The calls of it in the latest lowerings. With none, it is left stale.
@@ -227,6 +232,8 @@ public:
   Program P;
   std::deque<Specialisation> Specialisations;
   NameSet LooseMethods; ///< Called on an object whose class is not known.
+  bool ScriptsUnknownModel = false;
+  Flag RecomputesWeights; ///< Some layer stores a new weight on each run.
 
 private:
   template <typename Key, typename T> struct Table {

@@ -1,0 +1,28 @@
+# RUN: %check_tensorlife %s
+import lightning
+import torch
+from torch import nn
+
+
+class Regressor(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(8, 1)
+        self.outputs = []
+        self.errors = []
+
+    def training_step(self, batch, index):
+        output = {"loss": self.layer(batch).mean()}
+        self.outputs.append(output)  # warning: tensor-undetached-log
+        return output
+
+    def on_train_epoch_end(self):
+        self.log("loss", torch.stack([step["loss"] for step in self.outputs]).mean())
+        self.outputs.clear()
+
+    def validation_step(self, batch, index):
+        self.errors.append(self.layer(batch).mean())
+
+    def on_validation_epoch_end(self):
+        self.log("error", torch.stack(self.errors).mean())
+        self.errors.clear()

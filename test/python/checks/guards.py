@@ -1,0 +1,45 @@
+# RUN: %check_tensorlife %s
+import torch
+from torch import nn
+
+
+#=> @torch.no_grad()
+def predict(model):
+    return model(torch.rand(4, 8)).argmax().item()  # warning: tensor-missing-no-grad
+
+
+def trains_and_predicts():
+    model = nn.Linear(8, 2)
+    model(torch.rand(4, 8)).sum().backward()
+    #=> with torch.no_grad():
+    # The score is only shown.
+    score = model(torch.rand(4, 8)).sum().item()  # warning: tensor-missing-no-grad #=>     score = model(torch.rand(4, 8)).sum().item()
+    return score, predict(model)
+
+
+def predict_and_switch_on(model):
+    #=> with torch.no_grad():
+    best = model(torch.rand(4, 8)).argmax().item()  # warning: tensor-missing-no-grad #=>     best = model(torch.rand(4, 8)).argmax().item()
+    torch.set_grad_enabled(False)
+    print(best)
+    torch.set_grad_enabled(True)
+
+
+def relies_on_the_switch():
+    model = nn.Linear(8, 2)
+    predict_and_switch_on(model)
+    model(torch.rand(4, 8)).sum().backward()
+
+
+def takes_the_fast_path(mask):
+    layer = nn.TransformerEncoderLayer(8, 2, batch_first=True)
+    model = nn.TransformerEncoder(layer, 1).eval()
+    return model(torch.rand(2, 4, 8), src_key_padding_mask=mask).sum().item()  # warning: tensor-missing-no-grad # note: not applied
+
+
+def raises_its_output():
+    model = nn.Linear(8, 2)
+    try:
+        raise ValueError(model(torch.rand(4, 8)))
+    except ValueError as error:
+        error.args[0].sum().backward()
