@@ -1,0 +1,131 @@
+"""Checks Python as people save it, and as they get it wrong.
+
+Usage: as_saved.py COMMAND
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+COMMAND = sys.argv.pop(1)
+FAULTY = """\
+import torch
+
+
+def train(model: torch.nn.Linear, batches):
+    losses = []  # café
+    for batch in batches:
+        loss = torch.nn.functional.mse_loss(model(batch), batch)
+        loss.backward()
+        losses.append(loss)
+    return float(sum(losses))
+"""
+FIXED = FAULTY.replace("append(loss)", "append(loss.detach())")
+
+
+def notebook(*cells: str) -> str:
+    listed = [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]
+    return json.dumps({"cells": listed, "nbformat": 4}, indent=1)
+
+
+class AsSaved(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.file = self.folder / "train.py"
+
+    def check(self, status: int, *flags: str) -> str:
+        done = subprocess.run(
+            [COMMAND, "check", *flags, "."],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+        self.assertEqual(done.returncode, status, done.stdout)
+        return done.stdout
+
+    def git(self, *words: str) -> None:
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        subprocess.run(["git", *identity, *words], cwd=self.folder, check=True)
+
+    def test_a_fix_keeps_the_bytes_around_it(self) -> None:
+        forms = {
+            "mark": lambda text: text.encode("utf-8-sig"),
+            "latin-1": lambda text: f"# coding: latin-1\n{text}".encode("latin-1"),
+            "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+            "cr": lambda text: text.replace("\n", "\r").encode(),
+            "tabs": lambda text: text.replace("    ", "\t").encode(),
+            "no last newline": lambda text: text.rstrip().encode(),
+        }
+        for name, saved in forms.items():
+            with self.subTest(name):
+                self.file.write_bytes(saved(FAULTY))
+                self.assertIn("fixed 1 of 1", self.check(1, "--fix"))
+                self.assertEqual(self.file.read_bytes(), saved(FIXED))
+                self.check(0)
+
+    def test_a_syntax_error_is_named_and_the_rest_is_checked(self) -> None:
+        for broken in ("def f(:\n    pass\n", "x =\ny = 1\n", "x.\ny = 1\n"):
+            with self.subTest(broken):
+                self.file.write_text(FAULTY)
+                (self.folder / "broken.py").write_text(f"import torch\n{broken}")
+                output = self.check(2)
+                self.assertRegex(output, r"broken.py:2:\d+: error: invalid syntax")
+                self.assertIn("[tensor-undetached-log]", output)
+
+    def test_input_past_a_limit_is_refused(self) -> None:
+        for cause, text in {
+            "nested more than": f"x = {'(' * 5000}1{')' * 5000}",
+            "larger than": "#" * (32 << 20),
+            "null byte": "\0",
+        }.items():
+            with self.subTest(cause):
+                self.file.write_text(f"import torch\n{text}\n")
+                self.assertIn(cause, self.check(2))
+
+    def test_a_notebook_is_fixed_in_its_cell(self) -> None:
+        file = self.folder / "train.ipynb"
+        file.write_text(notebook("%load_ext autoreload\n!ls\n", FAULTY))
+        self.check(1, "--fix")
+        self.assertEqual(
+            file.read_text(), notebook("%load_ext autoreload\n!ls\n", FIXED)
+        )
+
+    def test_a_comment_suppresses_its_own_check(self) -> None:
+        for status, check in ((0, "tensor-undetached-log"), (1, "tensor-dead-local")):
+            comment = f"append(loss)  # NOLINT({check})"
+            self.file.write_text(FAULTY.replace("append(loss)", comment))
+            self.check(status)
+
+    def test_a_baseline_and_a_commit_excuse_only_what_they_hold(self) -> None:
+        self.file.write_text(FAULTY)
+        self.git("init", "-q")
+        self.git("add", ".")
+        self.git("commit", "-qm", "Train")
+        self.check(0, "--write-baseline=known.json")
+        for flag in ("--baseline=known.json", "--since=HEAD"):
+            self.file.write_text(f"# Moved down.\n{FAULTY}")
+            self.check(0, flag)
+            self.file.write_text(FAULTY + FAULTY.replace("train(", "tune("))
+            lines = re.findall(r":(\d+):\d+: warning", self.check(1, flag))
+            self.assertEqual(lines, ["19"])
+
+    def test_a_function_in_another_package_is_followed(self) -> None:
+        (self.folder / "tools").mkdir()
+        (self.folder / "tools/__init__.py").write_text(
+            "from .logs import keep as add\n"
+        )
+        (self.folder / "tools/logs.py").write_text(
+            "def keep(log, value):\n    log.append(value)\n"
+        )
+        calling = FAULTY.replace("losses.append(loss)", "tools.add(losses, loss)")
+        self.file.write_text(f"import tools\n{calling}")
+        self.assertIn("[tensor-undetached-log]", self.check(1))
+
+
+if __name__ == "__main__":
+    unittest.main()
