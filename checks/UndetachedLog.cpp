@@ -186,6 +186,10 @@ static Objection objectionToStore(const Context &Ctx, const Keep &K,
                                   ValueId Held) {
   if (const Objection Why = objectionTo(Ctx, K))
     return Why;
+  if (Ctx.Bytes.sharesStorage(Ctx.Grad.startOfGraph(K.Kept)) &&
+      none_of(Ctx.Bytes.owners(K.Kept),
+              [&](ValueId V) { return Ctx.Grad.carriesGraph(V); }))
+    return Objection::unshown("is a view of a weight, and saves no activation");
   if (!Ctx.Values.isHeldBefore(Ctx.Values[Ctx.Grad.startOfGraph(K.Kept)].Step,
                                Held))
     return Objection::needed("lets go before the next graph starts");
@@ -242,6 +246,17 @@ static void findTiedKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
           Keeps.push_back(K);
       }
   }
+}
+
+/// A module's loop over its layers builds one graph, and not one for each step.
+static bool isOverLayers(const Context &Ctx, StepId BackEdge) {
+  const FrameId Here = Ctx.Flow[BackEdge].Frame;
+  return Ctx.isInForwardPass(Here) &&
+         !Ctx.contains(Ctx.Flow[BackEdge].Region, [&](StepId S) {
+           const Instruction &I = Ctx.Flow.instruction(S);
+           return Ctx.Flow[S].Frame == Here &&
+                  (I.isUse(UseKind::Scalar) || I.isUse(UseKind::Export));
+         });
 }
 
 static void findKeeps(const Context &Ctx, StepId BackEdge,
@@ -324,7 +339,8 @@ void findUndetachedLogs(const Contexts &All, Findings &Found,
   for (const Context &Ctx : All.suspects()) {
     std::vector<Keep> Keeps;
     for (const StepId S : Ctx.Order)
-      if (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration)
+      if (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
+          !isOverLayers(Ctx, S))
         findKeeps(Ctx, S, Keeps, Silent);
     // Values are numbered in the order of their steps.
     sort(Keeps, [](const Keep &A, const Keep &B) {

@@ -113,7 +113,6 @@ bool Pinning::outlastsLargeBase(ValueId Kept) const {
 }
 
 ValueId Pinning::findKeep() const {
-
   // contiguous() and its like copy just such a view as this, or else they
   // don't.
   for (const ValueId V : Ctx.Values.downstream(View, [&](ValueId V) {
@@ -219,7 +218,9 @@ void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
         continue;
       const Pinning Pin(Ctx, View, Bases[0]);
       const ValueId Kept = Pin.findKeep();
-      if (!Kept) {
+      if (!Kept || !all_of(drop_begin(Bases), [&](ValueId Base) {
+            return bool(Pinning(Ctx, View, Base).findKeep());
+          })) {
         Silent.add(
             Ctx, S, {},
             Objection::unshown(

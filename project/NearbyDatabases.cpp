@@ -59,6 +59,12 @@ std::optional<std::string> tensorlife::findNearbyDatabase(StringRef Path) {
   return std::nullopt;
 }
 
+bool tensorlife::servesAnotherCheckout(StringRef Path, StringRef File) {
+  const std::string Root = Guess::rootOf(File);
+  return Path.ends_with(".json") && sys::fs::exists(Root + "/.git") &&
+         !pathWithin(Root, realPath(Path)) && listedUnder(Path, Root).empty();
+}
+
 static std::vector<std::string> databasesWithin(StringRef Folder) {
   std::vector<std::string> Found;
   std::error_code EC;

@@ -20,6 +20,10 @@ namespace tensorlife {
 /// the build folders that those hold, for one that lists a file at \p Path.
 std::optional<std::string> findNearbyDatabase(llvm::StringRef Path);
 
+/// Whether the database at \p Path lies outside the Git working tree of the
+/// real path \p File, and compiles nothing in that tree.
+bool servesAnotherCheckout(llvm::StringRef Path, llvm::StringRef File);
+
 /// Returns the nearby database of the real path \p Folder, and those at any
 /// depth in it that list further sources of its own.
 std::vector<std::string> findDatabasesFor(llvm::StringRef Folder);

@@ -112,7 +112,9 @@ void Chooser::add(const std::string &Path) {
   if (!Above && !sys::fs::is_regular_file(Path))
     return Complain(Above.takeError());
   std::optional<std::string> Nearest = expectedToOptional(std::move(Above));
-  if (!Nearest || (!ByDatabase.count(*Nearest) && isCopied(*Nearest)))
+  if (!Nearest ||
+      (!ByDatabase.count(*Nearest) &&
+       (isCopied(*Nearest) || servesAnotherCheckout(*Nearest, realPath(Path)))))
     Nearest = findNearbyDatabase(realPath(Path));
   if (Nearest)
     ByDatabase[*Nearest].add(Path);

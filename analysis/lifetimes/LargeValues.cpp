@@ -15,10 +15,19 @@ using namespace llvm;
 
 namespace tensorlife {
 
+/// A file may hold anything, unless it goes to the device or into a model.
+static bool isUnknownFile(const Context &Ctx, ValueId V) {
+  return Ctx.Values.instruction(V).Op.Loads && !Ctx.Bytes.movesToDevice(V) &&
+         none_of(Ctx.stepsUsing(UseKind::LoadInto), [&](StepId S) {
+           return is_contained(Ctx.Bytes.owners(Ctx.Values.readBy(S)), V);
+         });
+}
+
 ValueList findLargeValues(const Context &Ctx) {
   ValueSet Found;
   for (const ValueId V : Ctx.Values.ids())
-    if (Ctx.Bytes.size(V) == Size::Large && Ctx.Bytes.allocates(V))
+    if (Ctx.Bytes.size(V) == Size::Large && Ctx.Bytes.allocates(V) &&
+        !isUnknownFile(Ctx, V))
       Found.insert(V);
   for (const StepId S : Ctx.stepsUsing(UseKind::PerToken))
     for (const ValueId Owner : Ctx.Bytes.owners(Ctx.Values.readBy(S)))

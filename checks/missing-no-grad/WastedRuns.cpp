@@ -41,6 +41,9 @@ private:
   Objection whyNoRun(ValueId V) const;
   SmallVector<StepId> findModels() const;
   bool isMeantToThrow(StepId Call) const;
+  bool isInConstructor(StepId Run) const;
+  bool isMerelyGuessed(StepId Run, FrameId Place) const;
+  Objection objectionTo(StepId Run, FrameId Place) const;
   bool callerAnswersFor(FrameId F, bool IsLayer) const;
   FrameId innermostPlace(StepId Run) const;
   FrameId outermostPlace(StepId Run, FrameId Innermost) const;
@@ -148,6 +151,38 @@ bool RunFinder::isMeantToThrow(StepId Call) const {
          });
 }
 
+/// A module that runs while it is built only measures or fills its parts.
+bool RunFinder::isInConstructor(StepId Run) const {
+  for (FrameId F = Ctx.Flow[Run].Frame; F.index() != 0; F = callerOf(F))
+    if (function(F).IsConstructor && Ctx.isInForwardPass(F))
+      return true;
+  return false;
+}
+
+/// What a module calls out of sight may have no weights, or may hand its result
+/// to a hook. Only an eval() beside it says that it is an inference.
+bool RunFinder::isMerelyGuessed(StepId Run, FrameId Place) const {
+  return Ctx.Flow.P.Written == Language::Python &&
+         Ctx.Flow.instruction(Run).Op.IsOpaque && Ctx.isInForwardPass(Place) &&
+         none_of(Ctx.stepsUsing(UseKind::Evaluate),
+                 [&](StepId S) { return Ctx.Flow[S].Frame == Place; });
+}
+
+/// For a wasted run, whose guard could go into \p Place.
+Objection RunFinder::objectionTo(StepId Run, FrameId Place) const {
+  if (!Place)
+    return Objection::needed(
+        "comes from code that needs autograd for another result or caller, or "
+        "that no receiver is known to run");
+  if (isMeantToThrow(Ctx.Flow.liftTo(Run, Place)))
+    return Objection::needed("comes from a call that is meant to throw");
+  if (isInConstructor(Run))
+    return Objection::unshown("comes from a run while a module is built");
+  if (isMerelyGuessed(Run, Place))
+    return Objection::unshown("comes from a part that is out of sight");
+  return {};
+}
+
 /// The outermost statement of \p F around \p Run that needs no autograd, if
 /// any.
 const Statement *RunFinder::statementFor(StepId Run, FrameId F) const {
@@ -199,16 +234,8 @@ std::vector<WastedRun> RunFinder::find() const {
   MapVector<FrameId, std::pair<FrameId, SmallVector<StepId>>> Groups;
   for (const StepId Model : findModels()) {
     const FrameId Innermost = innermostPlace(Model);
-    if (!Innermost || isMeantToThrow(Ctx.Flow.liftTo(Model, Innermost))) {
-      Silent.add(
-          Ctx, Model, {},
-          Objection::needed(
-              Innermost
-                  ? "comes from a call that is meant to throw"
-                  : "comes from code that needs autograd for another result or "
-                    "caller, or that no receiver is known to run"));
+    if (Silent.add(Ctx, Model, {}, objectionTo(Model, Innermost)))
       continue;
-    }
     auto &[Common, Models] = Groups[outermostPlace(Model, Innermost)];
     if (!Common)
       Common = Innermost;

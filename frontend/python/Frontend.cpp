@@ -23,12 +23,18 @@ namespace {
 
 class Project {
 public:
-  explicit Project(ArrayRef<ParsedFile> Files) : W(Files) {}
+  explicit Project(ArrayRef<ParsedFile> Files) : W(Files) {
+    for (const ParsedFile &File : Files)
+      TestFiles.push_back(isTestFile(File.Path));
+  }
   Program lower();
 
 private:
   bool isUncalled(DefinitionId Id) {
     return W.function(Id).Specialisations.empty() && !W.function(Id).IsCalled;
+  }
+  bool isTestCode(DefinitionId Id) const {
+    return TestFiles.test(W.Names.Definitions[Id].File.index());
   }
   const Hook *hookFor(DefinitionId Id);
   bool keepsStatistics(DefinitionId Id);
@@ -42,6 +48,7 @@ private:
   Program assemble(ArrayRef<Specialisation *> Kept);
 
   World W;
+  BitVector TestFiles;
   std::vector<Specialisation *> Roots;
   DenseSet<const Specialisation *> Entries;
 };
@@ -108,7 +115,8 @@ void Project::enterUncalled(function_ref<bool(DefinitionId)> IsWanted) {
   }
 }
 
-/// A root that turns out to have a caller gives way to what that caller runs.
+/// A root that turns out to have a caller gives way to what that caller runs. A
+/// test does not count, since it is not what the function is written for.
 SetVector<Specialisation *> Project::reachable() {
   DenseSet<DefinitionId> Called, Covered;
   SetVector<Specialisation *> Kept;
@@ -123,7 +131,7 @@ SetVector<Specialisation *> Project::reachable() {
   };
   for (const Specialisation &S : W.Specialisations)
     for (const Specialisation *Callee : S.Callees)
-      if (S.Callers && Callee->Of != S.Of)
+      if (S.Callers && Callee->Of != S.Of && !isTestCode(S.Of))
         Called.insert(Callee->Of);
   Entries.clear();
   for (Specialisation *Root : Roots)
@@ -207,10 +215,11 @@ void Project::describe(Specialisation &S, bool IsEntry) {
   const bool IsNested = D.Parent && !W.Names.Definitions[D.Parent].isModule();
   F.HasLostCallers =
       !S.Protocol &&
-      (hasLostCallers(S.Of) || MayOverride || IsNested || D.IsGenerator ||
-       D.Name.starts_with("_") || W.function(S.Of).IsCalled);
+      (hasLostCallers(S.Of) || isTestCode(S.Of) || MayOverride || IsNested ||
+       D.IsGenerator || D.Name.starts_with("_") || W.function(S.Of).IsCalled);
   F.IsBoundToPython =
-      D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner));
+      !isTestCode(S.Of) &&
+      (D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner)));
   F.HasHiddenCallers = S.Protocol;
   F.IsLambda = false;
 }
@@ -280,14 +289,19 @@ Program Project::lower() {
     return W.Names.Mentioned.contains(D.Name) || D.Name.starts_with("__") ||
            D.Name == "forward" || !W.Names.Definitions[D.Parent].isModule();
   };
-  enterUncalled(
-      [&](DefinitionId Id) { return isUncalled(Id) && !IsNamed(Id); });
+  enterUncalled([&](DefinitionId Id) {
+    return isUncalled(Id) && !IsNamed(Id) && !isTestCode(Id);
+  });
   W.giveUpWaiting();
   for (const DefinitionId Id : W.Names.Definitions.ids())
     if (hookFor(Id) || keepsStatistics(Id))
       enter(Id);
-  enterUncalled([&](DefinitionId Id) { return isUncalled(Id); });
-  W.giveUpWaiting();
+  for (const bool WithTests : {false, true}) {
+    enterUncalled([&](DefinitionId Id) {
+      return isUncalled(Id) && (WithTests || !isTestCode(Id));
+    });
+    W.giveUpWaiting();
+  }
 
   // A caller of an earlier pass may have gone.
   DenseSet<DefinitionId> Covered;

@@ -84,7 +84,7 @@ void wholeListIsConverted() {
   for (int step = 0; step < stepCount(); ++step)
     narrow.push_back(nextBatch());
   for (size_t index = 0; index < narrow.size(); ++index)
-    wide.push_back(narrow[index].to(torch::kDouble)); // warning: tensor-allocate-before-free: all the tensors in 'narrow' stay allocated until the last one is converted // note: reset() each original as soon as it is converted
+    wide.push_back(narrow[index].to(torch::kDouble)); // warning: tensor-allocate-before-free: all the tensors in 'narrow' stay allocated until the last one is converted // note: release each original as soon as it is converted
   narrow = std::move(wide);
   for (const Tensor &batch : narrow)
     total(batch);

@@ -66,10 +66,10 @@ int subclassDestructorHasAnEffect() {
   return stage->depth;
 }
 
-void handlerReadsTheOldValue() {
+void theOldValueIsTheFallback() {
   Tensor grid = newGrid();
   try {
-    grid = newGrid(); // warning: tensor-allocate-before-free // note: an exception handler may see the emptied value
+    grid = newGrid();
   } catch (const c10::Error &) {
   }
   total(grid);

@@ -188,3 +188,28 @@ void calleeMovesTheIndex(Encoder &model) {
     model(parts[index]).sum().backward();
   }
 }
+
+size_t exceptionLeavesItUndefined(Encoder &model) {
+  Parts norms;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    Tensor norm;
+    try {
+      norm = output.view({7, -1}).norm();
+    } catch (const c10::Error &) {
+    }
+    norms.push_back(norm); // warning: tensor-undetached-log // note: throws on an undefined tensor
+    output.sum().backward();
+  }
+  return norms.size();
+}
+
+void loopDeclaresTheNameAgain(Encoder &model) {
+  Parts parts = torch::rand({2048, 512}).split(256);
+  for (size_t index = 0; index < parts.size(); ++index) {
+    parts[index] = parts[index].to(pickDevice()); // warning: tensor-inplace-transfer
+    const Parts outputs{model(parts[index])};
+    const Parts &parts = outputs;
+    parts[0].sum().backward();
+  }
+}

@@ -102,6 +102,10 @@ Value Lowering::evaluateCall(const Node &N) {
   // In a chain of calls over several lines, each lies on its own.
   At = locate(IsMethod && text(Written).contains('\n') ? Written[Role::Name]
                                                        : N);
+  // Pipelines and transforms are moved too, but are seldom given tensors.
+  if (!IsMethod && Def.Moved.contains(Name) &&
+      any_of(Args.all(), [](const Value &V) { return V.T.mayBeTensor(); }))
+    Callee = asModel(Callee);
   return IsSuper    ? callSuper(Name, Args)
          : IsMethod ? callMethod(Callee, Name, Args)
                     : call(Callee, Args);
@@ -215,7 +219,10 @@ Value Lowering::resume(Atom A, const Value &Deferred, const Arguments &More) {
 }
 
 /// Other defaults were evaluated where the function is defined.
-static Type typeOfDefault(const Node *Default) {
+static Type typeOfDefault(World &W, FileId File, const Node *Default) {
+  if (Default && Default->is(Syntax::String) &&
+      W.Names.text(File, *Default).trim("'\"") == "cpu")
+    return Atom(Kind::Text, W.wordFor("cpu"));
   if (Default && (Default->is(Syntax::True) || Default->is(Syntax::False)))
     return Atom(Kind::Bool, Default->is(Syntax::True));
   if (Default && Default->is(Syntax::None))
@@ -260,7 +267,7 @@ SmallVector<Value, 4> Lowering::matchArguments(DefinitionId Id,
       if (P.Kind == Parameter::Plain && !Named)
         append_range(Either, Args.Spread);
       if (Either.empty() || (P.Default && !(Named && Named->Written)))
-        Either.emplace_back(typeOfDefault(P.Default));
+        Either.emplace_back(typeOfDefault(W, Callee.File, P.Default));
       Matched.push_back(anyOf(Either));
     }
   }

@@ -21,8 +21,8 @@ static StringRef libraryName(World &W, const Value &V) {
   return Named ? W.word(*Named) : "";
 }
 
-static const Node &withoutCall(const Node &N) {
-  return N.is(Syntax::Call) ? N[Role::Function] : N;
+static const Node *withoutCall(const Node *N) {
+  return N->is(Syntax::Call) ? &(*N)[Role::Function] : N;
 }
 
 void Lowering::decorate(DefinitionId Id) {
@@ -39,7 +39,7 @@ void Lowering::decorate(DefinitionId Id) {
     if (!Decorator.is(Syntax::Decorator) || !Decorator.first())
       continue;
     const Node &Written = *Decorator.first();
-    const Value Callee = evaluate(withoutCall(Written));
+    const Value Callee = evaluate(*withoutCall(&Written));
     const StringRef Name = libraryName(W, Callee);
     const Behaviour Does =
         Name.empty() ? Behaviour::Unknown : behaviourOf(Name);
@@ -131,7 +131,7 @@ void Lowering::defineClass(const Node &N, const Node *Decorated) {
   if (Decorated)
     for (const Node &Decorator : Decorated->children())
       if (Decorator.is(Syntax::Decorator) && Decorator.first())
-        NoteRecord(evaluate(withoutCall(*Decorator.first())));
+        NoteRecord(evaluate(*withoutCall(Decorator.first())));
 
   for (const Node &S : N[Role::Body].subtree().drop_front())
     if (S.is(Syntax::Function) &&

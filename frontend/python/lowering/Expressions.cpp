@@ -236,12 +236,11 @@ Value Lowering::binary(StringRef Operator, const Value &Left,
   if (Left.T.has(Kind::Container) || Right.T.has(Kind::Container)) {
     const Type &Listed = Left.T.has(Kind::Container) ? Left.T : Right.T;
     const Shape &Like = W.shape(*std::prev(Listed.end()));
-    const Value Joined =
-        makeContainer(N,
-                      Like.isMapping()            ? Shape::Dictionary
-                      : Like.Form == Shape::Tuple ? Shape::Tuple
-                                                  : Shape::List,
-                      1);
+    Value Joined = makeContainer(N,
+                                 Like.isMapping()            ? Shape::Dictionary
+                                 : Like.Form == Shape::Tuple ? Shape::Tuple
+                                                             : Shape::List,
+                                 1);
     for (const Value *Part : {&Left, &Right})
       if (!Part->T.isPlain() &&
           (Operator != "*" || Part->T.has(Kind::Container)))

@@ -332,16 +332,14 @@ Value Lowering::callMethod(const Value &Object, StringRef Name,
       return callOnInstance(A, V, Name, Args);
     Slot &Stored = W.member(Class, Name).Value;
     W.watch(Stored);
-    const bool IsMember =
-        !Stored.Held.empty() ||
-        any_of(W.lineageOf(Class), [&](ClassDefinitionId Next) {
-          return W.Names.Classes[Next].Stored.contains(Name);
-        });
-    if (!Method && !IsMember)
+    const bool IsOwn = any_of(W.lineageOf(Class), [&](ClassDefinitionId Next) {
+      return W.Names.Classes[Next].Stored.contains(Name);
+    });
+    if (!Method && !IsOwn && Stored.Held.empty())
       return callOnInstance(A, V, Name, Args);
     // What a module keeps and calls with tensors is one of its layers.
     Value Callee = attributeOfInstance(A, V, Name, Args.At);
-    if (Callee.T.has(Kind::Unknown) && W.isModule(Class) &&
+    if (Callee.T.has(Kind::Unknown) && W.isModule(Class) && (IsOwn || Method) &&
         !Callee.T.has(Kind::Function) &&
         any_of(Args.all(), [](const Value &Arg) {
           return Arg.T.mayBeTensor() || Arg.T.has(Kind::Unknown);

@@ -110,16 +110,12 @@ void Lowering::lowerAssignment(const Node &N) {
   if (Source->is(Syntax::Call))
     switchGradMode(*this, V);
   // backward() would throw if the result of this unknown call had no graph.
-  auto IsDifferentiated = [&](const Node &Target) {
-    return Target.is(Syntax::Name) && Def.Differentiated.contains(text(Target));
-  };
   const std::vector<Instruction> &Emitted = F.Blocks[Current].Instructions;
   const bool IsUnknown =
       V.Where ? !Emitted.empty() && Emitted.back().computes(Origin::Unknown) &&
                     Emitted.back().Dest == V.Where
               : V.T.has(Kind::Unknown);
-  if (IsUnknown && Source->contains(Syntax::Call) &&
-      IsDifferentiated(*Targets[0]))
+  if (IsUnknown && Def.Differentiated.contains(&N))
     V = runLayer(*this, LayerKind::Unknown, Kind::Unknown, Arguments(*Source));
   if (Targets.size() > 1) {
     markAliased(V.T);

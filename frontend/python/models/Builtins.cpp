@@ -158,7 +158,10 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
     if (Does == Behaviour::Reweights)
       Out.W.set(Out.W.RecomputesWeights);
     Out.use(UseKind::Unfollowed);
-    return Out.asModel(Args[0]);
+    // A compiler takes any function.
+    return Does == Behaviour::Scripts || Name == "torch.compile"
+               ? Args[0]
+               : Out.asModel(Args[0]);
   case Behaviour::Parameter: {
     Out.escape(Args[0]);
     const std::optional<Value> Owner =
@@ -174,7 +177,7 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
       Out.escape(Arg);
     return Value(Kind::Optimizer);
   case Behaviour::Distribution: {
-    const Value Made = Out.makeContainer(Args.At, Shape::Distribution);
+    Value Made = Out.makeContainer(Args.At, Shape::Distribution);
     Out.putEntry(*Made.T.begin(), Made, Out.keyOf(0U),
                  applyFunction(Out, "distribution", Args));
     return Made;

@@ -193,7 +193,7 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
   if (S.isMapping() && !isOneOf(Name, "update add_module"))
     Out.read(UseKind::Data, Args[0], Access::Identity);
   if (isOneOf(Name, "append appendleft add put put_nowait insert add_module")) {
-    const Value Item = Args[Name == "insert" || Name == "add_module"];
+    const Value &Item = Args[Name == "insert" || Name == "add_module"];
     if (S.IsBounded)
       Out.use(UseKind::Remove, Object);
     if (Name == "add")

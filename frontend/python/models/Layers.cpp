@@ -92,7 +92,7 @@ void runHooks(Lowering &Out, const Value &Module, const Value &Output) {
 /// A hook takes the module, its inputs and its output.
 static void registerForwardHook(Lowering &Out, const Value &Module,
                                 const Arguments &Args) {
-  const Value Hook = Args[0];
+  const Value &Hook = Args[0];
   const Atom A = *Hook.T.begin();
   const bool IsMethod = A.K == Kind::Method;
   if (!Module.Where || !Hook.T.sole(A.K) ||

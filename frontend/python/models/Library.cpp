@@ -13,6 +13,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -296,6 +297,12 @@ bool isLoggingMethod(StringRef Name) {
                  "add_scalar add_scalars add_histogram add_image add_images "
                  "log log_dict log_metric log_metrics set_postfix "
                  "set_description debug info warning error format print");
+}
+
+bool isTestFile(StringRef Path) {
+  const StringRef Name = sys::path::filename(Path);
+  return Name.starts_with("test_") || Name.ends_with("_test.py") ||
+         Name == "conftest.py";
 }
 
 const Hook *findHook(StringRef Base, StringRef Method) {

@@ -128,6 +128,9 @@ Decoration decorationOf(llvm::StringRef Name);
 /// Whether every library's method \p Name only reports its arguments.
 bool isLoggingMethod(llvm::StringRef Name);
 
+/// Whether pytest would collect the file.
+bool isTestFile(llvm::StringRef Path);
+
 /// A method that a framework calls on its subclasses.
 struct Hook {
   llvm::StringLiteral Base; ///< The last part of the class's name.

@@ -55,9 +55,14 @@ Value attributeOfTensor(Lowering &Out, const Value &Tensor, StringRef Name) {
   }
   if (!Tensor.T.is(Kind::Tensor))
     Out.W.set(Out.W.looseAttribute(Name));
-  return partOf(Out, isOneOf(Name, "T mT H mH real imag")
-                         ? Tensor
-                         : Value(Kind::Opaque, Tensor.Where));
+  if (isOneOf(Name, "T mT H mH real imag"))
+    return partOf(Out, Tensor);
+  // What a library has hung on a tensor is no part of it.
+  if (Tensor.T.is(Kind::Tensor)) {
+    Out.escape(Tensor);
+    return Kind::Unknown;
+  }
+  return partOf(Out, Value(Kind::Opaque, Tensor.Where));
 }
 
 bool storeOnTensor(Lowering &Out, const Value &Tensor, StringRef Name,
@@ -176,8 +181,8 @@ std::optional<Value> callOnTensor(Lowering &Out, const Value &Tensor,
   if (Name == "register_hook")
     return registerHook(Out, Tensor, Args);
   if (Name == "requires_grad_" || Name == "detach_") {
-    const Value Same(Tensor.T.isTracked() ? Tensor.T : Kind::Opaque,
-                     Out.placeOf(Tensor));
+    Value Same(Tensor.T.isTracked() ? Tensor.T : Kind::Opaque,
+               Out.placeOf(Tensor));
     Out.read(Name == "detach_" ? UseKind::DetachInPlace
              : truthOf(Args.find(0, "requires_grad"), true) == true
                  ? UseKind::RequireGrad

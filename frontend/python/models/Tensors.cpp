@@ -194,10 +194,12 @@ static bool isOverTokens(Lowering &Out, const Node *N) {
 static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                       const OperatorInfo *Row, const Arguments &Args) {
   SmallVector<Value, 2> Operands;
+  // A view takes no more than a shape from its other arguments.
+  const bool Reshapes = Op.Alias == Aliasing::View || Name.ends_with("_as") ||
+                        isOneOf(Name, "reshape flatten sum_to_size");
   for (const Value &Arg : Args.all())
-    // A view takes no more than a shape from its other arguments.
-    if (Op.Alias == Aliasing::Copy || Op.Alias == Aliasing::InPlace ||
-        Operands.empty()) {
+    if (Operands.empty() || Op.Alias == Aliasing::InPlace ||
+        Op.Alias == Aliasing::Copy || (!Reshapes && Arg.Where)) {
       if (isOperand(Arg) && (Arg.T.mayBeTensor() || !Arg.IsFresh ||
                              Op.Shape != ResultShape::Reduction))
         Operands.push_back(Arg);
@@ -228,8 +230,9 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Op.Shape = ResultShape::Pointwise;
   else if (Op.Shape == ResultShape::Reduction
                ? !HasAxis || !Row->carriesGraph(0)
-           : Op.Shape == ResultShape::Loss ? !Reduction
-                                           : Name == "multinomial")
+           : Op.Shape == ResultShape::Loss
+               ? !Reduction
+               : isOneOf(Name, "multinomial nonzero"))
     Op.Extent = Size::Small;
   if (isOneOf(Name, "matmul bmm") && isBatchedTranspose(Out, Args[1].Written))
     Op.Extent = Size::Large;

@@ -54,10 +54,10 @@ StringRef Imports::findTop(FileId From, StringRef Name,
     if (KnownLibrary ? Parent != Folder || isPackage(Parent) || !fileOf(Stem)
                      : isPackage(Parent) && !IsAbove)
       continue;
-    const size_t Shared =
-        std::mismatch(Path.begin(), Path.end(), Parent.begin(), Parent.end())
-            .second -
-        Parent.begin();
+    // NOLINTNEXTLINE(llvm-use-ranges): LLVM 19 has no llvm::mismatch().
+    const auto Ends =
+        std::mismatch(Path.begin(), Path.end(), Parent.begin(), Parent.end());
+    const size_t Shared = Ends.second - Parent.begin();
     const std::tuple Fit(!isPackage(Parent) && (fileOf(Stem) || IsAbove),
                          bool(fileOf(Stem)), Shared, -int(Stem.size()));
     if ((fileOf(Stem) || IsAbove) && (Best.empty() || Fit > BestFit))

@@ -34,8 +34,9 @@ private:
     SmallVector<StringRef, 0> Read, Declared;
     /// What it calls, and what it treats as one treats a model or much else.
     SmallVector<StringRef, 0> Called = {}, MaybeModels = {};
-    /// Each variable that is given a loss, and the loss's prediction.
-    SmallVector<std::pair<StringRef, const Node *>, 0> Losses = {};
+    /// The assignments of a call's result so far, outside loops that have
+    /// ended.
+    SmallVector<const Node *, 0> Results = {};
   };
 
   StringRef text(const Node &N) const { return Out.text(File, N); }
@@ -50,7 +51,7 @@ private:
   void noteAttribute(const Node &N);
   void noteCall(const Node &N);
   void noteDifferentiated(const Node &N);
-  void noteLoss(const Node &Assignment);
+  const Node *predictionOf(const Node &Call) const;
 
   Index &Out;
   const FileId File;
@@ -136,9 +137,6 @@ DefinitionId Indexer::define(const Node &Whole, const Node &Body,
   for (const StringRef Name : Own.MaybeModels)
     if (!current().Models.contains(Name) && is_contained(Own.Called, Name))
       current().Models.insert(Name);
-  for (const auto &[Name, Prediction] : Own.Losses)
-    if (current().Differentiated.contains(Name))
-      current().Differentiated.insert(text(*Prediction));
   if (!current().isModule())
     current().Bound.remove_if([&](const auto &Entry) {
       return is_contained(Scopes[Innermost].Declared, Entry.first);
@@ -210,15 +208,18 @@ void Indexer::noteAttribute(const Node &N) {
 /// Notes the variable behind `loss`, `out["loss"]` or `scaler.scale(loss / n)`.
 void Indexer::noteDifferentiated(const Node &Written) {
   const Node &N = Written.bare();
-  if (N.is(Syntax::Name))
-    current().Differentiated.insert(text(N));
-  else if (N.is(Syntax::Subscript) || N.is(Syntax::Attribute) ||
-           N.is(Syntax::Binary))
-    noteDifferentiated(*N.first());
-  else if (const Node *Arguments =
-               N.is(Syntax::Call) ? N.child(Syntax::Arguments) : nullptr)
-    noteDifferentiated(Arguments->first() ? *Arguments->first()
-                                          : N[Role::Function]);
+  if (N.is(Syntax::Subscript) || N.is(Syntax::Attribute) ||
+      N.is(Syntax::Binary))
+    return noteDifferentiated(*N.first());
+  if (const Node *Arguments =
+          N.is(Syntax::Call) ? N.child(Syntax::Arguments) : nullptr)
+    return noteDifferentiated(Arguments->first() ? *Arguments->first()
+                                                 : N[Role::Function]);
+  for (const Node *Assignment : Scopes[Innermost].Results)
+    if (text((*Assignment)[Role::Left]) == text(N) &&
+        current().Differentiated.insert(Assignment).second)
+      if (const Node *Prediction = predictionOf((*Assignment)[Role::Right]))
+        noteDifferentiated(*Prediction);
 }
 
 void Indexer::noteCall(const Node &N) {
@@ -241,10 +242,11 @@ void Indexer::noteCall(const Node &N) {
       Out.ModelAttributes.insert(text(Object[Role::Name]));
   }
   if (Object.is(Syntax::Name) &&
-      is_contained(
-          {"train", "to", "cuda", "zero_grad", "state_dict", "load_state_dict"},
-          Method))
+      is_contained({"train", "zero_grad", "state_dict", "load_state_dict"},
+                   Method))
     Scopes[Innermost].MaybeModels.push_back(text(Object));
+  if (Object.is(Syntax::Name) && (Method == "to" || Method == "cuda"))
+    current().Moved.insert(text(Object));
   if (First && First->is(Syntax::String) &&
       (Method == "register_buffer" || Method == "register_parameter")) {
     const StringRef Name = text(*First).drop_front().drop_back();
@@ -259,21 +261,24 @@ void Indexer::noteCall(const Node &N) {
   }
 }
 
-/// Notes `loss = F.cross_entropy(scores, labels)`, with one of torch's losses.
-void Indexer::noteLoss(const Node &Assignment) {
-  const Node &Call = Assignment[Role::Right];
+/// The `scores` of `F.cross_entropy(scores, labels)`, or of another of torch's
+/// losses.
+const Node *Indexer::predictionOf(const Node &Call) const {
   const StringRef Callee = text(Call[Role::Function][Role::Name]);
   const Node *Arguments = Call.child(Syntax::Arguments);
-  if (Arguments && Arguments->first() && Arguments->first()->is(Syntax::Name) &&
-      (Callee.ends_with("_loss") || Callee.contains("cross_entropy")))
-    Scopes[Innermost].Losses.emplace_back(text(Assignment[Role::Left]),
-                                          Arguments->first());
+  const Node *First = Arguments ? Arguments->first() : nullptr;
+  return First && First->is(Syntax::Name) &&
+                 (Callee.ends_with("_loss") || Callee.contains("cross_entropy"))
+             ? First
+             : nullptr;
 }
 
 void Indexer::visit(const Node &N) {
+  const size_t ResultsBefore = Scopes[Innermost].Results.size();
   switch (N.Kind) {
   case Syntax::Assignment:
-    noteLoss(N);
+    if (N[Role::Left].is(Syntax::Name) && N[Role::Right].contains(Syntax::Call))
+      Scopes[Innermost].Results.push_back(&N);
     break;
   case Syntax::Name:
     Out.Mentioned.insert(text(N));
@@ -336,6 +341,8 @@ void Indexer::visit(const Node &N) {
     else
       visit(Child);
   }
+  if (N.is(Syntax::For) || N.is(Syntax::While))
+    Scopes[Innermost].Results.truncate(ResultsBefore);
 }
 
 void Indexer::resolveFreeNames() {

@@ -60,8 +60,10 @@ struct Definition {
   llvm::SmallVector<std::pair<llvm::StringRef, unsigned>, 0> Imported;
   /// Names on which it calls what only a model has, such as eval().
   NameSet Models;
-  NameSet Differentiated; ///< Names on which it calls backward().
-  NameSet OwnAttributes;  ///< Those that it names on its first parameter.
+  NameSet Moved; ///< Names on which it calls to() or cuda().
+  /// The assignments whose value a later backward() starts from.
+  llvm::DenseSet<const Node *> Differentiated;
+  NameSet OwnAttributes; ///< Those that it names on its first parameter.
   bool IsGenerator = false;
   bool IsAbstract = false; ///< It does nothing, or only raises.
   bool Trains = false;

@@ -45,8 +45,9 @@ void Notebook::finishCell(size_t Start) {
   Code += '\n';
   Offsets.resize(Code.size(), Offsets.empty() ? 0 : Offsets.back());
   static const Regex RunsPython("^%%(time|timeit|capture|prun)\\>"),
-      Magic("^[ \t]*([A-Za-z_, ]+= "
-            "*)?([%!][A-Za-z%./$~{]|\\?|[A-Za-z_.0-9]+\\?+\r?$)");
+      Magic("^[ \t]*([A-Za-z_, ]+= *)?"
+            "(%[A-Za-z%]|![^=]|\\?|[A-Za-z_.0-9]+\\?+\r?$)"),
+      TimedCall("^%time +([A-Za-z_, ]+= *)?[A-Za-z_.0-9]+\\(");
   const StringRef Cell = StringRef(Code).substr(Start);
   const bool IsForeign =
       Cell.ltrim().starts_with("%%") && !RunsPython.match(Cell.ltrim());
@@ -57,6 +58,10 @@ void Notebook::finishCell(size_t Start) {
       continue;
     Continues = Line.rtrim().ends_with("\\");
     char *Blanked = &Code[Line.ltrim().data() - Code.data()];
+    if (IsMagic && !Continues && TimedCall.match(Line.ltrim())) {
+      copy(StringRef("pass;"), Blanked);
+      continue;
+    }
     std::fill_n(Blanked, Line.ltrim().size(), ' ');
     if (IsMagic)
       *Blanked = '0';

@@ -89,11 +89,33 @@ class AsSaved(unittest.TestCase):
 
     def test_a_notebook_is_fixed_in_its_cell(self) -> None:
         file = self.folder / "train.ipynb"
-        file.write_text(notebook("%load_ext autoreload\n!ls\n", FAULTY))
+        magics = "%load_ext autoreload\n!ls\n! pip install \\\n  torch\n!(cd ..; ls)\n"
+        file.write_text(notebook(magics, FAULTY))
         self.check(1, "--fix")
-        self.assertEqual(
-            file.read_text(), notebook("%load_ext autoreload\n!ls\n", FIXED)
+        self.assertEqual(file.read_text(), notebook(magics, FIXED))
+
+    def test_a_timed_call_in_a_notebook_is_followed(self) -> None:
+        cells = (
+            "import torch\nmodel = torch.nn.Linear(8, 8)\n",
+            "loss = model(torch.rand(8)).sum()\n",
+            "%time loss.backward()\n",
         )
+        (self.folder / "train.ipynb").write_text(notebook(*cells))
+        self.check(0)
+        (self.folder / "train.ipynb").write_text(notebook(*cells[:2]))
+        self.check(1)
+
+    def test_tests_neither_get_guards_nor_hide_what_they_call(self) -> None:
+        self.file.write_text(FAULTY)
+        (self.folder / "test_train.py").write_text(
+            "import torch\nfrom train import train\n\n\n"
+            "def test_shape():\n"
+            "    model = torch.nn.Linear(8, 2).eval()\n"
+            "    assert model(torch.rand(8)).shape == (2,)\n"
+            "    train(model, [torch.rand(8)])\n"
+        )
+        files = re.findall(r"(\w+\.py):\d+:\d+: warning", self.check(1))
+        self.assertEqual(files, ["train.py"])
 
     def test_a_comment_suppresses_its_own_check(self) -> None:
         for status, check in ((0, "tensor-undetached-log"), (1, "tensor-dead-local")):

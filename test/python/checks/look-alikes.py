@@ -1,0 +1,94 @@
+# RUN: %check_tensorlife %s
+# Correct code that resembles a bug. The one warning shows that the file is read.
+import torch
+from diffusers import DiffusionPipeline
+from torch import nn
+
+
+def a_pipeline_is_no_model(prompts):
+    pipeline = DiffusionPipeline.from_pretrained("painter")
+    pipeline.to("cuda")
+    images = []
+    for prompt in prompts:
+        images.append(pipeline(prompt).images[0])
+    print(images)
+
+
+def what_is_moved_and_given_tensors_is_one(path):
+    model = torch.load(path)
+    model.to("cuda")
+    print(model(torch.rand(4, 8)).argmax().item())  # warning: tensor-missing-no-grad
+
+
+def only_the_training_loss_has_a_graph(model, criterion, batches):
+    for x, y in batches:
+        loss = criterion(model(x), y)
+        loss.backward()
+    for x, y in batches:
+        with torch.no_grad():
+            output = model(x)
+        loss = criterion(output, y)
+        print(loss.item())
+
+
+def counts_parameters(model):
+    count = 0
+    for weight in model.parameters():
+        count += weight.ds_numel
+    print(count)
+
+
+def gathers_views_of_weights(model):
+    weights = []
+    for layer in model.modules():
+        weights.append(layer.weight.T)
+    print([weight.shape for weight in weights], list(model.parameters()))
+
+
+def compiles_a_plain_function(function):
+    torch.compile(function)(torch.rand(8))
+
+
+def every_operand_passes_its_graph_on():
+    model = nn.Linear(8, 8)
+    _, wide = torch.broadcast_tensors(torch.rand(4, 8), model(torch.rand(8)))
+    wide.sum().backward()
+    values = model(torch.rand(8))
+    torch.sparse_coo_tensor(torch.arange(8)[None], values).sum().backward()
+
+
+def restore(model, path, device="cpu"):
+    model.load_state_dict(torch.load(path, map_location=device))
+
+
+def the_default_device_is_the_host(model):
+    restore(model, "weights.pt")
+
+
+def a_file_may_hold_anything():
+    series = torch.load("series.pt")
+    batch = torch.from_numpy(series)
+    nn.Linear(8, 8)(batch).sum().backward()
+
+
+class Stack(nn.Module):
+    def __init__(self, extractor):
+        super().__init__()
+        self.layers = nn.ModuleList([nn.Linear(8, 8), nn.Linear(8, 8)])
+        self.extractor = extractor
+        self.width = self.layers[0](torch.zeros(1, 8)).shape[1]
+
+    def forward(self, x):
+        states = []
+        for layer in self.layers:
+            x = layer(x)
+            states.append(x.tanh())
+        return x, torch.stack(states)
+
+    def fill_hooks(self, x):
+        self.extractor(x)
+
+
+def drops_a_layers_states(extractor):
+    output, _ = Stack(extractor)(torch.rand(4, 8))
+    output.sum().backward()
