@@ -195,10 +195,10 @@ size_t exceptionLeavesItUndefined(Encoder &model) {
     const Tensor output = model(nextBatch());
     Tensor norm;
     try {
-      norm = output.view({7, -1}).norm();
+      norm = output.view({7, -1}).norm(); //=> norm = output.view({7, -1}).norm().detach();
     } catch (const c10::Error &) {
     }
-    norms.push_back(norm); // warning: tensor-undetached-log // note: throws on an undefined tensor
+    norms.push_back(norm); // warning: tensor-undetached-log
     output.sum().backward();
   }
   return norms.size();

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 
 COMMAND = sys.argv.pop(1)
@@ -53,7 +54,7 @@ class AsSaved(unittest.TestCase):
         subprocess.run(["git", *identity, *words], cwd=self.folder, check=True)
 
     def test_a_fix_keeps_the_bytes_around_it(self) -> None:
-        forms = {
+        forms: dict[str, Callable[[str], bytes]] = {
             "mark": lambda text: text.encode("utf-8-sig"),
             "latin-1": lambda text: f"# coding: latin-1\n{text}".encode("latin-1"),
             "crlf": lambda text: text.replace("\n", "\r\n").encode(),
