@@ -18,6 +18,11 @@ namespace tensorlife {
 
 static bool isWork(const Context &Ctx, StepId S) {
   const Instruction &I = Ctx.Flow.instruction(S);
+  // A call that is too large to follow computes, if its result is used.
+  if (Ctx.Flow[S].Opaque && any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+        return !Ctx.Values[V].Readers.empty();
+      }))
+    return true;
   // Unknown code that is given a tensor on the device is taken to compute.
   if (I.isEscape() && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
         return Ctx.Bytes.device(V) == Device::Accelerator;
