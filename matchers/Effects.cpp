@@ -79,7 +79,8 @@ Access accessOfOperator(const FunctionDecl *Operator,
     return Access::Layout;
   if (isOneOf(Name, {"set_", "resize_", "resize_as_"}))
     return Access::Layout | Access::Identity;
-  if (Name == "_unpack_dual" || Name.starts_with("_fw_"))
+  // max_pool1d() lays its result out differently where there is no graph.
+  if (isOneOf(Name, {"_unpack_dual", "max_pool1d"}) || Name.starts_with("_fw_"))
     return Access::GradFlag;
   // These update their statistics or their weights, though all are const.
   if (Name.contains("batch_norm") || Name.starts_with("fused_moving_avg") ||

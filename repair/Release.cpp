@@ -252,6 +252,37 @@ static StepId findUnseenRead(const Context &Ctx, const Aliases &Old,
   return IsRaw || ReadsUnknown ? Escape : StepId();
 }
 
+/// A step of \p Window that may read the gradient \p Target through another
+/// handle of its tensor, such as the result of a to() that had nothing to do.
+static StepId findTwinGradient(const Context &Ctx, CellId Target,
+                               ArrayRef<StepId> Window) {
+  if (Ctx.Mem[Target].From != Gradient)
+    return {};
+  auto TensorOf = [&](CellId Slot) {
+    return Aliases(Ctx, Ctx.Values.storedIn(Ctx.Mem[Slot].Parent));
+  };
+  // Each mention of a weight, or of what callers pass, is a value of its own.
+  auto IsGiven = [&](const Aliases &Tensor) {
+    return any_of(Tensor.sources(), [&](ValueId V) {
+      const Instruction &I = Ctx.Values.instruction(V);
+      return I.Kind == Opcode::Compute && !I.computes(Origin::Operator);
+    });
+  };
+  const Aliases Own = TensorOf(Target);
+  for (const StepId S : Window)
+    for (const CellId Read : Ctx.mentions(S).Read) {
+      if (Ctx.Flow.instruction(S).Kind == Opcode::Bind ||
+          Ctx.Mem[Read].From != Gradient)
+        continue;
+      const Aliases Other = TensorOf(Read);
+      if ((IsGiven(Own) && IsGiven(Other)) ||
+          any_of(Other.sources(),
+                 [&](ValueId V) { return Own.all().contains(V); }))
+        return S;
+    }
+  return {};
+}
+
 Proof proveReleaseBeforeAssignment(const Context &Ctx, StepId Assignment) {
   constexpr StringLiteral ReadsOld = "the new value may read the old one";
   Proof Result;
@@ -285,6 +316,7 @@ Proof proveReleaseBeforeAssignment(const Context &Ctx, StepId Assignment) {
         else if (Ctx.Mem.isPartOf(Ctx.Values[V].Cell, Target))
           Result.doubt(ReadsOld, Ctx.locationOf(Reader));
       }
+    Result.add(unless(Ctx, findTwinGradient(Ctx, Target, Window), ReadsOld));
     Result.add(unless(Ctx, findUnseenRead(Ctx, Old, Window),
                       "code that was not analysed may read the old value"));
     if (findReadOnSideStream(Ctx, Old, Boundary))

@@ -213,3 +213,19 @@ void loopDeclaresTheNameAgain(Encoder &model) {
     parts[0].sum().backward();
   }
 }
+
+double masterMayBeTheWeight() {
+  torch::nn::Linear layer(512, 512);
+  layer->to(pickDevice());
+  Tensor master = layer->weight.to(torch::kFloat);
+  for (int step = 0; step < stepCount(); ++step) {
+    layer(nextBatch()).sum().backward();
+    master.mutable_grad() = layer->weight.grad().to(torch::kFloat); // warning: tensor-allocate-before-free // note: may read the old one
+  }
+  return total(master.grad());
+}
+
+double poolingPicksItsLayout(torch::nn::Embedding &table, const Tensor &words) {
+  const Tensor pooled = torch::max_pool1d(table(words).transpose(1, 2), 2); // warning: tensor-missing-no-grad // note: not applied
+  return total(pooled.transpose(1, 2).view({-1, 8}));
+}

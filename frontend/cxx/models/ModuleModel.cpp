@@ -121,6 +121,8 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
   const bool HasLayers = runsOtherModules(Class) || runsFunction(Class);
   if (IsOpaque || HasLayers || hasInPlaceOption(Class))
     Forward.Accesses = Access::Write;
+  if (nameOf(Class) == "MaxPool1dImpl")
+    Forward.Accesses = Access::GradFlag;
   const Place Result = Forward.Dest;
   if (HasLayers && !Module)
     Out.use(UseKind::Unfollowed);

@@ -334,6 +334,10 @@ Operand TensorCall::apply(StringRef Name) {
     return view(Op);
   if (Name == "multinomial")
     Op.Extent = Size::Small;
+  // A mask with a graph rules out the fused kernels, whose layout is another.
+  if (const Expr *Mask = argument("attn_mask"); Mask && Out.operand(Mask))
+    Out.use(UseKind::Metadata, Out.operand(Mask).Where).Accesses =
+        Access::GradFlag;
   // view_as() and its kin take only a shape from their argument.
   if (Name.ends_with("_as") && Op.Alias != Aliasing::Copy &&
       Tensors.size() == 2)

@@ -118,6 +118,8 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
   if (Which == LayerKind::Loss)
     return applyFunction(Out, "cross_entropy", Args);
+  if (Which == LayerKind::MaxPool1d)
+    return applyFunction(Out, "max_pool1d", Args);
   const bool IsOpaque = Which == LayerKind::Unknown;
   SmallVector<Place, 2> Inputs;
   for (const Value &Arg : Args.all()) {

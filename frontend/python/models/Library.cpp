@@ -228,6 +228,8 @@ LayerKind layerNamed(StringRef Name) {
     return LayerKind::Recurrent;
   if (Name.contains("Dropout") || isOneOf(Name, "Identity Flatten Unflatten"))
     return LayerKind::Identity;
+  if (Name == "MaxPool1d")
+    return LayerKind::MaxPool1d;
   if (Name.contains("Pool") || Name.contains("Pad") ||
       Name.starts_with("Upsampl") || Name.starts_with("Soft") ||
       Name.starts_with("Hard") || Name.starts_with("Log") ||

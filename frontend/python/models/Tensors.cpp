@@ -241,6 +241,12 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Op.Extent = Size::Unknown;
   if (Name == "cross_entropy" && isOverTokens(Out, Args[0].Written))
     Out.read(UseKind::PerToken, Args[0]);
+  // These pick their kernel, and with it the result's layout, by the graph.
+  if (Name == "max_pool1d")
+    Out.read(UseKind::Metadata, Args[0], Access::GradFlag);
+  if (const Value *Mask = Args.find(3, "attn_mask");
+      Mask && Name == "scaled_dot_product_attention")
+    Out.read(UseKind::Metadata, *Mask, Access::GradFlag);
   Op.Clones = Name == "clone";
   Op.AddsAxis = Name == "unsqueeze";
   Op.Narrows = Name == "select" || Name == "diagonal" ||

@@ -62,7 +62,8 @@ enum class LayerKind : uint8_t {
   Fused,
   FusedAttention,
   Weightless,
-  Identity, ///< May return its input.
+  MaxPool1d, ///< Lays its result out differently where there is no graph.
+  Identity,  ///< May return its input.
   InPlace,
   Loss,
   Unknown, ///< A whole model, whose code is out of sight.

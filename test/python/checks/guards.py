@@ -43,3 +43,13 @@ def raises_its_output():
         raise ValueError(model(torch.rand(4, 8)))
     except ValueError as error:
         error.args[0].sum().backward()
+
+
+def pooling_picks_its_layout():
+    pooled = nn.MaxPool1d(2)(nn.Linear(8, 8)(torch.rand(2, 4, 8)).transpose(1, 2))  # warning: tensor-missing-no-grad # note: not applied
+    return pooled.transpose(1, 2).view(-1, 8).sum().item()
+
+
+def a_learned_mask_picks_the_layout(query):
+    mask = nn.Linear(4, 4)(query)  # warning: tensor-missing-no-grad # note: not applied
+    return nn.functional.scaled_dot_product_attention(query, query, query, mask).sum().item()
