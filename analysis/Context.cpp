@@ -176,6 +176,15 @@ bool Context::takesResults(RegionId Loop) const {
   });
 }
 
+bool Context::isOverLayers(RegionId Loop) const {
+  const FrameId Here = Flow.Regions[Loop].Frame;
+  return isInForwardPass(Here) && !contains(Loop, [&](StepId S) {
+           const Instruction &I = Flow.instruction(S);
+           return Flow[S].Frame == Here &&
+                  (I.isUse(UseKind::Scalar) || I.isUse(UseKind::Export));
+         });
+}
+
 StepId Context::boundaryOf(StepId S) const {
   const Statement *Within = statementOf(S);
   return Within ? boundaryAt(Flow[S].Frame, Within->Text.Begin) : StepId();

@@ -101,6 +101,9 @@ public:
   /// not may be a single forward pass through several layers.
   bool takesResults(RegionId Loop) const;
 
+  /// Whether \p Loop is a module's own, and only builds one forward pass.
+  bool isOverLayers(RegionId Loop) const;
+
   /// Where the statement that contains \p S starts, in the frame of \p S.
   StepId boundaryOf(StepId S) const;
   StepId boundaryAt(FrameId F, Location At) const {

@@ -248,17 +248,6 @@ static void findTiedKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
   }
 }
 
-/// A module's loop over its layers builds one graph, and not one for each step.
-static bool isOverLayers(const Context &Ctx, StepId BackEdge) {
-  const FrameId Here = Ctx.Flow[BackEdge].Frame;
-  return Ctx.isInForwardPass(Here) &&
-         !Ctx.contains(Ctx.Flow[BackEdge].Region, [&](StepId S) {
-           const Instruction &I = Ctx.Flow.instruction(S);
-           return Ctx.Flow[S].Frame == Here &&
-                  (I.isUse(UseKind::Scalar) || I.isUse(UseKind::Export));
-         });
-}
-
 static void findKeeps(const Context &Ctx, StepId BackEdge,
                       std::vector<Keep> &Keeps, Silences &Silent) {
   const RegionId Loop = Ctx.Flow[BackEdge].Region;
@@ -340,7 +329,7 @@ void findUndetachedLogs(const Contexts &All, Findings &Found,
     std::vector<Keep> Keeps;
     for (const StepId S : Ctx.Order)
       if (Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
-          !isOverLayers(Ctx, S))
+          !Ctx.isOverLayers(Ctx.Flow[S].Region))
         findKeeps(Ctx, S, Keeps, Silent);
     // Values are numbered in the order of their steps.
     sort(Keeps, [](const Keep &A, const Keep &B) {

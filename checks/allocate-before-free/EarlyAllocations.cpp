@@ -64,19 +64,28 @@ static Finding describe(const Replacement &R, ValueId Old,
   return F;
 }
 
+/// Python rebinds something at every turn, and few of those matter.
+static bool replacesBuffer(const Replacement &R) {
+  const Context &Ctx = R.Ctx;
+  const Operation &Made = Ctx.Values.instruction(R.Allocation).Op;
+  if (Ctx.Flow[R.Boundary].Frame != Ctx.Flow[R.Assignment].Frame || Made.Loads)
+    return false;
+  const Cell &Target = Ctx.Mem[R.Target];
+  if (Target.From == Gradient)
+    return true;
+  const bool Lasts = (Target.Parent || Target.Kind != Cell::Named) &&
+                     !Ctx.Mem.containerOf(R.Target);
+  return Ctx.Bytes.device(R.Allocation) != Device::Host &&
+         (Ctx.Bytes.size(R.Allocation) == Size::Large ||
+          (Lasts && Made.Shape == ResultShape::Factory));
+}
+
 static Objection objectionTo(const Replacement &R) {
   if (!R.showsLargeSize())
     return Objection::unshown(
         "gets a tensor that is not known to be large, and is made",
         R.Ctx.Values[R.Allocation].Step);
-  // A Python variable outlasts every iteration, and few of those matter.
-  const Context &Ctx = R.Ctx;
-  const bool IsVariable =
-      !Ctx.Mem[R.Target].Parent && Ctx.Mem[R.Target].Kind == Cell::Named;
-  if (Ctx.Flow.P.Written == Language::Python &&
-      (Ctx.Flow[R.Boundary].Frame != Ctx.Flow[R.Assignment].Frame ||
-       Ctx.Values.instruction(R.Allocation).Op.Loads ||
-       (IsVariable && Ctx.Bytes.size(R.Allocation) != Size::Large)))
+  if (R.Ctx.Flow.P.Written == Language::Python && !replacesBuffer(R))
     return Objection::unshown("gets a tensor that is not known to be large");
   if (R.isBatch())
     return Objection::unshown("is a batch that each step rebinds");

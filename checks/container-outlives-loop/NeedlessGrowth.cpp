@@ -236,7 +236,8 @@ void findNeedlessGrowth(const Contexts &All, Findings &Found,
       if (Silent.add(Ctx, F.Store, F.Container, objectionTo(Ctx, F, H)))
         continue;
       const Demand D = demandEverywhere(All, Ctx, F, H);
-      if (!D.OlderEntries || (D.OnHost && !D.Device))
+      if (!D.OlderEntries ||
+          (D.OnHost && !D.Device && !Ctx.isOverLayers(F.Loop)))
         Found.push_back(describe(Ctx, F, D));
       else
         Silent.add(

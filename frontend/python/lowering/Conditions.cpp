@@ -15,6 +15,10 @@ using namespace llvm;
 
 namespace tensorlife::python {
 
+static bool isNumberOrText(StringRef Class) {
+  return isOneOf(lastPart(Class), "int float bool str bytes Number");
+}
+
 /// Whether a value of the kind \p A is of the class \p Wanted, if that is
 /// known.
 static std::optional<bool> isInstance(World &W, Atom A, Atom Wanted) {
@@ -31,13 +35,11 @@ static std::optional<bool> isInstance(World &W, Atom A, Atom Wanted) {
   }
   if (Wanted.K != Kind::Library)
     return std::nullopt;
-  const StringRef Name = W.word(Wanted),
-                  Last = Name.substr(Name.rfind('.') + 1);
+  const StringRef Name = W.word(Wanted), Last = lastPart(Name);
   if (Name == "torch.Tensor")
     return A.K == Kind::Instance ? std::nullopt
                                  : std::optional(A.K == Kind::Tensor);
-  const bool IsNumberOrText =
-      is_contained({"int", "float", "bool", "str", "bytes", "Number"}, Last);
+  const bool IsNumberOrText = isNumberOrText(Name);
   const bool IsMapping =
       is_contained({"dict", "Mapping", "MutableMapping"}, Last);
   const bool IsSequence = is_contained({"list", "tuple", "Sequence"}, Last);
@@ -62,6 +64,12 @@ struct KindTest {
   const Node *Subject = nullptr;
   bool IsNegated = false;
   SmallVector<Atom, 2> Classes = {}; ///< With none, it is a test for None.
+
+  bool isForPlainData(World &W) const {
+    return !Classes.empty() && all_of(Classes, [&](Atom Class) {
+      return Class.K == Kind::Library && isNumberOrText(W.word(Class));
+    });
+  }
 
   std::optional<bool> outcomeFor(World &W, Atom A) const {
     if (Classes.empty())
@@ -162,6 +170,8 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
       Rest = Kind::None;
       if (V.Where && !isTemporary(V.Where))
         emit(Opcode::Clear, V.Where).Assumed = true;
+    } else if (Holds && Rest.has(Kind::Opaque) && Asked.isForPlainData(W)) {
+      (Rest = Rest.without(Kind::Opaque)).add(Kind::Plain);
     } else if (Rest.has(Kind::Opaque) &&
                Asked.outcomeFor(W, Kind::Tensor) == true &&
                !Asked.Classes.empty()) {

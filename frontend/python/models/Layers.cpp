@@ -117,6 +117,8 @@ static void registerForwardHook(Lowering &Out, const Value &Module,
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
   if (Which == LayerKind::Loss)
+    return applyFunction(Out, "mse_loss", Args);
+  if (Which == LayerKind::CrossEntropy)
     return applyFunction(Out, "cross_entropy", Args);
   if (Which == LayerKind::MaxPool1d)
     return applyFunction(Out, "max_pool1d", Args);
@@ -197,14 +199,11 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
   Out.Iterating.push_back(A);
   const Value Input =
       Layer.T.has(Kind::Layer) ? Out.anyOf({Args[0], Output}) : Output;
-  SmallVector<Value, 2> Outputs;
-  for (const Atom Part : Own.T)
-    Outputs.push_back(
-        Out.call(Value(Part, Own.Where), Arguments(Args.At, Input)));
+  // They are alternatives, since one that nests these very layers would
+  // otherwise never return.
+  const Value Result = Out.call(Own, Arguments(Args.At, Input));
   Out.Iterating.pop_back();
-  if (Layer.T.has(Kind::Layer))
-    Outputs.push_back(Output);
-  return Out.anyOf(Outputs);
+  return Layer.T.has(Kind::Layer) ? Out.anyOf({Result, Output}) : Result;
 }
 
 static Value listOf(Lowering &Out, const Node &Site, const Value &Item,

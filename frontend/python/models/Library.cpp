@@ -218,6 +218,8 @@ std::optional<Atom> constantNamed(StringRef Name) {
 
 LayerKind layerNamed(StringRef Name) {
   Name = lastPart(Name);
+  if (isOneOf(Name, "CrossEntropyLoss NLLLoss"))
+    return LayerKind::CrossEntropy;
   if (Name.ends_with("Loss"))
     return LayerKind::Loss;
   if (Name.starts_with("Transformer"))

@@ -66,6 +66,7 @@ enum class LayerKind : uint8_t {
   Identity,  ///< May return its input.
   InPlace,
   Loss,
+  CrossEntropy,
   Unknown, ///< A whole model, whose code is out of sight.
 };
 

@@ -92,3 +92,52 @@ class Stack(nn.Module):
 def drops_a_layers_states(extractor):
     output, _ = Stack(extractor)(torch.rand(4, 8))
     output.sum().backward()
+
+
+def repeat(block, count):
+    return nn.Sequential(*[block() for _ in range(count)])
+
+
+class Block(nn.Module):
+    def forward(self, x):
+        return x * 2
+
+
+class Group(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = repeat(Block, 2)
+
+    def forward(self, x):
+        return self.body(x) + x
+
+
+class Nested(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first = nn.Linear(8, 8)
+        self.body = repeat(Group, 2)
+
+    def forward(self, x):
+        x = self.first(x)
+        return self.body(x)
+
+
+def cut(state):
+    if isinstance(state, (str, bytes)):
+        return state
+    return state.detach()
+
+
+def a_helper_detaches_the_state(model: nn.Module, batches):
+    state = torch.zeros(8)
+    for batch in batches:
+        output, state = model(batch, cut(state))
+        output.sum().backward()
+
+
+def one_score_is_not_one_for_each_token(model: nn.Module, batches):
+    for x, y in batches:
+        scores = model(x.cuda())
+        loss = nn.BCEWithLogitsLoss()(scores.view(-1), y)
+        loss.backward()
