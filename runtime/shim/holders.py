@@ -48,7 +48,8 @@ RAW_METHODS = ("data_ptr", "numpy", "untyped_storage", "tolist")
 
 # The shim's functions, by their names.
 shim: "dict[str, Any]" = {}
-seconds_spent = 0.0
+# By routine searches, and by those for a store that grows.
+seconds_spent = [0.0, 0.0]
 
 
 def tensor_base(core: object) -> "Any":
@@ -388,9 +389,11 @@ def raised_here(error: Exception) -> bool:
 
 
 def search(is_urgent: int) -> None:
-    global seconds_spent
     allowed = FREE_SECONDS + SHARE_OF_TIME * time.process_time()
-    if seconds_spent > (allowed if is_urgent else allowed / 2):
+    # Each kind has its half, so that slow routine searches starve no other.
+    if seconds_spent[bool(is_urgent)] > allowed / 2 and (
+        not is_urgent or sum(seconds_spent) > allowed
+    ):
         return
     start = time.thread_time()
     try:
@@ -399,4 +402,4 @@ def search(is_urgent: int) -> None:
         if not raised_here(error):
             raise
     finally:
-        seconds_spent += time.thread_time() - start
+        seconds_spent[bool(is_urgent)] += time.thread_time() - start
