@@ -1,4 +1,5 @@
 # Fails if one of FILES includes a header from a folder that is not in ALLOWED.
+cmake_minimum_required(VERSION 3.20)
 list(JOIN ALLOWED "|" folders)
 foreach(file IN LISTS FILES)
   file(STRINGS "${file}" includes REGEX "^#include \".*/")

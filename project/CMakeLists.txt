@@ -9,6 +9,7 @@ tensorlife_add_library(tensorlife-project
     Configuration.cpp
     CopiedDatabase.cpp
     Coverage.cpp
+    Exclusions.cpp
     Extraction.cpp
     FactsFile.cpp
     Inquiry.cpp
@@ -26,6 +27,7 @@ tensorlife_add_library(tensorlife-project
     fixes/FixApplier.cpp
     fixes/FixRounds.cpp
     fixes/Recheck.cpp
+    fixes/Suppression.cpp
     fixes/Territory.cpp
     join/Focus.cpp
     join/GuardedJoin.cpp

@@ -20,8 +20,10 @@ tensorlife_add_library(tensorlife-report
     GitLab.cpp
     Identity.cpp
     Json.cpp
+    LineHashes.cpp
     Results.cpp
     Sarif.cpp
+    Terminal.cpp
     CheckPages.inc)
 
 # Only the command reads traces, and the plugin must not need their libraries.

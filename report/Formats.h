@@ -22,6 +22,8 @@ using ReportWriter = void(const Results &All, SourceTexts &Texts,
 
 // Each is in the file of its format's name.
 ReportWriter writeJson, writeSarif, writeGitHub, writeGitLab;
+// Terminal.cpp
+ReportWriter writeFull, writeConcise, writeStatistics;
 
 /// Returns \p Path from \p Root if it lies there, and else as it is.
 llvm::StringRef pathInProject(llvm::StringRef Root, llvm::StringRef Path);

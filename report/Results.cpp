@@ -48,6 +48,11 @@ bool Results::isComplete() const {
   return none_of(Problems, [](const Problem &P) { return P.IsError; });
 }
 
+bool Result::hasSuggestedFix() const {
+  return any_of(Detail.Notes,
+                [](const Remark &Note) { return !Note.Edits.empty(); });
+}
+
 StringRef tensorlife::pathInProject(StringRef Root, StringRef Path) {
   return pathWithin(Root, Path).value_or(Path);
 }

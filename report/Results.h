@@ -26,6 +26,9 @@ struct Result {
   Identity Id;
   std::string Fingerprint;    ///< No other result of the run has the same.
   std::optional<Saving> Cost; ///< In the traced run.
+
+  bool hasSafeFix() const { return !Detail.Message.Edits.empty(); }
+  bool hasSuggestedFix() const;
 };
 
 /// A reason why there may be more to find.

@@ -12,10 +12,12 @@
 
 #include "report/CheckPages.h"
 #include "report/Formats.h"
+#include "report/LineHashes.h"
 #include "support/Paths.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Regex.h"
 #include <map>
 
 using namespace llvm;
@@ -40,15 +42,27 @@ static Object messageOf(StringRef Text) {
   return Object{{"text", std::move(Escaped)}};
 }
 
+/// A link to another page of the manual would lead nowhere from a viewer.
+static std::string withoutRelativeLinks(StringRef Markdown) {
+  static const Regex Link(R"(\[([^][]*)\]\([^):]*(\.md|#)[^)]*\))");
+  std::string Text = Markdown.str();
+  while (Link.match(Text))
+    Text = Link.sub("\\1", Text);
+  return Text;
+}
+
 static Array rules() {
   Array Rules;
-  for (const CheckPage &Page : checkPages())
-    Rules.push_back(Object{
-        {"id", Page.Check},
-        {"shortDescription", Object{{"text", Page.summary()}}},
-        {"fullDescription", Object{{"text", Page.description()}}},
-        {"help", Object{{"text", Page.Markdown}, {"markdown", Page.Markdown}}},
-        {"defaultConfiguration", Object{{"level", "warning"}}}});
+  for (const CheckPage &Page : checkPages()) {
+    const std::string Help = withoutRelativeLinks(Page.Markdown);
+    Rules.push_back(
+        Object{{"id", Page.Check},
+               {"shortDescription", Object{{"text", Page.summary()}}},
+               {"fullDescription",
+                Object{{"text", withoutRelativeLinks(Page.description())}}},
+               {"help", Object{{"text", Help}, {"markdown", Help}}},
+               {"defaultConfiguration", Object{{"level", "warning"}}}});
+  }
   return Rules;
 }
 
@@ -66,11 +80,13 @@ private:
   Object region(const Position &At, std::optional<unsigned> Length = {});
   Object location(const Remark &R);
   void addFix(Array &Fixes, const Remark &R, bool IsSafe);
+  Object fingerprints(const Result &R);
   Object result(const Result &R);
   Object invocation();
 
   const Results &All;
   SourceTexts &Texts;
+  StringMap<std::vector<std::string>> HashesByPath;
 };
 
 } // namespace
@@ -126,19 +142,28 @@ void SarifLog::addFix(Array &Fixes, const Remark &R, bool IsSafe) {
              {"properties", Object{{"safe", IsSafe}}}});
 }
 
+Object SarifLog::fingerprints(const Result &R) {
+  const Position &At = R.Detail.Message.At;
+  std::vector<std::string> &Hashes = HashesByPath[At.Path];
+  if (Hashes.empty())
+    Hashes = lineHashes(Texts.textOf(At.Path));
+  return Object{{"tensorlife/v1", R.Fingerprint},
+                {"primaryLocationLineHash",
+                 Hashes[Texts.locate(At.Path, At.Offset).Line - 1]}};
+}
+
 Object SarifLog::result(const Result &R) {
   const Remark &Message = R.Detail.Message;
   Object Location = location(Message.At.Path, region(Message.At));
   if (!R.Id.Function.empty())
     Location["logicalLocations"] = Array{
         Object{{"fullyQualifiedName", R.Id.Function}, {"kind", "function"}}};
-  Object Entry{
-      {"ruleId", R.Detail.Check},
-      {"level", R.IsError ? "error" : "warning"},
-      {"message",
-       messageOf(Message.Text + (R.Cost ? "; " + describe(*R.Cost) : ""))},
-      {"locations", Array{std::move(Location)}},
-      {"partialFingerprints", Object{{"tensorlife/v1", R.Fingerprint}}}};
+  Object Entry{{"ruleId", R.Detail.Check},
+               {"level", R.IsError ? "error" : "warning"},
+               {"message", messageOf(Message.Text +
+                                     (R.Cost ? "; " + describe(*R.Cost) : ""))},
+               {"locations", Array{std::move(Location)}},
+               {"partialFingerprints", fingerprints(R)}};
 
   Array Flow, Fixes;
   Flow.push_back(Object{{"location", location(Message)}});

@@ -11,6 +11,7 @@
 
 #include "project/delivery/Delivery.h"
 #include "project/delivery/Outcome.h"
+#include "project/fixes/Suppression.h"
 #include "report/Formats.h"
 #include "support/OutputFile.h"
 #include "support/Paths.h"
@@ -26,6 +27,11 @@ static Error verify(const DeliveryOptions &O) {
       {O.PrintsPatch && O.Format != ReportFormat::Text, "--diff and --format"},
       {O.ExportPath == "-" && !O.printsText(),
        "--export-fixes=- and another report on standard output"},
+      {O.PrintsStatistics && O.PrintsPatch, "--statistics and --diff"},
+      {O.PrintsStatistics && O.isForPrograms(), "--statistics and --format"},
+      {O.AddsSuppressions && (O.AppliesFixes || O.TakesSuggestions),
+       "--add-nolint and the flags that fix"},
+      {Writes && O.AddsSuppressions, "--write-baseline and --add-nolint"},
       {Writes && O.BaselinePath, "--write-baseline and --baseline"},
       {Writes && O.Since, "--write-baseline and --since"},
       {Writes && O.AppliesFixes, "--write-baseline and --fix"},
@@ -165,7 +171,7 @@ Error Delivery::writeBaseline() {
   return Error::success();
 }
 
-Reports Delivery::withoutKnown(Reports Found, const Drafts &Edited) const {
+Reports Delivery::leftToFix(Reports Found, const Drafts &Edited) const {
   SourceTexts Texts(Edited);
   std::vector<Identity> Ids, Listed = listedFindings();
   for (const Report &Finding : Found)
@@ -173,7 +179,10 @@ Reports Delivery::withoutKnown(Reports Found, const Drafts &Edited) const {
   BitVector IsNew = match(Ids, Listed, Texts).Known;
   Reports New;
   for (const unsigned I : IsNew.flip().set_bits())
-    New.push_back(std::move(Found[I]));
+    if (!Run.Excluded.contains(Found[I].Message.At.Path))
+      New.push_back(std::move(Found[I]));
+  if (Options.AddsSuppressions)
+    suppressInstead(New, Texts);
   return New;
 }
 
@@ -183,12 +192,14 @@ void Delivery::fix(const Territory &Own, Recheck Check) {
     Found.push_back(R.Detail);
   if (Found.empty())
     return;
+  if (Options.AddsSuppressions)
+    suppressInstead(Found, Run.Texts);
 
   auto CheckForNew = [&](const Drafts &Edited) -> Expected<Reports> {
     Expected<Reports> All = Check(Edited);
     if (!All)
       return All;
-    return withoutKnown(std::move(*All), Edited);
+    return leftToFix(std::move(*All), Edited);
   };
   FixApplier Applier(Run.Analysed, Options.PrintsPatch ? FixApplier::Showing
                                                        : FixApplier::Writing);
@@ -201,7 +212,9 @@ void Delivery::fix(const Territory &Own, Recheck Check) {
   if (Options.PrintsPatch) {
     const std::string Folder = Applier.printPatch(Run.All.Root, outs());
     Run.addNote(
-        "the patch fixes " + Share +
+        (Options.AddsSuppressions ? "the patch suppresses "
+                                  : "the patch fixes ") +
+        Share +
         (Folder == currentFolder() ? "" : "; apply it in '" + Folder + "'"));
     return;
   }
@@ -211,7 +224,7 @@ void Delivery::fix(const Territory &Own, Recheck Check) {
   if (Error E = Applier.write())
     Run.addProblem(std::move(E));
   else
-    Run.addNote("fixed " + Share);
+    Run.addNote((Options.AddsSuppressions ? "suppressed " : "fixed ") + Share);
 }
 
 bool Delivery::select() {
@@ -224,20 +237,14 @@ bool Delivery::select() {
   return !Run.All.Findings.empty();
 }
 
-void Delivery::deliver() {
-  if (Options.NewBaselinePath)
-    Run.addProblem(writeBaseline());
-  Run.printFindings();
-  if (Run.All.Known && !Options.NewBaselinePath)
-    Run.addNote("left out " + counted(Run.All.Known, "known finding"));
-  if (!Options.ExportPath.empty())
-    Run.exportFixes(Options.ExportPath);
-}
-
 static ReportWriter *writerOf(ReportFormat Format) {
   switch (Format) {
   case ReportFormat::Text:
     return nullptr;
+  case ReportFormat::Full:
+    return writeFull;
+  case ReportFormat::Concise:
+    return writeConcise;
   case ReportFormat::Json:
     return writeJson;
   case ReportFormat::Sarif:
@@ -250,7 +257,22 @@ static ReportWriter *writerOf(ReportFormat Format) {
   llvm_unreachable("unknown format");
 }
 
+void Delivery::deliver() {
+  if (Options.NewBaselinePath)
+    Run.addProblem(writeBaseline());
+  if (Options.PrintsStatistics)
+    writeStatistics(Run.All, Run.Texts, outs());
+  else if (Options.Format == ReportFormat::Text)
+    Run.printFindings();
+  else if (!Options.isForPrograms())
+    writerOf(Options.Format)(Run.All, Run.Texts, outs());
+  if (Run.All.Known && !Options.NewBaselinePath)
+    Run.addNote("left out " + counted(Run.All.Known, "known finding"));
+  if (!Options.ExportPath.empty())
+    Run.exportFixes(Options.ExportPath);
+}
+
 void Delivery::writeReport() {
-  if (ReportWriter *Write = writerOf(Options.Format))
-    Write(Run.All, Run.Texts, outs());
+  if (Options.isForPrograms())
+    writerOf(Options.Format)(Run.All, Run.Texts, outs());
 }

@@ -39,7 +39,7 @@ public:
   /// Edits the files, or prints the patch that would.
   void fix(const Territory &Own, Recheck Check);
 
-  /// Writes the report in a format other than text. This comes last, and also
+  /// Writes the report in a format for programs. This comes last, and also
   /// after a failure, so that the report holds every problem.
   void writeReport();
 
@@ -51,7 +51,7 @@ private:
   llvm::Error addCosts();
   void leaveOutKnown();
   llvm::Error writeBaseline();
-  Reports withoutKnown(Reports Found, const Drafts &Edited) const;
+  Reports leftToFix(Reports Found, const Drafts &Edited) const;
 
   const DeliveryOptions &Options;
   Outcome &Run;

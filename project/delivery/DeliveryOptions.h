@@ -19,7 +19,15 @@
 
 namespace tensorlife {
 
-enum class ReportFormat : uint8_t { Text, Json, Sarif, GitHub, GitLab };
+enum class ReportFormat : uint8_t {
+  Text,
+  Full,
+  Concise,
+  Json,
+  Sarif,
+  GitHub,
+  GitLab
+};
 
 struct DeliveryOptions {
   ReportFormat Format = ReportFormat::Text;
@@ -30,11 +38,14 @@ struct DeliveryOptions {
   bool AppliesFixes = false;
   bool PrintsPatch = false;
   bool TakesSuggestions = false;
+  bool AddsSuppressions = false;
+  bool PrintsStatistics = false;
 
-  bool fixes() const { return AppliesFixes || PrintsPatch; }
+  bool fixes() const { return AppliesFixes || PrintsPatch || AddsSuppressions; }
   bool printsText() const {
-    return Format == ReportFormat::Text && !PrintsPatch;
+    return Format == ReportFormat::Text && !PrintsPatch && !PrintsStatistics;
   }
+  bool isForPrograms() const { return Format >= ReportFormat::Json; }
   /// Whether the findings to show, or their order, are known only at the end.
   bool selectsFindings() const {
     return BaselinePath || NewBaselinePath || Since || !Traces.empty();

@@ -13,6 +13,7 @@
 #include "clang-tidy/ClangTidy.h"
 #include "support/OutputFile.h"
 #include "support/SourceNames.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace clang::tidy;
@@ -66,6 +67,8 @@ void Outcome::addNote(const Twine &Message) const {
 }
 
 void Outcome::addFinding(Shown Finding) {
+  if (Excluded.contains(Finding.Detail.Message.At.Path))
+    return;
   if (PrintsAtOnce)
     printDiagnostics(Finding.Diagnostic);
   Result &R = All.Findings.emplace_back();
@@ -116,7 +119,8 @@ Error Outcome::addUnit(const ProjectFile &File, const UnitFacts &Unit,
   }
 
   for (const UnitSource &Source : Unit.Sources)
-    Covered.try_emplace(Source.Path, File.Settings->Checks);
+    if (!Excluded.contains(Source.Path))
+      Covered.try_emplace(Source.Path, File.Settings->Checks);
   std::vector<Shown> Kept = Filter.take(Unit, Found, File.Settings->Tidy);
   Error Incomplete = verifyComplete(File.Name, Kept);
   for (Shown &S : Kept)
@@ -195,9 +199,25 @@ void Outcome::printFindings() const {
   }
 }
 
-void Outcome::printSummary() const {
+/// How many of \p Findings each way of fixing would edit.
+static std::string describeFixes(ArrayRef<Result> Findings) {
+  const size_t Safe = count_if(Findings, std::mem_fn(&Result::hasSafeFix));
+  const size_t Suggested = count_if(Findings, [](const Result &R) {
+    return !R.hasSafeFix() && R.hasSuggestedFix();
+  });
+  if (!Safe)
+    return Suggested
+               ? formatv("; --fix --unsafe-fixes repairs {0}", Suggested).str()
+               : "";
+  return formatv("; --fix repairs {0}", Safe).str() +
+         (Suggested ? formatv(", and --unsafe-fixes {0} more", Suggested).str()
+                    : "");
+}
+
+void Outcome::printSummary(bool CountsFixes) const {
   addNote(counted(All.Checked, "file") + " checked, " + Twine(All.Failed) +
-          " failed, " + counted(All.Findings.size(), "finding"));
+          " failed, " + counted(All.Findings.size(), "finding") +
+          (CountsFixes ? describeFixes(All.Findings) : ""));
 }
 
 void Outcome::exportFixes(StringRef Path) {

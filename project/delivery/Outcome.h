@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_PROJECT_DELIVERY_OUTCOME_H
 #define TENSORLIFE_PROJECT_DELIVERY_OUTCOME_H
 
+#include "project/Exclusions.h"
 #include "project/delivery/DeliveryOptions.h"
 #include "project/delivery/Reporter.h"
 #include "project/join/GuardedJoin.h"
@@ -42,8 +43,9 @@ public:
   /// Prints, in clang-tidy's format, the findings that had to wait.
   void printFindings() const;
   void exportFixes(llvm::StringRef Path);
-  void printSummary() const;
+  void printSummary(bool CountsFixes) const;
 
+  Exclusions Excluded;
   Results All;
   SourceTexts Texts;
   /// The text that was analysed, by real path.

@@ -27,7 +27,10 @@ bool FixRounds::wasTried(const TextEdit &Edit) const {
 }
 
 bool FixRounds::mayEdit(const TextEdit &Edit) const {
-  Error Objection = Own.verify(Edit.At.Path);
+  Error Objection = Run.Excluded.contains(Edit.At.Path)
+                        ? createStringError("left '" + Edit.At.Path +
+                                            "' alone, since it is excluded")
+                        : Own.verify(Edit.At.Path);
   if (!Objection)
     return true;
   Run.addWarning(toString(std::move(Objection)), Edit.At.Path);

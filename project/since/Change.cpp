@@ -10,48 +10,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "project/since/Change.h"
+#include "support/Git.h"
 #include "support/OutputFile.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace tensorlife;
-
-/// Runs git in \p Folder, and returns its output or its first complaint.
-static Expected<std::string> git(StringRef Folder, ArrayRef<StringRef> Words,
-                                 StringRef Input = "") {
-  const ErrorOr<std::string> Program = sys::findProgramByName("git");
-  if (!Program)
-    return createStringError("git is not on PATH");
-
-  enum { In, Out, Err, Count };
-  SmallString<128> Streams[Count];
-  FileRemover Removers[Count];
-  for (unsigned I = 0; I != Count; ++I) {
-    if (const std::error_code EC =
-            sys::fs::createTemporaryFile("tensorlife", "", Streams[I]))
-      return createStringError("cannot make a temporary file: " + EC.message());
-    Removers[I].setFile(Streams[I]);
-  }
-  if (Error E = writeFile(Streams[In], Input))
-    return E;
-
-  std::vector<StringRef> Command = {"git", "--no-optional-locks", "-C", Folder};
-  append_range(Command, Words);
-  const bool HasFailed = sys::ExecuteAndWait(
-      *Program, Command, /*Env=*/std::nullopt,
-      {Streams[In].str(), Streams[Out].str(), Streams[Err].str()});
-  const auto Said = MemoryBuffer::getFile(Streams[HasFailed ? Err : Out]);
-  if (!Said)
-    return errorCodeToError(Said.getError());
-  const StringRef Text = (*Said)->getBuffer();
-  if (HasFailed)
-    return createStringError("git says: " + Text.split('\n').first);
-  return Text.str();
-}
 
 static Expected<std::string> findBase(StringRef Revision, StringRef Root) {
   if (!sys::fs::exists(Root + "/.git"))

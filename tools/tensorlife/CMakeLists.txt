@@ -7,6 +7,7 @@ add_executable(tensorlife
   CheckCommand.cpp
   Main.cpp
   Timings.cpp
+  Watch.cpp
   server/Background.cpp
   server/Connection.cpp
   server/Diagnostics.cpp

@@ -61,6 +61,7 @@ private:
   void extract(Project &P, bool IsComplete, Disk &From);
   Error extractToFile(Project &P);
   Expected<ProjectFindings> join(Project &P, ArrayRef<Project> All, Disk &From);
+  void exclude(Project &P) const;
   Error checkAll(std::vector<Project> Projects, Configuration &Config);
   Error gatherFacts(Project &P, Configuration &Config);
   Error explain(Project &P, Configuration &Config);
@@ -94,7 +95,9 @@ ExitStatus CheckRun::run() {
     Clock.print(errs());
   if (!Result.All.isComplete())
     return ExitStatus::Incomplete;
-  return Result.All.Findings.empty() ? ExitStatus::Clean : ExitStatus::Findings;
+  return Result.All.Findings.empty() || Request.ExitsZero
+             ? ExitStatus::Clean
+             : ExitStatus::Findings;
 }
 
 Error CheckRun::runStep() {
@@ -158,7 +161,18 @@ static void addSourcesOf(const Project &P, StringSet<> &Paths) {
           Paths.insert(Source.Path);
 }
 
+void CheckRun::exclude(Project &P) const {
+  for (ProjectFile &File : P.Files)
+    if (File.Role == ProjectFile::Implied &&
+        Result.Excluded.contains(realPath(File.Path)))
+      File.Role = ProjectFile::Evidence;
+}
+
 Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
+  if (Request.Step == CheckRequest::Check)
+    if (Error E = Exclusions::create(Request.Excluded, Request.Files)
+                      .moveInto(Result.Excluded))
+      return E;
   Result.All.Root = projectRoot(commonFolder(Projects));
   std::optional<Change> Made;
   if (const std::optional<std::string> &Revision = Request.Deliver.Since)
@@ -169,10 +183,12 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
   StringSet<> Read;
   for (Project &P : Projects) {
     P.leaveOut(Read);
+    exclude(P);
     if (Error E = gatherFacts(P, Config)) {
       Result.addProblem(std::move(E));
       continue;
     }
+    exclude(P); // It may have gained files.
     addSourcesOf(P, Read);
     Checked.push_back(std::move(P));
   }
@@ -217,7 +233,7 @@ void CheckRun::conclude(ArrayRef<Project> Checked) {
   if (Request.Files.empty() || Request.Step == CheckRequest::Join ||
       any_of(Request.Files,
              [](StringRef Path) { return sys::fs::is_directory(Path); }))
-    Result.printSummary();
+    Result.printSummary(/*CountsFixes=*/!Request.Deliver.fixes());
   for (const std::string &Line : Summary)
     Result.addNote(Line);
 }

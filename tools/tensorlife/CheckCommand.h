@@ -53,6 +53,8 @@ struct CheckRequest {
   unsigned CacheMebibytes = 0;
 
   DeliveryOptions Deliver;
+  std::vector<std::string> Excluded; ///< Globs.
+  bool ExitsZero = false;
   bool ListChecks = false;
   Inquiry Asked;
 

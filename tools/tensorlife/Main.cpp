@@ -11,6 +11,7 @@
 
 #include "report/CheckPages.h"
 #include "tools/tensorlife/CheckCommand.h"
+#include "tools/tensorlife/Watch.h"
 #include "tools/tensorlife/server/Server.h"
 #include "tools/trace/commands/Commands.h"
 #include "llvm/Config/llvm-config.h"
@@ -78,16 +79,34 @@ static cl::opt<bool> UnsafeFixes(
     cl::desc("Let --fix and --diff take the suggested repairs too"));
 static cl::opt<bool> PrintPatch("diff", cl::sub(Reporting),
                                 cl::desc("Print the fixes as a patch"));
-static cl::opt<ReportFormat>
-    Format("format", cl::sub(Reporting), cl::desc("The form of the report"),
-           cl::values(clEnumValN(ReportFormat::Text, "text",
-                                 "As clang-tidy's (default)"),
-                      clEnumValN(ReportFormat::Json, "json", "JSON"),
-                      clEnumValN(ReportFormat::Sarif, "sarif", "SARIF 2.1.0"),
-                      clEnumValN(ReportFormat::GitHub, "github",
-                                 "GitHub Actions annotations"),
-                      clEnumValN(ReportFormat::GitLab, "gitlab",
-                                 "GitLab Code Quality")));
+static cl::opt<bool>
+    AddNolint("add-nolint", cl::sub(Check),
+              cl::desc("Suppress each finding with a comment on its line"));
+static cl::opt<bool>
+    Statistics("statistics", cl::sub(Reporting),
+               cl::desc("Count each check's findings instead of showing them"));
+static cl::opt<bool> ExitZero("exit-zero", cl::sub(Reporting),
+                              cl::desc("Exit with 0 in place of 1"));
+static cl::opt<bool> Watch("watch", cl::sub(Check), cl::ValueDisallowed,
+                           cl::desc("Check again whenever a source changes"));
+static cl::list<std::string>
+    Excluded("exclude", cl::sub(Check), cl::CommaSeparated,
+             cl::value_desc("globs"),
+             cl::desc("Report on no file or folder that matches"));
+static cl::opt<ReportFormat> Format(
+    "format", cl::sub(Reporting), cl::desc("The form of the report"),
+    cl::values(clEnumValN(ReportFormat::Text, "text",
+                          "As clang-tidy's (default, unless on a terminal)"),
+               clEnumValN(ReportFormat::Full, "full",
+                          "With each fix as a diff (default on a terminal)"),
+               clEnumValN(ReportFormat::Concise, "concise",
+                          "One line for each finding"),
+               clEnumValN(ReportFormat::Json, "json", "JSON"),
+               clEnumValN(ReportFormat::Sarif, "sarif", "SARIF 2.1.0"),
+               clEnumValN(ReportFormat::GitHub, "github",
+                          "GitHub Actions annotations"),
+               clEnumValN(ReportFormat::GitLab, "gitlab",
+                          "GitLab Code Quality")));
 static cl::opt<std::string>
     BaselinePath("baseline", cl::sub(Reporting), cl::value_desc("file"),
                  cl::desc("Leave out the findings that this file lists"));
@@ -222,6 +241,11 @@ static DeliveryOptions deliveryOptions() {
   Options.AppliesFixes = ApplyFixes;
   Options.PrintsPatch = PrintPatch;
   Options.TakesSuggestions = UnsafeFixes;
+  Options.AddsSuppressions = AddNolint;
+  Options.PrintsStatistics = Statistics;
+  if (!Format.getNumOccurrences() && !PrintPatch && ExportPath != "-" &&
+      outs().is_displayed())
+    Options.Format = ReportFormat::Full;
   return Options;
 }
 
@@ -238,7 +262,20 @@ static ExitStatus runServer() {
   return *WasShutDown ? ExitStatus::Clean : ExitStatus::Findings;
 }
 
+/// Each run is a process of its own, so that nothing stale is left over.
+static ExitStatus runWatching(ArrayRef<const char *> Words) {
+  if (ApplyFixes || AddNolint)
+    return usageError("--watch would edit files while you do; give --fix or "
+                      "--add-nolint alone");
+  const std::string Program = sys::fs::getMainExecutable(Words[0], &Watch);
+  SmallVector<StringRef> Command{Program};
+  copy_if(Words.drop_front(), std::back_inserter(Command),
+          [](StringRef Word) { return Word != "--watch" && Word != "-watch"; });
+  return statusOf(watch(Command, Files));
+}
+
 static ExitStatus run(int Argc, const char **Argv) {
+  const ArrayRef<const char *> Words(Argv, Argc);
   CheckRequest Request;
   std::string FlagsError;
   // This takes "--" and what follows it out of Argc.
@@ -270,6 +307,8 @@ static ExitStatus run(int Argc, const char **Argv) {
     printVersion(outs());
     return ExitStatus::Clean;
   }
+  if (Watch)
+    return runWatching(Words);
 
   Request.Step = Extract     ? CheckRequest::Extract
                  : Join      ? CheckRequest::Join
@@ -289,6 +328,8 @@ static ExitStatus run(int Argc, const char **Argv) {
   Request.AllowsPartial = AllowPartial;
   Request.Config = configurationFlags();
   Request.Deliver = deliveryOptions();
+  Request.Excluded = Excluded;
+  Request.ExitsZero = ExitZero;
   Request.ListChecks = ListChecks;
   Request.Jobs = Jobs;
   Request.TimeoutSeconds = Timeout;

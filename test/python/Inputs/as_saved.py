@@ -3,56 +3,14 @@
 Usage: as_saved.py COMMAND
 """
 
-import json
 import re
-import subprocess
-import sys
-import tempfile
 import unittest
 from collections.abc import Callable
-from pathlib import Path
 
-COMMAND = sys.argv.pop(1)
-FAULTY = """\
-import torch
+from scratch import FAULTY, FIXED, Scratch, notebook
 
 
-def train(model: torch.nn.Linear, batches):
-    losses = []  # café
-    for batch in batches:
-        loss = torch.nn.functional.mse_loss(model(batch), batch)
-        loss.backward()
-        losses.append(loss)
-    return float(sum(losses))
-"""
-FIXED = FAULTY.replace("append(loss)", "append(loss.detach())")
-
-
-def notebook(*cells: str) -> str:
-    listed = [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]
-    return json.dumps({"cells": listed, "nbformat": 4}, indent=1)
-
-
-class AsSaved(unittest.TestCase):
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.file = self.folder / "train.py"
-
-    def check(self, status: int, *flags: str) -> str:
-        done = subprocess.run(
-            [COMMAND, "check", *flags, "."],
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        )
-        self.assertEqual(done.returncode, status, done.stdout)
-        return done.stdout
-
-    def git(self, *words: str) -> None:
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        subprocess.run(["git", *identity, *words], cwd=self.folder, check=True)
-
+class AsSaved(Scratch):
     def test_a_fix_keeps_the_bytes_around_it(self) -> None:
         forms: dict[str, Callable[[str], bytes]] = {
             "mark": lambda text: text.encode("utf-8-sig"),
