@@ -136,6 +136,17 @@ static void findMemoisedObjects(const Context &Ctx, Findings &Found) {
   }
 }
 
+/// Whether an argument of \p Frame, other than its receiver, leads to \p
+/// Object.
+static bool isGiven(const Context &Ctx, FrameId Frame, CellId Object) {
+  return any_of(drop_begin(Ctx.Flow.Frames[Frame].F->Parameters),
+                [&](VariableId Parameter) {
+                  return Ctx.Mem
+                      .reachable(Ctx.Mem.find(Frame, Place{Parameter, {}}))
+                      .contains(Object);
+                });
+}
+
 /// An object that is made again and again, and that its own constructor makes
 /// lead back to itself.
 static void findSelfReferences(const Context &Ctx, Findings &Found,
@@ -161,11 +172,13 @@ static void findSelfReferences(const Context &Ctx, Findings &Found,
     // A pointer that comes in as an argument leads to an earlier object.
     const RegionId Body = Ctx.Flow.region(Ctx.Flow[S].Frame, ScopeId(0));
     CellList Own;
-    copy_if(Ctx.Mem[Written[0]].Targets, std::back_inserter(Own),
-            [&](CellId To) {
-              return Ctx.Flow.isWithin(Ctx.Mem[To].Region, Body) ||
-                     (I.Args[0].Path.empty() && I.Args[0].Root == I.Dest.Root);
-            });
+    copy_if(
+        Ctx.Mem[Written[0]].Targets, std::back_inserter(Own), [&](CellId To) {
+          return Ctx.Flow.isWithin(Ctx.Mem[To].Region, Body) ||
+                 (I.Args[0].Path.empty() && I.Args[0].Root == I.Dest.Root) ||
+                 (To == Object && Ctx.Flow.P.Written == Language::Python &&
+                  !isGiven(Ctx, Ctx.Flow[S].Frame, To));
+        });
     const CellSet Reached = Ctx.Mem.reachable(Own);
     const ValueId Heavy = Reached.contains(Object)
                               ? findHeavy(Ctx, Ctx.Mem.owned(Object))

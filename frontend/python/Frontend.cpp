@@ -185,8 +185,13 @@ bool Project::hasLostCallers(DefinitionId Id) {
   const Definition &D = W.Names.Definitions[Id];
   if (D.isModule())
     return false;
-  return W.function(Id).IsHandedOut || W.LooseMethods.contains(D.Name) ||
-         W.looseAttribute(D.Name).IsSet;
+  // `model.train()` calls no function train(), unless modules go by other
+  // names.
+  const bool MayBeAttribute =
+      D.Owner || W.HasLooseModules || W.Names.StoredAttributes.contains(D.Name);
+  return W.function(Id).IsHandedOut ||
+         (MayBeAttribute &&
+          (W.LooseMethods.contains(D.Name) || W.looseAttribute(D.Name).IsSet));
 }
 
 void Project::describe(Specialisation &S, bool IsEntry) {

@@ -141,6 +141,8 @@ Value Lowering::call(const Value &Callee, const Arguments &Args) {
       return callLibrary(*this, W.word(A), Args);
     case Kind::Class:
       return construct(A.id<ClassDefinition>(), Args);
+    case Kind::TupleClass:
+      return makeNamedTuple(*this, A, Args);
     case Kind::Function:
     case Kind::Closure:
       return invoke(A.id<Definition>(), V, Args);

@@ -135,6 +135,24 @@ Value Lowering::evaluateComprehension(const Node &N) {
   return Result;
 }
 
+/// Lowers `name = [item for ...]` as the loop that appends to the variable, if
+/// nothing could tell the two apart.
+bool Lowering::fillVariable(const Node &Target, const Node &Source) {
+  const StringRef Name = text(Target);
+  const std::optional<unsigned> Number =
+      Target.is(Syntax::Name) ? findLocal(Name) : std::nullopt;
+  if (!Source.is(Syntax::ListComprehension) || !Number ||
+      Locals[*Number].Facts.IsCaptured || Locals[*Number].IsGlobal ||
+      !Handlers.empty() || any_of(Source.subtree(), [&](const Node &Part) {
+        return Part.is(Syntax::Name) && text(Part) == Name;
+      }))
+    return false;
+  At = locate(Target);
+  assign(Target, makeContainer(Source, Shape::List));
+  lowerClauses(std::next(Source.children().begin()), Source, load(Name));
+  return true;
+}
+
 /// For `a if test else b`, `a and b` and `a or b`.
 Value Lowering::evaluateChoice(const Node &N) {
   const SmallVector<const Node *, 3> Parts(make_pointer_range(N.children()));
@@ -281,6 +299,15 @@ static Value compare(Lowering &Out, const Node &N) {
       Out.read(UseKind::Metadata, V,
                WithNone || !Operands[0].T.isTracked() ? Access::None
                                                       : Access::Identity);
+  // As in `training = optimizer is not None`.
+  if (Operands.size() == 2 &&
+      Out.text(*std::next(N.children().begin())).starts_with("is") &&
+      all_of(Operands,
+             [](const Value &V) { return V.T.is(Kind::None) && !V.T.IsOpen; }))
+    return Atom(Kind::Bool, none_of(N.children(), [&](const Node &Part) {
+                  return Part.is(Syntax::Token) &&
+                         Out.text(Part).ends_with("not");
+                }));
   return Kind::Plain;
 }
 

@@ -92,6 +92,10 @@ void Lowering::bindParameters() {
               ? asModel(V)
               : Value(Promised.opened(),
                       Promised.isTracked() ? value(Origin::Unknown) : Place());
+    // A custom operator's first input is what it computes on.
+    if (Position == 1 && V.T.is(Kind::Unknown) &&
+        isGraphNode(Def.Parameters[0].Name))
+      V = Value(Kind::Opaque, value(Origin::Unknown));
     // A module that knows of training gets another layer's output then.
     if (Position == 1 && HasReceiver && T.is(Kind::Unknown) &&
         Def.Name == "forward" && Def.OwnAttributes.contains("training")) {

@@ -239,7 +239,7 @@ private:
   void noteUse(Local &L, unsigned Depth);
   void flushMentions();
   void mentionAll(const Node &N);
-  bool isGraphNode(const Node &N);
+  bool isGraphNode(llvm::StringRef Name);
   void unpack(const Node &Targets, const Value &V);
 
   // Modules.cpp
@@ -262,6 +262,7 @@ private:
   Value evaluateString(const Node &N);
   Value evaluateDisplay(const Node &N);
   Value evaluateComprehension(const Node &N);
+  bool fillVariable(const Node &Target, const Node &Source);
   Value evaluateChoice(const Node &N);
   Value evaluateYield(const Node &N);
   Value evaluateUnknown(const Node &N);

@@ -18,6 +18,9 @@ namespace tensorlife::python {
 
 Value Lowering::library(const Twine &Dotted) {
   const std::string Name = Dotted.str();
+  W.HasLooseModules |= isOneOf(StringRef(Name).split('.').first,
+                               "importlib imp runpy pkgutil") ||
+                       isOneOf(Name, "builtins.__import__ sys.modules");
   return constantNamed(Name).value_or(Atom(Kind::Library, W.wordFor(Name)));
 }
 

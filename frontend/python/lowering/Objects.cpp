@@ -131,6 +131,9 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
         return Kind::Plain;
       break;
     case Kind::Container:
+      if (const std::optional<unsigned> Position =
+              positionOfLabel(W.shape(A).Labels, Name))
+        return getEntry(A, V, keyOf(*Position));
       if (const Shape &S = W.shape(A);
           S.Form == Shape::Tuple && (Name == "values" || Name == "indices"))
         return getEntry(A, V, keyOf(unsigned(Name == "indices")));
@@ -351,6 +354,32 @@ Value Lowering::callMethod(const Value &Object, StringRef Name,
   });
 }
 
+/// What a record's member \p Name starts as, if no argument gives it.
+static Value defaultOf(Lowering &Out, ArrayRef<ClassDefinitionId> Lineage,
+                       StringRef Name) {
+  const Index &Names = Out.W.Names;
+  for (const ClassDefinitionId Id : Lineage) {
+    const ClassDefinition &Class = Names.Classes[Id];
+    auto Text = [&](const Node &N) {
+      return Names.text(Names.Definitions[Class.Parent].File, N);
+    };
+    for (const Node &Statement : (*Class.Whole)[Role::Body].children()) {
+      const Node *Member = Statement.child(Syntax::Assignment);
+      if (!Member || Text((*Member)[Role::Left]) != Name)
+        continue;
+      for (const Node &Option : Member->subtree())
+        if (Option.is(Syntax::Keyword) &&
+            Text(Option[Role::Name]) == "default_factory" &&
+            isOneOf(Text(Option[Role::Value]), "list dict"))
+          return Out.makeContainer(Option, Text(Option[Role::Value]) == "list"
+                                               ? Shape::List
+                                               : Shape::Dictionary);
+      return Kind::Unknown;
+    }
+  }
+  return Kind::Unknown;
+}
+
 Value Lowering::construct(ClassDefinitionId Class, const Arguments &Args) {
   W.classInfo(Class).IsConstructed = true;
   const Atom A(Kind::Instance, Class);
@@ -364,12 +393,17 @@ Value Lowering::construct(ClassDefinitionId Class, const Arguments &Args) {
       appendMissing(Declared, W.Names.Classes[Next].Declared);
   // A record over a library's base, such as a model's output, has other ways
   // to its members.
-  if (Declared.empty() || !Args.Spread.empty() || !Args.NamedSpread.empty() ||
-      W.hasLibraryBase(Class, [](StringRef) { return true; }))
+  const bool IsFollowed =
+      !Declared.empty() && Args.Spread.empty() && Args.NamedSpread.empty() &&
+      !W.hasLibraryBase(Class, [](StringRef) { return true; });
+  if (!IsFollowed)
     callUnknown({Doubt::NoModel, W.Names.Classes[Class].Name.str()}, Args);
   for (const auto &[Position, Name] : enumerate(Declared)) {
     const Value *Given = Args.find(Position, Name);
-    storeAttribute(Object, Name, Given ? *Given : Value(Kind::Unknown),
+    storeAttribute(Object, Name,
+                   Given        ? *Given
+                   : IsFollowed ? defaultOf(*this, Lineage, Name)
+                                : Value(Kind::Unknown),
                    nullptr);
   }
   callSpecial(A, Object, "__post_init__", Arguments(Args.At));

@@ -104,7 +104,7 @@ void Lowering::lowerAssignment(const Node &N) {
   for (; Source && Source->is(Syntax::Assignment);
        Source = Source->child(Role::Right))
     Targets.push_back(&(*Source)[Role::Left]);
-  if (!Source)
+  if (!Source || (Targets.size() == 1 && fillVariable(*Targets[0], *Source)))
     return;
   Value V = evaluate(*Source);
   if (Source->is(Syntax::Call))

@@ -169,6 +169,7 @@ static void handOut(Lowering &Out, const Type &T, SmallVectorImpl<Atom> &Seen) {
   for (const Atom A : T) {
     if (A.K == Kind::Function || A.K == Kind::Closure || A.K == Kind::Method)
       W.function(A.id<Definition>()).IsHandedOut = true;
+    W.HasLooseModules |= A.K == Kind::Package;
     if (A.K != Kind::Container || is_contained(Seen, A))
       continue;
     Seen.push_back(A);

@@ -297,10 +297,10 @@ void Lowering::unpack(const Node &Targets, const Value &Whole) {
   }
 }
 
-/// Whether \p N is the context that a custom operator's forward() is given.
-bool Lowering::isGraphNode(const Node &N) {
+/// Whether \p Name is the context that a custom operator's forward() is given.
+bool Lowering::isGraphNode(StringRef Name) {
   return Def.Owner && Def.Name == "forward" && !Def.Parameters.empty() &&
-         text(N) == Def.Parameters[0].Name &&
+         Name == Def.Parameters[0].Name &&
          W.hasLibraryBase(Def.Owner, [](StringRef Base) {
            return Base == "torch.autograd.Function";
          });
@@ -314,7 +314,7 @@ void Lowering::assign(const Node &Target, const Value &V) {
     const Location Here = At;
     const Value Object = evaluate(Target[Role::Object]);
     At = Here;
-    if (V.T.has(Kind::Tensor) && isGraphNode(Target[Role::Object]))
+    if (V.T.mayBeTensor() && isGraphNode(text(Target[Role::Object])))
       use(UseKind::Attach, V.Where);
     return storeAttribute(Object, text(Target[Role::Name]), V, &Target);
   }

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/models/Models.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -91,6 +92,46 @@ static Value copyOf(Lowering &Out, const Arguments &Args) {
   });
 }
 
+static std::optional<Value> defineNamedTuple(Lowering &Out,
+                                             const Arguments &Args) {
+  const Value *Fields = Args.find(1, "field_names");
+  if (!Fields || !Fields->Written || Fields->Written->contains(Syntax::Name))
+    return std::nullopt;
+  SmallVector<StringRef> Names;
+  SplitString(Out.text(*Fields->Written), Names, " \t\r\n,'\"()[]");
+  if (any_of(Names, [](StringRef Name) {
+        return Name.find_first_of("#\\+") != StringRef::npos;
+      }))
+    return std::nullopt;
+  return Value(Atom(Kind::TupleClass, Out.W.wordFor(join(Names, " "))));
+}
+
+std::optional<unsigned> positionOfLabel(StringRef Labels, StringRef Name) {
+  unsigned Position = 0;
+  for (const StringRef Label : split(Labels, ' ')) {
+    if (Label == Name)
+      return Position;
+    ++Position;
+  }
+  return std::nullopt;
+}
+
+Value makeNamedTuple(Lowering &Out, Atom Class, const Arguments &Args) {
+  if (!Args.NamedSpread.empty())
+    return Out.callUnknown({Doubt::NoModel, "namedtuple"}, Args);
+  constexpr unsigned FirstOrdinal = 8;
+  Value Made =
+      Out.makeTuple(Args.At, Args.Positional, FirstOrdinal + Class.Detail);
+  const Atom A = *Made.T.begin();
+  const StringRef Labels = Out.W.shape(A).Labels = Out.W.word(Class);
+  for (const auto &[Name, V] : Args.Named)
+    if (const std::optional<unsigned> Position = positionOfLabel(Labels, Name))
+      Out.putEntry(A, Made, Out.keyOf(*Position), V);
+  for (const Value &V : Args.Spread)
+    Out.putEntry(A, Made, {}, V);
+  return Made;
+}
+
 std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
                                     const Arguments &Args) {
   const bool IsFollowed = Args.Spread.empty();
@@ -116,6 +157,8 @@ std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
                      : Out.call(Args[0], Arguments(Args.At)));
     return Made;
   }
+  case Behaviour::NamedTupleClass:
+    return defineNamedTuple(Out, Args);
   case Behaviour::ShallowCopy:
     return copyOf(Out, Args);
   case Behaviour::Pick:

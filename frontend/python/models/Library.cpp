@@ -74,6 +74,7 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::Dictionary, "builtins.dict collections.OrderedDict"},
       {Behaviour::DefaultDictionary, "collections.defaultdict"},
       {Behaviour::Deque, "collections.deque"},
+      {Behaviour::NamedTupleClass, "collections.namedtuple"},
       {Behaviour::ShallowCopy, "copy.copy"},
       {Behaviour::DeepCopy, "copy.deepcopy"},
       {Behaviour::Pick, "random.choice"},

@@ -42,6 +42,7 @@ enum class Behaviour : uint8_t {
   Dictionary,
   DefaultDictionary,
   Deque,
+  NamedTupleClass,
   ShallowCopy,
   DeepCopy,
   Pick,

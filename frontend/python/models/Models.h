@@ -30,6 +30,9 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object,
 // Collections.cpp
 std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
                                     const Arguments &Args);
+Value makeNamedTuple(Lowering &Out, Atom Class, const Arguments &Args);
+std::optional<unsigned> positionOfLabel(llvm::StringRef Labels,
+                                        llvm::StringRef Name);
 Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
                       llvm::StringRef Name, const Arguments &Args);
 

@@ -234,7 +234,8 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                ? !Reduction
                : isOneOf(Name, "multinomial nonzero"))
     Op.Extent = Size::Small;
-  if (isOneOf(Name, "matmul bmm") && isBatchedTranspose(Out, Args[1].Written))
+  if (Name == "cdist" ||
+      (isOneOf(Name, "matmul bmm") && isBatchedTranspose(Out, Args[1].Written)))
     Op.Extent = Size::Large;
   // Training needs the probabilities, whatever the size of the scores.
   if (Name == "softmax")

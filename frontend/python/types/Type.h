@@ -37,6 +37,7 @@ enum class Kind : uint8_t {
   Library, ///< The detail is the word of its dotted name.
   Package, ///< The detail is the word of its stem.
   Class,
+  TupleClass, ///< The detail is the word of its fields' names, between spaces.
   Function,
   Guard, ///< The detail is its mode. The second says that it sets that at once.
   Autocast,

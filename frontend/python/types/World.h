@@ -71,7 +71,8 @@ struct Shape : Watched {
   FormType Form = List;
   /// The entries with a constant key. A tuple's keys are its positions.
   llvm::MapVector<llvm::StringRef, Slot *> Fields;
-  Slot Entries; ///< The others.
+  Slot Entries;           ///< The others.
+  llvm::StringRef Labels; ///< A named tuple's fields, between spaces.
 
   bool IsUniform = false; ///< No entry has a place of its own.
   bool IsBounded = false;
@@ -232,6 +233,7 @@ public:
   Program P;
   std::deque<Specialisation> Specialisations;
   NameSet LooseMethods; ///< Called on an object whose class is not known.
+  bool HasLooseModules = false; ///< Unknown code gets or loads a module.
   bool ScriptsUnknownModel = false;
   Flag RecomputesWeights; ///< Some layer stores a new weight on each run.
 
