@@ -204,6 +204,10 @@ Value Lowering::nextOf(const Value &Iterable, const Node &Site) {
     Shape &S = W.shape(A);
     if (S.isLazy())
       return nextOfLazy(*this, A, V, Site);
+    if (S.RunsLater) {
+      const SaveAndRestore Blamed(Blame, {Doubt::Indirect});
+      use(UseKind::Unfollowed);
+    }
     const VariableId Key = counter().Key;
     if (V.Where && !V.IsFresh)
       use(S.isMapping() ? UseKind::Count : UseKind::Keyed, V.object()).Key =

@@ -63,6 +63,9 @@ void Lowering::decorate(DefinitionId Id) {
     case Decoration::ClassMethod:
       Info.Binding = FunctionInfo::ClassMethod;
       break;
+    case Decoration::CachedProperty:
+      Info.CachesResult = true;
+      [[fallthrough]];
     case Decoration::Property:
       Info.Binding = FunctionInfo::Property;
       break;
@@ -70,7 +73,7 @@ void Lowering::decorate(DefinitionId Id) {
       Info.IsContextManager = true;
       break;
     case Decoration::Memoise:
-      Info.IsMemoised = Info.HasUnknownDecorator = true;
+      Info.IsMemoised = Info.CachesResult = Info.HasUnknownDecorator = true;
       break;
     case Decoration::Transparent:
       break;

@@ -354,6 +354,9 @@ Value Lowering::evaluateBare(const Node &N) {
       Left = snapshot(Left);
     const Value Right = evaluate(Second);
     At = locate(N);
+    if (N.is(Syntax::Unary) && text(N[Role::Operator]) == "+" &&
+        Right.T.mayBeTensor())
+      return Value(Right.T, snapshot(Right).Where);
     return binary(text(N[Role::Operator]), Left, Right, N);
   }
   case Syntax::Comparison:
@@ -376,8 +379,11 @@ Value Lowering::evaluateBare(const Node &N) {
               Part.is(Syntax::Name) && &N != Consumed ? findLocal(text(Part))
                                                       : std::nullopt)
         Locals[*Number].IsPinned = true;
-    if (&N != Consumed)
+    if (&N != Consumed) {
       F.Caveat = "a generator expression in the function may run later";
+      W.shape(Atom(Kind::Container, W.shapeAt(N, Shape::List))).RunsLater =
+          N.contains(Syntax::Call);
+    }
     [[fallthrough]];
   case Syntax::ListComprehension:
   case Syntax::DictionaryComprehension:

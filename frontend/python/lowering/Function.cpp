@@ -309,6 +309,8 @@ void Lowering::lower() {
   At = {};
   if (Info.HasUnknownDecorator && Returned.isTracked())
     use(UseKind::Metadata, Place{F.Result, {}}).Accesses = Access::Any;
+  if (Info.CachesResult && Returned.isTracked())
+    use(UseKind::Escape, Place{F.Result, {}});
   finishVariables();
   if (Info.Guard)
     emit(Opcode::LeaveGuard);

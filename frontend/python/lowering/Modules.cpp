@@ -18,6 +18,8 @@ namespace tensorlife::python {
 
 Value Lowering::library(const Twine &Dotted) {
   const std::string Name = Dotted.str();
+  if (StringRef(Name).starts_with("torch.nn.utils.parametrize"))
+    W.set(W.AltersModules);
   W.HasLooseModules |= isOneOf(StringRef(Name).split('.').first,
                                "importlib imp runpy pkgutil") ||
                        isOneOf(Name, "builtins.__import__ sys.modules");

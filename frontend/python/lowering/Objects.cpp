@@ -65,8 +65,10 @@ Value Lowering::attributeOfInstance(Atom A, const Value &Object, StringRef Name,
   Type T = Stored.Held;
   if (T.empty() && Name == "module" && W.isModule(Class))
     return Object;
-  if (T.empty())
-    T = findClassVariable(W, Class, Name);
+  // The class's value shows until the object has one of its own.
+  if (const Type Shared = findClassVariable(W, Class, Name);
+      T.empty() || Shared.isPlain())
+    T.add(Shared);
   if (T.empty())
     T = W.Names.StoredAttributes.contains(Name) ? W.read(Stored)
                                                 : Kind::Unknown;

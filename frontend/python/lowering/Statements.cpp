@@ -370,8 +370,13 @@ void Lowering::lowerStatement(const Node &N) {
     return;
   case Syntax::Raise:
   case Syntax::Assert:
-    for (const Node &Part : N.children())
-      read(UseKind::Data, evaluate(Part));
+    for (const Node &Part : N.children()) {
+      const Value V = evaluate(Part);
+      read(UseKind::Data, V);
+      // A handler's variable is not followed.
+      if (V.T.has(Kind::Instance))
+        escape(V);
+    }
     if (N.is(Syntax::Assert))
       return;
     At = locate(N);

@@ -204,7 +204,8 @@ void Lowering::read(UseKind How, ArrayRef<Value> Values, Access Accesses) {
   SmallVector<Place, 2> Places;
   for (const Value &V : Values)
     if (V.T.has(Kind::Function) || V.T.has(Kind::Closure) ||
-        V.T.has(Kind::Method))
+        V.T.has(Kind::Method) ||
+        (How == UseKind::Export && V.T.has(Kind::Container) && W.DefersLogs))
       escape(V);
     else if (V.Where)
       Places.push_back(V.Where);

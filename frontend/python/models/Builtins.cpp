@@ -137,6 +137,8 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   case Behaviour::Operator:
     if (Name.count('.') == 1 && Name.starts_with("torch."))
       return applyOperator(Out, lastPart(Name), Args);
+    if (Name.starts_with("torch.linalg."))
+      return applyOperator(Out, ("linalg_" + lastPart(Name)).str(), Args);
     return applyFunction(
         Out, Name.starts_with("einops") ? "rearrange" : lastPart(Name), Args);
   case Behaviour::Layer:
@@ -156,7 +158,7 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
     if (Does == Behaviour::Scripts)
       noteScripted(Out.W, Args[0].T);
     if (Does == Behaviour::Reweights)
-      Out.W.set(Out.W.RecomputesWeights);
+      Out.W.set(Out.W.AltersModules);
     Out.use(UseKind::Unfollowed);
     // A compiler takes any function.
     return Does == Behaviour::Scripts || Name == "torch.compile"
@@ -235,6 +237,11 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   }
 }
 
+/// An array that is made from a tensor on the host may be that very memory.
+static bool sharesStorage(StringRef Function) {
+  return isOneOf(Function.split('.').first, "numpy cv2 scipy skimage sklearn");
+}
+
 static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
                                        StringRef Name, const Arguments &Args) {
   const Atom *Word = Args.Positional.size() > 1
@@ -245,7 +252,9 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
   case Behaviour::Prints:
   case Behaviour::NoEffect:
     Out.read(UseKind::Export, Args.all(),
-             Does == Behaviour::Converts ? Access::None : Access::GradFlag);
+             Does != Behaviour::Converts ? Access::GradFlag
+             : sharesStorage(Name)       ? Access::Layout | Access::Write
+                                         : Access::None);
     return Value(Name.starts_with("builtins.") && Name != "builtins.open"
                      ? Kind::Plain
                      : Kind::Inert);
@@ -285,6 +294,8 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
     Out.readVariables();
     return std::nullopt;
   case Behaviour::SetAttribute:
+    if (!Word && (Args[2].T.has(Kind::Layer) || Args[2].T.has(Kind::Instance)))
+      Out.W.set(Out.W.AltersModules);
     if (!Word)
       return std::nullopt;
     Out.storeAttribute(Args[0], Out.W.word(*Word), Args[2], nullptr);

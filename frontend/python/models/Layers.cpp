@@ -33,13 +33,26 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
   for (const Value &Arg : Args.all())
     Out.escape(Arg);
   const LayerKind Which = layerNamed(Name);
+  // The layer runs the project's code where that is not followed.
+  if (any_of(Args.all(), [&](const Value &V) {
+        return any_of(V.T, [&](Atom A) {
+          return is_contained({Kind::Function, Kind::Closure, Kind::Method},
+                              A.K) ||
+                 (A.K == Kind::Instance &&
+                  Out.W.isModule(A.id<ClassDefinition>())) ||
+                 (A.K == Kind::Container &&
+                  Out.W.shape(A).Form == Shape::Partial);
+        });
+      }))
+    return makeLayer(Out, LayerKind::Unknown);
+  if (Name.contains("MaxPool") && MayAskFor("return_indices"))
+    return makeLayer(Out, LayerKind::Indexing);
   if (Which == LayerKind::Weightless || Which == LayerKind::Identity)
     return makeLayer(Out, MayAskFor("inplace") ? LayerKind::InPlace : Which);
   // Only batch-first layers have the fast path, and a stack has its layer's.
   const bool MayFuse =
       MayAskFor("batch_first") || any_of(Args.all(), [](const Value &V) {
-        return V.T.has(Kind::Instance) ||
-               is_contained(V.T, Atom(LayerKind::Fused));
+        return is_contained(V.T, Atom(LayerKind::Fused));
       });
   if (Which == LayerKind::Fused && !MayFuse)
     return makeLayer(Out, LayerKind::Weighted);
@@ -78,7 +91,14 @@ static Place hooksOf(Lowering &Out, const Value &Module) {
   return Module.object() / Out.W.P.field("#hooks") / Element;
 }
 
-void runHooks(Lowering &Out, const Value &Module, const Value &Output) {
+void runHooks(Lowering &Out, const Value &Module, Value &Output) {
+  if (Out.W.read(Out.W.AltersModules)) {
+    const SaveAndRestore Blamed(Out.Blame, {Doubt::Indirect});
+    Out.use(UseKind::Unfollowed);
+    // It may put anything in the place of the output.
+    if (Output.T.has(Kind::Tensor))
+      Output.T.add(Kind::Plain);
+  }
   if (!Out.W.Names.RegistersHooks || !Module.Where || !Output.T.mayBeTensor() ||
       Output.T.has(Kind::Container))
     return;
@@ -122,9 +142,15 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     return applyFunction(Out, "cross_entropy", Args);
   if (Which == LayerKind::MaxPool1d)
     return applyFunction(Out, "max_pool1d", Args);
+  if (Which == LayerKind::Indexing)
+    return applyFunction(Out, "max_pool_with_indices", Args);
   const bool IsOpaque = Which == LayerKind::Unknown;
   SmallVector<Place, 2> Inputs;
   for (const Value &Arg : Args.all()) {
+    // The layer may return the very container, or keep it.
+    if (Arg.T.has(Kind::Container) && !Arg.IsFresh &&
+        (IsOpaque || Which == LayerKind::Identity))
+      Out.escape(Arg);
     if (IsOpaque && Arg.T.isTracked() && !Arg.T.mayBeTensor() &&
         !Arg.T.has(Kind::Container))
       Out.escape(Arg);
@@ -138,13 +164,9 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
 
   Operation Op{Origin::Model};
   Op.RequiresGrad = IsOpaque || Which <= LayerKind::FusedAttention;
-  const bool IsFused =
-      Which == LayerKind::Fused || Which == LayerKind::FusedAttention;
-  if (IsFused || (Op.RequiresGrad && Out.W.read(Out.W.RecomputesWeights))) {
+  if (Which == LayerKind::Fused || Which == LayerKind::FusedAttention) {
     const SaveAndRestore Blamed(
-        Out.Blame,
-        {Doubt::NoModel, IsFused ? "torch._native_multi_head_attention"
-                                 : "torch.nn.utils.weight_norm"});
+        Out.Blame, {Doubt::NoModel, "torch._native_multi_head_attention"});
     Out.use(UseKind::Unfollowed);
   }
   Op.IsOpaque = IsOpaque;
@@ -183,6 +205,10 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
                       : HasWeights ? LayerKind::Weighted
                                    : LayerKind::Identity,
                       Layers, Args);
+    // Any of them may come last.
+    if (Is(LayerKind::Recurrent) || Is(LayerKind::FusedAttention) ||
+        Is(LayerKind::Indexing))
+      Output.T = Kind::Opaque;
     if (Is(LayerKind::InPlace) || Is(LayerKind::Identity))
       Out.read(UseKind::Metadata, Args.all(), Access::Write);
     runHooks(Out, Value(LayerKind::Unknown, Layer.Where), Output);
@@ -239,6 +265,8 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
       Out.use(UseKind::MoveModel);
     return Module;
   }
+  if (Name == "buffers" && Module.Where)
+    Out.escape(Module);
   if (Name == "parameters" || Name == "buffers")
     return listOf(Out, Args.At, parameterOf(Out, Module, Name == "parameters"),
                   WithNames);

@@ -285,7 +285,8 @@ Decoration decorationOf(StringRef Name) {
        "torch.jit.ignore torch.jit.unused torch.compiler.disable"},
       {Decoration::Static, "builtins.staticmethod"},
       {Decoration::ClassMethod, "builtins.classmethod"},
-      {Decoration::Property, "builtins.property functools.cached_property"},
+      {Decoration::Property, "builtins.property"},
+      {Decoration::CachedProperty, "functools.cached_property"},
       {Decoration::ContextManager,
        "contextlib.contextmanager contextlib.asynccontextmanager"},
       {Decoration::Memoise, "functools.lru_cache functools.cache"},
@@ -302,6 +303,14 @@ bool isLoggingMethod(StringRef Name) {
                  "add_scalar add_scalars add_histogram add_image add_images "
                  "log log_dict log_metric log_metrics set_postfix "
                  "set_description debug info warning error format print");
+}
+
+bool altersModules(StringRef Name) {
+  return isOneOf(
+      Name, "register_forward_hook register_forward_pre_hook "
+            "register_module_forward_hook register_module_forward_pre_hook "
+            "set_submodule _modules _forward_hooks "
+            "_forward_pre_hooks");
 }
 
 bool isTestFile(StringRef Path) {

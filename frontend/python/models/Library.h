@@ -120,6 +120,7 @@ enum class Decoration : uint8_t {
   Static,
   ClassMethod,
   Property,
+  CachedProperty,
   ContextManager,
   Memoise,
   Record
@@ -128,6 +129,9 @@ Decoration decorationOf(llvm::StringRef Name);
 
 /// Whether every library's method \p Name only reports its arguments.
 bool isLoggingMethod(llvm::StringRef Name);
+
+/// Whether code that uses \p Name may change what running a module does.
+bool altersModules(llvm::StringRef Name);
 
 /// Whether pytest would collect the file.
 bool isTestFile(llvm::StringRef Path);

@@ -73,7 +73,7 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args);
 Value runLayers(Lowering &Out, Atom A, const Value &Layers,
                 const Arguments &Args);
-void runHooks(Lowering &Out, const Value &Module, const Value &Output);
+void runHooks(Lowering &Out, const Value &Module, Value &Output);
 Value parameterOf(Lowering &Out, const Value &Module, bool IsTrainable = true);
 /// The methods that torch.nn.Module gives to all modules.
 std::optional<Value> callOnModule(Lowering &Out, const Value &Module,

@@ -158,14 +158,51 @@ Value makeFromHost(Lowering &Out, StringRef Name, const Arguments &Args) {
 
 static const OperatorInfo *findRow(StringRef Name, const Arguments &Args) {
   // With an axis, these also give indices.
-  const bool HasAxis =
-      Args.find("dim") || (Args.Positional.size() > 1 && Args[1].T.isPlain());
+  const bool HasAxis = Args.find("dim") || Args.find("axis") ||
+                       (Args.Positional.size() > 1 && Args[1].T.isPlain());
   if (HasAxis && isOneOf(Name, "max min median nanmedian"))
     return findOperator(Name, 2);
-  for (const unsigned Results : {1, 2, 3})
+  for (const unsigned Results : {1, 2, 3, 4})
     if (const OperatorInfo *Row = findOperator(Name, Results))
       return Row;
   return nullptr;
+}
+
+static bool givesList(StringRef Name, const Arguments &Args) {
+  return Name.contains("split") || Name.contains("chunk") ||
+         Name.starts_with("unbind") || Name.starts_with("_foreach_") ||
+         isOneOf(Name, "meshgrid broadcast_tensors gradient") ||
+         (Name == "where" && Args.all().size() == 1);
+}
+
+/// Whether the arguments decide between one tensor and several.
+static bool mayGiveSeveral(StringRef Name, const Arguments &Args) {
+  const bool MayBeFlagged = !Args.Spread.empty() || !Args.NamedSpread.empty();
+  if (Name.contains("max_pool"))
+    return MayBeFlagged || Name.ends_with("indices") ||
+           truthOf(Args.find("return_indices")) != false ||
+           Args.Positional.size() > (Name.starts_with("max") ? 6U : 2U);
+  if (isOneOf(Name, "unique unique_consecutive nonzero dequantize") ||
+      Name.starts_with("atleast_"))
+    return Args.all().size() > 1 || Args[0].T.has(Kind::Container);
+  if (isOneOf(Name, "max min median nanmedian"))
+    return MayBeFlagged ||
+           (Args.Positional.size() > 1 && !Args[1].T.is(Kind::Tensor));
+  return Name.starts_with("_") ||
+         isOneOf(Name, "multi_head_attention_forward histogramdd");
+}
+
+/// Whether the function's `inplace` may be set, by its name or by its position.
+static bool mayWorkInPlace(StringRef Name, const Arguments &Args) {
+  const unsigned Position =
+      isOneOf(Name, "relu relu6 selu silu mish hardsigmoid hardswish")  ? 1
+      : isOneOf(Name, "elu celu leaky_relu")                            ? 2
+      : isOneOf(Name, "hardtanh threshold") || Name.contains("dropout") ? 3
+      : Name == "rrelu"                                                 ? 4
+                        : UINT_MAX;
+  return truthOf(Args.find(Position, "inplace")) != false ||
+         (Position != UINT_MAX &&
+          !(Args.Spread.empty() && Args.NamedSpread.empty()));
 }
 
 /// Whether \p N swaps the last two axes of a batch of matrices.
@@ -212,8 +249,7 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Out.read(UseKind::InFlight, Operands);
 
   const Value *Output = Args.find("out");
-  if (Output || Op.Alias == Aliasing::InPlace ||
-      truthOf(Args.find("inplace")) != false) {
+  if (Output || Op.Alias == Aliasing::InPlace || mayWorkInPlace(Name, Args)) {
     const Value Target = Output ? *Output : Operands[0];
     mutate(Out, Target, ArrayRef(Operands).drop_front(!Output),
            Row && !Row->carriesGraph(0));
@@ -271,15 +307,15 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
   }
   if (Op.Narrows)
     Out.noteView(Results[0], Args.At);
-  if (isOneOf(Name, "split chunk unbind tensor_split split_with_sizes meshgrid "
-                    "broadcast_tensors") ||
-      (Name == "where" && Args.Positional.size() == 1)) {
+  if (givesList(Name, Args)) {
     const Value List = Out.makeContainer(Args.At, Shape::Tuple, 2);
     Out.putEntry(*List.T.begin(), List, {}, Results[0]);
     return List;
   }
-  // These give one tensor or several, by their flags.
-  if (isOneOf(Name, "unique unique_consecutive nonzero") && !Args.Named.empty())
+  // Python's wrappers of these return the first result alone.
+  if (Name.contains("max_pool") || Name == "embedding_bag")
+    Results.truncate(1);
+  if (Results.size() == 1 && mayGiveSeveral(Name, Args))
     return {Kind::Opaque, Results[0].Where};
   return Results.size() == 1 ? Results[0] : Out.makeTuple(Args.At, Results, 3);
 }

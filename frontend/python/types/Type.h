@@ -64,6 +64,7 @@ enum class LayerKind : uint8_t {
   FusedAttention,
   Weightless,
   MaxPool1d, ///< Lays its result out differently where there is no graph.
+  Indexing,  ///< A pooling that may also return indices.
   Identity,  ///< May return its input.
   InPlace,
   Loss,

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/types/World.h"
+#include "frontend/python/models/Library.h"
 
 using namespace llvm;
 
@@ -19,6 +20,9 @@ World::World(ArrayRef<ParsedFile> Files)
     : Names(Files), Paths(Files), Functions(Names.Definitions.size()),
       Classes(Names.Classes.size()) {
   P.Written = Language::Python;
+  AltersModules.IsSet = Names.StoredAttributes.contains("forward") ||
+                        Names.StoredAttributes.contains("__class__") ||
+                        any_of(Names.Mentioned, altersModules);
   for (const ParsedFile &File : Files)
     P.Files.add({File.Path, File.Text});
 }

@@ -76,6 +76,8 @@ struct Shape : Watched {
 
   bool IsUniform = false; ///< No entry has a place of its own.
   bool IsBounded = false;
+  bool RunsLater =
+      false; ///< A generator expression, whose calls are made late.
   /// The variable or the member that it is made for. It is stored right there,
   /// as in C++, for as long as nothing else keeps it.
   llvm::StringRef Home;
@@ -108,6 +110,7 @@ struct FunctionInfo : Watched {
   std::optional<Mode> Guard; ///< What its decorators do to the grad mode.
   bool IsContextManager = false;
   bool IsMemoised = false;
+  bool CachesResult = false;
   bool HasUnknownDecorator = false;
   bool IsScripted = false;
 
@@ -234,8 +237,12 @@ public:
   std::deque<Specialisation> Specialisations;
   NameSet LooseMethods; ///< Called on an object whose class is not known.
   bool HasLooseModules = false; ///< Unknown code gets or loads a module.
+  /// A log's arguments may be formatted long after the call.
+  const bool DefersLogs = Names.Mentioned.contains("MemoryHandler") ||
+                          Names.Mentioned.contains("BufferingHandler");
   bool ScriptsUnknownModel = false;
-  Flag RecomputesWeights; ///< Some layer stores a new weight on each run.
+  /// Some module may run code that its class does not show, such as a hook.
+  Flag AltersModules;
 
 private:
   template <typename Key, typename T> struct Table {
