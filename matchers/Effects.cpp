@@ -75,7 +75,9 @@ static bool writesThroughParameter(const FunctionDecl *Operator) {
 Access accessOfOperator(const FunctionDecl *Operator,
                         const OperatorInfo *Info) {
   const StringRef Name = nameOf(Operator);
-  if (Name.starts_with("as_strided") || Name.starts_with("_reshape_alias"))
+  // A clone would not have the zero strides that expand() gives.
+  if (Name.starts_with("as_strided") || Name.starts_with("_reshape_alias") ||
+      isOneOf(Name, {"expand", "expand_as", "broadcast_to"}))
     return Access::Layout;
   if (isOneOf(Name, {"set_", "resize_", "resize_as_"}))
     return Access::Layout | Access::Identity;

@@ -34,9 +34,8 @@ Expected<Exclusions> Exclusions::create(ArrayRef<std::string> Patterns,
                                         ArrayRef<std::string> Named) {
   Exclusions Result;
   Result.Base = currentFolder();
-  for (StringRef Pattern : Patterns) {
-    Pattern.consume_front("./");
-    Expected<GlobPattern> Glob = GlobPattern::create(Pattern.rtrim('/'), 64);
+  for (const StringRef Pattern : Patterns) {
+    Expected<GlobPattern> Glob = GlobPattern::create(Pattern.trim().rtrim('/'));
     if (!Glob)
       return createStringError("cannot use --exclude '" + Pattern +
                                "': " + toString(Glob.takeError()));
@@ -58,7 +57,8 @@ bool Exclusions::contains(StringRef Path) const {
        Path = sys::path::parent_path(Path))
     if (Ignored.contains(Path) || any_of(Globs, [&](const GlobPattern &Glob) {
           return Glob.match(sys::path::filename(Path)) || Glob.match(Path) ||
-                 Glob.match(relativePath(Base, Path));
+                 Glob.match(relativePath(Base, Path)) ||
+                 Glob.match("./" + relativePath(Base, Path));
         }))
       return true;
   return false;

@@ -68,6 +68,9 @@ Proof proveClone(const Context &Ctx, ValueId View) {
     if (Ctx.Values[V].Operands.empty() && !Ctx.Bytes.allocates(V))
       Result.doubt("code that was not analysed may write to the base",
                    Ctx.locationOf(V));
+    else if (Ctx.Values.instruction(V).Accesses == Access::Layout)
+      Result.doubt("a copy would not have the strides that are chosen here",
+                   Ctx.locationOf(V));
 
   for (const ValueId V : viewsOf(Ctx, View))
     for (const StepId Reader : Ctx.Values[V].Readers) {

@@ -282,8 +282,13 @@ SmallVector<StepId, 2> GuardConditions::companionsOf(StepId S) const {
   const Instruction &I = Ctx.Flow.instruction(S);
   const bool IsView = I.Op.Alias != Aliasing::Copy && !I.Op.CutsGraph;
   SmallVector<StepId, 2> Found;
-  // A linear layer, too, may return a view.
-  if (I.Kind != Opcode::Compute || !(IsView || I.computes(Origin::Model)) ||
+  // A layer, or an operator that is made of others, may return a view of its
+  // own intermediate result.
+  const bool IsComposite =
+      I.computes(Origin::Model) ||
+      (I.computes(Origin::Operator) && I.Op.Shape == ResultShape::Other &&
+       !I.Op.CutsGraph);
+  if (I.Kind != Opcode::Compute || !(IsView || IsComposite) ||
       Ctx.Grad.modeAt(S) == Mode::Off)
     return Found;
   // A conversion returns its operand or a copy, and never a view.

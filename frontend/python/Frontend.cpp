@@ -185,6 +185,10 @@ bool Project::hasLostCallers(DefinitionId Id) {
   const Definition &D = W.Names.Definitions[Id];
   if (D.isModule())
     return false;
+  // A library that gets an object may index it, iterate over it or call it.
+  if (D.Owner && D.Name.starts_with("__") && D.Name.ends_with("__") &&
+      D.Name != "__init__" && W.classInfo(D.Owner).IsHandedOut)
+    return true;
   // `model.train()` calls no function train(), unless modules go by other
   // names.
   const bool MayBeAttribute =

@@ -11,7 +11,9 @@
 
 #include "project/delivery/Reporter.h"
 #include "clang-tidy/ClangTidy.h"
+#include "frontend/python/syntax/Notebook.h"
 #include "project/Project.h"
+#include "support/SourceNames.h"
 #include "support/TextFile.h"
 #include "clang/Basic/FileManager.h"
 #include "clang/Basic/SourceManager.h"
@@ -95,9 +97,10 @@ SourceLocation Replay::locate(const Position &At) {
     if (!File)
       return {};
     // clang-tidy looks for NOLINT between line feeds only.
-    SM.overrideFileContents(
-        *File, MemoryBuffer::getMemBufferCopy(
-                   withPlainLineEnds(Texts.textOf(At.Path).str())));
+    std::string Text = withPlainLineEnds(Texts.textOf(At.Path).str());
+    if (isNotebook(At.Path))
+      Text = python::Notebook::withCodeLines(std::move(Text));
+    SM.overrideFileContents(*File, MemoryBuffer::getMemBufferCopy(Text));
     // A file that nothing includes would pass every header filter.
     Id = SM.createFileID(*File, MainStart, SrcMgr::C_User);
   }

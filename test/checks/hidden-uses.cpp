@@ -208,8 +208,8 @@ void loopDeclaresTheNameAgain(Encoder &model) {
   Parts parts = torch::rand({2048, 512}).split(256);
   for (size_t index = 0; index < parts.size(); ++index) {
     parts[index] = parts[index].to(pickDevice()); // warning: tensor-inplace-transfer
-    const Parts outputs{model(parts[index])};
-    const Parts &parts = outputs;
+    Parts outputs{model(parts[index])};
+    Parts &parts = outputs;
     parts[0].sum().backward();
   }
 }
@@ -228,4 +228,20 @@ double masterMayBeTheWeight() {
 double poolingPicksItsLayout(torch::nn::Embedding &table, const Tensor &words) {
   const Tensor pooled = torch::max_pool1d(table(words).transpose(1, 2), 2); // warning: tensor-missing-no-grad // note: not applied
   return total(pooled.transpose(1, 2).view({-1, 8}));
+}
+
+double poolingReturnsAView(Encoder &teacher, Encoder &student) {
+  Tensor target = torch::avg_pool1d(teacher(nextBatch()), 2); // warning: tensor-missing-no-grad
+  const Tensor output = torch::avg_pool1d(student(nextBatch()), 2);
+  torch::mse_loss(output, target.detach()).backward();
+  return total(target.sub_(output));
+}
+
+double theViewIsOfAnExpandedTensor() {
+  Parts rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor wide = torch::rand({4096, 1, 8}, pickDevice()).expand({4096, 5, 8});
+    rows.push_back(wide[0]); // warning: tensor-view-pins-storage // note: would not have the strides
+  }
+  return total((rows[0] + torch::rand({8, 5}).t()).t().view(-1));
 }

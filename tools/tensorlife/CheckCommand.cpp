@@ -61,7 +61,7 @@ private:
   void extract(Project &P, bool IsComplete, Disk &From);
   Error extractToFile(Project &P);
   Expected<ProjectFindings> join(Project &P, ArrayRef<Project> All, Disk &From);
-  void exclude(Project &P) const;
+  void exclude(Project &P);
   Error checkAll(std::vector<Project> Projects, Configuration &Config);
   Error gatherFacts(Project &P, Configuration &Config);
   Error explain(Project &P, Configuration &Config);
@@ -80,6 +80,7 @@ private:
   Coverage Covered;
   Timings Clock;
   bool HasStored = false;
+  bool HasExcluded = false;
 };
 
 } // namespace
@@ -161,11 +162,13 @@ static void addSourcesOf(const Project &P, StringSet<> &Paths) {
           Paths.insert(Source.Path);
 }
 
-void CheckRun::exclude(Project &P) const {
+void CheckRun::exclude(Project &P) {
   for (ProjectFile &File : P.Files)
     if (File.Role == ProjectFile::Implied &&
-        Result.Excluded.contains(realPath(File.Path)))
+        Result.Excluded.contains(realPath(File.Path))) {
       File.Role = ProjectFile::Evidence;
+      HasExcluded = true;
+    }
 }
 
 Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
@@ -192,6 +195,9 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
     addSourcesOf(P, Read);
     Checked.push_back(std::move(P));
   }
+  if (HasExcluded && none_of(Checked, std::mem_fn(&Project::hasWork)))
+    return createStringError("--exclude and .gitignore leave no file to check; "
+                             "name the files that you want");
   Clock.finish("parse");
   for (Project &P : Checked)
     Result.addProblem(check(P, Checked));

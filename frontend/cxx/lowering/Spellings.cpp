@@ -313,6 +313,8 @@ static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
            isSharedBetweenThreads(cast<CXXRecordDecl>(Field->getParent())))
     New.Hazard = "another thread may see the emptied value";
 
+  if (Root)
+    New.Hidden = Out.Shape.shadowsOf(Root, New.Visible);
   return New;
 }
 
@@ -365,7 +367,6 @@ static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
       }))
     return;
   Name New = makeName(Out, Root, Text, Type, Container);
-  New.Hidden = Out.Shape.shadowsOf(Root, New.Visible);
   if (!IsPlain && New.Hazard.empty())
     New.Hazard = "the path to it may not be valid here";
   Out.F.Containers.push_back(Out.F.Names.add(std::move(New)));
@@ -388,7 +389,6 @@ void noteContainers(Emitter &Out, const VarDecl *Var) {
       Out.kindOf(Var->getType()) == TypeKind::Tensor) {
     Name New =
         makeName(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var));
-    New.Hidden = Out.Shape.shadowsOf(Var, New.Visible);
     Out.F.Locals.push_back(Out.F.Names.add(std::move(New)));
   }
   noteContainers(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var),

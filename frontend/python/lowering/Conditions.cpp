@@ -142,7 +142,7 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
   const KindTest Asked = asKindTest(*this, Test);
   const Value V = evaluate(Asked.Subject ? *Asked.Subject : Test);
   if (!Asked.Subject && V.T.has(Kind::Container))
-    use(UseKind::Count, V.object());
+    measure(V);
   else if (!Asked.Subject)
     read(UseKind::Scalar, V);
   else if (V.Where && !isTemporary(V.Where))

@@ -220,6 +220,15 @@ Value Lowering::nextOf(const Value &Iterable, const Node &Site) {
   });
 }
 
+void Lowering::measure(const Value &Container) {
+  // A view, such as keys(), asks the container behind it.
+  if (any_of(Container.T, [&](Atom A) {
+        return A.K == Kind::Container && W.shape(A).isLazy();
+      }))
+    read(UseKind::Metadata, Container);
+  use(UseKind::Count, Container.object());
+}
+
 /// The index of `a[index]`, or the first of several.
 static const Node &indexOf(const Node &Subscript) {
   return *std::next(Subscript.children().begin());

@@ -32,6 +32,7 @@ void Lowering::decorate(DefinitionId Id) {
   FunctionInfo &Info = W.function(Id);
   auto Summary = [&] {
     return std::tuple(Info.Binding, Info.Guard, Info.IsContextManager,
+                      Info.Autocasts, Info.CachesResult,
                       Info.HasUnknownDecorator);
   };
   const auto Before = Summary();
@@ -44,8 +45,10 @@ void Lowering::decorate(DefinitionId Id) {
     const Behaviour Does =
         Name.empty() ? Behaviour::Unknown : behaviourOf(Name);
     Info.IsScripted |= Does == Behaviour::Scripts;
-    if (Callee.T.empty() || Does == Behaviour::Wraps ||
-        Does == Behaviour::Scripts || Does == Behaviour::NoEffect)
+    Info.Autocasts |= Does == Behaviour::Autocast;
+    if (Callee.T.empty() || Does == Behaviour::Autocast ||
+        Does == Behaviour::Wraps || Does == Behaviour::Scripts ||
+        Does == Behaviour::NoEffect)
       continue;
     if (is_contained(
             {Behaviour::NoGrad, Behaviour::EnableGrad, Behaviour::SetGrad},

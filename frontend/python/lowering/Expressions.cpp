@@ -294,7 +294,7 @@ static Value compare(Lowering &Out, const Node &N) {
   for (const Value &V : Operands)
     if (V.T.has(Kind::Container) && ByIdentity && !WithNone &&
         !Operands[0].T.isTracked())
-      Out.use(UseKind::Count, V.object());
+      Out.measure(V);
     else if (!V.T.has(Kind::Instance) && !V.T.has(Kind::Layer))
       Out.read(UseKind::Metadata, V,
                WithNone || !Operands[0].T.isTracked() ? Access::None

@@ -288,6 +288,8 @@ void Lowering::lower() {
   W.watch(W.function(Self.Of));
   if (Info.Guard)
     emit(Opcode::EnterGuard).To = *Info.Guard;
+  if (Info.Autocasts)
+    switchAutocast(Mode::On);
   if (Info.HasUnknownDecorator) {
     Blame = {Doubt::Indirect};
     use(UseKind::Unfollowed);
@@ -312,6 +314,8 @@ void Lowering::lower() {
   if (Info.CachesResult && Returned.isTracked())
     use(UseKind::Escape, Place{F.Result, {}});
   finishVariables();
+  if (Info.Autocasts)
+    switchAutocast(Mode::Off);
   if (Info.Guard)
     emit(Opcode::LeaveGuard);
   if (NeedsAnotherPass)

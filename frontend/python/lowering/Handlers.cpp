@@ -83,6 +83,13 @@ void Lowering::lowerHandlers(const Node &N) {
   arrive(Done);
 }
 
+void Lowering::switchAutocast(Mode To) {
+  Instruction &I = emit(Opcode::SetMode);
+  std::tie(I.Sets, I.To, I.At) = std::tuple(Switch::Autocast, To, Location());
+  if (To == Mode::Off)
+    use(UseKind::ClearCasts);
+}
+
 void Lowering::lowerTry(const Node &N) {
   const Node *Clause = N.child(Syntax::Finally);
   const Node *Finally = Clause ? Clause->child(Syntax::Block) : nullptr;
@@ -124,16 +131,8 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
   if (Manager.T.has(Kind::Guard))
     return Guard(Mode::Unknown);
   if (Manager.T.has(Kind::Autocast)) {
-    auto Switch = [this](Mode To) {
-      Instruction &I = emit(Opcode::SetMode);
-      std::tie(I.Sets, I.To, I.At) =
-          std::tuple(Switch::Autocast, To, Location());
-    };
-    Switch(Mode::On);
-    return [this, Switch] {
-      Switch(Mode::Off);
-      use(UseKind::ClearCasts);
-    };
+    switchAutocast(Mode::On);
+    return [this] { switchAutocast(Mode::Off); };
   }
   if (Manager.T.without(Kind::None).is(Kind::Inert) ||
       Manager.T.is(Kind::Executor)) {

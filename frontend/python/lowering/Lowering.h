@@ -170,6 +170,8 @@ public:
                   unsigned Ordinal = 0);
   /// One entry of \p Iterable, in the loop that takes them.
   Value nextOf(const Value &Iterable, const Node &Site);
+  /// Reads how many entries \p Container has, or which keys.
+  void measure(const Value &Container);
   Value subscript(const Value &Object, const Node &N);
   void storeSubscript(const Value &Object, const Node &N, const Value &V);
   void deleteSubscript(const Node &N);
@@ -308,6 +310,7 @@ private:
   void lowerReturn(const Value &V);
 
   // Handlers.cpp
+  void switchAutocast(Mode To);
   void lowerTry(const Node &N);
   void lowerHandlers(const Node &N);
   void lowerWith(llvm::ArrayRef<const Node *> Items, const Node &N);

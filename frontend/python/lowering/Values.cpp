@@ -169,6 +169,9 @@ static void handOut(Lowering &Out, const Type &T, SmallVectorImpl<Atom> &Seen) {
   for (const Atom A : T) {
     if (A.K == Kind::Function || A.K == Kind::Closure || A.K == Kind::Method)
       W.function(A.id<Definition>()).IsHandedOut = true;
+    if (A.K == Kind::Instance)
+      for (const ClassDefinitionId Class : W.lineageOf(A.id<ClassDefinition>()))
+        W.classInfo(Class).IsHandedOut = true;
     W.HasLooseModules |= A.K == Kind::Package;
     if (A.K != Kind::Container || is_contained(Seen, A))
       continue;

@@ -193,7 +193,7 @@ std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
   case Behaviour::Length:
     return Out.forEachAtom(Args[0], [&](Atom A, const Value &V) {
       if (A.K == Kind::Container && V.Where)
-        Out.use(UseKind::Count, V.object());
+        Out.measure(V);
       else if (A.K != Kind::Instance ||
                !Out.callSpecial(A, V, "__len__", Arguments(Args.At)))
         Out.read(UseKind::Metadata, V);
@@ -284,7 +284,8 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
     return copyOf(Out, Arguments(Args.At, Container));
   if (isOneOf(Name, "keys empty qsize full join task_done")) {
     Out.use(UseKind::Count, Object);
-    return Kind::Plain;
+    return Name == "keys" ? viewOf(Out, Shape::Iterator, Args.At, Container)
+                          : Value(Kind::Plain);
   }
   if (isOneOf(Name, "index count remove discard sort reverse rotate")) {
     Out.use(Name == "remove" || Name == "discard" ? UseKind::Remove

@@ -295,7 +295,9 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                     "clone contiguous masked_fill dropout cat stack") ||
       (isOneOf(Name, "mul div") && Operands.size() == 1);
   const Access Accesses =
-      Name.starts_with("as_strided") ? Access::Layout
+      Name.starts_with("as_strided") ||
+              isOneOf(Name, "expand expand_as broadcast_to")
+          ? Access::Layout
       : Name.contains("batch_norm") || isOneOf(Name, "instance_norm embedding")
           ? Access::Write
           : Access::None;

@@ -24,6 +24,22 @@ std::string Notebook::escape(StringRef Text) {
   return Quoted.substr(1, Quoted.size() - 2);
 }
 
+std::string Notebook::withCodeLines(std::string Json) {
+  bool IsInString = false;
+  for (size_t At = 0; At < Json.size(); ++At) {
+    const StringRef Rest = StringRef(Json).substr(At);
+    IsInString ^= Json[At] == '"';
+    if (Json[At] == '}' && !IsInString)
+      Json[At] = '\n';
+    // Jupyter's own layout has a line end right after the string.
+    if (Rest.starts_with("\\n") &&
+        !Rest.drop_front(2).ltrim("\", \r").starts_with("\n"))
+      Json[At + 1] = '\n';
+    At += Rest.starts_with("\\");
+  }
+  return Json;
+}
+
 void Notebook::addLiteral(StringRef Literal, unsigned Offset) {
   for (size_t At = 0; At != Literal.size();) {
     const size_t Length = Literal[At] != '\\'      ? 1

@@ -19,6 +19,9 @@ namespace tensorlife::python {
 
 class Notebook {
 public:
+  /// Gives each line of code in \p Json a line of its own, and moves no offset.
+  static std::string withCodeLines(std::string Json);
+
   static llvm::Expected<Notebook> read(llvm::StringRef Json);
 
   /// The code cells in order, with a statement that does nothing for each

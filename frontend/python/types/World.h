@@ -93,6 +93,7 @@ struct ClassInfo : Watched {
   bool HasUnknownBase = false;
   bool IsRecord = false; ///< Its constructor stores its declared members.
   bool IsConstructed = false;
+  bool IsHandedOut = false; ///< Code that is not followed gets an object of it.
   llvm::SmallVector<llvm::StringRef, 0> TensorMembers; ///< Or containers.
 };
 
@@ -109,6 +110,7 @@ struct FunctionInfo : Watched {
   BindingType Binding = Ordinary;
   std::optional<Mode> Guard; ///< What its decorators do to the grad mode.
   bool IsContextManager = false;
+  bool Autocasts = false;
   bool IsMemoised = false;
   bool CachesResult = false;
   bool HasUnknownDecorator = false;

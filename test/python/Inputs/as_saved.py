@@ -3,9 +3,11 @@
 Usage: as_saved.py COMMAND
 """
 
+import json
 import re
 import unittest
 from collections.abc import Callable
+from itertools import product
 
 from scratch import FAULTY, FIXED, Scratch, notebook
 
@@ -81,6 +83,17 @@ class AsSaved(Scratch):
             comment = f"append(loss)  # NOLINT({check})"
             self.file.write_text(FAULTY.replace("append(loss)", comment))
             self.check(status)
+
+    def test_a_comment_in_a_notebook_goes_by_the_lines_of_its_code(self) -> None:
+        store = "losses.append(loss)"
+        other = FAULTY.replace("train(", "tune(")
+        for comment in (f"{store}  # NOLINT", f"# NOLINTNEXTLINE\n        {store}"):
+            code = FAULTY.replace(store, comment) + other
+            for source, indent in product((code, code.splitlines(True)), (None, 1)):
+                cells = [{"cell_type": "code", "source": source}]
+                text = json.dumps({"cells": cells}, indent=indent)
+                (self.folder / "train.ipynb").write_text(text)
+                self.assertIn(", 1 finding", self.check(1))
 
     def test_a_baseline_and_a_commit_excuse_only_what_they_hold(self) -> None:
         self.file.write_text(FAULTY)

@@ -81,13 +81,15 @@ class DailyUse(Scratch):
         self.add("old/tune.py", "new/tune.py")
         for globs, left in {
             "tune.py": ["train.py"],
-            "old,new/*.py": ["train.py"],
+            "old, new/*.py": ["train.py"],
             "./old/": ["new/tune.py", "train.py"],
+            "./tune.py": ["new/tune.py", "old/tune.py", "train.py"],
             self.folder.name: ["new/tune.py", "old/tune.py", "train.py"],
         }.items():
             with self.subTest(globs):
                 self.assertEqual(self.reported(f"--exclude={globs}"), left)
         self.assertIn("old/tune.py", self.reported("--exclude=old", "old/tune.py"))
+        self.assertIn("leave no file", self.check(2, "--exclude=*.py"))
         self.assertIn("cannot use --exclude", self.check(2, "--exclude=["))
 
     def test_an_ignored_file_is_neither_reported_nor_fixed(self) -> None:

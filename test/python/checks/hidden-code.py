@@ -81,3 +81,38 @@ class Resizing(nn.Module):
 
 def the_new_value_lists_the_buffers(device):
     Resizing(device).reset()
+
+
+class Encoded(torch.utils.data.Dataset):
+    def __init__(self):
+        self.encoder = nn.Linear(4, 4)
+
+    def __getitem__(self, index):
+        return self.encoder(torch.rand(4))  # warning: tensor-missing-no-grad
+
+
+def a_loader_indexes_it_too():
+    data = Encoded()
+    print(data[0].sum().item())
+    for batch in torch.utils.data.DataLoader(data):
+        batch.sum().backward()
+
+
+def the_keys_are_a_live_view(device):
+    features = {}
+    for index in range(8):
+        features[index] = torch.rand(512, 512, device=device)
+    names = features.keys()
+    nn.Linear(4, 4).to(device)(torch.rand(4, device=device)).sum().backward()
+    return len(names)
+
+
+def probe(model):
+    return model(torch.rand(4)).sum().item()
+
+
+@torch.autocast("cuda")
+def the_cast_weights_are_reused():
+    model = nn.Linear(4, 4)
+    print(probe(model))
+    model(torch.rand(4)).sum().backward()
