@@ -140,7 +140,7 @@ static void frozenForAWhile(torch::nn::Linear net) {
 
 struct CoderImpl : torch::nn::Module {
   torch::nn::Linear layer = register_module("layer", torch::nn::Linear(4, 4));
-  torch::nn::MaxPool1d pool{2};
+  torch::nn::MaxPool2d pool{2};
   torch::Tensor code;
   torch::Tensor forward(const torch::Tensor &x) {
     code = layer(x);

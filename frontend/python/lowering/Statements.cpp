@@ -130,7 +130,12 @@ void Lowering::lowerAssignment(const Node &N) {
 void Lowering::lowerAugmented(const Node &N) {
   const Node &Target = N[Role::Left];
   const StringRef Operator = text(N[Role::Operator]).drop_back();
-  const Value Old = evaluate(Target), Change = evaluate(N[Role::Right]);
+  const Value Old = evaluate(Target);
+  // Indexing by a tensor gives a copy, which is then stored back.
+  const std::vector<Instruction> &Emitted = F.Blocks[Current].Instructions;
+  const bool IsGathered = Target.is(Syntax::Subscript) && !Emitted.empty() &&
+                          Emitted.back().Op.MayBeOperand;
+  const Value Change = evaluate(N[Role::Right]);
   At = locate(N);
   if (Old.T.empty() || Change.T.empty())
     return;
@@ -144,8 +149,12 @@ void Lowering::lowerAugmented(const Node &N) {
   }
   // A number that gains a tensor is from then on a tensor that is changed in
   // place, so it is taken to be one from the start.
-  if (Old.Where && Old.T.mayBeTensor() && !Old.T.has(Kind::Container))
-    return mutate(*this, Old, Change);
+  if (Old.Where && Old.T.mayBeTensor() && !Old.T.has(Kind::Container)) {
+    mutate(*this, Old, Change);
+    if (IsGathered)
+      assign(Target, Old);
+    return;
+  }
   Value New = binary(Operator, Old, Change, N);
   if (const std::optional<unsigned> Number = findLocal(text(Target));
       Number && New.T.isPlain() && Operator == "+" &&

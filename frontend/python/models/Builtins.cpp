@@ -74,7 +74,7 @@ static Value loadCheckpoint(Lowering &Out, StringRef Name,
   // A function there mostly keeps the storage on the host. With nothing there,
   // each tensor returns to where it was saved from.
   const bool IsFunction =
-      Where && Where->Written && Where->Written->is(Syntax::Lambda);
+      Where && Where->Written && Where->Written->bare().is(Syntax::Lambda);
   Op.Target = IsFunction ? Device::Host
               : Where    ? deviceOf(Out.W, Where)
                          : Device::Unset;
@@ -418,8 +418,7 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
     // The model's own method, such as generate(), may hold its own guard.
     if (!Out.callUnknown(Out.Blame, Args, Object).Where)
       return Kind::Unknown;
-    Result = runLayer(Out, LayerKind::Unknown, Value(), Args);
-    Out.F.Blocks[Out.Current].Instructions.back().Op.RequiresGrad = false;
+    Result = runLayer(Out, LayerKind::Guarded, Value(), Args);
     break;
   case Kind::Optimizer:
     Result = callOnOptimizer(Out, Name, Args);

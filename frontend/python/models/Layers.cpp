@@ -144,7 +144,7 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     return applyFunction(Out, "max_pool1d", Args);
   if (Which == LayerKind::Indexing)
     return applyFunction(Out, "max_pool_with_indices", Args);
-  const bool IsOpaque = Which == LayerKind::Unknown;
+  const bool IsOpaque = Which >= LayerKind::Guarded;
   SmallVector<Place, 2> Inputs;
   for (const Value &Arg : Args.all()) {
     // The layer may return the very container, or keep it.
@@ -163,14 +163,15 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     Out.use(UseKind::OpaqueInput, Inputs);
 
   Operation Op{Origin::Model};
-  Op.RequiresGrad = IsOpaque || Which <= LayerKind::FusedAttention;
+  Op.RequiresGrad =
+      Which == LayerKind::Unknown || Which <= LayerKind::FusedAttention;
   if (Which == LayerKind::Fused || Which == LayerKind::FusedAttention) {
     const SaveAndRestore Blamed(
         Out.Blame, {Doubt::NoModel, "torch._native_multi_head_attention"});
     Out.use(UseKind::Unfollowed);
   }
   Op.IsOpaque = IsOpaque;
-  if (!Op.RequiresGrad)
+  if (!Op.RequiresGrad && !IsOpaque)
     Op = {Origin::Operator,
           Which == LayerKind::Weightless ? Aliasing::Copy : Aliasing::MayAlias};
   auto Run = [&](Kind Result) {

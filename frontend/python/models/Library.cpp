@@ -161,7 +161,8 @@ static const StringMap<Behaviour> &behaviours() {
        "einops.reduce einops.einsum"},
       {Behaviour::Unknown,
        "torch.nn.utils torch.nn.parallel torch.nn.attention torch.cuda.amp "
-       "torch.cuda.comm torch.optim.swa_utils sys.modules numpy.load"}};
+       "torch.cuda.comm torch.optim.swa_utils sys.modules numpy.load "
+       "random.shuffle"}};
   static const StringMap<Behaviour> ByName = [] {
     StringMap<Behaviour> Table;
     for (const auto &[Does, Names] : Rows)

@@ -260,9 +260,10 @@ static size_t endOfString(StringRef Text, size_t Start) {
   return std::min(At + Quote.size(), Text.size());
 }
 
-/// Respells, at the same offsets, three things that the grammar rejects: a line
-/// in brackets that is indented too little, a template string, and the default
-/// of a type parameter.
+/// Respells, at the same offsets, four things that the grammar rejects: a line
+/// in brackets that is indented too little, a template string, the default of a
+/// type parameter, and `a, *(b)` outside brackets, which becomes an unknown
+/// call.
 static void respell(std::string &Text) {
   auto IsWordCharacter = [](char C) { return isAlnum(C) || C == '_'; };
   auto WordBefore = [&](size_t End) {
@@ -290,6 +291,8 @@ static void respell(std::string &Text) {
       if (!Open.empty())
         Breaks.emplace_back(At, End + 1);
       At = End;
+    } else if (Open.empty() && StringRef(Text).substr(At).starts_with(", *(")) {
+      Text.replace(At, 3, ",*_");
     } else if (C == '(' || C == '[' || C == '{') {
       Open.push_back(At);
     } else if ((C == ')' || C == ']' || C == '}') && !Open.empty()) {

@@ -69,6 +69,7 @@ enum class LayerKind : uint8_t {
   InPlace,
   Loss,
   CrossEntropy,
+  Guarded, ///< A method of the next kind, which may hold a guard of its own.
   Unknown, ///< A whole model, whose code is out of sight.
 };
 

@@ -38,6 +38,10 @@ class AsSaved(Scratch):
                 self.assertRegex(output, r"broken.py:2:\d+: error: invalid syntax")
                 self.assertIn("[tensor-undetached-log]", output)
 
+    def test_a_starred_group_may_follow_a_comma(self) -> None:
+        self.file.write_text(FAULTY.replace("sum(losses))", "sum(losses)), *(1, 2)"))
+        self.check(1)
+
     def test_input_past_a_limit_is_refused(self) -> None:
         for cause, text in {
             "nested more than": f"x = {'(' * 5000}1{')' * 5000}",

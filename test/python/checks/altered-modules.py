@@ -25,3 +25,7 @@ def a_hook_replaces_the_output():
         log.append(output)  # warning: tensor-undetached-log
         output[0].sum().backward()
     print(len(log))
+
+
+def a_models_own_method_is_no_run(model: nn.Module):
+    model.set_adapter(torch.rand(4))

@@ -1,5 +1,7 @@
 # RUN: %check_tensorlife %s
 # Correct code that resembles a bug. The one warning shows that the file is read.
+import random
+
 import torch
 from diffusers import DiffusionPipeline
 from torch import nn
@@ -141,3 +143,22 @@ def one_score_is_not_one_for_each_token(model: nn.Module, batches):
         scores = model(x.cuda())
         loss = nn.BCEWithLogitsLoss()(scores.view(-1), y)
         loss.backward()
+
+
+def experts_add_into_picked_rows():
+    expert, total = nn.Linear(8, 8), torch.zeros(4, 8)
+    rows = torch.tensor([0, 2])
+    total[rows] += expert(torch.rand(2, 8))
+    total.sum().backward()
+
+
+def a_function_picks_the_device(model, path):
+    model.load_state_dict(torch.load(path, map_location=(lambda storage, _: storage)))
+
+
+def shuffling_copies_nothing(device):
+    masks = []
+    for _ in range(8):
+        masks.append(torch.zeros(512, 512, device=device))
+    random.shuffle(masks)
+    return torch.stack(masks)
