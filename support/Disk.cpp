@@ -18,7 +18,9 @@ using namespace tensorlife;
 
 Disk::Disk(const Cache &Store, Drafts Given)
     : Store(Store), Edited(std::move(Given)) {
-  for (const auto &[Path, Draft] : Edited) {
+  // In LLVM 19 a structured binding would copy the text.
+  for (const auto &Entry : Edited) {
+    const StringRef Path = Entry.first(), Draft = Entry.second;
     Texts[Path] = {MemoryBuffer::getMemBuffer(Draft), Digest::of(Draft)};
     Digests[Path] = Texts[Path].Content;
   }

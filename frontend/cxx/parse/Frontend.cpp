@@ -152,9 +152,11 @@ Frontend::~Frontend() = default;
 
 bool Frontend::run(std::unique_ptr<FrontendAction> Action) {
   if (Job.Edited)
-    for (const auto &[Path, Text] : *Job.Edited)
+    // In LLVM 19 a structured binding would copy the text.
+    for (const auto &Draft : *Job.Edited)
       Invocation->getPreprocessorOpts().addRemappedFile(
-          Path, MemoryBuffer::getMemBuffer(Text, Path).release());
+          Draft.first(),
+          MemoryBuffer::getMemBuffer(Draft.second, Draft.first()).release());
   const auto Manager = makeIntrusiveRefCnt<FileManager>(
       Invocation->getFileSystemOpts(),
       withGeneratedHeaders(Files, Job.Switches));
