@@ -54,8 +54,8 @@ StringRef Imports::findTop(FileId From, StringRef Name,
     if (KnownLibrary ? Parent != Folder || isPackage(Parent) || !fileOf(Stem)
                      : isPackage(Parent) && !IsAbove)
       continue;
-    // NOLINTNEXTLINE(llvm-use-ranges): LLVM 19 has no llvm::mismatch().
     const auto Ends =
+        // NOLINTNEXTLINE(llvm-use-ranges): LLVM 19 has no llvm::mismatch().
         std::mismatch(Path.begin(), Path.end(), Parent.begin(), Parent.end());
     const size_t Shared = Ends.second - Parent.begin();
     const std::tuple Fit(!isPackage(Parent) && (fileOf(Stem) || IsAbove),

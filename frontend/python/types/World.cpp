@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/types/World.h"
+
 #include "frontend/python/models/Library.h"
 
 using namespace llvm;
