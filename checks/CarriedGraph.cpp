@@ -114,6 +114,7 @@ static Finding describe(const Context &Ctx, const Chain &K, StepId Reader,
   F.Message = Holder + " carries each step's autograd graph into the next, so "
                        "the graph grows for as long as the loop runs";
   F.note(F.Allocations[0], "the graph starts here");
+  F.Weighs = Weight::Unbounded;
   F.Cure = Remedy::Detach;
   traceGraph(F, Ctx, K.State, Ctx.Values[K.State].Step);
   if (Reader)

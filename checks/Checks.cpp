@@ -11,6 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Merging.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <map>
 
 using namespace llvm;
@@ -117,6 +118,32 @@ std::vector<Location> placesOf(const Findings &Found) {
   return Places;
 }
 
+/// A gap belongs to no check, but a NOLINT comment needs a name that stays.
+static StringRef checkForGaps(ArrayRef<CheckInfo> Enabled) {
+  const auto *Usual = find_if(Enabled, [](const CheckInfo &Check) {
+    return Check.Name == "tensor-container-outlives-loop";
+  });
+  return Usual == Enabled.end() ? Enabled.back().Name : Usual->Name;
+}
+
+/// A test is soon over, so only a size that is in sight makes its waste matter.
+static void discountTests(const Program &P, Findings &Found) {
+  DenseSet<FileId> TestFiles;
+  for (const Function &F : P.Functions)
+    if (F.IsTest)
+      TestFiles.insert(F.Text.Begin.File);
+  for (Finding &F : Found)
+    if (TestFiles.contains(F.At.File) && F.StandsFor == Gap::None &&
+        sizeOfElements(F.Bytes / sizeof(float)) != Size::Large)
+      F.Weighs = Weight::Minor;
+}
+
+static void noteSize(Finding &F) {
+  constexpr double Mebibyte = 1 << 20;
+  if (const double Count = double(F.Bytes) / Mebibyte; Count >= 1)
+    F.note(F.At, formatv("constants show an allocation of {0:F1} MiB", Count));
+}
+
 Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
                    DriverFilter IsWanted, unsigned Jobs) {
   std::vector<CheckInfo> Checks;
@@ -133,6 +160,8 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
       },
       IsWanted, Jobs);
   Findings Found = mergeByCause(runFinders(Checks, Screened));
+  discountTests(P, Found);
+  for_each(Found, noteSize);
 
   std::map<Location, std::string> Skipped;
   for (const Function &F : P.Functions)
@@ -147,7 +176,7 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
         "', because their callers expand to too many steps";
   for (const auto &[At, What] : Skipped) {
     Found.push_back(Finding::gap(Gap::Limit, At, What));
-    Found.back().Check = Checks.back().Name;
+    Found.back().Check = checkForGaps(Checks);
   }
   return Found;
 }

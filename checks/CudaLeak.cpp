@@ -170,6 +170,11 @@ static void weigh(const Context &Ctx, ValueId Block, const Ownership &Owners,
         return Ctx.Flow.Regions[R].S->Kind == Scope::Loop;
       });
   F.Severity = Repeats + 2 * Owners.frees().empty();
+  F.Bytes = Ctx.Bytes.bytes(Block);
+  if (Repeats)
+    F.Weighs = Weight::Unbounded;
+  else if (Ctx.Flow.runsMain() && Ctx.Bytes.size(Block) == Size::Small)
+    F.Weighs = Weight::Minor;
   for (const Loss &L : Paths) {
     // One more call that may throw to the same handler is no new way out.
     const bool IsImplicit =

@@ -87,6 +87,24 @@ static bool allocatesSuccessor(const Context &Ctx, StepId S, CellId Variable) {
   });
 }
 
+/// Whether \p S computes with a large tensor, in a loop that starts after \p
+/// Since.
+static bool repeatsLargeWork(const Context &Ctx, StepId S, StepId Since) {
+  const Instruction &I = Ctx.Flow.instruction(S);
+  if (!I.computes(Origin::Operator) || I.Op.Shape == ResultShape::Reduction)
+    return false;
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
+  return !Loops.empty() && !Ctx.Flow.isWithin(Since, Loops[0]) &&
+         any_of(Ctx.Values.definedBy(S),
+                [&](ValueId V) {
+                  return Ctx.Bytes.allocates(V) &&
+                         Ctx.Bytes.size(V) != Size::Small &&
+                         Ctx.Bytes.device(V) == Device::Accelerator;
+                }) &&
+         any_of(Ctx.Values.readBy(S),
+                [&](ValueId V) { return Ctx.Bytes.size(V) == Size::Large; });
+}
+
 /// Whether a pointer that lasts may lead to \p Variable.
 static bool isPointedTo(const Context &Ctx, CellId Variable) {
   return any_of(Ctx.Mem.ids(), [&](CellId Pointer) {
@@ -189,6 +207,7 @@ StepId DeadLocals::findWork(StepId Boundary, CellId Variable) const {
       [&](StepId S) {
         const Instruction &I = Ctx.Flow.instruction(S);
         return I.isBackward() || I.computes(Origin::Model) ||
+               repeatsLargeWork(Ctx, S, Boundary) ||
                any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
                  return Ctx.Bytes.allocates(V) && I.Args.empty() &&
                         Ctx.Bytes.size(V) == Size::Large &&
@@ -214,6 +233,7 @@ Finding DeadLocals::describe(ValueId Held, StepId Boundary,
   F.Stores = {F.At, Before};
   if (Ctx.Values.instruction(Owner).Op.Loads)
     F.Stores.push_back(F.Allocations[0]);
+  F.Bytes = Ctx.Bytes.bytes(Owner);
   F.Cure = Remedy::Release;
   F.Work.push_back({Before < Next ? Before : Next, Next.Offset});
   if (Ctx.Flow[Ctx.Values[Owner].Step].Frame != Here)

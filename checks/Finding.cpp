@@ -11,6 +11,7 @@
 
 #include "checks/Finding.h"
 #include "ir/Printer.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -40,6 +41,10 @@ void Finding::repair(Location Where, const Twine &Advice, Edits Repair,
     note(Where, Advice + " (not applied: " + Hazard + ")", std::move(Repair));
   } else {
     note(Where, Advice);
+    if (Fix.empty()) {
+      FixTitle = Advice.str();
+      FixTitle[0] = toUpper(FixTitle[0]);
+    }
     appendMissing(Fix, Repair);
   }
 }
@@ -67,6 +72,8 @@ void Finding::absorb(const Finding &Other) {
   appendMissing(Stores, Other.Stores);
   appendMissing(Allocations, Other.Allocations);
   appendMissing(Exits, Other.Exits);
+  Weighs = std::max(Weighs, Other.Weighs);
+  Bytes = std::max(Bytes, Other.Bytes);
   Severity = std::max(Severity, Other.Severity);
   appendMissing(Survivors, Other.Survivors);
   if (Other.Cure == Cure) {

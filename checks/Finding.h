@@ -15,6 +15,7 @@
 #include "ir/NotAnalysed.h"
 #include "ir/Remedy.h"
 #include "ir/Source.h"
+#include "ir/Weight.h"
 #include "repair/Proof.h"
 #include "llvm/ADT/Twine.h"
 
@@ -36,6 +37,10 @@ struct Finding {
   std::string Message;
   std::vector<Note> Notes;
   Edits Fix; ///< Keeps every result.
+  std::string FixTitle;
+
+  Weight Weighs = Weight::Large;
+  uint64_t Bytes = 0; ///< Of one allocation, if constants show that.
 
   /// The stores that keep the memory. Findings that share one share a cause.
   std::vector<Location> Stores;

@@ -20,6 +20,7 @@ static Finding &report(Findings &Found, const Context &Ctx, StepId S,
   Finding &F = Found.emplace_back();
   F.At = Ctx.locationOf(S);
   F.Stores = F.Allocations = {F.At};
+  F.Weighs = Weight::Unbounded;
   F.Cure = Remedy::DropEntry;
   F.Message = Message.str();
   return F;
@@ -35,26 +36,59 @@ static ValueId findHeavy(const Context &Ctx, const CellSet &Cells) {
   return {};
 }
 
+/// Whether \p V is what a method of one of \p Objects hands out to \p Caller.
+static bool comesFromGetter(const Context &Ctx, ValueId V, FrameId Caller,
+                            const CellSet &Objects) {
+  const StepId Made = Ctx.Values[V].Step, Call = Ctx.Flow.liftTo(Made, Caller);
+  if (Call == Made || !Call || Ctx.Flow.instruction(Call).Args.size() != 1)
+    return false;
+  return any_of(
+             Ctx.Mem.find(Caller, Ctx.Flow.instruction(Call).Args[0] / Pointee),
+             [&](CellId Receiver) { return Objects.contains(Receiver); }) &&
+         none_of(Ctx.Bytes.owners(V),
+                 [&](ValueId Owner) { return Ctx.Bytes.allocates(Owner); });
+}
+
+/// A result of the function of \p S that the data which \p S saves leads to.
+static ValueId findSavedResult(const Context &Ctx, StepId S) {
+  const FrameId Here = Ctx.Flow[S].Frame;
+  auto IsOwn = [&](ValueId V) {
+    return Ctx.Values[V].Step && Ctx.Flow[Ctx.Values[V].Step].Frame == Here;
+  };
+  const ValueSet Saved =
+      Ctx.Values.upstream(Ctx.Values.readBy(S), [&](ValueId V) {
+        return IsOwn(V) && Ctx.Values.sharesGraph(V);
+      });
+  CellSet Objects;
+  for (const ValueId V : Saved)
+    Objects.set_union(Ctx.Mem[Ctx.Values[V].Cell].Targets);
+  // An input that is returned as it is gets a view in its place.
+  auto IsKept = [&](ValueId V) {
+    return (Saved.contains(V) && any_of(Ctx.Bytes.owners(V),
+                                        [&](ValueId Owner) {
+                                          return Ctx.Bytes.allocates(Owner);
+                                        })) ||
+           comesFromGetter(Ctx, V, Here, Objects);
+  };
+  for (const StepId Return : Ctx.Flow.stepsOf(Here))
+    if (Ctx.Flow.instruction(Return).Dest.Root == Ctx.Flow.function(S).Result)
+      for (const ValueId Result : Ctx.Values.definedBy(Return))
+        if (any_of(Ctx.Values.upstream(Result,
+                                       [&](ValueId V) {
+                                         return IsOwn(V) &&
+                                                Ctx.Values.isCopy(V);
+                                       }),
+                   IsKept))
+          return Result;
+  return {};
+}
+
 /// No collector looks into a graph, so a tensor that its own node leads back to
 /// is never freed.
 static ValueId findWayBack(const Context &Ctx, StepId S) {
   const Instruction &I = Ctx.Flow.instruction(S);
-  if (I.Args.size() == 1) {
-    auto IsHandle = [&](ValueId V) {
-      return Ctx.Values.sharesGraph(V) &&
-             Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame;
-    };
-    for (const ValueId V : Ctx.Values.downstream(
-             Ctx.Values.upstream(Ctx.Values.readBy(S), IsHandle).getArrayRef(),
-             [&](ValueId User) { return Ctx.Values.isCopy(User); }))
-      if (Ctx.Values[V].Step &&
-          Ctx.Values.instruction(V).Dest.Root == Ctx.Flow.function(S).Result &&
-          Ctx.Flow[Ctx.Values[V].Step].Frame == Ctx.Flow[S].Frame &&
-          all_of(Ctx.Bytes.owners(V),
-                 [&](ValueId Owner) { return Ctx.Bytes.allocates(Owner); }))
-        return V;
-    return {};
-  }
+  if (I.Args.size() == 1)
+    return findSavedResult(Ctx, S);
   ValueList Tensor;
   for (const CellId C : Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[0]))
     copy_if(Ctx.Values.readBy(S), std::back_inserter(Tensor),

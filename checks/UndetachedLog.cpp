@@ -288,6 +288,8 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   const Instruction &Store = Ctx.Flow.instruction(K.Store);
   const bool PilesUp =
       (Store.Appends &&
+       (!Store.Key ||
+        Ctx.Flow.sourceOfKey(Ctx.Flow[K.Store].Frame, Store.Key).Counts) &&
        any_of(Ctx.Values.heldBefore(K.Store),
               [&](ValueId V) { return Ctx.Values[V].Step == K.Store; })) ||
       Store.Kind == Opcode::Mutate || dependsOnHolder(Ctx, K.Kept, K);
@@ -306,6 +308,9 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   F.note(F.Allocations[0], "the graph starts here");
   F.Cure = Remedy::Detach;
   F.Severity = !K.Recorder && !holdsOnlyNodes(Ctx, K.Kept);
+  F.Weighs = PilesUp      ? Weight::Unbounded
+             : F.Severity ? Weight::Large
+                          : Weight::Minor;
   traceGraph(F, Ctx, Graph, K.Store);
   if (Store.Kind == Opcode::Copy && !dependsOnHolder(Ctx, K.Kept, K))
     for (const ValueId Owner : Ctx.Bytes.owners(K.Kept))

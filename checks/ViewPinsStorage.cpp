@@ -156,6 +156,8 @@ Finding Pinning::describe(ValueId Kept, const Proof &Safety) const {
   F.At = Ctx.locationOf(Kept);
   F.Stores = {F.At};
   F.Allocations = {Ctx.locationOf(Base)};
+  F.Weighs = pilesUp(Kept) ? Weight::Unbounded : Weight::Large;
+  F.Bytes = Ctx.Bytes.bytes(Base);
   F.Cure = Remedy::Clone;
   traceLoop(F, Ctx, Base, Ctx.Values[Kept].Step);
   F.Message =

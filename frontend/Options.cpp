@@ -64,6 +64,7 @@ std::vector<StringRef> SharedOptions::names() {
   std::vector<StringRef> Names;
   for (const NameOption &Option : nameOptions())
     Names.push_back(Option.Key);
+  Names.push_back(MinWeightOption);
   Names.push_back(SkipLibraryBodiesName);
   return Names;
 }
@@ -71,6 +72,8 @@ std::vector<StringRef> SharedOptions::names() {
 Error SharedOptions::set(StringRef Name, StringRef Value) {
   if (const NameList List = listNamed(Name))
     return parseNames(Value).moveInto(Words.*List);
+  if (Name == MinWeightOption)
+    return parseWeight(Value).moveInto(MinWeight);
   if (Name != SkipLibraryBodiesName)
     return createStringError("there is no such option; choose from " +
                              join(names(), ", "));
@@ -84,5 +87,7 @@ Error SharedOptions::set(StringRef Name, StringRef Value) {
 std::string SharedOptions::get(StringRef Name) const {
   if (const NameList List = listNamed(Name))
     return join(Words.*List, ";");
+  if (Name == MinWeightOption)
+    return spell(MinWeight).str();
   return SkipLibraryBodies ? "true" : "false";
 }

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_FRONTEND_OPTIONS_H
 #define TENSORLIFE_FRONTEND_OPTIONS_H
 
+#include "ir/Weight.h"
 #include "matchers/Vocabulary.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -23,6 +24,8 @@ namespace tensorlife {
 /// Stands where an option's key usually has a check's name.
 constexpr llvm::StringLiteral OptionScope = "tensorlife";
 
+constexpr llvm::StringLiteral MinWeightOption = "MinWeight";
+
 /// An option that lists names of the project's.
 struct NameOption {
   llvm::StringLiteral Key;
@@ -33,6 +36,7 @@ llvm::ArrayRef<NameOption> nameOptions();
 
 struct SharedOptions {
   Vocabulary Words;
+  Weight MinWeight = DefaultMinWeight;
   bool SkipLibraryBodies = false;
 
   /// The options' names, without their scope.

@@ -5,4 +5,5 @@ tensorlife_add_library(tensorlife-ir
     Linker.cpp
     Printer.cpp
     Program.cpp
-    Serialization.cpp)
+    Serialization.cpp
+    Weight.cpp)

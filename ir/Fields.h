@@ -34,9 +34,9 @@ TENSORLIFE_FIELDS(Edit, At, Length, Text)
 TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
 TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
-                  Elements, CutsGraph, RequiresGrad, MayRequireGrad,
-                  MayBeOperand, ChangesType, Clones, Narrows, TakesFirst,
-                  AddsAxis, IsOpaque, Loads, IsPart, SparesOperands)
+                  Elements, ElementBytes, CutsGraph, RequiresGrad,
+                  MayRequireGrad, MayBeOperand, ChangesType, Clones, Narrows,
+                  TakesFirst, AddsAxis, IsOpaque, Loads, IsPart, SparesOperands)
 TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
                   Accesses, Sets, To, Callee, Assumes, IfDefined, IsVirtual,
                   IsOptional, Moves, Appends, AtFront, StandsIn, Assumed, Key,
@@ -58,7 +58,7 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
                   NamesInMacros, Blocks, Variables, Scopes, Statements, Sites,
                   Names, Doubts, Containers, Locals, Parameters, KeyParameters,
                   Result, Owner, Overrides, Alternatives, Instantiations,
-                  IsRelevant, MayMatter, IsDefined, IsMain, IsTemplate,
+                  IsRelevant, MayMatter, IsDefined, IsMain, IsTest, IsTemplate,
                   IsConstructor, IsDestructor, IsLambda, IsPrivate, IsNoEntry,
                   InHeader, HasHiddenCallers, IsBoundToPython, HasLostCallers,
                   IsPartial, Caveat, NotAnalysed)

@@ -96,6 +96,7 @@ struct Operation {
   /// know them.
   llvm::SmallVector<VariableId, 0> Factors = {};
   uint64_t Elements = 0;
+  uint8_t ElementBytes = 0; ///< Zero if the type is not in sight.
   bool CutsGraph = false;
   bool RequiresGrad = false;
   bool MayRequireGrad = false; ///< A factory whose options are not in sight.

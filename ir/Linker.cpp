@@ -285,6 +285,7 @@ void Linker::settleCalls(Function &F) {
     erase_if(B.Instructions, IsRuledOut);
     for (Instruction &I : B.Instructions) {
       P.MovesModel |= I.isUse(UseKind::MoveModel);
+      P.NamesDevice |= I.Op.Target == Device::Accelerator;
       if (I.isUse(UseKind::Query))
         I.Use = UseKind::Unfollowed;
       if (I.Kind == Opcode::Closure && I.Callee &&

@@ -193,6 +193,7 @@ struct Function {
   bool MayMatter = true;  ///< It is given something that does.
   bool IsDefined = true;
   bool IsMain = false;
+  bool IsTest = false; ///< A case of a framework for unit tests.
   bool IsTemplate = false;
   bool IsConstructor = false;
   bool IsDestructor = false;
@@ -266,8 +267,9 @@ public:
 
   /// Whether the project has no other file, which could hold another caller.
   bool IsWhole = false;
-  bool MovesModel = false; ///< Whether any function moves one to a device.
-  bool Trains = false;     ///< Whether any function may train one.
+  bool MovesModel = false;  ///< Whether any function moves one to a device.
+  bool NamesDevice = false; ///< Whether any function asks for a GPU.
+  bool Trains = false;      ///< Whether any function may train one.
   /// It is whole, calls eval(), and wants a gradient nowhere.
   bool OnlyServes = false;
   bool UnseenMayTrain = false; ///< Code that the build leaves out.

@@ -14,6 +14,7 @@
 
 #include "ir/NotAnalysed.h"
 #include "ir/Remedy.h"
+#include "ir/Weight.h"
 #include <string>
 #include <vector>
 
@@ -67,7 +68,11 @@ struct Report {
   std::vector<Position> Allocations;
   /// The function around the message, after its class's name. May be empty.
   std::string Function = {};
-  Gravity Weight = {};
+  Gravity Rank = {};
+  Weight Weighs = Weight::Large;
+  uint64_t Bytes = 0; ///< Of one allocation, if constants show that.
+  /// Names the safe fix, as in "Detach the stored copy".
+  std::string FixTitle = {};
   Gap StandsFor = Gap::None;
 
   Remedy Cure = Remedy::None;
@@ -78,9 +83,14 @@ struct Report {
   /// Those of Allocations whose result stays stored after the repair.
   std::vector<Position> Survivors = {};
 
+  /// Code that was not analysed may hide a finding of any weight.
+  bool isLighterThan(Weight Least) const {
+    return StandsFor == Gap::None && Weighs < Least;
+  }
+
   template <typename IO> void map(IO &Fields) {
-    Fields(Check, Message, Notes, Allocations, Function, Weight, StandsFor,
-           Cure, Within, Work, Survivors);
+    Fields(Check, Message, Notes, Allocations, Function, Rank, Weighs, Bytes,
+           FixTitle, StandsFor, Cure, Within, Work, Survivors);
   }
 };
 using Reports = std::vector<Report>;

@@ -79,6 +79,9 @@ Access accessOfOperator(const FunctionDecl *Operator,
   if (Name.starts_with("as_strided") || Name.starts_with("_reshape_alias") ||
       isOneOf(Name, {"expand", "expand_as", "broadcast_to"}))
     return Access::Layout;
+  // Nor would it have the bit that makes a conjugate or a negative lazy.
+  if (isOneOf(Name, {"conj", "_conj", "_neg_view", "adjoint", "mH"}))
+    return Access::Layout;
   if (isOneOf(Name, {"set_", "resize_", "resize_as_"}))
     return Access::Layout | Access::Identity;
   // max_pool1d() lays its result out differently where there is no graph.

@@ -13,6 +13,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
 
 using namespace clang;
 
@@ -88,6 +89,21 @@ bool isDeclaredInHeader(const Decl *D) {
   // An editor parses an open header as the main file.
   return D->getASTContext().getLangOpts().IsHeaderFile ||
          !llvm::all_of(D->redecls(), isInMainFile);
+}
+
+bool isTestCase(const Decl *D) {
+  const ASTContext &AST = D->getASTContext();
+  const SourceManager &SM = AST.getSourceManager();
+  const SourceLocation Start = SM.getExpansionLoc(D->getLocation());
+  SmallString<32> Buffer;
+  StringRef Macro =
+      Start.isValid() ? Lexer::getSpelling(Start, Buffer, SM, AST.getLangOpts())
+                      : "";
+  for (const StringRef Prefix : {"CATCH_", "DOCTEST_", "TEMPLATE_", "TYPED_"})
+    Macro.consume_front(Prefix);
+  return isOneOf(Macro, {"TEST", "TEST_F", "TEST_P", "TEST_CASE",
+                         "TEST_CASE_METHOD", "TEST_CASE_FIXTURE", "SCENARIO",
+                         "BOOST_AUTO_TEST_CASE", "BOOST_FIXTURE_TEST_CASE"});
 }
 
 bool isListed(const NamedDecl *D, ArrayRef<std::string> Names) {

@@ -47,6 +47,9 @@ bool isStandIn(const clang::Decl *D);
 /// Whether another translation unit can see a declaration of \p D.
 bool isDeclaredInHeader(const clang::Decl *D);
 
+/// Whether a macro of GoogleTest, Catch2, doctest or Boost.Test defines \p D.
+bool isTestCase(const clang::Decl *D);
+
 /// Whether the qualified name of \p D is among \p Names.
 bool isListed(const clang::NamedDecl *D, llvm::ArrayRef<std::string> Names);
 

@@ -177,9 +177,19 @@ bool runsDestructor(
   });
 }
 
+/// Whether \p T is a library's holder of memory with no tensor in it.
+static bool ownsPlainData(QualType T) {
+  const CXXRecordDecl *Class = classOf(T);
+  return Class && isStd(Class) && T.isDestructedType() &&
+         nameOf(Class) != "allocator" && !anyPart(T, [](QualType Part) {
+           return classOf(Part) && isTorch(classOf(Part));
+         });
+}
+
 bool hidesDestructor(QualType T) {
   return anyPart(T.getNonReferenceType(), [](QualType Part) {
-    return className(Part) == "shared_ptr" || isModuleClass(classOf(Part));
+    return className(Part) == "shared_ptr" || isModuleClass(classOf(Part)) ||
+           ownsPlainData(Part);
   });
 }
 

@@ -30,7 +30,8 @@ bool onlyFreesOnDestruction(clang::QualType T);
 bool deleterOnlyFrees(clang::QualType Deleter);
 
 /// Whether a \p T holds an object that may be of a subclass or have a deleter,
-/// although its type says nothing of that.
+/// although its type says nothing of that, or data that may have been lent
+/// before it was moved there.
 bool hidesDestructor(clang::QualType T);
 
 /// Whether destroying a \p T runs a destructor of the project's that does more

@@ -87,7 +87,8 @@ static std::string tomlKeyOf(StringRef Name) {
 static Error verifyKeyAndType(const ToolSetting &Setting) {
   std::vector<std::string> Keys{"checks",        "warnings-as-errors",
                                 "header-filter", "exclude-header-filter",
-                                "extra-args",    "extra-args-before"};
+                                "extra-args",    "extra-args-before",
+                                "min-weight"};
   for (const NameOption &Option : nameOptions())
     Keys.push_back(tomlKeyOf(Option.Key));
   const StringRef Key = Setting.Key;
@@ -95,7 +96,7 @@ static Error verifyKeyAndType(const ToolSetting &Setting) {
     return createStringError("unknown key '" + Key +
                              "' in [tool.tensorlife]; choose from " +
                              join(Keys, ", "));
-  const bool IsList = !Key.ends_with("header-filter");
+  const bool IsList = !Key.ends_with("header-filter") && Key != "min-weight";
   if (Setting.Type == (IsList ? ToolSetting::Strings : ToolSetting::String))
     return Error::success();
   return createStringError(
@@ -120,6 +121,10 @@ Expected<Configuration> Configuration::create(ConfigurationFlags GivenFlags) {
   if (Error E = verifyRegex(Flags.HeaderFilter, "--header-filter"))
     return E;
 
+  if (Flags.MinWeight)
+    if (Error E = parseWeight(*Flags.MinWeight).takeError())
+      return createStringError("invalid --min-weight: " +
+                               toString(std::move(E)));
   if (Flags.Config.empty() && Flags.ConfigFile.empty())
     return Result;
   if (!Flags.Config.empty() && !Flags.ConfigFile.empty())
@@ -239,12 +244,11 @@ Error Configuration::applySetting(const ToolSetting &Setting, StringRef Origin,
   } else if (Key.starts_with("extra-args")) {
     (Key == "extra-args" ? To.ExtraArgs : To.ExtraArgsBefore) = Setting.Values;
   }
-  for (const NameOption &Option : nameOptions())
-    if (Key == tomlKeyOf(Option.Key)) {
-      const std::string Names = join(Setting.Values, ";");
-      To.CheckOptions[(OptionScope + "." + Option.Key).str()] =
-          StringRef(Names);
-      return SharedOptions().set(Option.Key, Names);
+  for (const StringRef Option : SharedOptions::names())
+    if (Key == tomlKeyOf(Option)) {
+      const std::string Value = join(Setting.Values, ";");
+      To.CheckOptions[(OptionScope + "." + Option).str()] = StringRef(Value);
+      return SharedOptions().set(Option, Value);
     }
   return Error::success();
 }
@@ -303,7 +307,10 @@ Expected<const FileSettings &> Configuration::forFile(StringRef File) {
                  Table->Checks.value_or(""), Flags.Checks);
   Result->mergeWith(*Table, /*Order=*/0);
   // Each layer was verified when it was read.
-  Settings.Words = cantFail(readSharedOptions(*Result, Folder)).Words;
+  const SharedOptions Shared = cantFail(readSharedOptions(*Result, Folder));
+  Settings.Words = Shared.Words;
+  Settings.MinWeight = Flags.MinWeight ? cantFail(parseWeight(*Flags.MinWeight))
+                                       : Shared.MinWeight;
 
   GlobList Enabled(Globs);
   copy_if(KnownChecks, std::back_inserter(Settings.Checks),

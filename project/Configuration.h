@@ -13,6 +13,7 @@
 #define TENSORLIFE_PROJECT_CONFIGURATION_H
 
 #include "clang-tidy/ClangTidyOptions.h"
+#include "ir/Weight.h"
 #include "matchers/Vocabulary.h"
 #include "llvm/Support/Error.h"
 #include <optional>
@@ -34,6 +35,7 @@ struct ConfigurationFlags {
   std::string ConfigFile;
   std::optional<std::string> HeaderFilter;
   std::vector<std::string> ExtraArgs;
+  std::optional<std::string> MinWeight = std::nullopt;
 };
 
 /// What holds for the files of one folder.
@@ -42,6 +44,7 @@ struct FileSettings {
   clang::tidy::ClangTidyOptions Tidy;
   std::vector<std::string> Checks; ///< Those that are enabled, sorted.
   Vocabulary Words;
+  Weight MinWeight = DefaultMinWeight;
   std::vector<std::string> Origins; ///< The files that these came from.
 };
 

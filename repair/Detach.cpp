@@ -80,6 +80,17 @@ static Proof proveGraphHoldsNothing(const Context &Ctx, ValueId Copy) {
                         [&](ValueId V) { return Ctx.Grad.passesGradient(V); })
             .contains(Copy))
       Result.add(Outlasts);
+  for (const StepId Hook : Ctx.stepsUsing(UseKind::Attach))
+    if (Ctx.Values
+            .downstream(
+                Ctx.Values
+                    .upstream(Ctx.Values.readBy(Hook),
+                              [&](ValueId V) { return Ctx.Values.isCopy(V); })
+                    .getArrayRef(),
+                [&](ValueId V) { return Ctx.Grad.passesGradient(V); })
+            .contains(Copy))
+      Result.doubt("its graph keeps a hook, with all that the hook owns",
+                   Ctx.locationOf(Hook));
   return Result;
 }
 

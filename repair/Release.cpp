@@ -94,6 +94,57 @@ static bool mayStillRun(const Context &Ctx, StepId Start, StepId At) {
       }));
 }
 
+/// The containers that have handed all of their entries over to \p Holder. A
+/// move or a swap leaves the entries where they are, with the pointers to them.
+static CellSet formerHomesOf(const Context &Ctx, CellId Holder) {
+  ValueList Entries;
+  for (const CellId Part : Ctx.Mem.owned(Holder))
+    if (Ctx.Mem.containerOf(Part))
+      append_range(Entries, Ctx.Values.storedIn(Part));
+  auto CopiesWhole = [&](ValueId V) {
+    const CellId Container = Ctx.Mem.containerOf(Ctx.Values[V].Cell);
+    return Container && Ctx.Values.isCopy(V) &&
+           any_of(Ctx.mentions(Ctx.Values[V].Step).Written,
+                  [&](CellId To) { return Ctx.Mem.isPartOf(Container, To); });
+  };
+  CellSet Homes;
+  for (const ValueId V : Ctx.Values.upstream(Entries, CopiesWhole))
+    if (const CellId Home = Ctx.Mem.containerOf(Ctx.Values[V].Cell);
+        Home && Ctx.Mem[Home].Kind != Cell::Temporary &&
+        !Ctx.Mem.isPartOf(Home, Holder) && !Ctx.Mem.isPartOf(Holder, Home))
+      Homes.insert(Home);
+  return Homes;
+}
+
+/// A step after \p At that follows an older pointer into \p Container.
+static StepId findOldPointerUse(const Context &Ctx, StepId At,
+                                CellId Container) {
+  for (const CellId Pointer : Ctx.Mem.ids()) {
+    if (none_of(Ctx.Mem[Pointer].Targets,
+                [&](CellId To) { return Ctx.Mem.isPartOf(To, Container); }))
+      continue;
+    if (const StepId Use = Ctx.findAfter(
+            At,
+            [&](StepId S) {
+              return is_contained(Ctx.mentions(S).Through, Pointer) ||
+                     is_contained(Ctx.mentions(S).Read, Pointer);
+            },
+            [&](StepId S) {
+              const Instruction &I = Ctx.Flow.instruction(S);
+              const FrameId Own = Ctx.Mem[Pointer].Frame;
+              // A parameter gets its value at the call.
+              if (Own && S.index() == Ctx.Flow.Frames[Own].FirstStep)
+                return true;
+              return I.Kind != Opcode::Use && Ctx.Mem[Pointer].Singular &&
+                     any_of(Ctx.mentions(S).Written, [&](CellId Whole) {
+                       return Ctx.Mem.isPartOf(Pointer, Whole);
+                     });
+            }))
+      return Use;
+  }
+  return {};
+}
+
 Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
                       StepPredicate LetsGo) {
   Proof Result;
@@ -110,6 +161,12 @@ Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
   const Aliases Held(Ctx, Holder);
   for (const ValueId Loan : Held.loans())
     Result.add(proveLoanHasEnded(Ctx, Loan, At, LetsGo));
+  for (const CellId Former : formerHomesOf(Ctx, Holder)) {
+    Result.add(unless(Ctx, findOldPointerUse(Ctx, At, Former),
+                      "a pointer may have come along with the entries"));
+    for (const ValueId Loan : Aliases(Ctx, Former).loans())
+      Result.add(proveLoanHasEnded(Ctx, Loan, At, LetsGo));
+  }
   const StepId Watcher = Held.findReader([&](StepId S) {
     return Ctx.Flow.instruction(S).may(Access::Identity) &&
            !Ctx.Flow.instruction(S).Op.IsPart;

@@ -35,7 +35,7 @@ static bool fromJSON(const json::Value &Entry, Identity &Id, json::Path P) {
       !Fields.map("sites", Sites))
     return false;
   if (Severity && Sites)
-    Id.Weight = {unsigned(*Severity), unsigned(*Sites)};
+    Id.Rank = {unsigned(*Severity), unsigned(*Sites)};
   return true;
 }
 } // namespace tensorlife
@@ -139,9 +139,9 @@ Error Baseline::write(ArrayRef<Identity> Findings, StringRef Root) const {
         R"(    {{"path": {0}, "function": {1}, "check": {2}, "code": {3})",
         Quoted(relativePath(IsInProject ? Folder : Root, Id.Path)),
         Quoted(Id.Function), Quoted(Id.Check), Quoted(Id.Code));
-    if (Id.Weight)
-      Line += formatv(R"(, "severity": {0}, "sites": {1})", Id.Weight->Severity,
-                      Id.Weight->Sites);
+    if (Id.Rank)
+      Line += formatv(R"(, "severity": {0}, "sites": {1})", Id.Rank->Severity,
+                      Id.Rank->Sites);
     Lines.insert(Lines.end(), Id.Copies, Line + "}");
   }
   sort(Lines);

@@ -74,7 +74,7 @@ void tensorlife::writeGitHub(const Results &All, SourceTexts &Texts,
   };
   for (const Result &R : All.Findings) {
     const Remark &Message = R.Detail.Message;
-    Annotation A{R.IsError ? "error" : "warning", R.Detail.Check,
+    Annotation A{R.level("notice", "warning", "error"), R.Detail.Check,
                  LineOf(Message, ""), Message.At.Path};
     A.placeAt(Message.At.Offset, Texts);
     for (const Remark &Note : R.Detail.Notes)

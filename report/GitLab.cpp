@@ -48,7 +48,7 @@ void tensorlife::writeGitLab(const Results &All, SourceTexts &Texts,
              P.Offset ? Texts.locate(P.Path, *P.Offset).Line : 0);
   for (const Result &R : All.Findings) {
     const Remark &Message = R.Detail.Message;
-    Add(R.Detail.Check, R.IsError ? "critical" : "major",
+    Add(R.Detail.Check, R.level("minor", "major", "critical"),
         Message.Text + (R.Cost ? "; " + describe(*R.Cost) : ""),
         Message.At.Path, Texts.locate(Message.At.Path, Message.At.Offset).Line,
         R.Fingerprint);

@@ -191,7 +191,7 @@ static Identity identifyWith(Reader Statements, const Report &Finding,
   }
   Id.Copies = std::max<unsigned>(count(Involved, Id.Code), 1);
   Id.Code = toUTF8(Id.Code);
-  Id.Weight = Finding.Weight;
+  Id.Rank = Finding.Rank;
   return Id;
 }
 
@@ -250,7 +250,7 @@ struct Likeness {
 } // namespace
 
 static bool isWorse(const Identity &New, const Identity &Old) {
-  return Old.Weight && Old.Weight < New.Weight;
+  return Old.Rank && Old.Rank < New.Rank;
 }
 
 Matches tensorlife::takeMatches(std::vector<Identity> &Known,
@@ -262,7 +262,7 @@ Matches tensorlife::takeMatches(std::vector<Identity> &Known,
       {true, false, false, true}};
   // The mildest have the least choice.
   stable_sort(Known, [](const Identity &A, const Identity &B) {
-    return isWorse(B, A) || (A.Weight && !B.Weight);
+    return isWorse(B, A) || (A.Rank && !B.Rank);
   });
   Matches Result{BitVector(Found.size()), BitVector(Found.size())};
   std::vector<unsigned> Lacking;

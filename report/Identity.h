@@ -34,7 +34,7 @@ struct Identity {
   /// finding. A line that is pasted twice has one cause, and one finding.
   unsigned Copies = 1;
   /// Early baselines do not have it.
-  std::optional<Gravity> Weight = std::nullopt;
+  std::optional<Gravity> Rank = std::nullopt;
 };
 
 Identity identify(const Report &Finding, SourceTexts &Texts);

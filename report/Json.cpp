@@ -69,6 +69,9 @@ void JsonWriter::write(const Remark &R, StringRef EditsKey) {
 void JsonWriter::write(const Result &R) {
   J.attribute("check", R.Detail.Check);
   J.attribute("level", R.IsError ? "error" : "warning");
+  J.attribute("weight", spell(R.Detail.Weighs));
+  if (R.Detail.Bytes)
+    J.attribute("bytes", R.Detail.Bytes);
   J.attribute("function", R.Id.Function);
   J.attribute("fingerprint", R.Fingerprint);
   write(R.Detail.Message, "fix");

@@ -48,6 +48,12 @@ bool Results::isComplete() const {
   return none_of(Problems, [](const Problem &P) { return P.IsError; });
 }
 
+StringRef Result::level(StringRef Low, StringRef Middle, StringRef High) const {
+  if (IsError || Detail.Weighs == Weight::Unbounded)
+    return High;
+  return Detail.Weighs == Weight::Minor ? Low : Middle;
+}
+
 bool Result::hasSuggestedFix() const {
   return any_of(Detail.Notes,
                 [](const Remark &Note) { return !Note.Edits.empty(); });

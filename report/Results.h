@@ -27,6 +27,9 @@ struct Result {
   std::string Fingerprint;    ///< No other result of the run has the same.
   std::optional<Saving> Cost; ///< In the traced run.
 
+  /// Picks the one of a format's three levels that suits this finding.
+  llvm::StringRef level(llvm::StringRef Low, llvm::StringRef Middle,
+                        llvm::StringRef High) const;
   bool hasSafeFix() const { return !Detail.Message.Edits.empty(); }
   bool hasSuggestedFix() const;
 };

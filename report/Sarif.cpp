@@ -159,7 +159,7 @@ Object SarifLog::result(const Result &R) {
     Location["logicalLocations"] = Array{
         Object{{"fullyQualifiedName", R.Id.Function}, {"kind", "function"}}};
   Object Entry{{"ruleId", R.Detail.Check},
-               {"level", R.IsError ? "error" : "warning"},
+               {"level", R.level("note", "warning", "error")},
                {"message", messageOf(Message.Text +
                                      (R.Cost ? "; " + describe(*R.Cost) : ""))},
                {"locations", Array{std::move(Location)}},
@@ -177,11 +177,15 @@ Object SarifLog::result(const Result &R) {
         Object{{"threadFlows", Array{Object{{"locations", std::move(Flow)}}}}}};
   if (!Fixes.empty())
     Entry["fixes"] = std::move(Fixes);
-  if (R.Cost)
-    Entry["properties"] =
-        Object{{"heldBytes", R.Cost->HeldBytes},
-               {"offPeakBytes", R.Cost->OffPeakBytes},
-               {"offPeakTogetherBytes", R.Cost->OffPeakTogetherBytes}};
+  Object Properties{{"weight", spell(R.Detail.Weighs)}};
+  if (R.Detail.Bytes)
+    Properties["bytes"] = R.Detail.Bytes;
+  if (R.Cost) {
+    Properties["heldBytes"] = R.Cost->HeldBytes;
+    Properties["offPeakBytes"] = R.Cost->OffPeakBytes;
+    Properties["offPeakTogetherBytes"] = R.Cost->OffPeakTogetherBytes;
+  }
+  Entry["properties"] = std::move(Properties);
   return Entry;
 }
 

@@ -141,6 +141,7 @@ void Terminal::printDetails(const Result &R) {
     OS << printable(Note.Text) << '\n';
     printDiff(Note.Edits);
   }
+  OS << "  weight: " << spell(R.Detail.Weighs) << '\n';
   if (R.Cost)
     OS << "  " << printable(describe(*R.Cost)) << '\n';
   if (R.hasSafeFix()) {

@@ -41,6 +41,8 @@ private:
 template <typename T> class IdVector {
 public:
   Id<T> add(T Item) {
+    if (Items.size() == Items.capacity())
+      grow();
     Items.push_back(std::move(Item));
     return Id<T>(Items.size() - 1);
   }
@@ -62,6 +64,15 @@ public:
   }
 
 private:
+  /// std::vector would copy each item that has a SmallVector in it, since
+  /// moving one is not noexcept.
+  void grow() {
+    std::vector<T> Larger;
+    Larger.reserve(std::max<size_t>(2 * Items.size(), 4));
+    llvm::move(Items, std::back_inserter(Larger));
+    Items = std::move(Larger);
+  }
+
   std::vector<T> Items;
 };
 

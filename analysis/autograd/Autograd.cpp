@@ -126,7 +126,8 @@ void Autograd::findCuts() {
   for (const ValueId V : Values.ids()) {
     const Instruction &I = Values.instruction(V);
     if (!(I.computes(Origin::Operator) || I.computes(Origin::Model)) ||
-        I.Args.empty() || !Values[V].Changes.empty())
+        I.Args.empty() || !Values[V].Changes.empty() ||
+        Required.test(V.index()))
       continue;
     const bool Detaches = I.Op.CutsGraph && I.Op.Alias == Aliasing::View;
     const bool OnPurpose = Detaches || modeOf(V) == Mode::Off;

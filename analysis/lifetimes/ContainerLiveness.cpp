@@ -54,6 +54,9 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S,
             (!I.Key || Ctx.Flow.sourceOfKey(Ctx.Flow[S].Frame, I.Key).Counts) &&
             !isCapped(Ctx, F);
 
+  F.MayGrow = I.Appends && I.Key && Ctx.Mem[Written[0]].From == MapValue &&
+              !Ctx.Flow.sourceOfKey(Ctx.Flow[S].Frame, I.Key).Constant &&
+              !isCapped(Ctx, F);
   auto IsOwnEntry = [&](ValueId V) {
     return Ctx.Mem.isPartOf(Ctx.Values[V].Cell, F.Container);
   };

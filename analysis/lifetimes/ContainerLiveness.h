@@ -21,8 +21,9 @@ struct Fill {
   StepId Store;
   CellId Container;
   RegionId Loop;
-  ValueList Owners;   ///< The allocations that the entries keep alive.
-  bool Grows = false; ///< Each iteration adds an entry.
+  ValueList Owners;     ///< The allocations that the entries keep alive.
+  bool Grows = false;   ///< Each iteration adds an entry.
+  bool MayGrow = false; ///< So does each key of a map that has not come before.
 };
 
 std::vector<Fill> findFills(const Context &Ctx, Silences &Silent);

@@ -132,6 +132,11 @@ bool Member::lastsToTheEnd() const {
         return Method.IsConstructor && Method.IsPrivate;
       }))
     return true;
+  if (const CellId Container = Ctx.Mem.containerOf(Holder))
+    for (const StepId S : Ctx.stepsUsing(UseKind::Remove))
+      if (is_contained(Ctx.mentions(S).Read, Container) &&
+          Ctx.precedes(Malloc, S))
+        return false;
   const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Malloc);
   const bool Repeats = any_of(
       Loops, [&](RegionId Loop) { return !Ctx.Mem.outlives(Object, Loop); });

@@ -214,7 +214,13 @@ bool Ownership::advance(State &Now) const {
       return false;
     Now.Last.At = S;
     Now.Last.Holder = Holder;
-    Now.Last.Overwritten = I.Kind != Opcode::End && Holder == Written[0];
+    // Emptying a list of plain pointers drops each as a store over it would.
+    const bool IsDropped = I.Kind == Opcode::Clear &&
+                           !Ctx.Flow.function(S).IsDestructor &&
+                           Ctx.Mem.containerOf(Holder) == Written[0] &&
+                           memberOf(Ctx, Holder) == memberOf(Ctx, Written[0]);
+    Now.Last.Overwritten =
+        IsDropped || (I.Kind != Opcode::End && Holder == Written[0]);
     // The pointer is null on this path, or is set only the first time.
     IsFine |= I.Assumed || (S == Malloc && Ctx.runsOnlyAtFirst(S));
     IsFine |= !Now.Last.Overwritten && isFreedOnDeath(Holder);

@@ -56,6 +56,14 @@ Aliases::Aliases(const Context &Ctx, CellId Holder) : Ctx(Ctx) {
       if (Ctx.Flow.instruction(S).computes(Origin::Loan))
         append_range(Loans, Ctx.Values.definedBy(S));
   }
+  // A tensor's gradient goes with it, whichever handle has set that.
+  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
+  for (const ValueId Handle : Ctx.Values.downstream(
+           Ctx.Values.upstream(Held, IsCopy).getArrayRef(), IsCopy))
+    if (const CellId Home = Ctx.Values[Handle].Cell,
+        Slot = Ctx.Mem.findPart(Home, Gradient);
+        Slot && Slot != Home)
+      append_range(Held, Ctx.Values.storedIn(Slot));
   Sources = sourcesOf(Ctx, Held);
   append_range(Loans, Sources);
   All = viewsOf(Ctx, Loans);

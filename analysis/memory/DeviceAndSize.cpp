@@ -69,6 +69,13 @@ Device DeviceAndSize::operandDevice(ValueId V) const {
   return Result;
 }
 
+/// In a program that uses a GPU, a tensor from an unseen caller may be on it.
+/// Only C++ shows that such an argument is a tensor.
+bool DeviceAndSize::mayBeOnCallersDevice(ValueId V) const {
+  return Flow.P.NamesDevice && Flow.P.Written == Language::Cxx &&
+         !Values[V].Step && Values[V].Cell && !Flow.runsMain();
+}
+
 Device DeviceAndSize::deviceOf(ValueId V) const {
   const Instruction &I = Values.instruction(V);
   if (I.Kind == Opcode::Copy)
@@ -85,7 +92,7 @@ Device DeviceAndSize::deviceOf(ValueId V) const {
   switch (I.Op.From) {
   case Origin::Initial:
   case Origin::Unknown:
-    return Device::Unknown;
+    return mayBeOnCallersDevice(V) ? Device::Accelerator : Device::Unknown;
   case Origin::Parameter:
     return OfModel;
   case Origin::Model:
@@ -97,7 +104,7 @@ Device DeviceAndSize::deviceOf(ValueId V) const {
   }
 }
 
-Size DeviceAndSize::requestedSize(ValueId V) const {
+std::optional<uint64_t> DeviceAndSize::requestedElements(ValueId V) const {
   const Operation &Op = Values.instruction(V).Op;
   uint64_t Elements = Op.Elements;
   for (const VariableId Factor : Op.Factors) {
@@ -105,10 +112,26 @@ Size DeviceAndSize::requestedSize(ValueId V) const {
         Factor ? Flow.sourceOfKey(Flow[Values[V].Step].Frame, Factor).Constant
                : std::nullopt;
     if (!Known)
-      return Op.Extent;
+      return std::nullopt;
     Elements = SaturatingMultiply<uint64_t>(Elements, *Known);
   }
-  return Op.Factors.empty() ? Op.Extent : sizeOfElements(Elements);
+  return Elements;
+}
+
+Size DeviceAndSize::requestedSize(ValueId V) const {
+  const Operation &Op = Values.instruction(V).Op;
+  const std::optional<uint64_t> Elements =
+      Op.Factors.empty() ? std::nullopt : requestedElements(V);
+  return Elements ? sizeOfElements(*Elements) : Op.Extent;
+}
+
+uint64_t DeviceAndSize::bytes(ArrayRef<ValueId> Owners) const {
+  uint64_t Most = 0;
+  for (const ValueId V : Owners)
+    if (const uint64_t Each = Values.instruction(V).Op.ElementBytes)
+      Most = std::max(
+          Most, SaturatingMultiply(Each, requestedElements(V).value_or(0)));
+  return Most;
 }
 
 Size DeviceAndSize::sizeOf(ValueId V) const {

@@ -23,6 +23,9 @@ public:
   Device device(ValueId V) const { return Devices[V.index()]; }
   Size size(ValueId V) const { return Sizes[V.index()]; }
 
+  /// The most that one of \p Owners allocates, or zero if no constants show it.
+  uint64_t bytes(llvm::ArrayRef<ValueId> Owners) const;
+
   /// Whether \p V is backed by the storage of its first operand.
   bool sharesStorage(ValueId V) const { return Sharing.test(V.index()); }
 
@@ -51,8 +54,10 @@ public:
 
 private:
   bool keepsStorage(ValueId V) const;
+  bool mayBeOnCallersDevice(ValueId V) const;
   Device deviceOf(ValueId V) const;
   Size sizeOf(ValueId V) const;
+  std::optional<uint64_t> requestedElements(ValueId V) const;
   Size requestedSize(ValueId V) const;
   Device requestedDevice(ValueId V) const;
   Device operandDevice(ValueId V) const;

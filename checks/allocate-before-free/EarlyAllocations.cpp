@@ -41,6 +41,7 @@ static Finding describe(const Replacement &R, ValueId Old,
               "the new one are both allocated at the peak";
   F.Stores = {F.At};
   F.Allocations = {Ctx.locationOf(R.Allocation)};
+  F.Bytes = Ctx.Bytes.bytes(R.Allocation);
   F.Cure = Remedy::FreeFirst;
   F.note(Ctx.locationOf(Old),
          Ctx.locationOf(Old) == F.At

@@ -120,6 +120,7 @@ static Finding describe(const Context &Ctx, StepId Malloc, StepId Free) {
   F.Message = "this block is allocated before the one that it replaces is "
               "freed, so both are allocated at the peak";
   F.Stores = F.Allocations = {F.At};
+  F.Bytes = Ctx.Bytes.bytes(Ctx.Values.definedBy(Malloc));
   F.Cure = Remedy::FreeFirst;
   F.note(Ctx.locationOf(Free),
          "the old block is freed here, and not read in between");

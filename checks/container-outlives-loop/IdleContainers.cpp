@@ -245,6 +245,7 @@ Finding IdleContainers::describe(const Context &Ctx, const Fill &F,
   for (const ValueId Owner : F.Owners)
     Result.Allocations.push_back(Ctx.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
+  Result.Bytes = Ctx.Bytes.bytes(F.Owners);
   Result.Cure = Remedy::Release;
   traceLoop(Result, Ctx, F.Owners[0], F.Store);
   if (Call && Call != F.Store)

@@ -26,6 +26,8 @@ struct Demand {
   bool Device = false;
   Location Newest, Count, OnHost;
   StepId OlderRead;
+  /// The statements that take the newest entry, and those that take another.
+  DenseSet<StepId> TakingNewest, TakingOlder;
 
   void merge(const Demand &Other) {
     OlderEntries |= Other.OlderEntries;
@@ -66,6 +68,7 @@ static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
   auto ReadsOlder = [&](StepId S) {
     D.OlderEntries = true;
     D.OlderRead = S;
+    D.TakingOlder.insert(Ctx.boundaryOf(S));
   };
   for (const StepId S : H.relevantSteps()) {
     const Instruction &I = Ctx.Flow.instruction(S);
@@ -79,13 +82,15 @@ static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
         ReadsOlder(S);
       if (!is_contained(Read, Container))
         continue;
-      if (I.Use == UseKind::Count)
+      if (I.Use == UseKind::Count) {
         D.Count = I.At;
-      else if ((I.Use == Newest && !isBeforeLoop(Ctx, S, Store)) ||
-               (I.Use == UseKind::Keyed && readsBack(Ctx, S, Store)))
+      } else if ((I.Use == Newest && !isBeforeLoop(Ctx, S, Store)) ||
+                 (I.Use == UseKind::Keyed && readsBack(Ctx, S, Store))) {
         D.Newest = I.At;
-      else
+        D.TakingNewest.insert(Ctx.boundaryOf(S));
+      } else {
         ReadsOlder(S);
+      }
       continue;
     }
     // Anything else that reads an entry without naming one takes them all.
@@ -96,6 +101,23 @@ static void classifyAccesses(const Context &Ctx, StepId Store, CellId Container,
   }
 }
 
+/// Whether \p S reads the newest entry, by itself or through a reference.
+static bool readsOnlyNewest(const Context &Ctx, StepId S, const Demand &D) {
+  auto TakesNewest = [&](StepId Part) {
+    const StepId Whole = Part ? Ctx.boundaryOf(Part) : StepId();
+    return Whole && D.TakingNewest.contains(Whole) &&
+           !D.TakingOlder.contains(Whole);
+  };
+  const CellList &Pointers = Ctx.mentions(S).Through;
+  return TakesNewest(S) ||
+         (!Pointers.empty() && all_of(Pointers, [&](CellId Pointer) {
+           const ArrayRef<ValueId> Bindings = Ctx.Values.storedIn(Pointer);
+           return !Bindings.empty() && all_of(Bindings, [&](ValueId V) {
+             return TakesNewest(Ctx.Values[V].Step);
+           });
+         }));
+}
+
 static void classifyConsumers(const Context &Ctx, StepId Store, Demand &D) {
   auto OnlyRegroups = [&](ValueId V) {
     const Instruction &I = Ctx.Values.instruction(V);
@@ -104,13 +126,16 @@ static void classifyConsumers(const Context &Ctx, StepId Store, Demand &D) {
   };
   for (const ValueId V : Ctx.Values.downstream(
            Ctx.withPointees(Ctx.Values.definedBy(Store)).getArrayRef(),
-           OnlyRegroups)) {
+           [&](ValueId V) {
+             return OnlyRegroups(V) &&
+                    !readsOnlyNewest(Ctx, Ctx.Values[V].Step, D);
+           })) {
     if (Ctx.Bytes.device(V) != Device::Accelerator)
       continue;
     for (const StepId Reader : Ctx.Values[V].Readers) {
       const Instruction &I = Ctx.Flow.instruction(Reader);
       const ArrayRef<ValueId> Results = Ctx.Values.definedBy(Reader);
-      if (I.readsOnlyMetadata() ||
+      if (I.readsOnlyMetadata() || readsOnlyNewest(Ctx, Reader, D) ||
           (!Results.empty() && all_of(Results, OnlyRegroups)))
         continue;
       if (I.isUse(UseKind::Export) ||
@@ -176,16 +201,22 @@ static Finding describe(const Context &Ctx, const Fill &F, const Demand &D) {
   for (const ValueId Owner : F.Owners)
     Result.Allocations.push_back(Ctx.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
+  Result.Weighs = Weight::Unbounded;
+  Result.Bytes = Ctx.Bytes.bytes(F.Owners);
   Result.Cure = D.OlderEntries ? Remedy::MoveToHost : Remedy::DropEntry;
   traceLoop(Result, Ctx, F.Owners[0], F.Store);
   Result.Message = Holder +
                    " keeps the device tensors of every iteration until it "
                    "is released, but ";
   if (D.OlderEntries) {
-    Result.Message += "they are only read on the host";
+    Result.Message += D.Newest ? "all but the newest are only read on the host"
+                               : "they are only read on the host";
     Result.note(D.OnHost, "they are copied to the host here");
-    Result.repair(Result.At, "move each to the host as it is stored",
-                  moveToHost(Ctx, F), "each step would wait for its copy");
+    if (D.Newest)
+      Result.note(D.Newest, "move each to the host after this use");
+    else
+      Result.repair(Result.At, "move each to the host as it is stored",
+                    moveToHost(Ctx, F), "each step would wait for its copy");
     return Result;
   }
   Result.Message += D.Newest  ? "only its newest entry is read"
@@ -226,7 +257,8 @@ void findNeedlessGrowth(const Contexts &All, Findings &Found,
                         Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const Fill &F : findFills(Ctx, Silent)) {
-      if (!F.Grows || Ctx.Mem[F.Container].Kind == Cell::Temporary) {
+      if (!(F.Grows || F.MayGrow) ||
+          Ctx.Mem[F.Container].Kind == Cell::Temporary) {
         Silent.add(Ctx, F.Store, F.Container,
                    Objection::needed(
                        "is not known to gain an entry in each iteration"));
@@ -237,7 +269,7 @@ void findNeedlessGrowth(const Contexts &All, Findings &Found,
         continue;
       const Demand D = demandEverywhere(All, Ctx, F, H);
       if (!D.OlderEntries ||
-          (D.OnHost && !D.Device && !Ctx.isOverLayers(F.Loop)))
+          (F.Grows && D.OnHost && !D.Device && !Ctx.isOverLayers(F.Loop)))
         Found.push_back(describe(Ctx, F, D));
       else
         Silent.add(

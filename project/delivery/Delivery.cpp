@@ -122,10 +122,11 @@ std::vector<Identity> Delivery::listedFindings() const {
 
 void Delivery::leaveOutKnown() {
   std::vector<Identity> Listed = listedFindings();
-  if (any_of(Listed, [](const Identity &Id) { return !Id.Weight; }))
+  if (any_of(Listed, [](const Identity &Id) { return !Id.Rank; }))
     Run.addNote("the baseline does not say how bad its findings were, so it "
                 "cannot tell if one got worse; --write-baseline updates it");
   const Matches Found = match(identities(), Listed, Run.Texts);
+  takeMatches(Listed, Run.Light, Run.Texts);
   const size_t Gone =
       count_if(Listed, [&](const Identity &Id) { return Run.covers(Id); });
   if (Gone && Run.All.isComplete())
@@ -228,6 +229,10 @@ void Delivery::fix(const Territory &Own, Recheck Check) {
 }
 
 bool Delivery::select() {
+  stable_sort(Run.All.Findings, [](const Result &A, const Result &B) {
+    return std::tie(A.Detail.Weighs, A.Detail.Bytes) >
+           std::tie(B.Detail.Weighs, B.Detail.Bytes);
+  });
   // A known finding still explains its growth, so this comes first.
   if (!Options.Traces.empty())
     Run.addProblem(addCosts());
@@ -268,6 +273,9 @@ void Delivery::deliver() {
     writerOf(Options.Format)(Run.All, Run.Texts, outs());
   if (Run.All.Known && !Options.NewBaselinePath)
     Run.addNote("left out " + counted(Run.All.Known, "known finding"));
+  if (!Run.Light.empty())
+    Run.addNote("left out " + counted(Run.Light.size(), "lighter finding") +
+                "; --min-weight=minor shows all");
   if (!Options.ExportPath.empty())
     Run.exportFixes(Options.ExportPath);
 }

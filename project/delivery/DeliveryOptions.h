@@ -46,10 +46,6 @@ struct DeliveryOptions {
     return Format == ReportFormat::Text && !PrintsPatch && !PrintsStatistics;
   }
   bool isForPrograms() const { return Format >= ReportFormat::Json; }
-  /// Whether the findings to show, or their order, are known only at the end.
-  bool selectsFindings() const {
-    return BaselinePath || NewBaselinePath || Since || !Traces.empty();
-  }
 };
 
 } // namespace tensorlife

@@ -69,8 +69,10 @@ void Outcome::addNote(const Twine &Message) const {
 void Outcome::addFinding(Shown Finding) {
   if (Excluded.contains(Finding.Detail.Message.At.Path))
     return;
-  if (PrintsAtOnce)
-    printDiagnostics(Finding.Diagnostic);
+  if (Finding.Kind == Shown::Light) {
+    Light.push_back(identify(Finding.Detail, Texts));
+    return;
+  }
   Result &R = All.Findings.emplace_back();
   R.Detail = std::move(Finding.Detail);
   R.IsError = Finding.Diagnostic.IsWarningAsError;
@@ -121,10 +123,10 @@ Error Outcome::addUnit(const ProjectFile &File, const UnitFacts &Unit,
   for (const UnitSource &Source : Unit.Sources)
     if (!Excluded.contains(Source.Path))
       Covered.try_emplace(Source.Path, File.Settings->Checks);
-  std::vector<Shown> Kept = Filter.take(Unit, Found, File.Settings->Tidy);
+  std::vector<Shown> Kept = Filter.take(Unit, Found, *File.Settings);
   Error Incomplete = verifyComplete(File.Name, Kept);
   for (Shown &S : Kept)
-    if (S.Kind == Shown::Finding)
+    if (S.Kind == Shown::Finding || S.Kind == Shown::Light)
       addFinding(std::move(S));
     else
       addObstacle(std::move(S));
@@ -186,7 +188,7 @@ Diagnostics Outcome::diagnostics() const {
 }
 
 void Outcome::printFindings() const {
-  if (!PrintsText || PrintsAtOnce)
+  if (!PrintsText)
     return;
   printDiagnostics(diagnostics());
   if (!All.Unexplained)

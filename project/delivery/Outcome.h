@@ -24,8 +24,7 @@ namespace tensorlife {
 class Outcome {
 public:
   explicit Outcome(const DeliveryOptions &Options)
-      : PrintsText(Options.printsText()),
-        PrintsAtOnce(PrintsText && !Options.selectsFindings()) {}
+      : PrintsText(Options.printsText()) {}
 
   /// Prints why part of the job was not done, if \p Problems is an error.
   /// \p Path is the file that they concern, if one.
@@ -40,13 +39,14 @@ public:
   /// Whether this run looked for findings like \p Id.
   bool covers(const Identity &Id) const;
 
-  /// Prints, in clang-tidy's format, the findings that had to wait.
+  /// Prints the findings in clang-tidy's format.
   void printFindings() const;
   void exportFixes(llvm::StringRef Path);
   void printSummary(bool CountsFixes) const;
 
   Exclusions Excluded;
   Results All;
+  std::vector<Identity> Light; ///< Those below the least weight.
   SourceTexts Texts;
   /// The text that was analysed, by real path.
   llvm::StringMap<Digest> Analysed;
@@ -59,7 +59,6 @@ private:
   Diagnostics diagnostics() const;
 
   bool PrintsText; ///< Otherwise standard output is kept for another report.
-  bool PrintsAtOnce;
   std::string FirstFile;
   FindingFilter Filter;
   Diagnostics Obstacles;

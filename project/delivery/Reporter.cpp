@@ -144,7 +144,7 @@ static Shown mistakeOf(ClangTidyError D) {
 
 std::vector<Shown> FindingFilter::take(const UnitFacts &Unit,
                                        const StringMap<Reports> &Found,
-                                       const ClangTidyOptions &Options) {
+                                       const FileSettings &Settings) {
   std::vector<const Report *> Own;
   for (const UnitSource &Source : Unit.Sources)
     if (const auto InFile = Found.find(Source.Path);
@@ -154,7 +154,7 @@ std::vector<Shown> FindingFilter::take(const UnitFacts &Unit,
           Own.push_back(&R);
 
   std::vector<Shown> Kept;
-  for (ClangTidyError &D : replay(Own, Unit, Options, Texts)) {
+  for (ClangTidyError &D : replay(Own, Unit, Settings.Tidy, Texts)) {
     const std::string Path = realPath(D.Message.FilePath);
     Taken.emplace(Path, D.Message.FileOffset, D.DiagnosticName);
     const auto Source = find_if(Own, [&](const Report *R) {
@@ -166,9 +166,11 @@ std::vector<Shown> FindingFilter::take(const UnitFacts &Unit,
       Kept.push_back(mistakeOf(std::move(D)));
       continue;
     }
-    const bool IsGap = (*Source)->StandsFor != Gap::None;
-    Kept.push_back(
-        {IsGap ? Shown::Gap : Shown::Finding, **Source, std::move(D)});
+    const Report &R = **Source;
+    Kept.push_back({R.StandsFor != Gap::None              ? Shown::Gap
+                    : R.isLighterThan(Settings.MinWeight) ? Shown::Light
+                                                          : Shown::Finding,
+                    R, std::move(D)});
     // clang-tidy withdraws a fix that overlaps another, and says so in a note.
     if (Kept.back().Diagnostic.Message.Fix.empty())
       Kept.back().Detail.Message.Edits.clear();

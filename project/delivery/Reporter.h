@@ -14,6 +14,7 @@
 
 #include "clang-tidy/ClangTidyDiagnosticConsumer.h"
 #include "frontend/UnitFacts.h"
+#include "project/Configuration.h"
 #include "support/SourceTexts.h"
 #include <set>
 
@@ -25,6 +26,7 @@ using Diagnostics = std::vector<clang::tidy::ClangTidyError>;
 struct Shown {
   enum KindType : uint8_t {
     Finding,
+    Light,  ///< A finding below the least weight that was asked for.
     Gap,    ///< A warning that some code was not analysed.
     Mistake ///< A compile error, or a NOLINT comment that is not closed.
   };
@@ -41,11 +43,11 @@ public:
   explicit FindingFilter(Drafts Edited = {}) : Texts(std::move(Edited)) {}
 
   /// Returns what clang-tidy would show of \p Found when it checks \p Unit with
-  /// \p Options: NOLINT comments and header filters apply, and may add errors.
+  /// \p Settings: NOLINT comments and header filters apply, and may add errors.
   /// \p Found is keyed by real path.
   std::vector<Shown> take(const UnitFacts &Unit,
                           const llvm::StringMap<Reports> &Found,
-                          const clang::tidy::ClangTidyOptions &Options);
+                          const FileSettings &Settings);
 
 private:
   /// A real path, an offset and a check.

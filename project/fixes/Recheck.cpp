@@ -52,8 +52,8 @@ static void addFindings(const Project &P, const ProjectFindings &Found,
       continue;
     for (const UnitFacts &Unit : File.Units)
       if (Unit.State != UnitFacts::Failed)
-        for (Shown &S : Filter.take(Unit, Found.at(File.Settings->Checks),
-                                    File.Settings->Tidy))
+        for (Shown &S :
+             Filter.take(Unit, Found.at(File.Settings->Checks), *File.Settings))
           if (S.Kind == Shown::Finding)
             Findings.push_back(std::move(S.Detail));
   }

@@ -96,6 +96,9 @@ static Report reportOf(const Finding &F, const Program &P) {
     Result.Notes.push_back(remarkOf(N.At, N.Text, N.Suggestion, P));
   for (const Location Allocation : F.Allocations)
     Result.Allocations.push_back(positionOf(Allocation, P));
+  Result.Weighs = F.Weighs;
+  Result.Bytes = F.Bytes;
+  Result.FixTitle = F.FixTitle;
   Result.StandsFor = F.StandsFor;
   Result.Cure = F.Cure;
   for (const Range Lines : F.Within)
@@ -107,7 +110,7 @@ static Report reportOf(const Finding &F, const Program &P) {
   Result.Function = functionAt(F.At, P);
   std::set<Location> Sites(F.Stores.begin(), F.Stores.end());
   Sites.insert(F.Exits.begin(), F.Exits.end());
-  Result.Weight = {F.Severity, unsigned(Sites.size())};
+  Result.Rank = {F.Severity, unsigned(Sites.size())};
   return Result;
 }
 

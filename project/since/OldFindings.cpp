@@ -162,12 +162,12 @@ static std::vector<Identity> identifyAll(const Project &P,
     if (!File.isReported())
       continue;
     // The user's filters are not meant for the old tree's paths.
-    clang::tidy::ClangTidyOptions Options = File.Settings->Tidy;
-    Options.HeaderFilterRegex = ".*";
-    Options.ExcludeHeaderFilterRegex = "";
+    FileSettings Settings = *File.Settings;
+    Settings.Tidy.HeaderFilterRegex = ".*";
+    Settings.Tidy.ExcludeHeaderFilterRegex = "";
     for (const UnitFacts &Unit : File.Units)
       for (const Shown &S :
-           Filter.take(Unit, Found.at(File.Settings->Checks), Options))
+           Filter.take(Unit, Found.at(File.Settings->Checks), Settings))
         if (S.Kind == Shown::Finding)
           Result.push_back(identify(S.Detail, Texts));
   }

@@ -118,3 +118,12 @@ void reworkedAfterEachEpoch(Encoder &model) {
     total(output);
   }
 }
+
+void eachStepStartsAtANewLeaf(const Tensor &sites) {
+  Tensor energy = torch::zeros({1});
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor leaf = sites.detach().requires_grad_();
+    energy.add_(leaf.exp().sum()); // warning: tensor-carried-graph
+    energy.sum().backward({}, true);
+  }
+}

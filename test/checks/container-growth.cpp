@@ -147,3 +147,56 @@ void barePointers() {
     blocks.push_back(block);
   }
 }
+
+std::string nextRequest();
+
+void eachRequestAddsAnEntry() {
+  std::map<std::string, Tensor> assigned, referred, emplaced, cached;
+  for (int step = 0; step < stepCount(); ++step) {
+    const std::string id = nextRequest();
+    assigned[id] = nextBatch(); // warning: tensor-container-outlives-loop: only its newest entry is read
+    total(assigned[id]);
+
+    Tensor &entry = referred[id];
+    entry = nextBatch(); // warning: tensor-container-outlives-loop: only its newest entry is read
+    total(entry);
+
+    total(emplaced.try_emplace(id, nextBatch()).first->second); // warning: tensor-container-outlives-loop
+
+    Tensor &known = cached[id];
+    if (!known.defined())
+      known = nextBatch();
+    total(known);
+  }
+}
+
+void onlyTheNewestIsReadOnTheDevice() {
+  std::vector<Tensor> frames, compared;
+  for (int step = 0; step < stepCount(); ++step) {
+    frames.push_back(nextBatch()); // warning: tensor-container-outlives-loop: all but the newest are only read on the host
+    const Tensor &newest = frames.back(); // note: move each to the host after this use
+    total(newest);
+    compared.push_back(nextBatch());
+    total(compared.back() - compared.front());
+  }
+  for (const Tensor &frame : frames)
+    std::cout << frame.cpu();
+  for (const Tensor &frame : compared)
+    std::cout << frame.cpu();
+}
+
+void theFirstIsReadThroughAReference() {
+  std::deque<Tensor> states;
+  const Tensor &first = states.emplace_back(nextBatch());
+  for (int step = 0; step < stepCount(); ++step) {
+    states.push_back(nextBatch());
+    total(states.back() - first);
+  }
+}
+
+Tensor aCallersTensorMayBeOnTheDevice(const Tensor &matrix) {
+  std::vector<Tensor> powers{matrix};
+  for (int step = 0; step < stepCount(); ++step)
+    powers.push_back(powers.back().mm(matrix)); // warning: tensor-container-outlives-loop
+  return powers.back();
+}

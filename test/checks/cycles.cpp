@@ -34,3 +34,39 @@ void gradientsAreReset() {
     model->zero_grad();
   }
 }
+
+struct KeepsOneOfItsResults : torch::autograd::Function<KeepsOneOfItsResults> {
+  static variable_list forward(AutogradContext *context, const Tensor &input) {
+    const Tensor first = input.exp();
+    context->saved_data["first"] = first; // warning: tensor-reference-cycle
+    return {first, input.sin()};
+  }
+};
+
+struct Pairs : torch::CustomClassHolder {
+  Tensor distances() const { return stored; }
+  Tensor squares() const { return stored.square(); }
+  Tensor stored;
+};
+
+struct KeepsTheOwnerOfItsResult : torch::autograd::Function<KeepsTheOwnerOfItsResult> {
+  static Tensor forward(AutogradContext *context, const Tensor &, c10::intrusive_ptr<Pairs> pairs) {
+    context->saved_data["pairs"] = pairs; // warning: tensor-reference-cycle
+    return pairs->distances();
+  }
+};
+
+struct KeepsAnotherObject : torch::autograd::Function<KeepsAnotherObject> {
+  static Tensor forward(AutogradContext *context, const Tensor &, c10::intrusive_ptr<Pairs> pairs) {
+    context->saved_data["pairs"] = pairs;
+    return pairs->squares();
+  }
+};
+
+void hooks(Encoder &model) {
+  const Tensor output = model(nextBatch());
+  const Tensor signs = output.detach().sign();
+  output.register_hook([signs](const Tensor &gradient) { return gradient * signs; });
+  output.register_hook([output](const Tensor &gradient) { return gradient * output.sign(); }); // warning: tensor-reference-cycle
+  output.sum().backward();
+}

@@ -39,3 +39,27 @@ void nothingIsAllocatedAfterIt() {
   Tensor samples = torch::rand({4096, 512}, pickDevice());
   std::cout << total(samples);
 }
+
+void logitsStayThroughTheBackwardPass(Encoder &model, const Tensor &words) {
+  Tensor logits = model(nextBatch()); // warning: tensor-dead-local
+  const Tensor loss = torch::nn::functional::cross_entropy(logits.view({-1, 64}), words);
+  //=> logits.reset();
+  loss.backward();
+}
+
+double scoresStayThroughTheNextLayer(Encoder &model) {
+  const torch::NoGradGuard no_grad;
+  const Tensor tokens = torch::rand({8, 64, 512}, pickDevice());
+  Tensor scores = tokens.matmul(tokens.transpose(-2, -1)); // warning: tensor-dead-local
+  const Tensor mixed = scores.softmax(-1).matmul(tokens);
+  //=> scores.reset();
+  return total(model(mixed));
+}
+
+void theOriginalStaysBesideItsCopy() {
+  Tensor exact = torch::rand({4096, 4096}, pickDevice()); // warning: tensor-dead-local // note: an allocation of 64.0 MiB
+  const Tensor half = exact.to(torch::kHalf);
+  //=> exact.reset();
+  for (int step = 0; step < stepCount(); ++step)
+    total(half.mm(half));
+}

@@ -3,6 +3,7 @@
 #include "Training.h"
 
 #include <csetjmp>
+#include <future>
 #include <iterator>
 
 using Parts = std::vector<Tensor>;
@@ -244,4 +245,58 @@ double theViewIsOfAnExpandedTensor() {
     rows.push_back(wide[0]); // warning: tensor-view-pins-storage // note: would not have the strides
   }
   return total((rows[0] + torch::rand({8, 5}).t()).t().view(-1));
+}
+
+double aTaskSwallowsTheException(const std::string &level) {
+  Tensor field = torch::rand({4096, 512}, pickDevice());
+  std::packaged_task<void()> refill([&] {
+    field = torch::full({4096, 512}, std::stod(level), pickDevice()); // warning: tensor-allocate-before-free // note: an exception handler may see
+  });
+  refill();
+  return total(field);
+}
+
+double aTaskMaySkipItsAssignment(Encoder &model, const std::string &scale) {
+  Parts norms;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    Tensor norm;
+    std::packaged_task<void()> measure([&] { norm = output.norm() * std::stod(scale); });
+    measure();
+    norms.push_back(norm); // warning: tensor-undetached-log // note: not applied
+    output.mean().backward();
+  }
+  return total(norms[0]);
+}
+
+double theGraphKeepsAHook(Encoder &model, const std::shared_ptr<int> &token) {
+  Parts norms;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    const Tensor norm = output.norm();
+    norm.register_hook([token](const Tensor &gradient) { return gradient; });
+    norms.push_back(norm); // warning: tensor-undetached-log // note: its graph keeps a hook
+    output.mean().backward();
+  }
+  return total(norms[0]);
+}
+
+double aMutableLambdaSeesTheConst(Encoder &model) {
+  std::vector<std::function<double()>> reports;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    const Tensor norm = output.norm();
+    reports.push_back([norm]() mutable { return total(norm); }); // warning: tensor-undetached-log
+    output.mean().backward();
+  }
+  return reports[0]();
+}
+
+double theViewIsOfALazyConjugate() {
+  Parts rows;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor spectrum = torch::fft::fft(nextBatch()).conj();
+    rows.push_back(spectrum[0]); // warning: tensor-view-pins-storage // note: not applied
+  }
+  return total(torch::view_as_real(rows[0].conj()));
 }

@@ -411,3 +411,21 @@ static void useHeap(const Heap *heap) {
 }
 
 void throughATable() { useHeap(&deviceHeap); }
+
+void clearingAListFreesNothing() {
+  std::vector<void *> dropped, swept;
+  for (int round = 0; round < rounds(); ++round) {
+    void *first = nullptr, *second = nullptr;
+    cudaMalloc(&first, Bytes); // warning: tensor-cuda-leak
+    dropped.push_back(first);
+    cudaMalloc(&second, Bytes);
+    swept.push_back(second);
+    if (round % 2)
+      dropped.clear();
+    for (void *block : swept)
+      cudaFree(block);
+    swept.clear();
+  }
+  for (void *block : dropped)
+    cudaFree(block);
+}

@@ -10,6 +10,7 @@
 #include <condition_variable>
 #include <functional>
 #include <future>
+#include <list>
 #include <numeric>
 #include <queue>
 #include <ranges>
@@ -198,4 +199,31 @@ double keptPieces() {
       all.push_back(row);
   }
   return total(torch::stack(lasts)) + total(torch::stack(all));
+}
+
+double extremesAndViewsOnlyReadTheLogs(Encoder &model) {
+  std::vector<Tensor> ranged, projected, viewed;
+  std::list<Tensor> sorted;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    ranged.push_back(output.min()); // warning: tensor-undetached-log //=> ranged.push_back(output.min().detach());
+    projected.push_back(output.max()); // warning: tensor-undetached-log //=> projected.push_back(output.max().detach());
+    viewed.push_back(output.std()); // warning: tensor-undetached-log //=> viewed.push_back(output.std().detach());
+    sorted.push_back(output.var()); // warning: tensor-undetached-log //=> sorted.push_back(output.var().detach());
+    output.mean().backward();
+  }
+  const auto less = [](const Tensor &a, const Tensor &b) { return total(a) < total(b); };
+  const auto [low, high] = std::minmax_element(ranged.begin(), ranged.end(), less);
+  sorted.sort(less);
+  double sum = total(*high - *low) + total(sorted.front()) + total(std::ranges::max(projected, {}, [](const auto &entry) { return total(entry); }));
+  for (const double value : viewed | std::views::transform([](const Tensor &entry) { return total(entry); }))
+    sum += value;
+  return sum;
+}
+
+void anExtremeIsDifferentiated(Encoder &model) {
+  std::vector<Tensor> losses;
+  for (int step = 0; step < stepCount(); ++step)
+    losses.push_back(model(nextBatch()).mean());
+  std::ranges::max(losses, {}, [](const Tensor &loss) { return total(loss); }).backward();
 }

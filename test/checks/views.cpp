@@ -104,3 +104,15 @@ double oneEntryAtAVariable() {
   }
   return total(torch::cat(rows));
 }
+
+double viewsOfOtherOperators(int64_t start, int64_t end) {
+  std::vector<Tensor> diagonals, windows, values, trimmed, halves;
+  for (int step = 0; step < stepCount(); ++step) {
+    diagonals.push_back(torch::einsum("ii->i", {torch::rand({512, 512}, pickDevice())})); // warning: tensor-view-pins-storage //=> diagonals.push_back(torch::einsum("ii->i", {torch::rand({512, 512}, pickDevice())}).clone());
+    windows.push_back(nextBatch().slice(0, start, end)); // warning: tensor-view-pins-storage //=> windows.push_back(nextBatch().slice(0, start, end).clone());
+    values.push_back(nextBatch().split_with_sizes({511, 1}, 1)[1]); // warning: tensor-view-pins-storage //=> values.push_back(nextBatch().split_with_sizes({511, 1}, 1)[1].clone());
+    trimmed.push_back(nextBatch().slice(0, 1, end));
+    halves.push_back(nextBatch().split_with_sizes({256, 256}, 1)[1]);
+  }
+  return total(torch::cat(diagonals)) + total(torch::cat(windows)) + total(torch::cat(values)) + total(torch::cat(trimmed)) + total(torch::cat(halves));
+}

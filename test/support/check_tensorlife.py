@@ -145,7 +145,7 @@ def verify(
 
     common = [
         f"--checks=-*,{args.checks}",
-        "--config={}",
+        "--config={CheckOptions: {tensorlife.MinWeight: minor}}",
         "--header-filter=.*",
         os.fspath(main),
     ]

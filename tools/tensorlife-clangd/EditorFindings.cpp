@@ -23,11 +23,13 @@ using namespace tensorlife;
 /// Whether the configuration's header filters and the header's NOLINT comments
 /// let \p R through. clangd applies neither outside the open file.
 static bool isShownFromHeader(const Report &R, const UnitFacts &Facts,
-                              tidy::ClangTidyOptions Options) {
+                              const tidy::ClangTidyOptions &Options) {
+  FileSettings Settings;
+  Settings.Tidy = Options;
   if (Options.HeaderFilterRegex.value_or("").empty())
-    Options.HeaderFilterRegex = ".*";
+    Settings.Tidy.HeaderFilterRegex = ".*";
   const llvm::StringMap<Reports> ByPath{{R.Message.At.Path, {R}}};
-  return llvm::any_of(FindingFilter().take(Facts, ByPath, Options),
+  return llvm::any_of(FindingFilter().take(Facts, ByPath, Settings),
                       [](const Shown &S) { return S.Kind != Shown::Mistake; });
 }
 

@@ -103,7 +103,7 @@ public:
 
   void check(const ast_matchers::MatchFinder::MatchResult &Result) override {
     for (const Report &R : Analysis->findings(*Result.Context)) {
-      if (R.Check != Name)
+      if (R.Check != Name || R.isLighterThan(Analysis->Options.MinWeight))
         continue;
       emit(R.Message, DiagnosticIDs::Warning);
       for (const Remark &Note : R.Notes)

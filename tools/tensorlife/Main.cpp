@@ -124,6 +124,9 @@ static cl::opt<std::string>
     Checks("checks", cl::sub(Reporting), cl::sub(Server),
            cl::value_desc("globs"),
            cl::desc("Switch checks on or, after a '-', off"));
+static cl::opt<std::string> MinWeight(
+    "min-weight", cl::sub(Reporting), cl::sub(Server), cl::value_desc("weight"),
+    cl::desc("Report from 'minor', 'large' (default) or 'unbounded' upwards"));
 static cl::opt<std::string>
     Config("config", cl::sub(Analysing), cl::sub(Server),
            cl::value_desc("yaml"),
@@ -250,7 +253,9 @@ static DeliveryOptions deliveryOptions() {
 }
 
 static ConfigurationFlags configurationFlags() {
-  return {Checks, Config, ConfigFile, ifGiven(HeaderFilter), ExtraArgs};
+  return {Checks,     Config,
+          ConfigFile, ifGiven(HeaderFilter),
+          ExtraArgs,  ifGiven(MinWeight)};
 }
 
 static ExitStatus runServer() {

@@ -345,11 +345,12 @@ static Operand lowerAssignment(Emitter &Out, const CallSite &C) {
 
 static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
   if (C.Operator == OO_Call && Out.kindOf(C.ObjectType) == TypeKind::Callable) {
-    const Place Result = call(Out, {}, C.Object, C.Args, nullptr);
+    auto Run = [&] { return call(Out, {}, C.Object, C.Args, nullptr); };
+    if (className(C.ObjectType) != "packaged_task")
+      return Out.resultOf(C.E, Run());
     // A task's result goes to its future, which is not followed.
-    if (className(C.ObjectType) == "packaged_task")
-      Out.use(UseKind::Escape, Result);
-    return Out.resultOf(C.E, Result);
+    runIntoFuture(Out, [&] { Out.use(UseKind::Escape, Run()); });
+    return {};
   }
   for (const auto Model :
        {modelThreadCall, modelLoadedModelCall, modelModuleCall,
@@ -399,8 +400,10 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
     Out.use(UseKind::ReadGradMode);
   if (C.Name == "reset" && C.Args.size() > 1 && C.Receiver)
     noteHeapObject(Out, C.ObjectType, C.Args);
-  if (C.Receiver && isStd(C.Callee))
+  if (C.Receiver && isStd(C.Callee)) {
     noteSlicing(Out, C.ObjectType, C.Args);
+    notePlainLoan(Out, C);
+  }
   for (const auto Model :
        {modelSwitchCall, modelStreamCall, modelBufferCall, modelDeclaredCall})
     if (const Modelled Result = Model(Out, C))

@@ -124,6 +124,8 @@ void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
                              ? VariableId()
                              : Out.keyOf(Factor));
   }
+  if (PerElement > 1 && Op.Elements % PerElement == 0)
+    Op.ElementBytes = PerElement;
   Op.Elements = llvm::divideCeil(Op.Elements, PerElement);
   Op.Extent = sizeOfElements(Op.Elements);
   // A shape with another tensor's dimension in it is that of a batch.
@@ -164,16 +166,30 @@ static bool isShort(Emitter &Out, const Expr *Start, const Expr *End) {
   return From && To && (*From < 0) == (*To < 0) && *To - *From <= Longest;
 }
 
-/// Looks at the entries of `index({...})`. A tensor among them makes a copy.
-static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
+/// Whether \p Start is where a window begins that is picked at run time. A range
+/// from a constant on mostly trims a tensor, and keeps nearly all of it.
+static bool startsWindow(Emitter &Out, const Expr *Start) {
+  return Start && !constantOf(Out, Start) &&
+         Start->IgnoreUnlessSpelledInSource()->getType()->isIntegerType();
+}
 
+static bool isSmallRange(Emitter &Out, const Expr *Start, const Expr *End) {
+  return isShort(Out, Start, End) || (startsWindow(Out, Start) && startsWindow(Out, End));
+}
+
+/// The expressions between the braces of \p List, if it is written with any.
+static SmallVector<const Expr *> entriesOf(const Expr *List) {
   while (List && !isa<InitListExpr>(List))
     List = List->children().empty() ? nullptr
                                     : dyn_cast<Expr>(*List->child_begin());
-  if (!List)
-    return;
+  return List ? SmallVector<const Expr *>(cast<InitListExpr>(List)->inits())
+              : SmallVector<const Expr *>();
+}
+
+/// Looks at the entries of `index({...})`. A tensor among them makes a copy.
+static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
   unsigned Narrowed = 0;
-  for (auto [Axis, Entry] : enumerate(cast<InitListExpr>(List)->inits())) {
+  for (auto [Axis, Entry] : enumerate(entriesOf(List))) {
     const Expr *Index = Entry->IgnoreUnlessSpelledInSource();
     if (Out.kindOf(Index) == TypeKind::Tensor)
       return;
@@ -185,7 +201,7 @@ static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
                    ? nullptr
                    : Slice->getArg(Which);
       };
-      Narrowed += isShort(Out, Bound(0), Bound(1));
+      Narrowed += isSmallRange(Out, Bound(0), Bound(1));
     } else if (Index->getType()->isIntegerType() &&
                !Index->getType()->isBooleanType()) {
       ++Narrowed;
@@ -196,7 +212,8 @@ static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
   Op.TakesFirst &= Narrowed == 1;
 }
 
-bool isListOfSmallViews(Emitter &Out, const Expr *List) {
+bool isListOfSmallViews(Emitter &Out, const Expr *List,
+                        std::optional<int64_t> Index) {
   constexpr int64_t Several = 4;
   if (const Expr *Source = Out.Shape.sourceOf(namedValue(List)))
     List = Source;
@@ -205,6 +222,18 @@ bool isListOfSmallViews(Emitter &Out, const Expr *List) {
   if (!Callee || !isTorch(Callee))
     return false;
   const unsigned First = isa<CXXMemberCallExpr>(Call) ? 0 : 1;
+  if (isOneOf(nameOf(Callee), {"split", "split_with_sizes"}) &&
+      Call->getArg(First)->getType()->isRecordType()) {
+    const SmallVector<const Expr *> Lengths = entriesOf(Call->getArg(First));
+    int64_t Total = 0;
+    for (const Expr *Length : Lengths)
+      Total += constantOf(Out, Length).value_or(0);
+    if (!Index || uint64_t(*Index) >= Lengths.size())
+      return false;
+    const std::optional<int64_t> Own = constantOf(Out, Lengths[*Index]);
+    return isShort(Out, nullptr, Lengths[*Index]) ||
+           (Own && *Own <= Total / Several);
+  }
   if (nameOf(Callee) == "split")
     return isShort(Out, nullptr, Call->getArg(First));
   if (isOneOf(nameOf(Callee), {"chunk", "tensor_split"}))
@@ -220,9 +249,9 @@ void describeView(Emitter &Out, const CallSite &C, Operation &Op) {
   if (C.Name == "index")
     return describeIndices(Out, Args[0], Op);
   if (C.Name == "slice")
-    Op.Narrows = isShort(Out, Arg(1), Arg(2));
+    Op.Narrows = isSmallRange(Out, Arg(1), Arg(2));
   else if (C.Name == "narrow")
-    Op.Narrows = isShort(Out, nullptr, Arg(2));
+    Op.Narrows = isShort(Out, nullptr, Arg(2)) || startsWindow(Out, Arg(1));
   else
     Op.Narrows = true;
   Op.TakesFirst =

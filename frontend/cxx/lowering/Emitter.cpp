@@ -118,7 +118,8 @@ Place Emitter::placeOf(const Place &Object, const FieldDecl *Field) {
 }
 
 VariableId Emitter::keyOf(const ValueDecl *D) {
-  if (!D || !D->getType().getNonReferenceType()->isIntegerType())
+  if (!D || !(D->getType().getNonReferenceType()->isIntegerType() ||
+              className(D->getType()) == "basic_string"))
     return {};
   VariableId &Key = Keys[D];
   if (!Key) {

@@ -77,7 +77,8 @@ public:
   Place thisPointer();
   Place receiver() const { return Place{F.Parameters[0], {}} / Pointee; }
 
-  /// The variable that stands for the integer \p E, if it is a plain name.
+  /// The variable that stands for the integer or string \p E, if it is a plain
+  /// name.
   VariableId keyOf(const clang::Expr *E);
   VariableId keyOf(const clang::ValueDecl *D);
 
@@ -105,6 +106,9 @@ public:
 
   /// Keys of the subscripts that are about to be assigned to.
   llvm::DenseMap<const clang::Expr *, VariableId> AssignedKeys;
+  /// The map and the key behind each reference that a subscript initialises.
+  llvm::DenseMap<const clang::ValueDecl *, std::pair<Place, VariableId>>
+      KeyedEntries;
   /// The pointer that each allocating call fills, and the same by the variable
   /// that last got the call's status.
   llvm::DenseMap<
@@ -182,6 +186,8 @@ void noteUnfollowedCall(Emitter &Out, const clang::FunctionDecl *Callee,
 void noteDestructor(Emitter &Out, clang::QualType Type, const Place &Object);
 /// For a new \p Type that may be on the heap, or point to an object there.
 void noteHeapObject(Emitter &Out, clang::QualType Type, Exprs Args);
+/// For a method of a library's owner of plain data, which may lend that data.
+void notePlainLoan(Emitter &Out, const CallSite &C);
 /// For a modelled algorithm, which applies operators to its entries.
 void noteOperators(Emitter &Out, Exprs Args);
 /// For the deleter of a smart pointer or of a tensor.
@@ -240,6 +246,8 @@ Modelled modelDeclaredCall(Emitter &Out, const CallSite &C);
 bool noteStreamUse(Emitter &Out, const clang::FunctionDecl *Callee);
 /// Runs the callable among \p Args on a new thread, and returns its result.
 Place startThread(Emitter &Out, Exprs Args);
+/// Emits \p Task as a call whose exception goes into a future.
+void runIntoFuture(Emitter &Out, llvm::function_ref<void()> Task);
 /// Builds a device buffer or a smart pointer to plain data.
 void constructBuffer(Emitter &Out, const Place &Dest, clang::QualType Type,
                      Exprs Args);
@@ -285,8 +293,10 @@ void describeSize(Emitter &Out, const clang::Expr *Sizes, Operation &Op,
 /// Records in \p Op whether the view \p C takes a small part of its tensor.
 void describeView(Emitter &Out, const CallSite &C, Operation &Op);
 
-/// Whether \p List is the many small views that a tensor is split into.
-bool isListOfSmallViews(Emitter &Out, const clang::Expr *List);
+/// Whether \p List is the views that a tensor is split into, and all of them or
+/// the one at \p Index are small.
+bool isListOfSmallViews(Emitter &Out, const clang::Expr *List,
+                        std::optional<int64_t> Index);
 
 // Spellings.cpp
 /// The `&` of a reference that could be a shallow copy without it.

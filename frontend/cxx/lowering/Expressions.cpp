@@ -102,6 +102,12 @@ public:
     Place Where = Out.placeOf(D);
     if (const auto *Binding = dyn_cast<BindingDecl>(D); Binding && !Where)
       Where = bound(Binding);
+    if (const auto [Map, Key] = Out.KeyedEntries.lookup(D); Key) {
+      if (Out.Shape.isAssignedTo(E))
+        Out.AssignedKeys[E] = Key;
+      else
+        Out.use(UseKind::Keyed, Map).Key = Key;
+    }
     noteAccess(E, Where);
     return Where;
   }

@@ -400,6 +400,9 @@ void Outline::noteAccess(const Stmt *S) {
   } else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S)) {
     if (Call->getOperator() == OO_Equal)
       Targets.insert(Call->getArg(0)->IgnoreParenImpCasts());
+  } else if (const auto *Move = dyn_cast<CallExpr>(S)) {
+    if (Move->isCallToStdMove() && namedValue(Move->getArg(0)))
+      Moved.insert(namedValue(Move->getArg(0)));
   } else if (const auto *Cast = dyn_cast<ImplicitCastExpr>(S)) {
     if (Cast->getCastKind() == CK_LValueToRValue ||
         Cast->getType().isConstQualified())
@@ -472,8 +475,10 @@ void Outline::visit(const Stmt *S, Position Here) {
           Definitions[Var] = Var->getInit();
           LocalsByName[Var->getDeclName()].push_back(Var);
           Locals[Var] = {Here.In, {Text.Begin, BlockEnd}};
-          if (Var->getInit() && !Var->getType()->isReferenceType())
-            Initialises[ignoreTemporaries(Var->getInit())] = Var;
+          if (Var->getInit())
+            (Var->getType()->isReferenceType()
+                 ? Binds
+                 : Initialises)[ignoreTemporaries(Var->getInit())] = Var;
         }
     for (const Stmt *Child : S->children())
       visit(Child, Here);

@@ -44,12 +44,17 @@ public:
   /// The variable that a construction initialises, or its new-expression.
   llvm::DenseMap<const clang::Expr *, const clang::VarDecl *> Initialises;
   llvm::DenseMap<const clang::Expr *, const clang::Expr *> AllocatedBy;
+  /// The reference that an expression initialises.
+  llvm::DenseMap<const clang::Expr *, const clang::VarDecl *> Binds;
 
   bool isAssignedTo(const clang::Expr *E) const { return Targets.contains(E); }
   bool isDiscarded(const clang::Expr *E) const { return Discarded.contains(E); }
   /// An expression that the local \p D gets its value from, if there is one.
   const clang::Expr *sourceOf(const clang::ValueDecl *D) const {
     return D ? Definitions.lookup(D) : nullptr;
+  }
+  bool isMovedFrom(const clang::ValueDecl *D) const {
+    return Moved.contains(D);
   }
   bool onlyCountsUp(const clang::ValueDecl *D) const {
     return Incremented.contains(D) && !Assigned.contains(D);
@@ -111,7 +116,7 @@ private:
   llvm::SmallVector<std::pair<ScopeId, const clang::ValueDecl *>> Counters;
   llvm::DenseSet<const clang::Expr *> Targets, Loaded, Overwritten, Discarded;
   llvm::DenseSet<const clang::ValueDecl *> Incremented, Assigned, Referenced,
-      Aliased;
+      Aliased, Moved;
   llvm::DenseMap<const clang::ValueDecl *, const clang::Expr *> Definitions;
   llvm::SmallVector<const clang::Expr *> Tests; ///< Those in force.
   llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Guarded;

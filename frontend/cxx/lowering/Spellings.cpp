@@ -165,6 +165,15 @@ SiteId siteOf(Emitter &Out, const LambdaExpr *Lambda,
   const std::string Initializer = (" = " + Name + ".detach()").str();
   Site New;
   New.At = Out.U.Sources.locate(Capture.getLocation());
+  // A plain capture keeps its variable's const, and an initialised one does
+  // not.
+  if (Capture.getCapturedVar()
+          ->getType()
+          .getNonReferenceType()
+          .isConstQualified() &&
+      (Lambda->isMutable() ||
+       Out.U.Sources.text(Out.F.Text).contains("decltype")))
+    return Out.F.Sites.add(New);
   if (const std::optional<Range> Text = Out.U.Sources.editable(
           Capture.isExplicit() ? Capture.getLocation()
                                : Lambda->getCaptureDefaultLoc()))

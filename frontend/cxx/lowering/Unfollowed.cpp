@@ -155,6 +155,18 @@ void noteHeapObject(Emitter &Out, QualType Type, Exprs Args) {
     Out.use(UseKind::WatchLifetime);
 }
 
+void notePlainLoan(Emitter &Out, const CallSite &C) {
+  if (Out.U.Types.isTracked(C.ObjectType) || !C.ObjectType.isDestructedType())
+    return;
+  // The data goes wherever its owner is moved or shared, perhaps into an entry.
+  const bool MayChangeHands =
+      Out.Shape.isMovedFrom(namedValue(C.Receiver)) ||
+      (className(C.ObjectType) == "shared_ptr" && C.Operator == OO_None);
+  if (MayChangeHands && (mayRefer(C.E->getType()) || C.Name == "use_count" ||
+                         (C.E->isGLValue() && !Out.Shape.isOnlyRead(C.E))))
+    Out.use(UseKind::WatchLifetime);
+}
+
 void lowerUnvisited(Emitter &Out, const Expr *E) {
   anyWithin(E, [&](const Stmt *Part) {
     const auto *Ref = dyn_cast<DeclRefExpr>(Part);

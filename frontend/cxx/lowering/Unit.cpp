@@ -229,6 +229,7 @@ void Unit::describe(const FunctionDecl *Declaration, Function &F) {
   F.GuardType = GuardType;
   F.Instantiations = Survey.Instantiations.lookup(Declaration->getLocation());
   F.IsMain = Declaration->isMain() || isSubcommand(Declaration);
+  F.IsTest = isTestCase(Declaration);
   F.IsTemplate = isInInstantiation(Declaration);
   F.IsConstructor = isa<CXXConstructorDecl>(Declaration);
   F.IsDestructor = isa<CXXDestructorDecl>(Declaration);

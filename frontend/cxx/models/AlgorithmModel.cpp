@@ -28,7 +28,9 @@ struct Scan {
 /// A call in one form, however it names its range.
 class Algorithm {
 public:
-  Algorithm(Emitter &Out, const CallSite &C) : Out(Out), C(C), Name(C.Name) {}
+  Algorithm(Emitter &Out, const CallSite &C)
+      : Out(Out), C(C), Name(C.Name),
+        IsMethod(C.Object && Out.kindOf(C.ObjectType) == TypeKind::Sequence) {}
 
   Modelled lower();
 
@@ -46,42 +48,31 @@ private:
   Emitter &Out;
   const CallSite &C;
   StringRef Name;
-  Place Container; ///< None for a pair of iterators.
-  Place Entry;     ///< None for a range of plain data.
-  Exprs Rest;      ///< The arguments after the range.
+  const bool IsMethod; ///< A list sorts and filters itself.
+  Place Container;     ///< None for a pair of iterators.
+  Place Entry;         ///< None for a range of plain data.
+  Exprs Rest;          ///< The arguments after the range.
 };
 
 } // namespace
 
-static constexpr Scan Scans[] = {{"adjacent_find", 2},
-                                 {"all_of", 1},
-                                 {"any_of", 1},
-                                 {"count_if", 1},
-                                 {"distance", 0},
-                                 {"erase_if", 1},
-                                 {"find_if", 1},
-                                 {"find_if_not", 1},
-                                 {"is_partitioned", 1},
-                                 {"is_sorted", 2},
-                                 {"make_heap", 2},
-                                 {"max_element", 2},
-                                 {"min_element", 2},
-                                 {"none_of", 1},
-                                 {"nth_element", 2, 1},
-                                 {"partial_sort", 2, 1},
-                                 {"partition", 1},
-                                 {"partition_point", 1},
-                                 {"pop_heap", 2},
-                                 {"push_heap", 2},
-                                 {"remove_if", 1},
-                                 {"reverse", 0},
-                                 {"rotate", 0, 1},
-                                 {"shuffle", 0, 1},
-                                 {"sort", 2},
-                                 {"sort_heap", 2},
-                                 {"stable_partition", 1},
-                                 {"stable_sort", 2},
-                                 {"unique", 2}};
+static constexpr Scan Scans[] = {
+    {"adjacent_find", 2},   {"all_of", 1},
+    {"any_of", 1},          {"count_if", 1},
+    {"distance", 0},        {"erase_if", 1},
+    {"find_if", 1},         {"find_if_not", 1},
+    {"is_partitioned", 1},  {"is_sorted", 2},
+    {"make_heap", 2},       {"max", 2},
+    {"max_element", 2},     {"min", 2},
+    {"min_element", 2},     {"minmax_element", 2},
+    {"none_of", 1},         {"nth_element", 2, 1},
+    {"partial_sort", 2, 1}, {"partition", 1},
+    {"partition_point", 1}, {"pop_heap", 2},
+    {"push_heap", 2},       {"remove_if", 1},
+    {"reverse", 0},         {"rotate", 0, 1},
+    {"shuffle", 0, 1},      {"sort", 2},
+    {"sort_heap", 2},       {"stable_partition", 1},
+    {"stable_sort", 2},     {"unique", 2}};
 
 /// The name of the function object of std::ranges that \p C calls, if any.
 static StringRef rangesObjectOf(const CallSite &C) {
@@ -101,6 +92,12 @@ static Place containerIn(Emitter &Out, const Expr *E) {
 }
 
 bool Algorithm::findRange() {
+  if (IsMethod) {
+    Container = C.Object;
+    Entry = Container / Element;
+    Rest = C.Args;
+    return true;
+  }
   const Expr *First = C.Args[0];
   const bool IsPair =
       C.Args.size() > 1 &&
@@ -124,13 +121,24 @@ bool Algorithm::findRange() {
   return true;
 }
 
+/// Whether \p E is a lambda that gives a number, whatever it is called with.
+static bool returnsNumber(const Expr *E) {
+  const CXXRecordDecl *Class = classOf(E->getType());
+  if (!Class || !Class->isLambda())
+    return false;
+  auto GivesNumber = [](const FunctionDecl *Body) {
+    return Body->getReturnType()->isArithmeticType();
+  };
+  const FunctionTemplateDecl *Generic = Class->getDependentLambdaCallOperator();
+  return Generic ? all_of(Generic->specializations(), GivesNumber)
+                 : GivesNumber(Class->getLambdaCallOperator());
+}
+
 /// Whether \p E picks plain data from an entry, as `&Result::score` does.
 bool Algorithm::isPlainProjection(const Expr *E) const {
   if (E->getType()->isMemberDataPointerType())
     return !Out.U.Types.isTracked(E->getType()->getPointeeType());
-  const CXXRecordDecl *Class = classOf(E->getType());
-  return Class && Class->isLambda() && !Class->isGenericLambda() &&
-         Class->getLambdaCallOperator()->getReturnType()->isArithmeticType();
+  return returnsNumber(E);
 }
 
 Modelled Algorithm::scan(const Scan &Row) {
@@ -144,7 +152,12 @@ Modelled Algorithm::scan(const Scan &Row) {
   if (Row.EntriesPerCall != 0 && !Projects && (Code.size() != 1 || !Predicate))
     return std::nullopt;
   const bool Finds = Out.isTracked(C.E) && !Out.Shape.isDiscarded(C.E);
-  if (Finds && (!Entry || Out.kindOf(C.E) != TypeKind::Pointer))
+  const bool CopiesEntry = isOneOf(Name, {"max", "min"});
+  const bool FindsTwo = Out.kindOf(C.E) == TypeKind::Tuple && !C.Receiver;
+  if (CopiesEntry
+          ? !Container
+          : Finds &&
+                (!Entry || !(FindsTwo || Out.kindOf(C.E) == TypeKind::Pointer)))
     return std::nullopt;
 
   if (Projects)
@@ -155,11 +168,20 @@ Modelled Algorithm::scan(const Scan &Row) {
       callWith(Out, {}, Predicate,
                SmallVector<Place, 2>(Projects ? 1 : Row.EntriesPerCall, Entry));
     });
-  if (Name == "erase_if")
+  if (Name == "erase_if" ||
+      (IsMethod && isOneOf(Name, {"remove_if", "unique"})))
     Out.read(UseKind::Remove, Container);
   if (!Finds)
     return Operand();
-  return Container ? Out.addressOf(Entry) : Out.operand(C.Args[0]);
+  if (!CopiesEntry && !FindsTwo)
+    return Container ? Out.addressOf(Entry) : Out.operand(C.Args[0]);
+  const Place Result = Out.temporary();
+  if (CopiesEntry)
+    Out.store(Result, Entry);
+  else
+    for (const Selector Member : {MapKey, MapValue})
+      Out.emit(Opcode::Bind, Result / Member, Entry);
+  return Operand(Result);
 }
 
 Modelled Algorithm::fold() {
@@ -242,9 +264,9 @@ Modelled Algorithm::write() {
 }
 
 Modelled Algorithm::lower() {
-  if (C.Receiver)
+  if (C.Receiver && !IsMethod)
     Name = rangesObjectOf(C);
-  if (Name.empty() || !findRange())
+  if (Name.empty() || (C.Args.empty() && !IsMethod) || !findRange())
     return std::nullopt;
   if (const Scan *Row =
           llvm::find_if(Scans, [&](const Scan &S) { return S.Name == Name; });
@@ -266,17 +288,39 @@ Modelled Algorithm::lower() {
   return Operand(ReturnsIt ? Callable : Place());
 }
 
-/// A view of some of the entries stands for all of them.
+/// The lambda of `views::transform(...)`, if it makes a number of each entry.
+static Place projectionIn(Emitter &Out, const Expr *Adaptor) {
+  const auto *Call = dyn_cast<CXXOperatorCallExpr>(ignoreTemporaries(Adaptor));
+  const ValueDecl *Object = Call ? namedValue(Call->getArg(0)) : nullptr;
+  return Object && isStd(Object) && nameOf(Object) == "transform" &&
+                 Call->getNumArgs() == 2 && returnsNumber(Call->getArg(1))
+             ? Out.place(Call->getArg(1))
+             : Place();
+}
+
 static Modelled view(Emitter &Out, const CallSite &C) {
-  if (Out.kindOf(C.E) != TypeKind::Span ||
-      (C.Operator != OO_Pipe && rangesObjectOf(C).empty()))
+  if (C.Args.empty() || (C.Operator != OO_Pipe && rangesObjectOf(C).empty()))
     return std::nullopt;
   const Place Container = containerIn(Out, C.Args[0]);
-  return Container ? Modelled(Out.addressOf(Container)) : std::nullopt;
+  if (!Container)
+    return std::nullopt;
+  // A view of some of the entries stands for all of them.
+  if (Out.kindOf(C.E) == TypeKind::Span)
+    return Operand(Out.addressOf(Container));
+  const Place Projection =
+      C.Operator == OO_Pipe ? projectionIn(Out, C.Args.back()) : Place();
+  if (!Projection)
+    return std::nullopt;
+  // The view may read the entries at any later time.
+  Out.use(UseKind::Pin, Container / Element);
+  Out.use(UseKind::Entries, Container);
+  Out.loop(Scope::Loop,
+           [&] { callWith(Out, {}, Projection, Container / Element); });
+  return Out.unknownResult(C.E);
 }
 
 Modelled modelAlgorithmCall(Emitter &Out, const CallSite &C) {
-  if (!isStd(C.Callee) || C.Args.empty())
+  if (!isStd(C.Callee))
     return std::nullopt;
   if (const Modelled View = view(Out, C))
     return View;

@@ -67,7 +67,9 @@ bool ContainerCall::picksSmallView() const {
   return Out.kindOf(C.E) == TypeKind::Tensor && Out.Shape.isOnlyRead(C.E) &&
          (C.Args.empty() || constantOf(Out, C.Args[0]) ||
           isLastIndex(C.Args[0])) &&
-         isListOfSmallViews(Out, C.Receiver);
+         isListOfSmallViews(Out, C.Receiver,
+                            C.Args.empty() ? std::nullopt
+                                           : constantOf(Out, C.Args[0]));
 }
 
 bool ContainerCall::isLastIndex(const Expr *Index) const {
@@ -86,6 +88,13 @@ Operand ContainerCall::subscript() {
   const VariableId Key = Out.keyOf(C.Args[0]);
   if (Out.Shape.isAssignedTo(C.E)) {
     Out.AssignedKeys[C.E] = Key;
+    return access(UseKind::Count, Held);
+  }
+  // Each use of such a reference is a look-up of its own.
+  if (const VarDecl *Alias = Out.Shape.Binds.lookup(C.E);
+      Alias && Key && isMap(Kind) && C.Operator == OO_Subscript &&
+      !Out.Shape.isModified(namedValue(C.Args[0]))) {
+    Out.KeyedEntries[Alias] = {Container, Key};
     return access(UseKind::Count, Held);
   }
   if (isLastIndex(C.Args[0]))
@@ -113,6 +122,7 @@ Operand ContainerCall::add() {
 
   const QualType Type = heldType(C.ObjectType);
   const Place Built = Out.temporary();
+  VariableId Key;
   if (Args.size() == 2 && Out.kindOf(Args[0]) == TypeKind::Pointer &&
       Out.kindOf(Args[1]) == TypeKind::Pointer) {
     Out.store(Built, Out.pointee(Args[0]));
@@ -123,12 +133,13 @@ Operand ContainerCall::add() {
   } else if (isMap(Kind) && Args.size() == 1) {
     Out.store(Built, Args[0]);
     const auto *Pair = dyn_cast<CXXConstructExpr>(ignoreTemporaries(Args[0]));
-    append(Entry, Built,
-           Pair && Pair->getNumArgs() == 2 ? Out.keyOf(Pair->getArg(0))
-                                           : VariableId());
+    if (Pair && Pair->getNumArgs() == 2)
+      Key = Out.keyOf(Pair->getArg(0));
+    append(Entry, Built, Key);
   } else if (isMap(Kind) && !Args.empty()) {
     constructAt(Out, Built, Type, Args.drop_front());
-    append(Held, Built, Out.keyOf(Args[0]));
+    Key = Out.keyOf(Args[0]);
+    append(Held, Built, Key);
   } else {
     constructAt(Out, Built, Type, Args);
     append(Entry, Built, {});
@@ -137,7 +148,10 @@ Operand ContainerCall::add() {
   if (Out.Shape.isDiscarded(C.E))
     return {};
   if (isMap(Kind))
-    Out.use(UseKind::Entries, Container);
+    Out.use(Key ? UseKind::Keyed : UseKind::Entries, Container).Key = Key;
+  else if (C.E->isGLValue())
+    Out.use(C.Name.ends_with("_front") ? UseKind::Front : UseKind::Back,
+            Container);
   if (C.E->isGLValue())
     return Held;
   if (Out.kindOf(C.E) == TypeKind::Pointer)
@@ -162,6 +176,10 @@ Modelled ContainerCall::lower() {
                          Out.kindOf(C.Args[0])))
     Out.use(UseKind::Metadata, Out.place(C.Args[0])).Accesses =
         Access::Identity;
+  // A node brings along the references to its entry.
+  if (!C.Args.empty() &&
+      className(C.Args.back()->getType()).contains_insensitive("node_handle"))
+    return std::nullopt;
   if (isOneOf(Name, {"push_back", "emplace_back", "push_front", "emplace_front",
                      "push", "emplace", "insert", "try_emplace", "emplace_hint",
                      "insert_or_assign"}))
@@ -181,7 +199,7 @@ Modelled ContainerCall::lower() {
     return access(UseKind::Count, Entry);
   if (isOneOf(Name, {"count", "contains"}))
     return access(UseKind::Entries, Entry);
-  if (isOneOf(Name, {"pop_back", "pop_front", "pop", "erase", "remove_if"}))
+  if (isOneOf(Name, {"pop_back", "pop_front", "pop", "erase"}))
     return access(UseKind::Remove, Entry);
   if (isOneOf(Name, {"reserve", "shrink_to_fit"}))
     return Operand();

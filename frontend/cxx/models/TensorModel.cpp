@@ -50,6 +50,31 @@ static bool isElementType(const Expr *E) {
          className(E->getType()) == "TypeMeta";
 }
 
+/// The size of the elements that the factory \p C makes with \p Options, which
+/// may be null. Zero if their type is not in sight.
+static uint8_t elementBytes(const CallSite &C, const Expr *Options) {
+  static const std::pair<uint8_t, SmallVector<StringRef>> Types[] = {
+      {1, {"kBool", "kByte", "kChar", "kInt8", "kUInt8"}},
+      {2, {"kHalf", "kFloat16", "kBFloat16", "kShort", "kInt16"}},
+      {4, {"kFloat", "kFloat32", "kInt", "kInt32"}},
+      {8, {"kDouble", "kFloat64", "kLong", "kInt64"}}};
+  for (const auto &[Bytes, Names] : Types)
+    if (mentions(Options, Names))
+      return Bytes;
+  const bool MayNameType =
+      Options &&
+      anyWithin(Options->IgnoreUnlessSpelledInSource(), [](const Stmt *S) {
+        const auto *Part = dyn_cast<Expr>(S);
+        return Part && (isElementType(Part) ||
+                        (className(Part->getType()) == "TensorOptions" &&
+                         isa<DeclRefExpr, MemberExpr, CallExpr>(Part)));
+      });
+  return !MayNameType && !C.Receiver &&
+                 isOneOf(C.Name, {"empty", "zeros", "ones", "rand", "randn"})
+             ? sizeof(float)
+             : 0;
+}
+
 /// Whether \p E is options that are not seen to leave requires_grad off.
 static bool mayRequireGrad(Emitter &Out, const Expr *E) {
   return Out.kindOf(E) == TypeKind::Settings &&
@@ -70,6 +95,41 @@ static bool mayRequireGrad(Emitter &Out, const Expr *E) {
                   !(Source->getEndLoc() < Part->getBeginLoc()) ||
                   mayRequireGrad(Out, Source);
          });
+}
+
+/// The call of a function or method called one of \p Names that \p E is, if
+/// any.
+static const CallExpr *callOf(const Expr *E, ArrayRef<StringRef> Names) {
+  const auto *Call = dyn_cast<CallExpr>(E->IgnoreUnlessSpelledInSource());
+  return Call && isOneOf(nameOf(Call->getDirectCallee()), Names) ? Call
+                                                                 : nullptr;
+}
+
+/// Whether \p C multiplies with a batch of transposed matrices, as attention
+/// does for its scores.
+static bool computesScores(Emitter &Out, const CallSite &C) {
+  const CallExpr *Swap = isOneOf(C.Name, {"matmul", "bmm"})
+                             ? callOf(C.Args.back(), {"transpose"})
+                             : nullptr;
+  // The axes 0 and 1 are those of a single matrix, such as a weight.
+  return Swap && all_of(drop_begin(Swap->arguments(), Swap->getNumArgs() - 2),
+                        [&](const Expr *Axis) {
+                          return constantOf(Out, Axis).value_or(0) != 0;
+                        });
+}
+
+/// Whether \p C is an einsum() of one operand that only takes a diagonal.
+static bool takesDiagonal(const CallSite &C) {
+  StringRef Equation;
+  if (C.Name == "einsum")
+    anyWithin(C.Args[0], [&](const Stmt *S) {
+      if (const auto *Literal = dyn_cast<clang::StringLiteral>(S))
+        Equation = Literal->getBytes();
+      return false;
+    });
+  const auto [Input, Output] = Equation.split("->");
+  return !Input.contains(',') && Input.trim().size() > Output.trim().size() &&
+         Input.trim().find_first_not_of(Output) == StringRef::npos;
 }
 
 namespace {
@@ -261,9 +321,10 @@ void TensorCall::describeShape(Operation &Op) {
         Settings.push_back(Model);
       Tensors.clear();
     }
-    if (const Expr *Sizes = argument("size"))
+    if (const Expr *Sizes = argument("size")) {
       describeSize(Out, Sizes, Op);
-    else if (Op.Shape == ResultShape::Factory)
+      Op.ElementBytes = elementBytes(C, argument("options"));
+    } else if (Op.Shape == ResultShape::Factory) {
       Op.Extent = all_of(C.Args,
                          [&](const Expr *Arg) {
                            return Out.isTracked(Arg) ||
@@ -272,6 +333,7 @@ void TensorCall::describeShape(Operation &Op) {
                          })
                       ? Size::Small
                       : Size::Unknown;
+    }
     break;
   case ResultShape::Reduction:
     if (Tensors.size() == 2 && isOneOf(C.Name, {"max", "min"}))
@@ -332,8 +394,21 @@ Operand TensorCall::apply(StringRef Name) {
   if (Op.Alias == Aliasing::View && Results == 1 &&
       isOneOf(Name, {"select", "slice", "narrow", "diagonal"}))
     return view(Op);
+  if (takesDiagonal(C)) {
+    Op.Alias = Aliasing::View;
+    return view(Op);
+  }
   if (Name == "multinomial")
     Op.Extent = Size::Small;
+  else if (Name == "cdist" || computesScores(Out, C))
+    Op.Extent = Size::Large;
+  // Training needs the probabilities, whatever the size of the scores.
+  else if (Name == "softmax")
+    Op.Extent = Size::Unknown;
+  // A loss over tokens needs the axis of the sequence merged or moved.
+  if (Name.starts_with("cross_entropy") && !Tensors.empty() &&
+      callOf(C.Args[0], {"view", "reshape", "flatten", "transpose", "permute"}))
+    Out.use(UseKind::PerToken, Tensors[0]);
   // A mask with a graph rules out the fused kernels, whose layout is another.
   if (const Expr *Mask = argument("attn_mask"); Mask && Out.operand(Mask))
     Out.use(UseKind::Metadata, Out.operand(Mask).Where).Accesses =
@@ -394,6 +469,9 @@ Modelled TensorCall::tensorMethod() {
     Op.CutsGraph = true;
     return Operand(compute(Op));
   }
+  // Beside that, the hook is unknown code.
+  if (Name == "register_hook" && Tensors.size() == 2)
+    useAll(UseKind::Attach);
   if (Name == "retain_grad")
     return useAll(UseKind::RetainGrad);
   if (isOneOf(Name, {"requires_grad", "grad_fn", "is_leaf", "output_nr",

@@ -12,6 +12,7 @@
 
 #include "frontend/cxx/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -61,6 +62,17 @@ Place startThread(Emitter &Out, Exprs Args) {
   return Result;
 }
 
+void runIntoFuture(Emitter &Out, llvm::function_ref<void()> Task) {
+  // The program goes on after a task that has thrown before it did its work.
+  Out.choose(2, [&](unsigned Throws) {
+    if (Throws)
+      return;
+    const llvm::SaveAndRestore Inside(
+        Out.In, Out.F.Scopes.add({Scope::Try, Out.In, {}}));
+    Task();
+  });
+}
+
 Modelled modelThreadCall(Emitter &Out, const CallSite &C) {
   if (isTorch(C.Callee) && C.Name == "parallel_for" &&
       startThread(Out, C.Args.back()))
@@ -74,7 +86,12 @@ Modelled modelThreadCall(Emitter &Out, const CallSite &C) {
   }
   if (!startsThread(C.E))
     return std::nullopt;
-  const Place Result = startThread(Out, C.Args);
+  Place Result;
+  auto Start = [&] { Result = startThread(Out, C.Args); };
+  if (C.Name == "async")
+    runIntoFuture(Out, Start);
+  else
+    Start();
   if (!Result)
     return std::nullopt;
   return Operand(Out.isTracked(C.E) ? Result : Place());

@@ -21,7 +21,7 @@ namespace tensorlife::server {
 
 namespace {
 
-enum class Severity { Error = 1, Warning = 2 };
+enum class Severity { Error = 1, Warning = 2, Information = 3 };
 
 class Describer {
 public:
@@ -120,9 +120,12 @@ std::optional<json::Object> Describer::diagnosticOf(const Verdict::Item &Item) {
           json::Object{{"location", json::Object{{"uri", uriOf(Note.At.Path)},
                                                  {"range", std::move(*At)}}},
                        {"message", toUTF8(Note.Text)}});
-  json::Object Result = diagnostic(
-      std::move(*Range), Item.IsError ? Severity::Error : Severity::Warning,
-      R.Message.Text, R.Check);
+  json::Object Result =
+      diagnostic(std::move(*Range),
+                 Item.IsError                ? Severity::Error
+                 : R.Weighs == Weight::Minor ? Severity::Information
+                                             : Severity::Warning,
+                 R.Message.Text, R.Check);
   Result["relatedInformation"] = std::move(Related);
   return Result;
 }

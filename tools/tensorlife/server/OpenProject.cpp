@@ -110,11 +110,12 @@ static Verdict verdictOn(const ProjectFile &File, const ProjectFindings &Found,
   for (const UnitFacts &Unit : File.Units) {
     std::vector<Shown> All = compileErrorsOf(Unit);
     append_range(All, Filter.take(Unit, Found.at(File.Settings->Checks),
-                                  File.Settings->Tidy));
+                                  *File.Settings));
     for (Shown &S : All)
-      Result.Items.push_back(
-          {std::move(S.Detail),
-           S.Kind == Shown::Mistake || S.Diagnostic.IsWarningAsError});
+      if (S.Kind != Shown::Light)
+        Result.Items.push_back(
+            {std::move(S.Detail),
+             S.Kind == Shown::Mistake || S.Diagnostic.IsWarningAsError});
   }
   return Result;
 }
