@@ -94,7 +94,9 @@ static Finding describe(const Context &Ctx, ValueId Block, const Orphan &Left) {
                "; make the base's destructor virtual");
     return F;
   }
-  F.Message += "is never freed";
+  F.Message += Left.IsReplaced
+                   ? "is freed only when it is replaced, so the last one leaks"
+                   : "is never freed";
   if (!Left.Teardown) {
     F.note(F.At, "free " + Holder + " in its class's destructor");
     return F;

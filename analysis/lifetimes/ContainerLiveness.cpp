@@ -187,7 +187,11 @@ void ContainerLiveness::followAliases() {
     if (Ctx.Values.instruction(V).lends())
       Loans.push_back(V);
     for (const StepId Reader : Ctx.Values[V].Readers) {
-      if (Ctx.Flow.letsEscape(Reader))
+      // A caller who gets one tensor back has no hold on the others.
+      const bool IsSoleResult =
+          Ctx.isInDriver(Reader) && !Ctx.Mem[Ctx.Values[V].Cell].Parent &&
+          Ctx.Mem[Ctx.Values[V].Cell].Kind == Cell::Temporary;
+      if (Ctx.Flow.letsEscape(Reader) && !IsSoleResult)
         share(Objection::needed(Elsewhere, Reader));
       InFlight |= Ctx.Flow.instruction(Reader).isUse(UseKind::InFlight);
     }

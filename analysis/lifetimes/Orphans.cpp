@@ -149,13 +149,31 @@ bool Member::lastsToTheEnd() const {
   return Ctx.Mem.reachable(Lasting).contains(Holder);
 }
 
+/// Whether the member \p Name is freed only to make room for \p Block: by the
+/// methods that go on to allocate that, and that no destructor runs.
+static bool isOnlyFreedForSuccessor(const Context &Ctx, ValueId Block,
+                                    Selector Name, const Ownership &Owners,
+                                    const MemberFates &Members) {
+  auto Reallocates = [&](FunctionId Freer) {
+    StepId Here = Ctx.Values[Block].Step;
+    while (Here && Ctx.Flow.Frames[Ctx.Flow[Here].Frame].Callee != Freer)
+      Here = Ctx.Flow.Frames[Ctx.Flow[Here].Frame].Caller;
+    return Here && Ctx.Flow.function(Here).Owner &&
+           none_of(Owners.frees(), [&](StepId Free) {
+             const StepId There = Ctx.Flow.liftTo(Free, Ctx.Flow[Here].Frame);
+             return There && Ctx.precedes(Here, There);
+           });
+  };
+  return Members.destroyersOf(Name).empty() && !Members.escapes(Name) &&
+         !Members.freersOf(Name).empty() &&
+         all_of(Members.freersOf(Name), Reallocates);
+}
+
 std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
                                  const Ownership &Owners,
                                  const MemberFates &Members) {
-  if (!Owners.frees().empty())
-    return std::nullopt;
   CellId Holder;
-  bool IsFreed = false, IsGivenAway = false;
+  bool IsFreed = false, IsReplaced = false, IsGivenAway = false;
   for (const ValueId V : Ctx.Bytes.aliases(Block)) {
     const CellId Home = Ctx.Values[V].Cell;
     const Selector Name = memberOf(Ctx, Home);
@@ -164,14 +182,24 @@ std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
     if (!Name && Ctx.Mem[Home].Kind != Cell::Temporary &&
         (Ctx.Mem[Home].Escaped || Ctx.Mem[Home].Kind == Cell::Global))
       return std::nullopt;
-    IsFreed |= Name && Members.isFreed(Name);
+    if (Name && Members.isFreed(Name))
+      (isOnlyFreedForSuccessor(Ctx, Block, Name, Owners, Members) ? IsReplaced
+                                                                  : IsFreed) =
+          true;
     IsGivenAway |= (Name && (Ctx.Mem[Home].Escaped || Members.escapes(Name))) ||
                    any_of(Ctx.Values[V].Readers,
                           [&](StepId S) { return Owners.mayHandOver(S); });
     if (Name && (!Holder || Ctx.Mem[Holder].Kind == Cell::Temporary))
       Holder = Home;
   }
-  if (!Holder)
+  auto FreesOwnMember = [&](StepId Free) {
+    return IsReplaced && !IsFreed &&
+           Ctx.Flow.instruction(Free).isUse(UseKind::Free) &&
+           none_of(Ctx.mentions(Free).Read, [&](CellId Read) {
+             return Ctx.Mem[Read].Kind == Cell::Named && !memberOf(Ctx, Read);
+           });
+  };
+  if (!Holder || !all_of(Owners.frees(), FreesOwnMember))
     return std::nullopt;
 
   const Member Held(Ctx, Block, Holder, Members);
@@ -182,9 +210,10 @@ std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
   if (Held.mayBeFreedUnseen())
     return std::nullopt;
   const FunctionId Teardown = Held.findTeardown();
-  if (Teardown || ((!IsGivenAway || Held.isOnlyReachedByMethods()) &&
-                   !Held.lastsToTheEnd()))
-    return Orphan{Holder, Teardown, {}};
+  if (Teardown ||
+      ((IsReplaced || !IsGivenAway || Held.isOnlyReachedByMethods()) &&
+       !Held.lastsToTheEnd()))
+    return Orphan{Holder, Teardown, {}, IsReplaced};
   return std::nullopt;
 }
 

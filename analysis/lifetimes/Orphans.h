@@ -22,6 +22,7 @@ struct Orphan {
   FunctionId Teardown;
   /// Where the object goes to a deletion that skips its class's destructor.
   StepId Slicing;
+  bool IsReplaced = false; ///< A method frees it, but only for its successor.
 };
 
 /// Judges \p Block by the code of the class that holds it, so the object need

@@ -84,6 +84,10 @@ void Ownership::findSweeps() {
 /// Unknown code may take the block over, unless we go on to free it ourselves.
 bool Ownership::mayHandOver(StepId S) const {
   const Instruction &I = Ctx.Flow.instruction(S);
+  // An overrider out of sight keeps the contract of those that are in sight.
+  if (I.isEscape() && I.IsVirtual &&
+      !Ctx.Flow.P.Functions[I.Assumes].Alternatives.empty())
+    return false;
   const bool Gives =
       Ctx.Flow[S].Opaque ||
       (I.isEscape() &&

@@ -261,9 +261,9 @@ double aTaskMaySkipItsAssignment(Encoder &model, const std::string &scale) {
   for (int step = 0; step < stepCount(); ++step) {
     const Tensor output = model(nextBatch());
     Tensor norm;
-    std::packaged_task<void()> measure([&] { norm = output.norm() * std::stod(scale); });
+    std::packaged_task<void()> measure([&] { norm = output.norm() * std::stod(scale); }); //=> std::packaged_task<void()> measure([&] { norm = (output.norm() * std::stod(scale)).detach(); });
     measure();
-    norms.push_back(norm); // warning: tensor-undetached-log // note: not applied
+    norms.push_back(norm); // warning: tensor-undetached-log
     output.mean().backward();
   }
   return total(norms[0]);
@@ -285,7 +285,7 @@ double aMutableLambdaSeesTheConst(Encoder &model) {
   std::vector<std::function<double()>> reports;
   for (int step = 0; step < stepCount(); ++step) {
     const Tensor output = model(nextBatch());
-    const Tensor norm = output.norm();
+    const Tensor norm = output.norm(); //=> const Tensor norm = output.norm().detach();
     reports.push_back([norm]() mutable { return total(norm); }); // warning: tensor-undetached-log
     output.mean().backward();
   }

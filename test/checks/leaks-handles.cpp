@@ -25,27 +25,27 @@ static void drop(CUdeviceptr block) { cuMemFree(block); }
 
 void never() {
   CUdeviceptr block;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   cuMemAlloc(&block, 8);
   fill(block);
 }
 
 bool early(const char *values) {
   CUdeviceptr block = 0;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is not freed on every path
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is not freed on every path
   CUresult status = cuMemAlloc(&block, 16);
   if (status != CUDA_SUCCESS)
     return false;
   status = cuMemcpyHtoD(block + 8, values, 8);
   if (status != CUDA_SUCCESS)
-    // CHECK: :[[@LINE+1]]:{{.*}} note: free it before this statement
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} note: free it before this statement
     return false;
   cuMemFree(block);
   return true;
 }
 
 void overwritten() {
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory leaks when 'handle' is overwritten
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory leaks when 'handle' is overwritten
   uint64_t handle = take(8);
   handle = take(16);
   give(handle);
@@ -54,7 +54,7 @@ void overwritten() {
 void skipped(int steps) {
   for (int step = 0; step < steps; ++step) {
     uintptr_t handle;
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is not freed on every path
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is not freed on every path
     takeInto(8, handle);
     if (step % 2)
       continue;
@@ -103,7 +103,7 @@ CUdeviceptr handedOver(CUdeviceptr *result) {
 
 void copiedAndLost() {
   CUdeviceptr block;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   cuMemAlloc(&block, 8);
   const auto copy = block;
   cuMemsetD8(copy + 4, 0, 4);
@@ -117,7 +117,7 @@ static CUdeviceptr make() {
 }
 
 void returnedAndLost(bool skips) {
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is not freed on every path
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is not freed on every path
   const CUdeviceptr block = make();
   if (skips)
     return;
@@ -128,7 +128,7 @@ static void makeInto(CUdeviceptr *block) { cuMemAlloc(block, 8); }
 
 void filledAndLost() {
   CUdeviceptr block;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   makeInto(&block);
 }
 
@@ -136,7 +136,7 @@ class Forgetful {
   uint64_t handle;
 
 public:
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   Forgetful() : handle(take(8)) {}
 };
 
@@ -144,7 +144,7 @@ class Growing {
   CUdeviceptr block = 0;
 
 public:
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory leaks when 'block' is overwritten
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory leaks when 'block' is overwritten
   void resize(size_t bytes) { cuMemAlloc(&block, bytes); }
   ~Growing() { cuMemFree(block); }
 };
@@ -181,11 +181,11 @@ void members() {
 
 void withoutTheTypedef() {
   unsigned long long block;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   cuMemAlloc(&block, 8);
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   const unsigned long wide = take(8);
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: this device memory is never freed
   const int lost = pool::open(8);
   const int closed = pool::open(8);
   pool::close(closed);

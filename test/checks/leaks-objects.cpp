@@ -429,3 +429,29 @@ void clearingAListFreesNothing() {
   for (void *block : dropped)
     cudaFree(block);
 }
+
+struct Resizable {
+  void resize(size_t bytes) {
+    cudaFree(data);
+    cudaMalloc(&data, bytes); // warning: tensor-cuda-leak: freed only when it is replaced
+  }
+  void *data = nullptr;
+};
+
+struct ResizedToNothing {
+  ~ResizedToNothing() { resize(0); }
+  void resize(size_t bytes) {
+    cudaFree(data);
+    data = nullptr;
+    if (bytes)
+      cudaMalloc(&data, bytes);
+  }
+  void *data = nullptr;
+};
+
+void onlyResizingFrees() {
+  for (int round = 0; round < rounds(); ++round) {
+    std::make_unique<Resizable>()->resize(Bytes);
+    ResizedToNothing().resize(Bytes);
+  }
+}

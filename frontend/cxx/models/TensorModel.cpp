@@ -389,13 +389,16 @@ Operand TensorCall::apply(StringRef Name) {
   Op.MayRequireGrad =
       any_of(C.Args, [&](const Expr *Arg) { return mayRequireGrad(Out, Arg); });
   Op.MayBeOperand = mayReturnOperand(C.Callee, Info);
+  Op.SparesOperands =
+      Name.starts_with("cross_entropy") || Name.ends_with("softmax");
   Op.Clones = Name == "clone";
   Op.AddsAxis = Name == "unsqueeze";
   if (Op.Alias == Aliasing::View && Results == 1 &&
       isOneOf(Name, {"select", "slice", "narrow", "diagonal"}))
     return view(Op);
-  if (takesDiagonal(C)) {
+  if (takesDiagonal(C) && !Tensors.empty()) {
     Op.Alias = Aliasing::View;
+    Tensors = {Tensors.back() / Pointee / Element};
     return view(Op);
   }
   if (Name == "multinomial")

@@ -54,13 +54,12 @@ public:
     if (U->UsesTorch)
       Words.insert(Words.end(),
                    {"-include", "torch/torch.h", "-include", "torch/script.h"});
-    const bool IsCuda = File.ends_with(".cu") || File.ends_with(".cuh");
     // Most such files are written for nvcc, with whichever of these they need.
     if (const std::optional<std::string> Toolkit =
-            IsCuda ? findToolkit({}) : std::nullopt)
+            U->IsCuda ? findToolkit({}) : std::nullopt)
       append_range(Words, nvccMacros(*Toolkit, {"--extended-lambda",
                                                 "--expt-relaxed-constexpr"}));
-    Words.insert(Words.end(), {IsCuda ? "-xcuda" : "-xc++", File.str()});
+    Words.insert(Words.end(), {U->IsCuda ? "-xcuda" : "-xc++", File.str()});
     return {CompileCommand("/", File, std::move(Words), "")};
   }
 

@@ -91,6 +91,7 @@ struct TreeFile {
   bool IsIncluded = false;
   /// Its code names the library, whose header a missing one may include.
   bool NamesTorch = false, NamesCuda = false;
+  bool LaunchesKernel = false;
   std::optional<Directives> Lines = std::nullopt;
 };
 
@@ -166,6 +167,7 @@ const Directives &Scanner::linesOf(TreeFile &File) {
   File.NamesTorch = Names("torch::") || Names("at::") || Names("c10::");
   // Taking a file to matter leaves it to the parse to say why it is unreadable.
   File.NamesCuda = !Buffer || Names("cudaMalloc") || Names("cudaHostAlloc");
+  File.LaunchesKernel = Text.contains("<<<") && Names("__global__");
   return File.Lines.emplace(Directives::of(Text));
 }
 
@@ -233,7 +235,6 @@ void Scanner::findTemplate(StringRef Header, SourceTree::Unit &For) const {
 SourceTree::Unit Scanner::describe(TreeFile &Main) {
   SourceTree::Unit Result;
   Result.Path = Main.Path;
-  Result.UsesCuda = isCudaFile(Main.Path);
   SetVector<TreeFile *> Reached;
   Reached.insert(&Main);
   for (size_t Done = 0; Done != Reached.size(); ++Done) {
@@ -252,6 +253,8 @@ SourceTree::Unit Scanner::describe(TreeFile &Main) {
     Result.UsesTorch |= Includer.NamesTorch;
     Result.UsesCuda |= Includer.NamesCuda;
   }
+  Result.IsCuda = isCudaFile(Main.Path) || Main.LaunchesKernel;
+  Result.UsesCuda |= Result.IsCuda;
   sort(Result.Headers);
   stable_sort(Result.Folders, [&](const auto &A, const auto &B) {
     return nearness(Main.Path, A.Path) > nearness(Main.Path, B.Path);

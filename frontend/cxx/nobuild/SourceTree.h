@@ -44,6 +44,7 @@ public:
     std::vector<std::string> Templates; ///< Of the headers that a build makes.
     bool UsesTorch = false;
     bool UsesCuda = false;
+    bool IsCuda = false; ///< It is written for nvcc, whatever it is called.
   };
 
   /// \p Root must be a real path.
