@@ -12,6 +12,7 @@
 #include "checks/Checks.h"
 #include "checks/Merging.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include <map>
 
 using namespace llvm;
@@ -126,11 +127,18 @@ static StringRef checkForGaps(ArrayRef<CheckInfo> Enabled) {
   return Usual == Enabled.end() ? Enabled.back().Name : Usual->Name;
 }
 
+static bool isInTestFolder(StringRef Path) {
+  return is_contained(
+      {"tests", "testing", "unittests"},
+      sys::path::filename(sys::path::parent_path(Path)).lower());
+}
+
 /// A test is soon over, so only a size that is in sight makes its waste matter.
 static void discountTests(const Program &P, Findings &Found) {
   DenseSet<FileId> TestFiles;
   for (const Function &F : P.Functions)
-    if (F.IsTest)
+    if (F.IsTest ||
+        (F.IsMain && isInTestFolder(P.Files[F.Text.Begin.File].Path)))
       TestFiles.insert(F.Text.Begin.File);
   for (Finding &F : Found)
     if (TestFiles.contains(F.At.File) && F.StandsFor == Gap::None &&

@@ -123,7 +123,10 @@ static Finding describe(const Context &Ctx, ValueId Block,
   Finding F = startFinding(Ctx, Block, Call);
   auto NoteThrower = [&](const Twine &Text) {
     const StepId Thrower = Ctx.Flow.liftTo(L.Cause, Ctx.Flow[Call].Frame);
-    F.note(Ctx.locationOf(Thrower ? Thrower : L.Cause), Text);
+    const Location At = Ctx.locationOf(Thrower ? Thrower : L.Cause);
+    F.note(At, Text);
+    // All the blocks that one exception loses are one finding.
+    F.Stores.push_back(At);
   };
 
   if (L.InConstructor) {

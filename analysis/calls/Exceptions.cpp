@@ -29,6 +29,45 @@ StepId handlerOf(const Context &Ctx, StepId S) {
   return {};
 }
 
+/// The names that the branches around \p S test, in its own function.
+static SmallVector<StringRef> namesTestedFor(const Context &Ctx, StepId S) {
+  SmallVector<StringRef> Names;
+  Ctx.forEachStatementAround(S, [&](FrameId F, const Statement &Around) {
+    if (F == Ctx.Flow[S].Frame)
+      append_range(Names, Around.Tested);
+  });
+  return Names;
+}
+
+/// Whether the parameter \p Name of \p F has a constant for its argument.
+static bool isConstantArgument(const Context &Ctx, FrameId F, StringRef Name) {
+  const Function &Callee = *Ctx.Flow.Frames[F].F;
+  return any_of(zip(Callee.Parameters, Callee.KeyParameters), [&](auto Pair) {
+    const auto [Parameter, Key] = Pair;
+    return Key && Callee.Variables[Parameter].Name == Name &&
+           Ctx.Flow.sourceOfKey(F, Key).Constant;
+  });
+}
+
+bool repeatsValidation(const Context &Ctx, StepId Throw, StepId Start) {
+  const SmallVector<StringRef> Tested = namesTestedFor(Ctx, Throw);
+  if (Tested.empty() || Ctx.Flow.liftTo(Start, Ctx.Flow[Throw].Frame))
+    return false;
+  return all_of(Tested,
+                [&](StringRef Name) {
+                  return isConstantArgument(Ctx, Ctx.Flow[Throw].Frame, Name);
+                }) ||
+         any_of(Ctx.stepsUsing(UseKind::Throw), [&](StepId Earlier) {
+           const StepId Here = Ctx.Flow.liftTo(Start, Ctx.Flow[Earlier].Frame);
+           return Here && Ctx.locationOf(Earlier) < Ctx.locationOf(Here) &&
+                  any_of(
+                      namesTestedFor(Ctx, Earlier),
+                      [&](StringRef Name) {
+                        return is_contained(Tested, Name);
+                      });
+         });
+}
+
 bool goesOnAfter(const Context &Ctx, StepId S) {
   return bool(Ctx.findAfter(
       S,

@@ -30,6 +30,10 @@ bool goesOnAfter(const Context &Ctx, StepId S);
 /// Where control can go from \p S when nothing is thrown.
 llvm::SmallVector<StepId, 2> normalSuccessors(const Context &Ctx, StepId S);
 
+/// Whether a callee's \p Throw only checks arguments that are constants, or
+/// that its caller has checked before \p Start.
+bool repeatsValidation(const Context &Ctx, StepId Throw, StepId Start);
+
 } // namespace tensorlife
 
 #endif // TENSORLIFE_ANALYSIS_CALLS_EXCEPTIONS_H

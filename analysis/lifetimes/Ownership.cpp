@@ -269,7 +269,8 @@ bool Ownership::isUnderConstruction(CellId Holder, StepId S,
 /// itself if only callers that we can't see could catch it.
 StepId Ownership::exceptionTarget(const State &Now) const {
   const StepId S = Now.At;
-  if (!mayThrow(Ctx, S))
+  if (!mayThrow(Ctx, S) || (Ctx.Flow.instruction(S).isUse(UseKind::Throw) &&
+                            repeatsValidation(Ctx, S, Malloc)))
     return {};
   const StepId Handler = handlerOf(Ctx, S);
   const bool InConstructor = any_of(Now.Holders, [&](CellId Holder) {

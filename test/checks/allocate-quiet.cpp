@@ -143,3 +143,12 @@ private:
   Tensor grid;
   bool isSetUp = false;
 };
+
+void oneNumberForEachSample(int64_t samples, const Tensor &batch) {
+  Tensor flags, sums;
+  for (int step = 0; step < stepCount(); ++step) {
+    flags = torch::zeros({samples, 1}, pickDevice());
+    sums = torch::zeros({batch.sizes()[0], 8}, pickDevice());
+    total(flags + sums);
+  }
+}

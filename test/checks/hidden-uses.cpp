@@ -296,7 +296,7 @@ double theViewIsOfALazyConjugate() {
   Parts rows;
   for (int step = 0; step < stepCount(); ++step) {
     const Tensor spectrum = torch::fft::fft(nextBatch()).conj();
-    rows.push_back(spectrum[0]); // warning: tensor-view-pins-storage // note: not applied
+    rows.push_back(spectrum[0]);
   }
   return total(torch::view_as_real(rows[0].conj()));
 }

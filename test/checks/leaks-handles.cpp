@@ -2,7 +2,8 @@
 // RUN: %exits 1 %tensorlife check %s --config='{CheckOptions: { \
 // RUN:   tensorlife.AllocationFunctions: "cuMemAlloc; take; takeInto; tryTake; pool::open", \
 // RUN:   tensorlife.DeallocationFunctions: "cuMemFree; give; pool::close"}}' -- %torch_plain_flags \
-// RUN:   | FileCheck %s --implicit-check-not='warning: '
+// RUN:   > %t
+// RUN: FileCheck %s < %t && grep 'warning: ' %t | count 12
 #include <cstdint>
 #include <cuda.h>
 #include <utility>

@@ -455,3 +455,29 @@ void onlyResizingFrees() {
     ResizedToNothing().resize(Bytes);
   }
 }
+
+static void launchChecked(int count, int rank, void *block) {
+  if (count < 0)
+    throw std::invalid_argument("count");
+  if (rank != 3)
+    throw std::invalid_argument("rank");
+  cudaMemset(block, 0, count);
+}
+
+void theCallerHasCheckedAlready(int count) {
+  if (count < 0)
+    throw std::invalid_argument("count");
+  void *block = nullptr;
+  cudaMalloc(&block, Bytes);
+  launchChecked(count, 3, block);
+  cudaFree(block);
+}
+
+void oneExceptionLosesTwoBlocks(int count) {
+  void *first = nullptr, *second = nullptr;
+  cudaMalloc(&first, Bytes); // warning: tensor-cuda-leak: an exception skips its free
+  cudaMalloc(&second, Bytes); // note: the same happens here
+  launchChecked(count, 3, first);
+  cudaFree(first);
+  cudaFree(second);
+}

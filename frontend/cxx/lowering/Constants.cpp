@@ -78,8 +78,11 @@ static bool isTensorDimension(Emitter &Out, const Expr *E) {
   E = E->IgnoreParenCasts();
   if (const Expr *Source = Out.Shape.sourceOf(namedValue(E)))
     E = Source->IgnoreParenCasts();
+  const auto *Subscript = dyn_cast<CXXOperatorCallExpr>(E);
+  if (Subscript && Subscript->getOperator() == OO_Subscript)
+    E = Subscript->getArg(0)->IgnoreUnlessSpelledInSource();
   const auto *Call = dyn_cast<CXXMemberCallExpr>(E);
-  return Call && nameOf(Call->getMethodDecl()) == "size" &&
+  return Call && isOneOf(nameOf(Call->getMethodDecl()), {"size", "sizes"}) &&
          Out.kindOf(Call->getImplicitObjectArgument()) == TypeKind::Tensor;
 }
 
@@ -113,13 +116,13 @@ void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
   collectFactors(Out, Sizes, Factors);
   Op.Elements = 1;
   Op.Factors.clear();
-  bool FollowsATensor = false;
+  bool IsOfBatch = false;
   for (const Expr *Factor : Factors) {
     if (const std::optional<int64_t> Length = constantOf(Out, Factor)) {
       Op.Elements = llvm::SaturatingMultiply<uint64_t>(Op.Elements, *Length);
       continue;
     }
-    FollowsATensor |= isTensorDimension(Out, Factor);
+    IsOfBatch |= isTensorDimension(Out, Factor);
     Op.Factors.push_back(Out.Shape.isModified(namedValue(Factor))
                              ? VariableId()
                              : Out.keyOf(Factor));
@@ -128,10 +131,12 @@ void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
     Op.ElementBytes = PerElement;
   Op.Elements = llvm::divideCeil(Op.Elements, PerElement);
   Op.Extent = sizeOfElements(Op.Elements);
-  // A shape with another tensor's dimension in it is that of a batch.
+  // A shape with another tensor's dimension in it is that of a batch. So is a
+  // column, which has one number for each sample.
+  IsOfBatch |= Factors.size() > 1 && Op.Factors.size() == 1 &&
+               Op.Elements == 1 && PerElement == 1;
   if (Op.Extent != Size::Large && !Op.Factors.empty())
-    Op.Extent =
-        FollowsATensor ? std::max(Op.Extent, Size::Unknown) : Size::Dynamic;
+    Op.Extent = IsOfBatch ? std::max(Op.Extent, Size::Unknown) : Size::Dynamic;
 }
 
 /// Whether the range from \p Start up to \p End is known to be short.
@@ -166,15 +171,16 @@ static bool isShort(Emitter &Out, const Expr *Start, const Expr *End) {
   return From && To && (*From < 0) == (*To < 0) && *To - *From <= Longest;
 }
 
-/// Whether \p Start is where a window begins that is picked at run time. A range
-/// from a constant on mostly trims a tensor, and keeps nearly all of it.
+/// Whether \p Start is where a window begins that is picked at run time. A
+/// range from a constant on mostly trims a tensor, and keeps nearly all of it.
 static bool startsWindow(Emitter &Out, const Expr *Start) {
   return Start && !constantOf(Out, Start) &&
          Start->IgnoreUnlessSpelledInSource()->getType()->isIntegerType();
 }
 
 static bool isSmallRange(Emitter &Out, const Expr *Start, const Expr *End) {
-  return isShort(Out, Start, End) || (startsWindow(Out, Start) && startsWindow(Out, End));
+  return isShort(Out, Start, End) ||
+         (startsWindow(Out, Start) && startsWindow(Out, End));
 }
 
 /// The expressions between the braces of \p List, if it is written with any.
