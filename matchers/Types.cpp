@@ -325,10 +325,11 @@ TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
   if (isOneOf(Name, {"future", "shared_future"}))
     return combine(TypeKind::Optional, Arguments);
   if (isOneOf(Name, {"function", "move_only_function", "packaged_task", "_Bind",
-                     "__bind"}))
+                     "__bind", "_Bind_front", "_Bind_front0"}))
     return {TypeKind::Callable};
-  // These views give some of a range's entries, and run no code to pick them.
-  if (isOneOf(Name, {"ref_view", "take_view", "drop_view", "reverse_view"}) &&
+  // These views give some of a range's entries.
+  if (isOneOf(Name, {"ref_view", "take_view", "drop_view", "reverse_view",
+                     "filter_view"}) &&
       isContainer(kindOf(Arguments[0])))
     return combine(TypeKind::Span, Arguments);
 

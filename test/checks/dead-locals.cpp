@@ -63,3 +63,24 @@ void theOriginalStaysBesideItsCopy() {
   for (int step = 0; step < stepCount(); ++step)
     total(half.mm(half));
 }
+
+static void fitAround(Encoder &model, Tensor samples) { // warning: tensor-dead-local: 'samples'
+  const double mean = total(samples);
+  //=> samples.reset();
+  model(nextBatch() - mean).sum().backward();
+}
+
+void aParameterIsTheOnlyHolder(Encoder &model) { fitAround(model, torch::rand({4096, 512}, pickDevice())); }
+
+struct Checkpoint {
+  Tensor weights;
+  int epoch;
+};
+
+void anOptionalAndAStructHoldOne(Encoder &model) {
+  std::optional<Tensor> samples = torch::rand({4096, 512}, pickDevice()); // warning: tensor-dead-local
+  const Checkpoint saved{torch::rand({4096, 512}, pickDevice()), 1}; // warning: tensor-dead-local
+  total(*samples + saved.weights);
+  //=> samples.reset();
+  trainOnce(model); // note: by hand
+}

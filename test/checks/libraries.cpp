@@ -227,3 +227,31 @@ void anExtremeIsDifferentiated(Encoder &model) {
     losses.push_back(model(nextBatch()).mean());
   std::ranges::max(losses, {}, [](const Tensor &loss) { return total(loss); }).backward();
 }
+
+double aFilterOnlyReadsTheLog(Encoder &model) {
+  std::vector<Tensor> spreads;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    spreads.push_back(output.std()); // warning: tensor-undetached-log //=> spreads.push_back(output.std().detach());
+    output.mean().backward();
+  }
+  double sum = 0;
+  for (const Tensor &spread : spreads | std::views::filter([](const Tensor &entry) { return total(entry) > 0; }))
+    sum += total(spread);
+  return sum;
+}
+
+static void keepIn(std::vector<Tensor> *log, const Tensor &value) {
+  log->push_back(value); // warning: tensor-undetached-log //=> log->push_back(value.detach());
+}
+
+double bindFrontPassesTheRestOn(Encoder &model) {
+  std::vector<Tensor> spreads;
+  const auto keep = std::bind_front(keepIn, &spreads);
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    keep(output.std());
+    output.mean().backward();
+  }
+  return total(torch::stack(spreads));
+}

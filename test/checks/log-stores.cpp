@@ -139,3 +139,13 @@ double movingAverageOfWeights(torch::nn::Linear &model) {
   }
   return total(average);
 }
+
+double gradientsHaveAGraphOfTheirOwn(Encoder &model) {
+  std::vector<Tensor> forces;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor sites = nextBatch().requires_grad_();
+    const Tensor force = torch::autograd::grad({model(sites).sum()}, {sites}, {}, true, true)[0];
+    forces.push_back(force.norm()); // warning: tensor-undetached-log //=> forces.push_back(force.norm().detach());
+  }
+  return total(torch::stack(forces));
+}

@@ -116,3 +116,12 @@ double viewsOfOtherOperators(int64_t start, int64_t end) {
   }
   return total(torch::cat(diagonals)) + total(torch::cat(windows)) + total(torch::cat(values)) + total(torch::cat(trimmed)) + total(torch::cat(halves));
 }
+
+double piecesOfRunTimeLength(int64_t count) {
+  std::vector<Tensor> tails, keys;
+  for (int step = 0; step < stepCount(); ++step) {
+    tails.push_back(nextBatch().slice(0, -count)); // warning: tensor-view-pins-storage //=> tails.push_back(nextBatch().slice(0, -count).clone());
+    keys.push_back(nextBatch().chunk(3)[1]); // warning: tensor-view-pins-storage //=> keys.push_back(nextBatch().chunk(3)[1].clone());
+  }
+  return total(torch::cat(tails)) + total(torch::cat(keys));
+}

@@ -178,9 +178,21 @@ static bool startsWindow(Emitter &Out, const Expr *Start) {
          Start->IgnoreUnlessSpelledInSource()->getType()->isIntegerType();
 }
 
+/// Whether \p Start counts back from the end, as `-count` and `length - count`
+/// do.
+static bool startsTail(const Expr *Start) {
+  Start = Start->IgnoreUnlessSpelledInSource();
+  const auto *Negation = dyn_cast<UnaryOperator>(Start);
+  const auto *Difference = dyn_cast<BinaryOperator>(Start);
+  return (Negation && Negation->getOpcode() == UO_Minus) ||
+         (Difference && Difference->getOpcode() == BO_Sub &&
+          !isa<IntegerLiteral>(Difference->getRHS()->IgnoreParenImpCasts()));
+}
+
 static bool isSmallRange(Emitter &Out, const Expr *Start, const Expr *End) {
   return isShort(Out, Start, End) ||
-         (startsWindow(Out, Start) && startsWindow(Out, End));
+         (startsWindow(Out, Start) &&
+          (startsWindow(Out, End) || startsTail(Start)));
 }
 
 /// The expressions between the braces of \p List, if it is written with any.
@@ -220,7 +232,7 @@ static void describeIndices(Emitter &Out, const Expr *List, Operation &Op) {
 
 bool isListOfSmallViews(Emitter &Out, const Expr *List,
                         std::optional<int64_t> Index) {
-  constexpr int64_t Several = 4;
+  constexpr int64_t Several = 3;
   if (const Expr *Source = Out.Shape.sourceOf(namedValue(List)))
     List = Source;
   const auto *Call = dyn_cast<CallExpr>(ignoreTemporaries(List));
@@ -241,7 +253,8 @@ bool isListOfSmallViews(Emitter &Out, const Expr *List,
            (Own && *Own <= Total / Several);
   }
   if (nameOf(Callee) == "split")
-    return isShort(Out, nullptr, Call->getArg(First));
+    return isShort(Out, nullptr, Call->getArg(First)) ||
+           !constantOf(Out, Call->getArg(First));
   if (isOneOf(nameOf(Callee), {"chunk", "tensor_split"}))
     return constantOf(Out, Call->getArg(First)) >= Several;
   return nameOf(Callee) == "unbind";

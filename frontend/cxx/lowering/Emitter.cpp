@@ -33,6 +33,7 @@ Emitter::Emitter(Unit &U, const FunctionDecl *Definition, FunctionId Self,
       Places[Parameter] = Argument / Pointee;
     else
       store(placeOf(Parameter), Argument / Pointee);
+    noteLocal(*this, Parameter);
   }
 
   if (Definition->isVariadic()) {

@@ -306,6 +306,8 @@ SiteId siteOf(Emitter &Out, const clang::LambdaExpr *Lambda,
               const clang::LambdaCapture &Capture);
 NameId nameOf(Emitter &Out, const clang::Expr *E, const Place &Where);
 
+/// Records \p Var as one to release, if it holds tensors by value.
+void noteLocal(Emitter &Out, const clang::VarDecl *Var);
 /// Records a container, and those among its members, as ones to release.
 void noteContainers(Emitter &Out, const clang::Expr *E, const Place &Where);
 void noteContainers(Emitter &Out, const clang::VarDecl *Var);

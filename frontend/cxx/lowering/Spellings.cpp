@@ -392,14 +392,22 @@ void noteContainers(Emitter &Out, const Expr *E, const Place &Where) {
                    E->getType(), Where, IsPlain);
 }
 
+void noteLocal(Emitter &Out, const VarDecl *Var) {
+  const QualType Type = Var->getType();
+  const TypeKind Kind = Out.kindOf(Type);
+  const bool HoldsTensor =
+      Kind == TypeKind::Tensor ||
+      (className(Type) == "optional" &&
+       Out.kindOf(heldType(Type)) == TypeKind::Tensor) ||
+      (Kind == TypeKind::Record && copiesShallowly(Out, Type));
+  if (HoldsTensor && Var->hasLocalStorage() && !Type->isReferenceType() &&
+      !nameOf(Var).empty())
+    Out.F.Locals.push_back(Out.F.Names.add(
+        makeName(Out, Var, nameOf(Var), Type, Out.placeOf(Var))));
+}
+
 void noteContainers(Emitter &Out, const VarDecl *Var) {
-  if (Var->isLocalVarDecl() && Var->hasLocalStorage() &&
-      !Var->getType()->isReferenceType() &&
-      Out.kindOf(Var->getType()) == TypeKind::Tensor) {
-    Name New =
-        makeName(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var));
-    Out.F.Locals.push_back(Out.F.Names.add(std::move(New)));
-  }
+  noteLocal(Out, Var);
   noteContainers(Out, Var, nameOf(Var), Var->getType(), Out.placeOf(Var),
                  /*IsPlain=*/true);
 }

@@ -288,11 +288,13 @@ Modelled Algorithm::lower() {
   return Operand(ReturnsIt ? Callable : Place());
 }
 
-/// The lambda of `views::transform(...)`, if it makes a number of each entry.
-static Place projectionIn(Emitter &Out, const Expr *Adaptor) {
+/// The lambda of an adaptor such as `views::filter(...)`, if it makes a number
+/// or a truth value of each entry.
+static Place lambdaIn(Emitter &Out, const Expr *Adaptor) {
   const auto *Call = dyn_cast<CXXOperatorCallExpr>(ignoreTemporaries(Adaptor));
   const ValueDecl *Object = Call ? namedValue(Call->getArg(0)) : nullptr;
-  return Object && isStd(Object) && nameOf(Object) == "transform" &&
+  return Object && isStd(Object) &&
+                 isOneOf(nameOf(Object), {"filter", "transform"}) &&
                  Call->getNumArgs() == 2 && returnsNumber(Call->getArg(1))
              ? Out.place(Call->getArg(1))
              : Place();
@@ -302,21 +304,23 @@ static Modelled view(Emitter &Out, const CallSite &C) {
   if (C.Args.empty() || (C.Operator != OO_Pipe && rangesObjectOf(C).empty()))
     return std::nullopt;
   const Place Container = containerIn(Out, C.Args[0]);
-  if (!Container)
+  const bool GivesEntries = Out.kindOf(C.E) == TypeKind::Span;
+  const bool RunsCode =
+      !GivesEntries || className(C.E->getType()) == "filter_view";
+  const Place Lambda = RunsCode && C.Operator == OO_Pipe
+                           ? lambdaIn(Out, C.Args.back())
+                           : Place();
+  if (!Container || (RunsCode && !Lambda))
     return std::nullopt;
+  if (RunsCode) {
+    // The view may read the entries at any later time.
+    Out.use(UseKind::Pin, Container / Element);
+    Out.use(UseKind::Entries, Container);
+    Out.loop(Scope::Loop,
+             [&] { callWith(Out, {}, Lambda, Container / Element); });
+  }
   // A view of some of the entries stands for all of them.
-  if (Out.kindOf(C.E) == TypeKind::Span)
-    return Operand(Out.addressOf(Container));
-  const Place Projection =
-      C.Operator == OO_Pipe ? projectionIn(Out, C.Args.back()) : Place();
-  if (!Projection)
-    return std::nullopt;
-  // The view may read the entries at any later time.
-  Out.use(UseKind::Pin, Container / Element);
-  Out.use(UseKind::Entries, Container);
-  Out.loop(Scope::Loop,
-           [&] { callWith(Out, {}, Projection, Container / Element); });
-  return Out.unknownResult(C.E);
+  return GivesEntries ? Out.addressOf(Container) : Out.unknownResult(C.E);
 }
 
 Modelled modelAlgorithmCall(Emitter &Out, const CallSite &C) {

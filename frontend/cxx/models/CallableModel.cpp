@@ -46,10 +46,14 @@ static bool isReferenceWrapper(const Expr *E) {
 }
 
 /// Whether \p Args reach \p Signature's parameters in the shapes that they
-/// have.
+/// have. The parameters that they leave over get the arguments of the call.
 static bool needsNoConversion(Emitter &Out, const FunctionProtoType *Signature,
                               Exprs Args) {
-  return Signature && Signature->getNumParams() == Args.size() &&
+  return Signature && Signature->getNumParams() >= Args.size() &&
+         none_of(drop_begin(Signature->param_types(), Args.size()),
+                 [&](QualType Open) {
+                   return isContainerHandle(Out.kindOf(Open));
+                 }) &&
          all_of(zip(Signature->param_types(), Args), [&](auto Pair) {
            auto [Parameter, Arg] = Pair;
            if (placeholderIn(Arg))
@@ -60,7 +64,8 @@ static bool needsNoConversion(Emitter &Out, const FunctionProtoType *Signature,
          });
 }
 
-/// std::bind() is a closure over its arguments, whose code passes them on.
+/// bind() and bind_front() make a closure over their arguments, whose code
+/// passes them on.
 static Modelled bind(Emitter &Out, Exprs Args) {
   const CXXMethodDecl *Method = methodNamedBy(Args[0]);
   if (Method && Method->isStatic())
@@ -106,6 +111,9 @@ static Modelled bind(Emitter &Out, Exprs Args) {
       Passed.push_back(B.addressOf(IsIndirect ? Held / Pointee : Held));
     }
   }
+  for (unsigned Position = 1;
+       Passed.size() <= signatureOf(Args[0])->getNumParams(); ++Position)
+    Passed.push_back(B.addressOf(Parameter(Position)));
   const Place Result = B.temporary();
   Instruction &Call = B.emit(Opcode::Call, Result, Passed);
   Call.Callee = Callee;
@@ -129,7 +137,8 @@ Modelled modelCallableCall(Emitter &Out, const CallSite &C) {
   }
   if (C.Receiver || C.Args.empty())
     return std::nullopt;
-  if (C.Name == "bind" && Out.kindOf(C.E) == TypeKind::Callable)
+  if (isOneOf(C.Name, {"bind", "bind_front"}) &&
+      Out.kindOf(C.E) == TypeKind::Callable)
     return bind(Out, C.Args);
   if (C.Name != "invoke" || Out.kindOf(C.Args[0]) != TypeKind::Callable ||
       !Out.place(C.Args[0]))

@@ -447,10 +447,17 @@ Modelled TensorCall::autogradCall() {
   useAll(isSet("retain_graph") || isSet("create_graph")
              ? UseKind::BackwardRetained
              : UseKind::Backward);
-  if (C.Name == "backward" && isSet("create_graph") &&
-      constantOf(Out, argument("create_graph")))
+  if (!isSet("create_graph") || !constantOf(Out, argument("create_graph")))
+    return Out.unknownResult(C.E);
+  if (C.Name == "backward") {
     Out.use(UseKind::GraphInGradient);
-  return Out.unknownResult(C.E);
+    return Operand();
+  }
+  // The gradients are further nodes of the graph. An unused input has none.
+  Accesses = isSet("allow_unused") ? Access::Any : Access::None;
+  Operation Op{Origin::Operator};
+  Op.MayBeOperand = true;
+  return Operand(compute(Op));
 }
 
 Modelled TensorCall::tensorMethod() {
