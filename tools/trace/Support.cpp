@@ -12,6 +12,7 @@
 #include "tools/trace/Support.h"
 #include <cinttypes>
 #include <cstdio>
+#include <locale>
 
 using namespace tensorlife;
 
@@ -62,21 +63,17 @@ std::string trace::formatHex(uint64_t Value) {
 
 /// The length of the printable character that \p Text starts with, or zero.
 static size_t printableLength(std::string_view Text) {
-  auto Lead = static_cast<unsigned char>(Text[0]);
-  if (Lead < 0x80)
-    return Lead >= 0x20 && Lead != 0x7f;
-  size_t Length = Lead >= 0xf0 ? 4 : Lead >= 0xe0 ? 3 : 2;
-  if (Lead < 0xc0 || Lead > 0xf4 || Text.size() < Length)
-    return 0;
-  uint32_t Point = Lead & 0x7f >> Length;
-  for (char Byte : Text.substr(1, Length - 1)) {
-    if ((Byte & 0xc0) != 0x80)
-      return 0;
-    Point = Point << 6 | (Byte & 0x3f);
-  }
-  uint32_t Least = Length == 2 ? 0xa0 : Length == 3 ? 0x800 : 0x10000;
+  using Decoder = std::codecvt<char32_t, char, std::mbstate_t>;
+  static const auto &UTF8 = std::use_facet<Decoder>(std::locale::classic());
+  std::mbstate_t State = {};
+  const char *End = nullptr;
+  char32_t Point = 0, *Filled = nullptr;
+  UTF8.in(State, Text.data(), Text.data() + Text.size(), End, &Point,
+          &Point + 1, Filled);
+  bool IsControl = Point < 0x20 || (Point >= 0x7f && Point < 0xa0);
+  // Before GCC 13, the library lets these through.
   bool IsSurrogate = Point >= 0xd800 && Point <= 0xdfff;
-  return Point >= Least && Point <= 0x10ffff && !IsSurrogate ? Length : 0;
+  return IsControl || IsSurrogate ? 0 : End - Text.data();
 }
 
 std::string trace::printable(std::string_view Text) {

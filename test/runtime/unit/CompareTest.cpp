@@ -107,6 +107,14 @@ TEST(Compare, CountsOnlyNewFindings) {
   EXPECT_EQ(Change.verdict(), Verdict::Findings);
 }
 
+TEST(Compare, SaysThatAPeakStayedIfBothReadAlike) {
+  Profile Before = profileOf({{at("a.py", 1), "mm", MiB, 1}}),
+          After = profileOf({{at("a.py", 1), "mm", MiB + 12, 1}});
+  std::ostringstream Text;
+  writeComparison(Comparison(Before, After, {}), Text);
+  EXPECT_TRUE(contains(Text.str(), "stayed near 1.0 MiB (+12 B)"));
+}
+
 TEST(Compare, CallsNoGapClean) {
   Profile Whole = profileOf({{at("a.py", 1), "mm", MiB, 1}}), Partial;
   Partial.Gaps = {"nothing was seen"};

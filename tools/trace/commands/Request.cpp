@@ -15,6 +15,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <getopt.h>
 #include <iostream>
 
 using namespace tensorlife;
@@ -25,8 +26,9 @@ using Outcome = std::optional<Error>;
 
 namespace {
 struct Flag {
+  const char *Name;
   /// A flag that takes no value has an empty Value.
-  std::string_view Name, Value, Help;
+  std::string_view Value, Help;
   Outcome (*Apply)(Request &, const std::string &);
   std::optional<Command> OnlyFor = std::nullopt;
 
@@ -167,52 +169,69 @@ static std::string_view findConflict(const Request &Asked) {
   return "";
 }
 
+/// What getopt_long returns, beside its characters for mistakes.
+enum { Operand = 1, FirstFlag = 256 };
+
+static std::vector<option> optionsFor(Command Which) {
+  std::vector<option> Options;
+  for (const Flag &Each : Flags)
+    if (Each.serves(Which))
+      Options.push_back({Each.Name,
+                         Each.Value.empty() ? no_argument : required_argument,
+                         nullptr, FirstFlag + int(&Each - Flags)});
+  Options.push_back({});
+  return Options;
+}
+
+/// Returns the flag that getopt_long has just read from \p Word, with \p Code.
+static Result<const Flag *> flagOf(int Code, std::string_view Word) {
+  bool IsMisused = Code < FirstFlag;
+  int Index = (IsMisused ? optopt : Code) - FirstFlag;
+  std::string Name = printable(Word.substr(0, Word.find('=')));
+  // A new flag would break the scripts that abbreviate an old one.
+  if (Index < 0 || Name.substr(2) != Flags[Index].Name)
+    return Error{"unknown flag '" + Name + "'"};
+  const Flag &Known = Flags[Index];
+  if (Known.Value.empty() && IsMisused)
+    return Error{Name + " takes no value"};
+  if (!Known.Value.empty() &&
+      (IsMisused || !*optarg ||
+       (!contains(Word, "=") && startsWith(optarg, "--"))))
+    return Error{Name + " needs a " + std::string(Known.Value)};
+  return &Known;
+}
+
 static Result<Request> parseRequest(Command Which, int Argc,
                                     const char **Argv) {
   Request Asked;
   std::string SeeHelp =
       std::string("; see 'tensorlife ") + Argv[0] + " --help'";
-  for (int I = 1; I < Argc; ++I) {
-    std::string_view Word = Argv[I];
-    bool IsFlag = startsWith(Word, "-") && Word != "-";
-    // The program's own flags follow its name.
-    if (Word == "--" || (!IsFlag && Which == Command::Run)) {
-      Asked.Operands.insert(Asked.Operands.end(), Argv + I + IsFlag,
-                            Argv + Argc);
-      break;
-    }
-    if (!IsFlag) {
-      Asked.Operands.emplace_back(Word);
-      continue;
-    }
+  // The program's own flags follow its name, so 'run' stops there. Neither
+  // mode reorders the words.
+  const char *Mode = Which == Command::Run ? "+:" : "-:";
+  std::vector<option> Options = optionsFor(Which);
+  while (optind < Argc) {
+    std::string_view Word = Argv[optind];
     if (Word == "--help" || Word == "-h") {
       Asked.Help = helpFor(Which);
       return Asked;
     }
-
-    size_t Equals = Word.find('=');
-    std::string Name = printable(Word.substr(0, Equals));
-    const Flag *Known = nullptr;
-    for (const Flag &Each : Flags)
-      if (Name == "--" + std::string(Each.Name) && Each.serves(Which))
-        Known = &Each;
-    if (!Known)
-      return Error{("unknown flag '" + Name).append("'").append(SeeHelp)};
-
-    std::string Value;
-    bool TakesValue = !Known->Value.empty();
-    if (Equals != std::string_view::npos && !TakesValue)
-      return Error{Name.append(" takes no value").append(SeeHelp)};
-    if (Equals != std::string_view::npos)
-      Value = Word.substr(Equals + 1);
-    else if (TakesValue && I + 1 < Argc && !startsWith(Argv[I + 1], "--"))
-      Value = Argv[++I];
-    if (TakesValue && Value.empty())
-      return Error{
-          Name.append(" needs a ").append(Known->Value).append(SeeHelp)};
-    if (Outcome Failure = Known->Apply(Asked, Value))
-      return Error{Name + ": " + Failure->Message};
+    int Code = getopt_long(Argc, const_cast<char **>(Argv), Mode,
+                           Options.data(), nullptr);
+    if (Code == -1)
+      break;
+    if (Code == Operand) {
+      Asked.Operands.emplace_back(Word);
+      continue;
+    }
+    Result<const Flag *> Given = flagOf(Code, Word);
+    if (!Given)
+      return Error{Given.error().Message + SeeHelp};
+    if (Outcome Failure = (*Given)->Apply(Asked, optarg ? optarg : ""))
+      return Error{"--" + std::string((*Given)->Name) + ": " +
+                   Failure->Message};
   }
+  Asked.Operands.insert(Asked.Operands.end(), Argv + optind, Argv + Argc);
   if (std::string_view Conflict = findConflict(Asked); !Conflict.empty())
     return Error{std::string(Conflict) + SeeHelp};
   if (Asked.Operands.empty())

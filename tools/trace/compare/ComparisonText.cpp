@@ -23,6 +23,9 @@ constexpr size_t MaxLines = 10;
 static std::string describeMove(uint64_t Before, uint64_t After) {
   if (Before == After)
     return "stayed at " + formatBytes(After);
+  if (formatBytes(Before) == formatBytes(After))
+    return "stayed near " + formatBytes(After) + " (" +
+           formatChange(Before, After) + ')';
   std::string Text = (After > Before ? "rose from " : "fell from ") +
                      formatBytes(Before) + " to " + formatBytes(After) + " (" +
                      formatChange(Before, After);
