@@ -22,6 +22,7 @@ tensorlife_add_library(tensorlife-support
     Cache.cpp
     Digest.cpp
     Disk.cpp
+    Fork.cpp
     Git.cpp
     Installation.cpp
     OutputFile.cpp

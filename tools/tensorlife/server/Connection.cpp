@@ -10,23 +10,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/server/Connection.h"
+#include "support/Fork.h"
 #include "support/Paths.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Errno.h"
 #include <unistd.h>
 
 using namespace llvm;
 
 namespace tensorlife::server {
-
-bool readSome(int From, std::string &To) {
-  char Block[1 << 16];
-  const ssize_t Size =
-      sys::RetryAfterSignal(-1, read, From, +Block, sizeof(Block));
-  if (Size > 0)
-    To.append(Block, Size);
-  return Size > 0;
-}
 
 bool Inbox::receive() { return readSome(STDIN_FILENO, Unread); }
 

@@ -43,9 +43,6 @@ private:
   std::string Unread;
 };
 
-/// Appends what the descriptor \p From holds. Returns false at its end.
-bool readSome(int From, std::string &To);
-
 /// Sends a notification, or with an \p Id a request.
 void send(llvm::StringRef Method, llvm::json::Value Params,
           llvm::StringRef Id = {});
