@@ -19,7 +19,7 @@
 using namespace llvm;
 using namespace tensorlife;
 
-void Exclusions::addIgnored(StringRef Folder) {
+void Exclusions::addIgnored(StringRef Folder) const {
   // Nothing is ignored outside a working tree, or in a folder that is itself.
   const std::string Listed =
       expectedToOptional(git(Folder, {"ls-files", "-z", "--others", "--ignored",
@@ -28,6 +28,18 @@ void Exclusions::addIgnored(StringRef Folder) {
   for (const StringRef Entry : split(Listed, '\0'))
     if (!Entry.empty())
       Ignored.insert((Folder + "/" + Entry.rtrim('/')).str());
+}
+
+/// Git says nothing of a working tree that lies in the folder it is asked about.
+void Exclusions::addNestedTrees(StringRef Path) const {
+  for (StringRef Folder = sys::path::parent_path(Path);
+       !Folder.empty() && !Wanted.contains(Folder) &&
+       Visited.insert(Folder).second;
+       Folder = sys::path::parent_path(Folder))
+    if (sys::fs::exists(Folder + "/.git") &&
+        any_of(Wanted.keys(),
+               [&](StringRef Named) { return pathWithin(Named, Folder); }))
+      addIgnored(Folder);
 }
 
 Expected<Exclusions> Exclusions::create(ArrayRef<std::string> Patterns,
@@ -50,6 +62,7 @@ Expected<Exclusions> Exclusions::create(ArrayRef<std::string> Patterns,
 }
 
 bool Exclusions::contains(StringRef Path) const {
+  addNestedTrees(Path);
   if (Globs.empty() && Ignored.empty())
     return false;
   // The folders that hold the current one are no part of the choice.

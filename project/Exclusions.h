@@ -28,11 +28,14 @@ public:
   bool contains(llvm::StringRef RealPath) const;
 
 private:
-  void addIgnored(llvm::StringRef Folder);
+  void addIgnored(llvm::StringRef Folder) const;
+  void addNestedTrees(llvm::StringRef Path) const;
 
   std::string Base; ///< Where the patterns start from.
   std::vector<llvm::GlobPattern> Globs;
-  llvm::StringSet<> Wanted, Ignored; ///< By real path.
+  llvm::StringSet<> Wanted; ///< By real path, as are the next two.
+  /// What git ignores in the folders that have been looked at so far.
+  mutable llvm::StringSet<> Ignored, Visited;
 };
 
 } // namespace tensorlife

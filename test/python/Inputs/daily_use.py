@@ -99,6 +99,13 @@ class DailyUse(Scratch):
         self.assertEqual((self.folder / "notes.py").read_text(), FAULTY)
         self.assertEqual(self.reported("runs"), ["runs/train.py"])
 
+    def test_a_nested_repository_has_its_own_gitignore(self) -> None:
+        self.add("inner/tune.py", "inner/notes.py")
+        self.git("init", "-q", "inner")
+        (self.folder / "inner/.gitignore").write_text("notes.py\n")
+        self.assertEqual(self.reported(), ["inner/tune.py", "train.py"])
+        self.assertEqual(self.reported("inner/notes.py")[0], "inner/notes.py")
+
     def test_an_excluded_caller_still_needs_its_graph(self) -> None:
         self.file.write_text(
             "import torch\n\n\ndef score(model):\n    return model(torch.rand(8))\n\n\n"
