@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import unittest
+from pathlib import Path
 
 from editor_project import ProjectTest
 from language_client import errors, findings, line_of
@@ -26,6 +27,23 @@ template <typename T> void forget() {
 }
 """
 INCLUDER = '#include <cstddef>\n#include "forget.h"\nint main() { forget<int>(); }\n'
+POOL = """\
+#include "pool.h"
+#include <cuda_runtime_api.h>
+void *acquire() {
+  void *block;
+  cudaMalloc(&block, 1 << 24);
+  return block;
+}
+"""
+POOL_USER = """\
+#include "pool.h"
+#include <cuda_runtime_api.h>
+void work() {
+  void *block = acquire();
+  cudaMemset(block, 0, 1 << 24);
+}
+"""
 
 
 class SettingsTest(ProjectTest):
@@ -134,6 +152,34 @@ class SettingsTest(ProjectTest):
         for name in ("a.cu", "a.cuh", "a.h"):
             shown = self.start().show(self.write(name, SOURCE + kernel))
             self.assertEqual(self.summary(shown), [(4, LEAK)], name)
+
+    def test_stored_facts_count_while_they_are_current(self) -> None:
+        self.write("pool.h", "void *acquire();\n")
+        pool = self.write("pool.cpp", POOL)
+        user = self.write("user.cpp", POOL_USER)
+        entries = [
+            {
+                "directory": str(self.root),
+                "file": file.name,
+                "arguments": ["clang++", *self.flags, "-c", file.name],
+            }
+            for file in (pool, user)
+        ]
+        (self.root / "compile_flags.txt").unlink()
+        self.write("compile_commands.json", json.dumps(entries))
+        editor = self.start()
+        self.assertEqual(self.summary(editor.show(user)), [])
+
+        command = Path(os.environ["SERVER"]).with_name("tensorlife")
+        checked = subprocess.run([command, "check", "-p", self.root], check=False)
+        self.assertEqual(checked.returncode, 1)
+        unsaved = "// A new line.\n" + POOL_USER
+        self.assertEqual(self.summary(editor.show(user, unsaved)), [(5, LEAK)])
+        repaired = POOL_USER.replace("}", "  cudaFree(block);\n}")
+        self.assertEqual(self.summary(editor.show(user, repaired)), [])
+
+        self.write("pool.cpp", POOL + "// Changed.\n")
+        self.assertEqual(self.summary(editor.show(user, unsaved)), [])
 
     def test_it_is_still_clangd(self) -> None:
         file, editor = self.write("a.cpp", "auto number = 1;\n"), self.start()

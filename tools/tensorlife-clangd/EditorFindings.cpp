@@ -86,7 +86,7 @@ Reports tensorlife::analyseForEditor(const ParsedUnit &Unit) {
 
   const UnitFacts Facts = Unit.Recorder.lower(Unit.AST, Unit.Words);
   Reports Result;
-  for (Report &R : analyseAlone(Unit, Facts)) {
+  for (Report &R : analyseFacts(Unit, Facts)) {
     if (R.Message.At.Path != Facts.MainFile) {
       if (!isShownFromHeader(R, Facts, Unit.Options))
         continue;

@@ -16,8 +16,8 @@
 
 namespace tensorlife {
 
-/// Checks the open file and its headers alone, since the whole program takes
-/// too long for a keystroke. All findings and edits are in the open file.
+/// Checks the open file and its headers. All findings and edits are in the open
+/// file.
 UnitAnalyser analyseForEditor;
 
 } // namespace tensorlife

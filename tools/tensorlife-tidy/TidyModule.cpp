@@ -198,7 +198,7 @@ static std::optional<StringRef> parsedText(const ParsedUnit &Unit,
   return Unit.AST.getSourceManager().getBufferData(File);
 }
 
-Reports analyseAlone(const ParsedUnit &Unit, const UnitFacts &Facts) {
+static Reports analyseAlone(const ParsedUnit &Unit, const UnitFacts &Facts) {
   // Alone, the unit needs nothing that could have changed since its parse.
   return cantFail(
       Join(&Facts, /*ListsEveryFile=*/false)
@@ -235,8 +235,7 @@ static std::optional<Reports> analyseInProject(const ParsedUnit &Unit,
           .run(Unit.Checks, Focus, TextOf, Store, /*Sink=*/Cache()));
 }
 
-static Reports analyseForClangTidy(const ParsedUnit &Unit) {
-  const UnitFacts Own = Unit.Recorder.lower(Unit.AST, Unit.Words);
+Reports analyseFacts(const ParsedUnit &Unit, const UnitFacts &Own) {
   std::optional<Reports> All = analyseInProject(Unit, Own);
   if (!All)
     return analyseAlone(Unit, Own);
@@ -244,6 +243,10 @@ static Reports analyseForClangTidy(const ParsedUnit &Unit) {
     return !Own.findSource(R.Message.At.Path);
   });
   return std::move(*All);
+}
+
+static Reports analyseForClangTidy(const ParsedUnit &Unit) {
+  return analyseFacts(Unit, Unit.Recorder.lower(Unit.AST, Unit.Words));
 }
 
 static UnitAnalyser *AnalyseUnit = analyseForClangTidy;

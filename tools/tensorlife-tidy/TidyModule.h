@@ -42,8 +42,10 @@ using UnitAnalyser = Reports(const ParsedUnit &);
 /// Must be called before the first file is checked.
 void replaceUnitAnalyser(UnitAnalyser &Analyse);
 
-/// Checks the \p Facts of \p Unit, with no knowledge of other units.
-Reports analyseAlone(const ParsedUnit &Unit, const UnitFacts &Facts);
+/// Checks \p Own, the facts of \p Unit, together with those that the command
+/// stored for the project's other files. If they are out of date, \p Own is
+/// checked alone. All findings lie in the unit's own sources.
+Reports analyseFacts(const ParsedUnit &Unit, const UnitFacts &Own);
 
 } // namespace tensorlife
 
