@@ -1,5 +1,4 @@
-// Fits a small network to a noisy signal. The program is correct, but holds
-// memory that it does not need in three places.
+// Trains a small network correctly, but wastes memory in three places.
 
 #include <torch/torch.h>
 
@@ -10,6 +9,7 @@ constexpr int64_t Batch = 1024;
 constexpr int64_t Width = 256;
 
 int main() {
+  torch::manual_seed(0);
   torch::Device Device(torch::cuda::is_available() ? "cuda" : "cpu");
   torch::nn::Linear Model(Width, Width);
   Model->to(Device);
