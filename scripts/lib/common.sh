@@ -13,6 +13,10 @@ die() {
   exit 2
 }
 
+is_debian_12() {
+  command -v apt-get >/dev/null && grep -qsx VERSION_CODENAME=bookworm /etc/os-release
+}
+
 # Installs those of the given Debian packages that are missing.
 need_debian() {
   command -v apt-get >/dev/null ||
@@ -69,10 +73,11 @@ configure() {
     ${WERROR:+"-DTENSORLIFE_ENABLE_WERROR=$WERROR"} "${@:2}" >/dev/null
 }
 
+# Usage: compile FOLDER [CMAKE-BUILD-ARGUMENT...]
+compile() { cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
+
 # Usage: build FOLDER [CMAKE-ARGUMENT...]
-build() {
-  configure "$@" && cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
-}
+build() { configure "$@" && compile "$1"; }
 
 # Both folders may be relative to where the user stands.
 if [[ -n ${TORCH_DIR:-} ]]; then
