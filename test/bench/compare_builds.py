@@ -23,7 +23,7 @@ def main() -> int:
     for project in projects:
         old, new = (check(build, project, args.flags) for build in (args.old, args.new))
         for finding in sorted(old ^ new):
-            print("+" if finding in new else "-", f"{project.name}/{finding}")
+            print("+" if finding in new else "-", finding)
         appeared += len(new - old)
         vanished += len(old - new)
         kept += len(old & new)
