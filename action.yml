@@ -40,7 +40,8 @@ runs:
         echo "$RUNNER_TEMP/tensorlife/programs" >>"$GITHUB_PATH"
 
     - name: Restore the cache
-      uses: actions/cache@v4
+      id: cache
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/tensorlife-cache
         key: tensorlife-${{ github.job }}-${{ github.sha }}
@@ -59,3 +60,11 @@ runs:
         words=$(xargs --no-run-if-empty printf '%s\n' <<<"$PATHS $ARGS")
         readarray -t flags < <(printf %s "$words")
         tensorlife check ${BUILD_DIR:+-p "$BUILD_DIR"} --format github "${flags[@]}"
+
+    # actions/cache alone saves nothing after a failure, and a finding is one.
+    - name: Save the cache
+      if: ${{ !cancelled() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/tensorlife-cache
+        key: ${{ steps.cache.outputs.cache-primary-key }}
