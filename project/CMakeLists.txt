@@ -26,6 +26,7 @@ tensorlife_add_library(tensorlife-project
     fixes/EditedText.cpp
     fixes/FixApplier.cpp
     fixes/FixRounds.cpp
+    fixes/Formatting.cpp
     fixes/Recheck.cpp
     fixes/Suppression.cpp
     fixes/Territory.cpp

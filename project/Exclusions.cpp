@@ -30,7 +30,8 @@ void Exclusions::addIgnored(StringRef Folder) const {
       Ignored.insert((Folder + "/" + Entry.rtrim('/')).str());
 }
 
-/// Git says nothing of a working tree that lies in the folder it is asked about.
+/// Git says nothing of a working tree that lies in the folder it is asked
+/// about.
 void Exclusions::addNestedTrees(StringRef Path) const {
   for (StringRef Folder = sys::path::parent_path(Path);
        !Folder.empty() && !Wanted.contains(Folder) &&

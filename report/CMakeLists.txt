@@ -19,6 +19,7 @@ tensorlife_add_library(tensorlife-report
     GitHub.cpp
     GitLab.cpp
     Identity.cpp
+    JobSummary.cpp
     Json.cpp
     LineHashes.cpp
     Results.cpp

@@ -21,7 +21,7 @@ using ReportWriter = void(const Results &All, SourceTexts &Texts,
                           llvm::raw_ostream &OS);
 
 // Each is in the file of its format's name.
-ReportWriter writeJson, writeSarif, writeGitHub, writeGitLab;
+ReportWriter writeJson, writeSarif, writeGitHub, writeGitLab, writeJobSummary;
 // Terminal.cpp
 ReportWriter writeFull, writeConcise, writeStatistics;
 

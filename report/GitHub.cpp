@@ -58,12 +58,18 @@ void Annotation::print(StringRef Root, raw_ostream &OS) const {
 
 void tensorlife::writeGitHub(const Results &All, SourceTexts &Texts,
                              raw_ostream &OS) {
-  for (const Problem &P : All.Problems) {
-    Annotation A{P.IsError ? "error" : "warning", P.title(), P.Text, P.Path};
-    if (P.Offset)
-      A.placeAt(*P.Offset, Texts);
-    A.print(All.Root, OS);
-  }
+  auto PrintProblems = [&](bool AreErrors) {
+    for (const Problem &P : All.Problems) {
+      if (P.IsError != AreErrors)
+        continue;
+      Annotation A{P.IsError ? "error" : "warning", P.title(), P.Text, P.Path};
+      if (P.Offset)
+        A.placeAt(*P.Offset, Texts);
+      A.print(All.Root, OS);
+    }
+  };
+  // GitHub shows only the first ten errors and ten warnings of a step.
+  PrintProblems(/*AreErrors=*/true);
 
   // The job's log shows only the text, so that names the places too.
   auto LineOf = [&](const Remark &R, StringRef Label) {
@@ -83,6 +89,7 @@ void tensorlife::writeGitHub(const Results &All, SourceTexts &Texts,
       A.Text += "\n" + describe(*R.Cost);
     A.print(All.Root, OS);
   }
+  PrintProblems(/*AreErrors=*/false);
 
   if (All.Unexplained)
     for (const UnexplainedGrowth &G : *All.Unexplained)

@@ -60,8 +60,8 @@ private:
   std::string nameOf(StringRef Path) const {
     return printable(pathInProject(Folder, Path));
   }
-  void printSide(char Sign, ArrayRef<StringRef> Side);
-  void printHunk(StringRef Old, StringRef New);
+  void printSide(char Sign, unsigned Number, ArrayRef<StringRef> Side);
+  void printHunk(unsigned Number, StringRef Old, StringRef New);
   void printDiff(std::vector<TextEdit> Edits);
 
   SourceTexts &Texts;
@@ -81,27 +81,29 @@ void Terminal::printHeading(const Result &R) {
       << printable(R.Detail.Message.Text) << " [" << R.Detail.Check << "]\n";
 }
 
-void Terminal::printSide(char Sign, ArrayRef<StringRef> Side) {
+void Terminal::printSide(char Sign, unsigned Number, ArrayRef<StringRef> Side) {
   WithColor Tinted(OS, Sign == '-' ? raw_ostream::RED : raw_ostream::GREEN);
   for (const StringRef Line : Side.take_front(HunkLimit))
-    OS << "      " << Sign << ' ' << printable(Line.rtrim(), WidthLimit)
-       << '\n';
+    OS << formatv("{0,5} {1} ", Number++, Sign)
+       << printable(Line.rtrim(), WidthLimit) << '\n';
   if (Side.size() > HunkLimit)
     OS << "      " << Sign << " ...\n";
 }
 
-void Terminal::printHunk(StringRef OldText, StringRef NewText) {
+/// \p Number is that of the first line of both texts.
+void Terminal::printHunk(unsigned Number, StringRef OldText,
+                         StringRef NewText) {
   const SmallVector<StringRef> OldLines(split(OldText, '\n')),
       NewLines(split(NewText, '\n'));
   ArrayRef<StringRef> Old = OldLines, New = NewLines;
   while (!Old.empty() && !New.empty() &&
          Old.front().rtrim() == New.front().rtrim())
-    Old = Old.drop_front(), New = New.drop_front();
+    Old = Old.drop_front(), New = New.drop_front(), ++Number;
   while (!Old.empty() && !New.empty() &&
          Old.back().rtrim() == New.back().rtrim())
     Old = Old.drop_back(), New = New.drop_back();
-  printSide('-', Old);
-  printSide('+', New);
+  printSide('-', Number, Old);
+  printSide('+', Number, New);
 }
 
 /// Edits that share a line make one hunk.
@@ -122,7 +124,8 @@ void Terminal::printDiff(std::vector<TextEdit> Edits) {
       Copied = Next->At.Offset + Next->Length;
       Hunk.End = Lines(Text, Copied, Copied).End;
     }
-    printHunk(Text.slice(Hunk.Begin, Hunk.End),
+    printHunk(Texts.locate(Path, Hunk.Begin).Line,
+              Text.slice(Hunk.Begin, Hunk.End),
               New + Text.slice(Copied, Hunk.End).str());
   }
 }

@@ -11,10 +11,12 @@
 
 #include "project/delivery/Delivery.h"
 #include "project/delivery/Outcome.h"
+#include "project/fixes/Formatting.h"
 #include "project/fixes/Suppression.h"
 #include "report/Formats.h"
 #include "support/OutputFile.h"
 #include "support/Paths.h"
+#include "support/SourceNames.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -187,14 +189,44 @@ Reports Delivery::leftToFix(Reports Found, const Drafts &Edited) const {
   return New;
 }
 
-void Delivery::fix(const Territory &Own, Recheck Check) {
+void Delivery::warnOfUnsuppressed(const Reports &Found) {
+  for (const Report &R : Found)
+    if (const Position &At = R.Message.At; R.Message.Edits.empty())
+      Run.addWarning("left " + At.Path + ":" +
+                         Twine(Run.Texts.locate(At.Path, At.Offset).Line) +
+                         " alone, since a comment at its end would change the "
+                         "program; put NOLINTBEGIN(" +
+                         R.Check + ") and NOLINTEND(" + R.Check +
+                         ") around the statement",
+                     At.Path);
+}
+
+void Delivery::format(FixApplier &Applier, Configuration &Config) {
+  for (const auto &Draft : Applier.drafts()) {
+    const StringRef Path = Draft.first();
+    if (isPythonFile(Path))
+      continue;
+    Expected<const FileSettings &> Settings = Config.forFile(Path);
+    if (Error E = Settings ? formatEditedLines(
+                                 Applier, Path,
+                                 Settings->Tidy.FormatStyle.value_or("none"))
+                           : Settings.takeError())
+      Run.addWarning("left the edits in '" + Path + "' unformatted: " +
+                         StringRef(toString(std::move(E))).trim(),
+                     Path);
+  }
+}
+
+void Delivery::fix(const Territory &Own, Recheck Check, Configuration &Config) {
   Reports Found;
   for (const Result &R : Run.All.Findings)
     Found.push_back(R.Detail);
   if (Found.empty())
     return;
-  if (Options.AddsSuppressions)
+  if (Options.AddsSuppressions) {
     suppressInstead(Found, Run.Texts);
+    warnOfUnsuppressed(Found);
+  }
 
   auto CheckForNew = [&](const Drafts &Edited) -> Expected<Reports> {
     Expected<Reports> All = Check(Edited);
@@ -207,6 +239,9 @@ void Delivery::fix(const Territory &Own, Recheck Check) {
   const size_t Gone =
       FixRounds(Applier, Own, Options.TakesSuggestions, CheckForNew, Run)
           .run(std::move(Found));
+  // Breaking a line could part a finding from its comment.
+  if (!Options.AddsSuppressions)
+    format(Applier, Config);
 
   const std::string Share = std::to_string(Gone) + " of " +
                             counted(Run.All.Findings.size(), "finding");
@@ -280,7 +315,28 @@ void Delivery::deliver() {
     Run.exportFixes(Options.ExportPath);
 }
 
+/// Earlier commands of the step may have written to the file too.
+Error Delivery::appendJobSummary(StringRef Path) {
+  std::error_code Failure;
+  raw_fd_ostream OS(Path, Failure, sys::fs::OF_Append);
+  if (Failure)
+    return createFileError(Path, Failure);
+  if (uint64_t Size = 0;
+      OS.supportsSeeking() && !sys::fs::file_size(Path, Size))
+    OS.seek(Size); // The writer goes by the position to keep within its limit.
+  writeJobSummary(Run.All, Run.Texts, OS);
+  OS.close();
+  Failure = OS.error();
+  OS.clear_error();
+  return Failure ? createFileError(Path, Failure) : Error::success();
+}
+
 void Delivery::writeReport() {
+  const StringRef Summary = getenv("GITHUB_STEP_SUMMARY");
+  if (Options.Format == ReportFormat::GitHub && !Summary.empty())
+    if (Error E = appendJobSummary(Summary))
+      Run.addWarning("cannot write the job's summary to " +
+                     toString(std::move(E)));
   if (Options.isForPrograms())
     writerOf(Options.Format)(Run.All, Run.Texts, outs());
 }

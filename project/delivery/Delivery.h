@@ -18,6 +18,7 @@
 
 namespace tensorlife {
 
+class Configuration;
 class Outcome;
 
 class Delivery {
@@ -37,7 +38,7 @@ public:
   /// Prints and writes what the options ask for.
   void deliver();
   /// Edits the files, or prints the patch that would.
-  void fix(const Territory &Own, Recheck Check);
+  void fix(const Territory &Own, Recheck Check, Configuration &Config);
 
   /// Writes the report in a format for programs. This comes last, and also
   /// after a failure, so that the report holds every problem.
@@ -51,6 +52,9 @@ private:
   llvm::Error addCosts();
   void leaveOutKnown();
   llvm::Error writeBaseline();
+  llvm::Error appendJobSummary(llvm::StringRef Path);
+  void warnOfUnsuppressed(const Reports &Found);
+  void format(FixApplier &Applier, Configuration &Config);
   Reports leftToFix(Reports Found, const Drafts &Edited) const;
 
   const DeliveryOptions &Options;

@@ -35,6 +35,10 @@ public:
   bool isEdited() const { return !Edits.empty() || !Settled.empty(); }
   llvm::StringRef original() const { return Original; }
   std::string result() const;
+  /// The parts of the result that edits have written.
+  std::vector<clang::tooling::Range> editedRanges() const {
+    return Settled.merge(pending()).getAffectedRanges();
+  }
 
   /// Prints a unified diff for the file at the relative path \p Name.
   void printPatch(llvm::StringRef Name, llvm::raw_ostream &OS) const;

@@ -40,6 +40,10 @@ public:
 
   /// The text of each edited file.
   Drafts drafts() const;
+  /// \p Path has to be among those.
+  const EditedText &textOf(llvm::StringRef Path) const {
+    return Files.find(Path)->second;
+  }
 
   /// Makes those the texts that further fixes refer to.
   void settle();

@@ -4,6 +4,7 @@
 import shutil
 import unittest
 
+import yaml
 from installation import PROJECT, TOOLS, CudaProjectTest, code_block
 
 FINDING = r"train\.cpp:6:\d+: .*tensor-cuda-leak"
@@ -99,6 +100,13 @@ class IntegrationsTest(CudaProjectTest):
         self.assertRegex(self.shell(recipe("CMAKE_CXX_CLANG_TIDY"), 1), FINDING)
         self.repair()
         self.shell(recipe("CMAKE_CXX_CLANG_TIDY"))
+
+    def test_the_action_saves_its_cache_after_a_failed_check(self) -> None:
+        action = yaml.safe_load((PROJECT / "action.yml").read_text())
+        *_, restore, _, save = action["runs"]["steps"]
+        self.assertRegex(save["uses"], "^actions/cache/save@")
+        self.assertIn("!cancelled()", save["if"])
+        self.assertEqual(save["with"]["path"], restore["with"]["path"])
 
     def test_the_services_files_fit_their_schemas(self) -> None:
         for schema, file in [

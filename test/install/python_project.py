@@ -49,6 +49,7 @@ class PythonProjectTest(integrations.IntegrationsTest, red_to_green.RedToGreenTe
             return re.findall(r"^::\w+ file=(.*?),", self.run_action(1, **inputs), re.M)
 
         self.assertEqual(annotated(), ["my tréning/train.py", "study.ipynb"])
+        self.assertIn("| study.ipynb:", (self.root / "runner/summary").read_text())
         self.assertEqual(annotated(paths="'my tréning'"), ["my tréning/train.py"])
         self.run_action(0, args="--checks=-tensor-undetached-log")
 

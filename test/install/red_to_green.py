@@ -39,6 +39,7 @@ class RedToGreenTest(InstallationTest):
                     [*added.read_text().splitlines(), self.environment["PATH"]]
                 ),
                 GITHUB_PATH=str(added),
+                GITHUB_STEP_SUMMARY=str(self.write("runner/summary", "")),
                 RUNNER_TEMP=values["runner.temp"],
                 **variables,
             )

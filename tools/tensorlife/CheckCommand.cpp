@@ -70,7 +70,7 @@ private:
   Error checkBefore(const Change &Made, ArrayRef<Project> Checked,
                     Configuration &Config);
   Expected<Reports> checkAfter(const Drafts &Edited, ArrayRef<Project> Checked);
-  void conclude(ArrayRef<Project> Checked);
+  void conclude(ArrayRef<Project> Checked, Configuration &Config);
 
   CheckRequest Request;
   Cache Store;
@@ -213,11 +213,11 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
   }
   for (const std::string &Warning : findUnknownNames(Checked))
     Result.addWarning(Warning);
-  conclude(Checked);
+  conclude(Checked, Config);
   return Error::success();
 }
 
-void CheckRun::conclude(ArrayRef<Project> Checked) {
+void CheckRun::conclude(ArrayRef<Project> Checked, Configuration &Config) {
   const GapPolicy Policy = Request.IsStrict        ? GapPolicy::Always
                            : Request.AllowsPartial ? GapPolicy::Never
                                                    : GapPolicy::WithoutFindings;
@@ -234,7 +234,8 @@ void CheckRun::conclude(ArrayRef<Project> Checked) {
     for (const Project &P : Checked)
       Own.add(P);
     Output.fix(
-        Own, [&](const Drafts &Edited) { return checkAfter(Edited, Checked); });
+        Own, [&](const Drafts &Edited) { return checkAfter(Edited, Checked); },
+        Config);
   }
   if (Request.Files.empty() || Request.Step == CheckRequest::Join ||
       any_of(Request.Files,

@@ -11,6 +11,7 @@ import re
 import subprocess
 import unittest
 from typing import Any
+from unittest import mock
 
 from scratch import COMMAND, FAULTY, FIXED, Scratch, notebook
 
@@ -53,7 +54,7 @@ class DailyUse(Scratch):
         plain = re.sub(r"\x1b\[[0-9;]*m", "", shown)
         self.assertNotEqual(plain, shown)
         self.assertRegex(plain, f"^{HEADING}")
-        self.assertRegex(plain, r"- +losses.append\(loss\)\s+\+ +losses.*detach")
+        self.assertRegex(plain, r"9 - +losses.append\(loss\)\s+9 \+ +losses.*detach")
         self.assertNotIn(str(self.folder), plain)
         self.assertIn(str(self.folder), self.on_terminal("--format=text"))
 
@@ -129,8 +130,36 @@ class DailyUse(Scratch):
         for rest in (" \\\n            ", '; """\n"""'):
             text = FAULTY.replace("append(loss)", f"append(loss){rest}; pass")
             self.file.write_text(text)
-            self.assertIn("suppressed 0 of 1", self.check(1, "--add-nolint"))
+            said = self.check(1, "--add-nolint")
+            self.assertIn("suppressed 0 of 1", said)
+            self.assertRegex(said, r"warning: left \S+train\.py:9 alone")
             self.assertEqual(self.file.read_text(), text)
+
+    def summary(self, status: int, earlier: str = "") -> str:
+        page = self.folder / "summary.md"
+        page.write_text(earlier)
+        with mock.patch.dict(os.environ, GITHUB_STEP_SUMMARY=str(page)):
+            self.check(status, "--format=github")
+        self.assertTrue(page.read_text().startswith(earlier))
+        return page.read_text().removeprefix(earlier)
+
+    def test_the_job_summary_has_every_finding(self) -> None:
+        self.add("a|b.py", *(f"copy{n}.py" for n in range(10)))
+        summary = self.summary(1, "Earlier output\n")
+        self.assertIn("12 findings in 12 checked files", summary)
+        self.assertEqual(summary.count(" | tensor-undetached-log | "), 12)
+        self.assertIn("\n| a\\|b.py:9 | ", summary)
+        self.assertIn("log has 12 more", self.summary(1, "x" * 1_000_000))
+
+    def test_the_job_summary_calls_no_broken_run_clean(self) -> None:
+        self.file.write_text("import torch\ndef f(:\n")
+        self.assertRegex(self.summary(2), r"(?s)not checked.*\| train\.py:2 \|")
+
+    def test_a_summary_that_cannot_be_written_is_a_warning(self) -> None:
+        for path in ("/dev/full", "absent/summary.md"):
+            with mock.patch.dict(os.environ, GITHUB_STEP_SUMMARY=path):
+                said = self.check(1, "--format=github")
+            self.assertRegex(said, "(?s)::.* file=train.py.*::warning .*job's summary")
 
     def test_watch_checks_again_after_a_change(self) -> None:
         self.assertIn("--watch would edit", self.check(2, "--watch", "--fix"))
