@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 from editor_project import ProjectTest
-from language_client import Editor, errors, findings, line_of
+from language_client import Editor, Json, errors, findings, line_of
 from markers import Source
 
 TESTS = Path(__file__).parents[1]
@@ -57,6 +57,10 @@ double score(torch::nn::Linear &model) {
 """
 
 
+def is_proven(fix: Json) -> bool:
+    return not fix["title"].startswith("Suggested: ")
+
+
 class LibtorchTest(ProjectTest):
     def test_typing_in_a_source_file(self) -> None:
         self.write("helpers.h", HELPERS)
@@ -86,7 +90,7 @@ class LibtorchTest(ProjectTest):
         self.assertTrue(page.read_text().startswith(f"# {LOG}"))
 
         (fix,) = editor.quick_fixes(file, found)
-        self.assertRegex(fix["title"], f"(?i)^apply the safe fix for {LOG}$")
+        self.assertEqual(fix["title"], "Detach the stored copy")
         fixed = editor.edited(file, fix)
         self.assertEqual(fixed, text.replace("(loss);", "(loss.detach());"))
         self.assertEqual(self.summary(editor.show(file, fixed)), [])
@@ -96,7 +100,7 @@ class LibtorchTest(ProjectTest):
         text = text.replace("<torch/torch.h>", '"helpers.h"')
         (found,) = findings(editor.show(file, text))
         (fix,) = editor.quick_fixes(file, found)
-        self.assertRegex(fix["title"], "(?i)^suggested: .*not applied: ")
+        self.assertRegex(fix["title"], "^Suggested: .*not applied: ")
         self.assertIn("not applied: ", str(found["relatedInformation"]))
         self.assertEqual(self.summary(editor.show(file, editor.edited(file, fix))), [])
 
@@ -115,7 +119,7 @@ class LibtorchTest(ProjectTest):
             text = TRAINING.replace("  return", f"  {helper}(losses);\n  return")
             (found,) = findings(editor.show(file, text))
             (fix,) = editor.quick_fixes(file, found)
-            self.assertEqual("safe fix" in fix["title"], is_safe, helper)
+            self.assertEqual(is_proven(fix), is_safe, helper)
 
     def check_random_edits(self, editor: Editor, file: Path) -> None:
         generator, start = random.Random(7), TRAINING.index("{")
@@ -152,6 +156,7 @@ class LibtorchTest(ProjectTest):
         """Each file follows the same preamble, on which the command would agree."""
         folders = [f"-I{TESTS}/support", f"-I{TESTS}/checks/Inputs"]
         self.write("compile_flags.txt", "\n".join([*folders, *self.flags]))
+        self.write(".clang-tidy", "CheckOptions: {tensorlife.MinWeight: minor}")
         preamble = '#include "Torch.h"\n#include "Training.h"\n;'
         file, editor = self.write("case.cpp", preamble), self.start()
         compared = 0
@@ -173,7 +178,7 @@ class LibtorchTest(ProjectTest):
                     fix
                     for found in findings(shown)
                     for fix in editor.quick_fixes(file, found)
-                    if "safe fix" in fix["title"]
+                    if is_proven(fix)
                 ]
                 self.assertEqual(
                     Source(

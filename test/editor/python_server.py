@@ -60,7 +60,7 @@ class FindingsTest(PythonProjectTest):
         self.assertEqual({note["location"]["uri"] for note in notes}, {file.as_uri()})
 
         (fix,) = editor.quick_fixes(file, found)
-        self.assertEqual(fix["title"], f"apply the safe fix for {LOG}")
+        self.assertEqual(fix["title"], "Detach the stored copy")
         self.assertTrue(fix["isPreferred"])
         self.assertEqual(editor.edited(file, fix), FIXED)
         top = {"line": 0, "character": 0}
@@ -72,7 +72,7 @@ class FindingsTest(PythonProjectTest):
         editor, file = self.start(), self.write("train.py", text)
         (found,) = editor.show(file)
         (fix,) = editor.quick_fixes(file, found)
-        self.assertRegex(fix["title"], "^suggested: ")
+        self.assertRegex(fix["title"], "^Suggested: ")
         self.assertFalse(fix["isPreferred"])
 
     def test_positions_count_utf16(self) -> None:
@@ -287,7 +287,7 @@ class HalfTypedTest(PythonProjectTest):
 
         (found,) = findings(self.editor.show(self.file, text))
         (fix,) = self.editor.quick_fixes(self.file, found)
-        self.assertRegex(fix["title"], "^suggested: .* half typed")
+        self.assertRegex(fix["title"], "^Suggested: Detach .* half typed")
         self.assertFalse(fix["isPreferred"])
         fixed = self.editor.edited(self.file, fix)
         self.assertEqual(fixed, text.replace("norm()", "norm().detach()"))

@@ -74,9 +74,9 @@ static void offerQuickFixes(Report &R, const std::string &OpenFile) {
       Offers.push_back({R.Message.At, Title.str(), Edits});
     Edits.clear();
   };
-  Offer("apply the safe fix for " + R.Check, R.Message.Edits);
+  Offer(R.FixTitle, R.Message.Edits);
   for (Remark &Note : R.Notes)
-    Offer("suggested: " + Note.Text, Note.Edits);
+    Offer("Suggested: " + Note.Text, Note.Edits);
   llvm::append_range(R.Notes, Offers);
 }
 

@@ -10,7 +10,8 @@ end
 vim.ui.select = function(items, options, choose)
   for _, item in ipairs(items) do
     local title = options.format_item(item)
-    if title:find("safe fix") then
+    local action = item.action or item[2]
+    if action.diagnostics and not vim.startswith(title, "Suggested: ") then
       io.write("took: ", title, "\n")
       return choose(item)
     end

@@ -158,14 +158,14 @@ void Describer::addActions(const Report &R, const json::Object &Diagnostic,
                            json::Array &Actions) {
   // The proof has not seen what a half-typed line does.
   if (HasHalfTypedLine)
-    addAction("suggested: fix " + R.Check +
-                  ", which is not proven safe while a line is half typed",
+    addAction("Suggested: " + R.FixTitle +
+                  " (not proven safe while a line is half typed)",
               R.Message.Edits, /*IsProven=*/false, Diagnostic, Actions);
   else
-    addAction("apply the safe fix for " + R.Check, R.Message.Edits,
+    addAction(R.FixTitle, R.Message.Edits,
               /*IsProven=*/true, Diagnostic, Actions);
   for (const Remark &Note : R.Notes)
-    addAction("suggested: " + Note.Text, Note.Edits, /*IsProven=*/false,
+    addAction("Suggested: " + Note.Text, Note.Edits, /*IsProven=*/false,
               Diagnostic, Actions);
 }
 
