@@ -74,9 +74,9 @@ static void offerQuickFixes(Report &R, const std::string &OpenFile) {
       Offers.push_back({R.Message.At, Title.str(), Edits});
     Edits.clear();
   };
-  Offer("apply the safe fix for " + R.Check, R.Message.Edits);
+  Offer(R.FixTitle, R.Message.Edits);
   for (Remark &Note : R.Notes)
-    Offer("suggested: " + Note.Text, Note.Edits);
+    Offer("Suggested: " + Note.Text, Note.Edits);
   llvm::append_range(R.Notes, Offers);
 }
 
@@ -88,7 +88,7 @@ Reports tensorlife::analyseForEditor(const ParsedUnit &Unit) {
 
   const UnitFacts Facts = Unit.Recorder.lower(Unit.AST, Unit.Words);
   Reports Result;
-  for (Report &R : analyseAlone(Unit, Facts)) {
+  for (Report &R : analyseFacts(Unit, Facts)) {
     if (R.Message.At.Path != Facts.MainFile) {
       if (!isShownFromHeader(R, Facts, Unit.Options))
         continue;
