@@ -59,6 +59,15 @@ void Group::add(Finding Part) {
       Part.Fix.clear();
     suggestFix(Part, "the finding would stay");
   }
+  // A release after the last use leaves nothing to free before the next store.
+  if (Whole.Cure == Remedy::FreeFirst && Part.Cure == Remedy::Release &&
+      !Part.Fix.empty()) {
+    erase_if(Whole.Notes, [&](const Note &N) {
+      return StringRef(N.Text).equals_insensitive(Whole.FixTitle);
+    });
+    Whole.Fix.clear();
+    Whole.FixTitle = Part.FixTitle;
+  }
   Whole.absorb(Part);
 }
 

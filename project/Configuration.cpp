@@ -183,10 +183,19 @@ Expected<ClangTidyOptions> Configuration::parse(StringRef Text,
                                "; remove it from CheckOptions");
   if (Error E = readSharedOptions(*Parsed, Origin).takeError())
     return E;
-  if (Error E = verifyRegex(Parsed->HeaderFilterRegex, Origin))
-    return E;
-  if (Error E = verifyRegex(Parsed->ExcludeHeaderFilterRegex, Origin))
-    return E;
+  // clang-tidy says nothing of a pattern that it cannot read, so files that
+  // were written for other modules have them. Without it, every header is
+  // checked.
+  const bool IsForOthers =
+      !Checks.empty() && none_of(splitGlobs(Checks), isOurs);
+  for (std::optional<std::string> *Filter :
+       {&Parsed->HeaderFilterRegex, &Parsed->ExcludeHeaderFilterRegex})
+    if (Error E = verifyRegex(*Filter, Origin)) {
+      if (!IsForOthers)
+        return E;
+      consumeError(std::move(E));
+      Filter->reset();
+    }
   return std::move(*Parsed);
 }
 

@@ -77,10 +77,15 @@ struct Checkpoint {
   int epoch;
 };
 
-void anOptionalAndAStructHoldOne(Encoder &model) {
+void anOptionalHoldsIt(Encoder &model) {
   std::optional<Tensor> samples = torch::rand({4096, 512}, pickDevice()); // warning: tensor-dead-local
-  const Checkpoint saved{torch::rand({4096, 512}, pickDevice()), 1}; // warning: tensor-dead-local
-  total(*samples + saved.weights);
+  total(*samples);
   //=> samples.reset();
+  trainOnce(model);
+}
+
+void aStructHoldsIt(Encoder &model) {
+  const Checkpoint saved{torch::rand({4096, 512}, pickDevice()), 1}; // warning: tensor-dead-local
+  total(saved.weights);
   trainOnce(model); // note: by hand
 }

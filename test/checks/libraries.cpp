@@ -241,11 +241,10 @@ double aFilterOnlyReadsTheLog(Encoder &model) {
   return sum;
 }
 
-static void keepIn(std::vector<Tensor> *log, const Tensor &value) {
-  log->push_back(value); // warning: tensor-undetached-log //=> log->push_back(value.detach());
-}
-
 double bindFrontPassesTheRestOn(Encoder &model) {
+  const auto keepIn = [](std::vector<Tensor> *log, const Tensor &value) {
+    log->push_back(value); // warning: tensor-undetached-log //=> log->push_back(value.detach());
+  };
   std::vector<Tensor> spreads;
   const auto keep = std::bind_front(keepIn, &spreads);
   for (int step = 0; step < stepCount(); ++step) {

@@ -21,3 +21,13 @@ void attachedAndIdle(Encoder &model) {
   //=> outputs.clear();
   trainOnce(model);
 }
+
+void oneReleaseDoesForBoth(Encoder &model) {
+  Tensor samples;
+  for (int step = 0; step < stepCount(); ++step) {
+    samples = torch::rand({4096, 512}, pickDevice()); // warning: tensor-allocate-before-free
+    const double mean = total(samples);
+    //=> samples.reset();
+    model(nextBatch() - mean).sum().backward();
+  }
+}
