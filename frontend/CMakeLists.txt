@@ -68,6 +68,7 @@ tensorlife_add_library(tensorlife-lowering
     cxx/models/SwitchModel.cpp
     cxx/models/TensorModel.cpp
     cxx/models/ThreadModel.cpp
+    cxx/models/ViewModel.cpp
     cxx/survey/Bindings.cpp
     cxx/survey/HandleTypes.cpp
     cxx/survey/Handles.cpp

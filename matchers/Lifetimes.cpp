@@ -107,6 +107,14 @@ bool mayRefer(QualType T) {
   });
 }
 
+bool holdsReferrers(QualType T) {
+  auto LeadsToOne = [](QualType Part) {
+    return mayRefer(Part->isPointerType() ? Part->getPointeeType() : Part);
+  };
+  return T->isPointerType() ? LeadsToOne(T)
+                            : any_of(typeArguments(T), LeadsToOne);
+}
+
 /// Whether \p E is a member that its own object holds by value.
 static bool isOwnMember(const Expr *E) {
   const auto *Member = dyn_cast<MemberExpr>(E->IgnoreParenImpCasts());

@@ -25,6 +25,10 @@ namespace tensorlife {
 /// may, unless it is known not to.
 bool mayRefer(clang::QualType T);
 
+/// Whether \p T is a container of values that may refer, or an iterator into
+/// one.
+bool holdsReferrers(clang::QualType T);
+
 /// Whether destroying a \p T is known to have no effect but to free memory.
 bool onlyFreesOnDestruction(clang::QualType T);
 bool deleterOnlyFrees(clang::QualType Deleter);

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/calls/Exceptions.h"
 #include "repair/Conditions.h"
 
 using namespace llvm;
@@ -79,6 +80,9 @@ Proof proveClone(const Context &Ctx, ValueId View) {
         Result.refute("the storage around the view is read", I.At);
       else if (I.may(Access::Layout))
         Result.doubt("the view's strides or its storage may be read", I.At);
+      else if (I.Op.Alias == Aliasing::View && handlerOf(Ctx, Reader))
+        Result.doubt(
+            "a handler may catch an error that the view's strides cause", I.At);
       else if (I.may(Access::GradFlag))
         Result.doubt("the program may read whether it requires a gradient",
                      I.At);

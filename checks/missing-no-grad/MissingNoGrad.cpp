@@ -38,13 +38,19 @@ static void cover(Finding &F, const WastedRun &R) {
   traceRun(F, *R.Ctx, R.Model);
 }
 
+/// Notes the calls on the way to the first layer, up to the module that it is
+/// in.
+static void noteWay(Finding &F, const WastedRun &R) {
+  for (const StepId S : reverse(wayTo(R)))
+    if (S != R.Model && !R.Ctx->isInForwardPass(R.Ctx->Flow[S].Frame))
+      F.note(R.Ctx->locationOf(S), "by way of this call");
+}
+
 static void explain(Finding &F, const WastedRun &R) {
   const Context &Ctx = *R.Ctx;
-  // The calls on the way to the first layer, up to the module that it is in.
-  for (const StepId S : reverse(wayTo(R)))
-    if (S == R.Model || !Ctx.isInForwardPass(Ctx.Flow[S].Frame))
-      F.note(Ctx.locationOf(S),
-             S == R.Model ? "the graph starts here" : "by way of this call");
+  noteWay(F, R);
+  if (R.Model != R.Call)
+    F.note(Ctx.locationOf(R.Model), "the graph starts here");
   for (StepId S = R.Call; !Ctx.isInDriver(S);
        S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller) {
     const Function &In = Ctx.Flow.function(S);
@@ -210,8 +216,10 @@ void MissingGuards::report(std::vector<WastedRun> Runs) {
       cover(F, R);
       appendMissing(F.Stores, ArrayRef(R.Within->Text.Begin));
       F.Within.push_back(R.Within->Text);
-      if (const Location At = R.Ctx->locationOf(R.Call); At != F.At)
+      if (const Location At = R.Ctx->locationOf(R.Call); At != F.At) {
         F.note(At, "a model also runs here");
+        noteWay(F, R);
+      }
     }
     explain(F, First);
     repair(F, Shared);

@@ -300,3 +300,30 @@ double theViewIsOfALazyConjugate() {
   }
   return total(torch::view_as_real(rows[0].conj()));
 }
+
+int64_t anAlgorithmStoresTheSizes(Encoder &model) {
+  Parts parts = collect();
+  std::vector<c10::IntArrayRef> shapes;
+  std::transform(parts.begin(), parts.end(), std::back_inserter(shapes), [](const Tensor &part) { return part.sizes(); });
+  trainOnce(model);
+  return shapes[0][0];
+}
+
+int64_t anAlgorithmFillsWithTheSizes(Encoder &model) {
+  Tensor samples = torch::rand({4096, 512}, pickDevice());
+  std::vector<c10::IntArrayRef> shapes(2);
+  std::fill(shapes.begin(), shapes.end(), samples.sizes());
+  trainOnce(model);
+  return shapes[0][0];
+}
+
+double aHandlerCatchesTheViewsError() {
+  Parts columns;
+  for (int step = 0; step < stepCount(); ++step)
+    columns.push_back(nextBatch().slice(1, 0, 4)); // warning: tensor-view-pins-storage // note: a handler may catch
+  try {
+    return total(columns[0].view({-1}));
+  } catch (const c10::Error &) {
+    return 0;
+  }
+}

@@ -481,3 +481,15 @@ void oneExceptionLosesTwoBlocks(int count) {
   cudaFree(first);
   cudaFree(second);
 }
+
+static void *newBlock() {
+  void *block = nullptr;
+  cudaMalloc(&block, Bytes);
+  return block;
+}
+
+void aChoicePairsWithABranch(int count) {
+  void *block = count > 8 ? newBlock() : nullptr;
+  if (count > 8)
+    cudaFree(block);
+}

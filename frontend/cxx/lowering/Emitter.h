@@ -290,6 +290,12 @@ Device constantDevice(Emitter &Out, const clang::Expr *E);
 void describeSize(Emitter &Out, const clang::Expr *Sizes, Operation &Op,
                   unsigned PerElement = 1);
 
+/// Whether \p E is the length of one of a tensor's axes.
+bool isTensorDimension(Emitter &Out, const clang::Expr *E);
+
+// ViewModel.cpp
+/// Whether \p C is an einsum() of one operand that only takes a diagonal.
+bool takesDiagonal(const CallSite &C);
 /// Records in \p Op whether the view \p C takes a small part of its tensor.
 void describeView(Emitter &Out, const CallSite &C, Operation &Op);
 

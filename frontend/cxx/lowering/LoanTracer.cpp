@@ -148,8 +148,13 @@ void LoanTracer::Walk::pass(const Expr *Loan, const Expr *Call,
       storeIn(Receiver);
     Result.IsKept |= isOneOf(nameOf(Callee), {"swap", "exchange", "strtok"}) &&
                      mayRefer(Loan->getType());
+    // An algorithm, such as fill(), may store it through another argument.
+    const bool IsAlgorithm = isStd(Callee) && (!Method || Method->isConst());
     Result.IsKept |= any_of(Args, [&](const Expr *Other) {
-      return Other != Loan && canReceivePointer(Other);
+      return Other != Loan &&
+             (canReceivePointer(Other) ||
+              (IsAlgorithm && !holdsReferrers(Loan->getType()) &&
+               holdsReferrers(Other->getType())));
     });
     return;
   }

@@ -127,7 +127,7 @@ void Outline::describeDeclaration(const DeclStmt *Declaration,
     S.Initializer = Sources.editable(Init->getSourceRange()).value_or(Range());
 }
 
-static void describeBranch(const Expr *Test, Statement &S) {
+static void noteTestedNames(const Expr *Test, Statement &S) {
   anyWithin(Test, [&](const Stmt *Part) {
     const auto *E = dyn_cast<Expr>(Part);
     S.TestsStatus |= E && isCudaStatus(E->getType());
@@ -138,6 +138,10 @@ static void describeBranch(const Expr *Test, Statement &S) {
       S.Tested.emplace_back(nameOf(Named));
     return false;
   });
+}
+
+static void describeBranch(const Expr *Test, Statement &S) {
+  noteTestedNames(Test, S);
   // Whether a call fails says nothing of its arguments.
   if (S.TestsStatus) {
     S.Tested.clear();
@@ -443,6 +447,12 @@ void Outline::visit(const Stmt *S, Position Here) {
         Tests.push_back(If->getCond());
     }
     Tests.truncate(Outer);
+  } else if (const auto *Choice = dyn_cast<ConditionalOperator>(S);
+             Choice && Choice->getType()->isPointerType() && Here.Of) {
+    // `p = big ? allocate() : nullptr` pairs with a later `if (big)`.
+    noteTestedNames(Choice->getCond(), F.Statements[Here.Of]);
+    for (const Stmt *Child : S->children())
+      visit(Child, Here);
   } else if (const auto *If = dyn_cast<IfStmt>(S)) {
     visitIf(If, Here);
   } else if (const auto *For = dyn_cast<ForStmt>(S)) {

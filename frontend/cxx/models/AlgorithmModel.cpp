@@ -11,6 +11,7 @@
 
 #include "frontend/cxx/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "matchers/Lifetimes.h"
 
 using namespace clang;
 
@@ -237,6 +238,7 @@ Modelled Algorithm::write() {
   const bool IsPlain =
       !Out.isTracked(Output) || Out.kindOf(Output) == TypeKind::Address;
   if ((C.Receiver && !Out.Shape.isDiscarded(C.E)) ||
+      (IsPlain && holdsReferrers(Output->getType())) ||
       (!Generates && !IsPlain && Out.kindOf(Output) != TypeKind::Pointer))
     return std::nullopt;
   if (IsPlain && Out.isTracked(Output))

@@ -118,20 +118,6 @@ static bool computesScores(Emitter &Out, const CallSite &C) {
                         });
 }
 
-/// Whether \p C is an einsum() of one operand that only takes a diagonal.
-static bool takesDiagonal(const CallSite &C) {
-  StringRef Equation;
-  if (C.Name == "einsum")
-    anyWithin(C.Args[0], [&](const Stmt *S) {
-      if (const auto *Literal = dyn_cast<clang::StringLiteral>(S))
-        Equation = Literal->getBytes();
-      return false;
-    });
-  const auto [Input, Output] = Equation.split("->");
-  return !Input.contains(',') && Input.trim().size() > Output.trim().size() &&
-         Input.trim().find_first_not_of(Output) == StringRef::npos;
-}
-
 namespace {
 
 class TensorCall {
