@@ -25,6 +25,8 @@ tensorlife_add_library(tensorlife-python
     models/Tensors.cpp
     names/Imports.cpp
     names/Index.cpp
+    syntax/Forms.cpp
+    syntax/Lines.cpp
     syntax/Notebook.cpp
     syntax/Parser.cpp
     types/Classes.cpp

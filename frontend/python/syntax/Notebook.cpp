@@ -82,6 +82,18 @@ void Notebook::finishCell(size_t Start) {
     if (IsMagic)
       *Blanked = '0';
   }
+
+  // IPython lets a whole cell be indented.
+  for (const StringRef Line : split(Cell, '\n')) {
+    if (Line.trim().empty() || Line.ltrim().starts_with("#"))
+      continue;
+    if (isSpace(Line.front())) {
+      constexpr StringLiteral Header = "if True:\n";
+      Code.insert(Start, Header);
+      Offsets.insert(Offsets.begin() + Start, Header.size(), Offsets[Start]);
+    }
+    break;
+  }
 }
 
 Expected<Notebook> Notebook::read(StringRef Json) {

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/syntax/Parser.h"
+#include "frontend/python/syntax/Validation.h"
 #include "support/TextFile.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -93,6 +94,8 @@ static Syntax kindNamed(StringRef Name) {
       {"none", Syntax::None},
       {"nonlocal_statement", Syntax::Nonlocal},
       {"not_operator", Syntax::Not},
+      {"exec_statement", Syntax::OldStatement},
+      {"print_statement", Syntax::OldStatement},
       {"pair", Syntax::Pair},
       {"typed_parameter", Syntax::Parameter},
       {"default_parameter", Syntax::Parameter},
@@ -307,38 +310,6 @@ static void respell(std::string &Text) {
   }
 }
 
-/// Whether a line ends in \p Statement outside brackets and strings.
-static bool breaksLine(StringRef Text, const Node &Statement) {
-  std::string Code = Text.slice(Statement.Begin, Statement.End).str();
-  for (const Node &N : Statement.subtree())
-    if (N.is(Syntax::String))
-      std::fill_n(&Code[N.Begin - Statement.Begin], N.End - N.Begin, '_');
-  int Depth = 0;
-  for (size_t At = 0; At < Code.size(); ++At) {
-    const char C = Code[At];
-    Depth += StringRef("([{").contains(C) - StringRef(")]}").contains(C);
-    if (C == '\\')
-      At = std::min(Code.find('\n', At), Code.size());
-    else if (C == '#')
-      At = std::min(Code.find('\n', At), Code.size()) - 1;
-    else if (!Depth && C == '\n')
-      return true;
-  }
-  return false;
-}
-
-/// The grammar takes the next line for the rest of "x =" or of "x.".
-static void rejectRunOnLines(StringRef Text, Tree &Nodes) {
-  for (Node &N : Nodes)
-    if (is_contained({Syntax::Assert, Syntax::Delete, Syntax::Expression,
-                      Syntax::Import, Syntax::ImportFrom, Syntax::Raise,
-                      Syntax::Return},
-                     N.Kind) &&
-        Text.slice(N.Begin, N.End).contains('\n') &&
-        !N.contains(Syntax::Error) && breaksLine(Text, N))
-      N.Kind = Syntax::Error;
-}
-
 static Expected<Tree> parseAsWritten(StringRef Text) {
   static const Grammar Rules;
   const std::unique_ptr<TSParser, void (*)(TSParser *)> Parser(
@@ -363,7 +334,8 @@ static Expected<Tree> parseAsWritten(StringRef Text) {
                           ts_node_end_byte(Broken), 1});
     ++Copy.Nodes[0].Size;
   }
-  rejectRunOnLines(Text, Copy.Nodes);
+  if (!ts_node_has_error(Root))
+    rejectLines(Text, Copy.Nodes);
   return std::move(Copy.Nodes);
 }
 
@@ -380,10 +352,13 @@ Expected<Tree> parse(StringRef Source) {
       Text.begin(), Text.end(), [](char C) { return !isASCII(C); }, '_');
 
   Expected<Tree> Nodes = parseAsWritten(Text);
-  if (!Nodes || !Nodes->front().contains(Syntax::Error))
-    return Nodes;
-  respell(Text);
-  return parseAsWritten(Text);
+  if (Nodes && Nodes->front().contains(Syntax::Error)) {
+    respell(Text);
+    Nodes = parseAsWritten(Text);
+  }
+  if (Nodes && !Nodes->front().contains(Syntax::Error))
+    rejectForms(Source, *Nodes);
+  return Nodes;
 }
 
 } // namespace tensorlife::python

@@ -80,6 +80,7 @@ enum class Syntax : uint16_t {
   None,
   Nonlocal,
   Not,
+  OldStatement, ///< Python 2's print or exec.
   Pair,
   Parameter,
   Pass,

@@ -3,6 +3,7 @@
 Usage: as_saved.py COMMAND
 """
 
+import ast
 import json
 import re
 import unittest
@@ -10,6 +11,56 @@ from collections.abc import Callable
 from itertools import product
 
 from scratch import FAULTY, FIXED, Scratch, notebook
+
+# With the line of the error.
+REFUSED = [
+    (2, "x = 1\n    y = 2"),
+    (3, "if x:\n    y = 1\n  z = 2"),
+    (3, "if x:\n        y = 1\n\tz = 2"),
+    (2, "def f():\nreturn 1"),
+    (2, "x = 1\n  def f():\n    pass"),
+    (1, "for x in y:"),
+    (1, "while\n x:\n    pass"),
+    (1, "try:\n    pass\nx = 1"),
+    (1, "x = f(a, \\ b)"),
+    (1, "x = '\na'"),
+    (1, "print 'a'"),
+    (1, "exec 'a'"),
+    (1, "raise E, 'a'"),
+    (1, "x = a <> b"),
+    (1, "x = `a`"),
+    (1, "x = 0777"),
+    (1, "x = 1L"),
+    (1, "x = ur'a'"),
+    (1, "x = 'a' b'b'"),
+    (1, "x = \u201ca\u201d"),
+    (1, "x = a.class"),
+    (1, "x = a as b"),
+    (1, "x := 1"),
+    (1, "x = y += 1"),
+    (1, "x, y += 1"),
+    (1, "x, y: int = 1"),
+    (1, "del f()"),
+    (1, "with a as f(): pass"),
+    (1, "f(a=1, b)"),
+    (1, "f(**a, *b)"),
+    (1, "def f(a=1, b): pass"),
+    (1, "def f(**a, b): pass"),
+    (1, "def f(a, *): pass"),
+    (1, "def f((a, b)): pass"),
+    (1, "from a import b,"),
+    (1, "x = [a for a in b, c]"),
+]
+ACCEPTED = [
+    "if x:\n\ty = 1\n\tif y:\n\t\tz = 2\n  # A comment.\n\ty = 2",
+    "x = 1 + \\\n      2\ny = {\n1:\n  2}",
+    "x = '''a:\n  b # (\n'''\n\fy = 1",
+    "if x: y = 1; z = 2\nelse: pass  # Not a block:",
+    "print >> f, 'a'",
+    "with (a as b, c as d.e): (x) += 0_0 + 07.5",
+    "def f(a, b=1, /, c=2, *, d, **e): raise (a, b)",
+    "f(a=1, *b, **c, d=(e := 2))",
+]
 
 
 class AsSaved(Scratch):
@@ -37,6 +88,25 @@ class AsSaved(Scratch):
                 output = self.check(2)
                 self.assertRegex(output, r"broken.py:2:\d+: error: invalid syntax")
                 self.assertIn("[tensor-undetached-log]", output)
+
+    def test_what_only_the_grammar_accepts_is_an_error(self) -> None:
+        for number, (line, broken) in enumerate(REFUSED):
+            with self.subTest(broken):
+                self.assertRaises(SyntaxError, ast.parse, broken)
+            file = self.folder / f"line{line + 1}_{number}.py"
+            file.write_text(f"import torch\n{broken}\n")
+        errors = re.findall(r"(\w+)\.py:(\d+):\d+: error", self.check(2))
+        self.assertEqual(
+            sorted(errors),
+            sorted((f.stem, f.stem[4]) for f in self.folder.glob("*.py")),
+        )
+
+    def test_odd_layouts_are_accepted(self) -> None:
+        for number, text in enumerate(ACCEPTED):
+            ast.parse(text)
+            (self.folder / f"odd{number}.py").write_text(f"import torch\n{text}\n")
+        (self.folder / "odd.ipynb").write_text(notebook("import torch\n", "  x = 1\n"))
+        self.check(0)
 
     def test_a_starred_group_may_follow_a_comma(self) -> None:
         self.file.write_text(FAULTY.replace("sum(losses))", "sum(losses)), *(1, 2)"))
