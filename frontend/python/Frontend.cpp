@@ -14,6 +14,7 @@
 #include "frontend/python/models/Library.h"
 #include "frontend/python/types/World.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -23,10 +24,7 @@ namespace {
 
 class Project {
 public:
-  explicit Project(ArrayRef<ParsedFile> Files) : W(Files) {
-    for (const ParsedFile &File : Files)
-      TestFiles.push_back(isTestFile(File.Path));
-  }
+  explicit Project(ArrayRef<ParsedFile> Files);
   Program lower();
 
 private:
@@ -34,7 +32,8 @@ private:
     return W.function(Id).Specialisations.empty() && !W.function(Id).IsCalled;
   }
   bool isTestCode(DefinitionId Id) const {
-    return TestFiles.test(W.Names.Definitions[Id].File.index());
+    return isTestFile(StringRef(W.P.Files[W.Names.Definitions[Id].File].Path)
+                          .drop_front(Top.size()));
   }
   const Hook *hookFor(DefinitionId Id);
   bool keepsStatistics(DefinitionId Id);
@@ -42,15 +41,20 @@ private:
   void enterUncalled(function_ref<bool(DefinitionId)> IsWanted);
   SetVector<Specialisation *> reachable();
   void exposeMembers(ArrayRef<Specialisation *> Kept);
-  void markScripted(ArrayRef<Specialisation *> Kept);
   bool hasLostCallers(DefinitionId Id);
   void describe(Specialisation &S, bool IsEntry);
-  Program assemble(ArrayRef<Specialisation *> Kept);
+  void assemble(ArrayRef<Specialisation *> Kept);
+  void lowerPart(bool OfTests);
+  std::vector<StringRef> privateMembers();
+  void markSharedCode(const NameSet &Tested);
+  void markScripted();
 
   World W;
-  BitVector TestFiles;
   std::vector<Specialisation *> Roots;
   DenseSet<const Specialisation *> Entries;
+  StringRef Top;                     ///< The folder that holds all the files.
+  std::vector<DefinitionId> Origins; ///< Of the functions assembled so far.
+  unsigned OldGlobals = 0;           ///< How many globals those have.
 };
 
 /// A visitor that gives functions their final numbers.
@@ -63,6 +67,14 @@ struct Renumbering {
 };
 
 } // namespace
+
+Project::Project(ArrayRef<ParsedFile> Files) : W(Files) {
+  if (!Files.empty())
+    Top = sys::path::parent_path(Files[0].Path);
+  for (const ParsedFile &File : Files)
+    while (!Top.empty() && !StringRef(File.Path).starts_with((Top + "/").str()))
+      Top = sys::path::parent_path(Top);
+}
 
 const Hook *Project::hookFor(DefinitionId Id) {
   const Definition &D = W.Names.Definitions[Id];
@@ -130,9 +142,10 @@ SetVector<Specialisation *> Project::reachable() {
     }
   };
   for (const Specialisation &S : W.Specialisations)
-    for (const Specialisation *Callee : S.Callees)
-      if (S.Callers && Callee->Of != S.Of && !isTestCode(S.Of))
-        Called.insert(Callee->Of);
+    if (S.Callers && !isTestCode(S.Of))
+      for (const Specialisation *Callee : S.Callees)
+        if (Callee->Of != S.Of)
+          Called.insert(Callee->Of);
   Entries.clear();
   for (Specialisation *Root : Roots)
     if (!Called.contains(Root->Of) || Root->Protocol ||
@@ -166,21 +179,6 @@ void Project::exposeMembers(ArrayRef<Specialisation *> Kept) {
   }
 }
 
-/// TorchScript compiles all that a function calls, and its variables keep their
-/// types.
-void Project::markScripted(ArrayRef<Specialisation *> Kept) {
-  SetVector<Specialisation *> Scripted;
-  for (Specialisation *S : Kept)
-    if (W.function(S->Of).IsScripted ||
-        (W.ScriptsUnknownModel && W.Names.Definitions[S->Of].Name == "forward"))
-      Scripted.insert(S);
-  for (size_t Done = 0; Done != Scripted.size(); ++Done) {
-    Specialisation &S = *Scripted[Done];
-    S.Facts.Caveat = "TorchScript may compile the function";
-    Scripted.insert(S.Callees.begin(), S.Callees.end());
-  }
-}
-
 bool Project::hasLostCallers(DefinitionId Id) {
   const Definition &D = W.Names.Definitions[Id];
   if (D.isModule())
@@ -210,11 +208,8 @@ void Project::describe(Specialisation &S, bool IsEntry) {
              I.isUse(UseKind::Optimize) || I.isUse(UseKind::Memoise);
     });
   });
-  if (!IsEntry) {
-    if (hasLostCallers(S.Of) && !F.IsConstructor && F.Caveat.empty())
-      F.Caveat = "code that is not followed may call the function too";
+  if (!IsEntry)
     return;
-  }
   // A library calls what overrides its own methods in a mode of its choice.
   const bool MayOverride =
       D.Owner && (W.classInfo(D.Owner).HasUnknownBase ||
@@ -230,27 +225,19 @@ void Project::describe(Specialisation &S, bool IsEntry) {
       !isTestCode(S.Of) &&
       (D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner)));
   F.HasHiddenCallers = S.Protocol;
+  F.IsPrivate = isTestCode(S.Of) && D.Name.starts_with("test");
   F.IsLambda = false;
 }
 
-Program Project::assemble(ArrayRef<Specialisation *> Kept) {
+void Project::assemble(ArrayRef<Specialisation *> Kept) {
   Program &P = W.P;
-  for (const ClassDefinitionId Id : W.Names.Classes.ids()) {
-    const ClassDefinition &Written = W.Names.Classes[Id];
-    Class C;
-    C.Link.Defined = {W.Names.Definitions[Written.Parent].File,
-                      (*Written.Whole)[Role::Name].Begin};
-    C.IsModule = W.isModule(Id);
-    P.Classes.add(std::move(C));
-  }
-
   Renumbering Numbers{std::vector<FunctionId>(W.Specialisations.size())};
   // One text serves all of a function's specialisations.
   DenseMap<DefinitionId, BitVector> NonTensors;
   DenseSet<ClassDefinitionId> Entered;
   DenseSet<DefinitionId> Framed;
   for (const auto &[Position, S] : enumerate(Kept)) {
-    Numbers.New[S->Number] = FunctionId(Position);
+    Numbers.New[S->Number] = FunctionId(P.Functions.size() + Position);
     NonTensors[S->Of] |= S->NonTensors;
     if (Entries.contains(S) && W.Names.Definitions[S->Of].Name != "__init__")
       Entered.insert(W.receiverOf(*S));
@@ -279,19 +266,22 @@ Program Project::assemble(ArrayRef<Specialisation *> Kept) {
       for (Instruction &I : B.Instructions)
         Numbers(I.Callee);
     const FunctionId Id = P.Functions.add(std::move(F));
+    Origins.push_back(S->Of);
     for (const Variable &V : P.Functions[Id].Variables)
-      if (V.Shared)
+      if (V.Shared && (V.Shared.index() >= OldGlobals || isTestCode(S->Of)))
         P.Globals[V.Shared].Users.push_back(Id);
   }
-  for (Global &G : P.Globals)
+  for (Global &G : drop_begin(P.Globals, OldGlobals))
     Numbers(G.Initialiser);
-  return std::move(P);
+  OldGlobals = P.Globals.size();
 }
 
-Program Project::lower() {
-  for (const DefinitionId Module : W.Names.Modules)
+void Project::lowerPart(bool OfTests) {
+  auto IsOwn = [&](DefinitionId Id) { return isTestCode(Id) == OfTests; };
+  for (const DefinitionId Module : make_filter_range(W.Names.Modules, IsOwn))
     Roots.push_back(&W.enter(Module, {}));
   W.settle();
+
   // A function that something names may yet get a caller.
   auto IsNamed = [&](DefinitionId Id) {
     const Definition &D = W.Names.Definitions[Id];
@@ -299,32 +289,93 @@ Program Project::lower() {
            D.Name == "forward" || !W.Names.Definitions[D.Parent].isModule();
   };
   enterUncalled([&](DefinitionId Id) {
-    return isUncalled(Id) && !IsNamed(Id) && !isTestCode(Id);
+    return isUncalled(Id) && IsOwn(Id) && !IsNamed(Id);
   });
   W.giveUpWaiting();
   for (const DefinitionId Id : W.Names.Definitions.ids())
-    if (hookFor(Id) || keepsStatistics(Id))
+    if (IsOwn(Id) && (hookFor(Id) || keepsStatistics(Id)))
       enter(Id);
-  for (const bool WithTests : {false, true}) {
-    enterUncalled([&](DefinitionId Id) {
-      return isUncalled(Id) && (WithTests || !isTestCode(Id));
-    });
-    W.giveUpWaiting();
-  }
+  enterUncalled([&](DefinitionId Id) { return isUncalled(Id) && IsOwn(Id); });
+  W.giveUpWaiting();
 
   // A caller of an earlier pass may have gone.
   DenseSet<DefinitionId> Covered;
   for (const Specialisation *S : reachable())
     Covered.insert(S->Of);
   for (const DefinitionId Id : W.Names.Definitions.ids())
-    if (!Covered.contains(Id) && !W.Names.Definitions[Id].IsAbstract)
+    if (!Covered.contains(Id) && !W.Names.Definitions[Id].IsAbstract &&
+        IsOwn(Id))
       enter(Id);
   W.giveUpWaiting();
   exposeMembers(reachable().getArrayRef());
   W.giveUpWaiting();
-  const SetVector<Specialisation *> Kept = reachable();
-  markScripted(Kept.getArrayRef());
-  return assemble(Kept.getArrayRef());
+  assemble(reachable().getArrayRef());
+  Roots.clear();
+  W.forgetCalls();
+}
+
+/// The tensor members that no code so far reads from an unknown object.
+std::vector<StringRef> Project::privateMembers() {
+  std::vector<StringRef> Names;
+  for (const ClassDefinitionId Class : W.Names.Classes.ids())
+    copy_if(W.classInfo(Class).TensorMembers, std::back_inserter(Names),
+            [&](StringRef Name) { return !W.looseAttribute(Name).IsSet; });
+  return Names;
+}
+
+/// Tests read the members in \p Tested, which the project's facts do not show.
+void Project::markSharedCode(const NameSet &Tested) {
+  for (auto [F, Origin] : zip_equal(W.P.Functions, Origins)) {
+    if (!F.Caveat.empty() || F.IsConstructor)
+      continue;
+    if (hasLostCallers(Origin) && !F.HasLostCallers && !F.HasHiddenCallers)
+      F.Caveat = "code that is not followed may call the function too";
+    else if (any_of(W.Names.Definitions[Origin].OwnAttributes,
+                    [&](StringRef Name) { return Tested.contains(Name); }))
+      F.Caveat = "a test may read a member that the function uses";
+  }
+}
+
+/// TorchScript compiles all that a function calls, and its variables keep their
+/// types.
+void Project::markScripted() {
+  SetVector<FunctionId> Scripted;
+  for (const auto &[Id, Origin] : zip_equal(W.P.Functions.ids(), Origins))
+    if (W.function(Origin).IsScripted ||
+        (W.ScriptsUnknownModel && W.P.Functions[Id].Spelling == "forward"))
+      Scripted.insert(Id);
+  for (size_t Done = 0; Done != Scripted.size(); ++Done) {
+    Function &F = W.P.Functions[Scripted[Done]];
+    F.Caveat = "TorchScript may compile the function";
+    for (const Block &B : F.Blocks)
+      for (const Instruction &I : B.Instructions)
+        if (I.Callee)
+          Scripted.insert(I.Callee);
+  }
+}
+
+Program Project::lower() {
+  // The many models of tests would crowd out what the project's own code gives
+  // its functions. So tests come last, and get copies of all that they call.
+  lowerPart(/*OfTests=*/false);
+  const std::vector<StringRef> Private = privateMembers();
+  lowerPart(/*OfTests=*/true);
+  NameSet Tested;
+  for (const StringRef Name : Private)
+    if (W.looseAttribute(Name).IsSet)
+      Tested.insert(Name);
+  markSharedCode(Tested);
+  markScripted();
+
+  for (const ClassDefinitionId Id : W.Names.Classes.ids()) {
+    const ClassDefinition &Written = W.Names.Classes[Id];
+    Class C;
+    C.Link.Defined = {W.Names.Definitions[Written.Parent].File,
+                      (*Written.Whole)[Role::Name].Begin};
+    C.IsModule = W.isModule(Id);
+    W.P.Classes.add(std::move(C));
+  }
+  return std::move(W.P);
 }
 
 Program lower(ArrayRef<ParsedFile> Files) { return Project(Files).lower(); }

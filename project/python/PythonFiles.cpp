@@ -22,6 +22,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ThreadPool.h"
+#include "llvm/Support/thread.h"
 
 using namespace llvm;
 
@@ -186,8 +187,14 @@ Program lowerPython(ArrayRef<const UnitFacts *> Units,
     std::memcpy(Nodes.data(), Unit->Facts.data(), Unit->Facts.size());
     Files.push_back({Unit->Sources[0].Name, Text, std::move(Nodes)});
   }
+  // Lowering leaves the heap full of small holes, which would slow every
+  // allocation of the analysis. A thread has a heap of its own.
+  constexpr unsigned StackSize = 64 << 20;
+  Program P;
+  llvm::thread(std::optional(StackSize), [&] {
+    P = python::lower(Files);
+  }).join();
   // Imports go by the links that lead to the files, and findings do not.
-  Program P = python::lower(Files);
   for (auto [File, Unit] : zip_equal(P.Files, Units))
     File.Path = Unit->MainFile;
   return P;

@@ -324,6 +324,8 @@ void Lowering::storeSubscript(const Value &Object, const Node &N,
                             Arguments(N, {Index, V}))) {
       Blame = {};
       read(UseKind::Metadata, Container, Access::Any);
+      if (A.K == Kind::Opaque && Container.Where && V.T.mayBeTensor())
+        use(UseKind::Metadata, {Container.Where, placeOf(V)}).Op.IsPart = true;
       escape(V);
     }
     return Kind::None;

@@ -254,6 +254,38 @@ void Lowering::dropUnusedFacts() {
   });
 }
 
+/// About half of the blocks only lead on, and each would cost a step in every
+/// context.
+static void dropEmptyBlocks(Function &F) {
+  auto OnlyLeadsOn = [&](BlockId B) {
+    return B != Function::Entry && F.Blocks[B].Instructions.empty() &&
+           F.Blocks[B].Successors.size() == 1;
+  };
+  std::vector<BlockId> Numbers(F.Blocks.size());
+  unsigned Count = 0;
+  for (const BlockId B : F.Blocks.ids())
+    if (!OnlyLeadsOn(B))
+      Numbers[B.index()] = BlockId(Count++);
+  // Each loop has an instruction, so each such chain ends.
+  for (const BlockId B : F.Blocks.ids()) {
+    BlockId End = B;
+    while (!Numbers[End.index()])
+      End = F.Blocks[End].Successors[0];
+    Numbers[B.index()] = Numbers[End.index()];
+  }
+  IdVector<Block> Kept;
+  Kept.resize(Count);
+  for (const BlockId B : F.Blocks.ids()) {
+    if (OnlyLeadsOn(B))
+      continue;
+    Block &Same = Kept[Numbers[B.index()]];
+    Same.Instructions = std::move(F.Blocks[B].Instructions);
+    for (const BlockId Next : F.Blocks[B].Successors)
+      appendMissing(Same.Successors, ArrayRef(Numbers[Next.index()]));
+  }
+  F.Blocks = std::move(Kept);
+}
+
 /// Where a guard may first be evaluated: a decorator is with its definition.
 static unsigned startOfGuards(const Lowering &Out) {
   unsigned Start =
@@ -322,6 +354,7 @@ void Lowering::lower() {
     return W.invalidate(Self);
   W.write(Self.Result, Returned);
   dropUnusedFacts();
+  dropEmptyBlocks(F);
   F.GuardType = findGuard(*this);
   if (Def.Whole->is(Syntax::Function) && !Def.IsGenerator &&
       !text(*Def.Whole).starts_with("async"))

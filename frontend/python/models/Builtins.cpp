@@ -115,6 +115,19 @@ static Value applyCustomOperator(Lowering &Out, const Arguments &Args) {
                                 Out.compute(Out.temporary(), Op, Inputs).Dest);
 }
 
+/// Only a pass that trains nothing is known to list tensors that are worth
+/// freeing. Training lists its losses.
+static std::optional<Value> runPipeline(Lowering &Out, const Arguments &Args) {
+  if (truthOf(Args.find("forward_only")) != true)
+    return std::nullopt;
+  Out.callUnknown(Out.Blame, Args);
+  Out.use(UseKind::MoveModel);
+  const Value Results = Out.makeContainer(Args.At, Shape::List);
+  Out.putEntry(*Results.T.begin(), Results, {},
+               runLayer(Out, LayerKind::Guarded, Value(), Arguments(Args.At)));
+  return Results;
+}
+
 static void noteScripted(World &W, const Type &Compiled) {
   for (const Atom A : Compiled)
     if (A.K == Kind::Function || A.K == Kind::Closure)
@@ -213,6 +226,10 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   case Behaviour::Updates:
     Out.read(UseKind::Data, Args.all(), Access::Write);
     return Name.contains(".init.") ? Args[0] : Value(Kind::Inert);
+  case Behaviour::Pipeline:
+    return runPipeline(Out, Args);
+  case Behaviour::PipelineChoice:
+    return Out.library(anyFunctionThat(Behaviour::Pipeline));
   case Behaviour::SideStream:
     return Event(UseKind::SideStream);
   case Behaviour::Capture:

@@ -16,6 +16,44 @@ using namespace llvm;
 
 namespace tensorlife::python {
 
+namespace {
+
+enum LayerTrait : uint8_t {
+  HasWeights = 1 << 0,
+  IsFused = 1 << 1,
+  GivesPair = 1 << 2,
+  MayReturnInput = 1 << 3,
+  MayWriteInput = 1 << 4,
+  IsOpaque = 1 << 5,
+};
+
+struct LayerInfo {
+  LayerKind Which;
+  unsigned Traits;
+  StringRef Function = {}; ///< The one of torch's that does all its work.
+};
+
+} // namespace
+
+static const LayerInfo &infoOf(LayerKind Which) {
+  static constexpr LayerInfo Rows[] = {
+      {LayerKind::Weighted, HasWeights},
+      {LayerKind::Recurrent, HasWeights | GivesPair},
+      {LayerKind::Fused, HasWeights | IsFused},
+      {LayerKind::FusedAttention, HasWeights | IsFused | GivesPair},
+      {LayerKind::Weightless, 0},
+      {LayerKind::MaxPool1d, 0, "max_pool1d"},
+      {LayerKind::Indexing, GivesPair, "max_pool_with_indices"},
+      {LayerKind::Identity, MayReturnInput},
+      {LayerKind::InPlace, MayReturnInput | MayWriteInput},
+      {LayerKind::Loss, 0, "mse_loss"},
+      {LayerKind::CrossEntropy, 0, "cross_entropy"},
+      {LayerKind::Guarded, IsOpaque | MayWriteInput},
+      {LayerKind::Unknown, IsOpaque | MayWriteInput | HasWeights}};
+  return *find_if(Rows,
+                  [&](const LayerInfo &Row) { return Row.Which == Which; });
+}
+
 Value makeLayer(Lowering &Out, LayerKind Which) {
   if (Which == LayerKind::InPlace)
     Out.use(UseKind::InPlaceLayer);
@@ -92,15 +130,16 @@ static Place hooksOf(Lowering &Out, const Value &Module) {
 }
 
 void runHooks(Lowering &Out, const Value &Module, Value &Output) {
-  if (Out.W.read(Out.W.AltersModules)) {
-    const SaveAndRestore Blamed(Out.Blame, {Doubt::Indirect});
-    Out.use(UseKind::Unfollowed);
-    // It may put anything in the place of the output.
-    if (Output.T.has(Kind::Tensor))
-      Output.T.add(Kind::Plain);
-  }
-  if (!Out.W.Names.RegistersHooks || !Module.Where || !Output.T.mayBeTensor() ||
-      Output.T.has(Kind::Container))
+  if (!Out.W.read(Out.W.AltersModules))
+    return;
+  const SaveAndRestore Blamed(Out.Blame, {Doubt::Indirect});
+  Out.use(UseKind::Unfollowed);
+  // It may put anything in the place of the output.
+  if (Output.T.has(Kind::Tensor))
+    Output.T.add(Kind::Plain);
+  if (!Module.Where || !Output.T.mayBeTensor() ||
+      Output.T.has(Kind::Container) ||
+      !Out.W.Names.Mentioned.contains("register_forward_hook"))
     return;
   const Place Hook =
       Out.emit(Opcode::Copy, Out.temporary(), hooksOf(Out, Module)).Dest;
@@ -136,22 +175,18 @@ static void registerForwardHook(Lowering &Out, const Value &Module,
 
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
-  if (Which == LayerKind::Loss)
-    return applyFunction(Out, "mse_loss", Args);
-  if (Which == LayerKind::CrossEntropy)
-    return applyFunction(Out, "cross_entropy", Args);
-  if (Which == LayerKind::MaxPool1d)
-    return applyFunction(Out, "max_pool1d", Args);
-  if (Which == LayerKind::Indexing)
-    return applyFunction(Out, "max_pool_with_indices", Args);
-  const bool IsOpaque = Which >= LayerKind::Guarded;
+  const LayerInfo &Info = infoOf(Which);
+  if (!Info.Function.empty())
+    return applyFunction(Out, Info.Function, Args);
+  auto Has = [&](unsigned Traits) { return (Info.Traits & Traits) != 0; };
+
   SmallVector<Place, 2> Inputs;
   for (const Value &Arg : Args.all()) {
     // The layer may return the very container, or keep it.
     if (Arg.T.has(Kind::Container) && !Arg.IsFresh &&
-        (IsOpaque || Which == LayerKind::Identity))
+        Has(IsOpaque | MayReturnInput))
       Out.escape(Arg);
-    if (IsOpaque && Arg.T.isTracked() && !Arg.T.mayBeTensor() &&
+    if (Has(IsOpaque) && Arg.T.isTracked() && !Arg.T.mayBeTensor() &&
         !Arg.T.has(Kind::Container))
       Out.escape(Arg);
     else if (Arg.Where || (Inputs.empty() && !Arg.T.isPlain()))
@@ -159,33 +194,30 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
   }
   if (Inputs.empty())
     Inputs.push_back(Out.value(Origin::Unknown));
-  if (IsOpaque)
+  if (Has(IsOpaque))
     Out.use(UseKind::OpaqueInput, Inputs);
 
   Operation Op{Origin::Model};
-  Op.RequiresGrad =
-      Which == LayerKind::Unknown || Which <= LayerKind::FusedAttention;
-  if (Which == LayerKind::Fused || Which == LayerKind::FusedAttention) {
+  Op.RequiresGrad = Has(HasWeights);
+  if (Has(IsFused)) {
     const SaveAndRestore Blamed(
         Out.Blame, {Doubt::NoModel, "torch._native_multi_head_attention"});
     Out.use(UseKind::Unfollowed);
   }
-  Op.IsOpaque = IsOpaque;
-  if (!Op.RequiresGrad && !IsOpaque)
+  Op.IsOpaque = Has(IsOpaque);
+  if (!Has(HasWeights | IsOpaque))
     Op = {Origin::Operator,
-          Which == LayerKind::Weightless ? Aliasing::Copy : Aliasing::MayAlias};
+          Has(MayReturnInput) ? Aliasing::MayAlias : Aliasing::Copy};
   auto Run = [&](Kind Result) {
     Instruction &I = Out.compute(Out.temporary(), Op, Inputs);
     I.Subject = Layer.object();
-    I.Accesses =
-        IsOpaque || Which == LayerKind::InPlace ? Access::Write : Access::None;
+    I.Accesses = Has(MayWriteInput) ? Access::Write : Access::None;
     return Value(Result, I.Dest);
   };
-  Value Output = Run(IsOpaque ? Kind::Opaque : Kind::Tensor);
+  Value Output = Run(Has(IsOpaque) ? Kind::Opaque : Kind::Tensor);
   runHooks(Out, Layer, Output);
-  return Which == LayerKind::Recurrent || Which == LayerKind::FusedAttention
-             ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
-             : Output;
+  return Has(GivesPair) ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
+                        : Output;
 }
 
 Value runLayers(Lowering &Out, Atom A, const Value &Layers,
@@ -193,24 +225,23 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
   const Value Layer = Out.getEntry(A, Layers);
   if (Layer.T.empty())
     return {};
-  auto Is = [&](LayerKind Which) { return is_contained(Layer.T, Atom(Which)); };
   // torch's own layers count as one, which freezing the whole does affect.
-  const bool HasWeights = Is(LayerKind::Weighted) || Is(LayerKind::Recurrent);
-  const bool IsFused = Is(LayerKind::Fused) || Is(LayerKind::FusedAttention);
-  const bool HasUnknown = Is(LayerKind::Unknown) || Layer.T.has(Kind::Opaque);
+  unsigned Traits = Layer.T.has(Kind::Opaque) ? IsOpaque : 0;
+  for (const Atom Part : Layer.T)
+    if (Part.K == Kind::Layer)
+      Traits |= infoOf(LayerKind(Part.Detail)).Traits;
   Value Output = Args[0];
-  if (Layer.T.has(Kind::Layer) || HasUnknown) {
+  if (Layer.T.has(Kind::Layer) || Traits & IsOpaque) {
     Output = runLayer(Out,
-                      HasUnknown   ? LayerKind::Unknown
-                      : IsFused    ? LayerKind::Fused
-                      : HasWeights ? LayerKind::Weighted
-                                   : LayerKind::Identity,
+                      Traits & IsOpaque     ? LayerKind::Unknown
+                      : Traits & IsFused    ? LayerKind::Fused
+                      : Traits & HasWeights ? LayerKind::Weighted
+                                            : LayerKind::Identity,
                       Layers, Args);
     // Any of them may come last.
-    if (Is(LayerKind::Recurrent) || Is(LayerKind::FusedAttention) ||
-        Is(LayerKind::Indexing))
+    if (Traits & GivesPair)
       Output.T = Kind::Opaque;
-    if (Is(LayerKind::InPlace) || Is(LayerKind::Identity))
+    if (Traits & MayReturnInput)
       Out.read(UseKind::Metadata, Args.all(), Access::Write);
     runHooks(Out, Value(LayerKind::Unknown, Layer.Where), Output);
   }

@@ -154,15 +154,21 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.distributed.all_gather_into_tensor "
        "torch.distributed.reduce_scatter_tensor torch.distributed.send "
        "torch.distributed.recv"},
+      {Behaviour::Pipeline, "megatron.core.pipeline_parallel.schedules.forward_"
+                            "backward_no_pipelining"},
+      {Behaviour::PipelineChoice,
+       "megatron.core.pipeline_parallel.get_forward_backward_func "
+       "megatron.core.pipeline_parallel.schedules.get_forward_backward_func"},
       {Behaviour::Operator,
        "torch.nn.functional torch.linalg torch.fft torch.special "
-       "torch.nn.utils.rnn.pad_sequence horovod.torch.allreduce "
+       "torch.nn.utils.rnn torch.nn.utils.parameters_to_vector "
+       "torch._utils._flatten_dense_tensors horovod.torch.allreduce "
        "horovod.torch.allgather einops.rearrange einops.repeat "
        "einops.reduce einops.einsum"},
       {Behaviour::Unknown,
        "torch.nn.utils torch.nn.parallel torch.nn.attention torch.cuda.amp "
        "torch.cuda.comm torch.optim.swa_utils sys.modules numpy.load "
-       "random.shuffle"}};
+       "torch.nn.utils.rnn.PackedSequence random.shuffle"}};
   static const StringMap<Behaviour> ByName = [] {
     StringMap<Behaviour> Table;
     for (const auto &[Does, Names] : Rows)
@@ -202,6 +208,12 @@ Behaviour behaviourOf(StringRef Name) {
     return Behaviour::Exception;
   return Name.rsplit('.').first == "torch" ? Behaviour::Operator
                                            : Behaviour::Unknown;
+}
+
+StringRef anyFunctionThat(Behaviour Does) {
+  return find_if(behaviours(),
+                 [&](const auto &Row) { return Row.second == Does; })
+      ->first();
 }
 
 std::optional<Atom> constantNamed(StringRef Name) {
@@ -317,7 +329,8 @@ bool altersModules(StringRef Name) {
 bool isTestFile(StringRef Path) {
   const StringRef Name = sys::path::filename(Path);
   return Name.starts_with("test_") || Name.ends_with("_test.py") ||
-         Name == "conftest.py";
+         Name == "conftest.py" || Path.contains("/tests/") ||
+         Path.contains("/test/");
 }
 
 const Hook *findHook(StringRef Base, StringRef Method) {

@@ -98,9 +98,13 @@ enum class Behaviour : uint8_t {
   Capture,
   Synchronize,
   Collective,
+  Pipeline,       ///< Runs a model on several batches, and lists their results.
+  PipelineChoice, ///< Gives such a function.
 };
 
 Behaviour behaviourOf(llvm::StringRef Name);
+/// The name in one of the table's rows for \p Does.
+llvm::StringRef anyFunctionThat(Behaviour Does);
 /// The type of \p Name if it is a constant, such as torch.float16.
 std::optional<Atom> constantNamed(llvm::StringRef Name);
 LayerKind layerNamed(llvm::StringRef Name);
@@ -133,7 +137,8 @@ bool isLoggingMethod(llvm::StringRef Name);
 /// Whether code that uses \p Name may change what running a module does.
 bool altersModules(llvm::StringRef Name);
 
-/// Whether pytest would collect the file.
+/// Whether pytest would collect the file, or it lies in a folder of tests.
+/// \p Path starts at the top of the project.
 bool isTestFile(llvm::StringRef Path);
 
 /// A method that a framework calls on its subclasses.

@@ -189,7 +189,9 @@ static bool mayGiveSeveral(StringRef Name, const Arguments &Args) {
     return MayBeFlagged ||
            (Args.Positional.size() > 1 && !Args[1].T.is(Kind::Tensor));
   return Name.starts_with("_") ||
-         isOneOf(Name, "multi_head_attention_forward histogramdd");
+         isOneOf(Name, "multi_head_attention_forward histogramdd pack_sequence "
+                       "pack_padded_sequence pad_packed_sequence "
+                       "unpack_sequence unpad_sequence");
 }
 
 /// Whether the function's `inplace` may be set, by its name or by its position.
@@ -364,6 +366,16 @@ Value applyArithmetic(Lowering &Out, StringRef Symbol, const Value &Left,
   return Result;
 }
 
+/// Whether \p Subscript is the shift that lines each token's scores up with the
+/// next token.
+static bool dropsLastToken(Lowering &Out, const Node &Subscript) {
+  SmallVector<StringRef, 3> Axes;
+  for (const Node &Axis : drop_begin(Subscript.children()))
+    Axes.push_back(Out.text(Axis));
+  return Axes.size() == 3 && isOneOf(Axes[0], ": ...") && Axes[1] == ":-1" &&
+         Axes[2] == ":";
+}
+
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
   Value Base = Subscript.contains(Syntax::Call) ? Out.snapshot(Tensor) : Tensor;
   Base.T = Base.T.without(Kind::None);
@@ -398,6 +410,8 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
     HasWord |= Index.T.is(Kind::Text);
   }
   Out.At = Out.locate(Subscript);
+  if (dropsLastToken(Out, Subscript))
+    Out.read(UseKind::PerToken, Base);
   // Only a tensor has several axes.
   const bool IsTensor =
       !HasWord && (Base.T.is(Kind::Tensor) || (Axes > 1 && HasSlice));

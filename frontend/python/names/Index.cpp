@@ -254,7 +254,6 @@ void Indexer::noteCall(const Node &N) {
     if (current().Owner && Method == "register_buffer")
       Out.Classes[current().Owner].Buffers.push_back(Name);
   }
-  Out.RegistersHooks |= Method == "register_forward_hook";
   if (Method == "backward" || Method == "manual_backward") {
     current().Trains = true;
     noteDifferentiated(First && !First->is(Syntax::Keyword) ? *First : Object);

@@ -104,7 +104,6 @@ public:
   /// Attributes on which some code calls what only a model has.
   NameSet ModelAttributes;
   NameSet Mentioned; ///< Every name and attribute that is read.
-  bool RegistersHooks = false;
 };
 
 } // namespace tensorlife::python

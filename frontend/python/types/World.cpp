@@ -184,6 +184,15 @@ void World::settle() {
   }
 }
 
+void World::forgetCalls() {
+  for (Specialisation &S : Specialisations) {
+    S.Facts = {};
+    S.Callees.clear();
+    S.Callers = 0;
+    S.IsStale = true;
+  }
+}
+
 void World::giveUpWaiting() {
   for (settle(); !Awaited.empty(); settle()) {
     std::vector<Slot *> Empty;

@@ -232,6 +232,8 @@ public:
   void settle();
   /// Takes what is read and never stored to be unknown, and settles.
   void giveUpWaiting();
+  /// Keeps the types, and lowers a function anew once it gets another caller.
+  void forgetCalls();
 
   const Index Names;
   const Imports Paths;
