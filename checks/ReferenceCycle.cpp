@@ -206,13 +206,11 @@ static void findSelfReferences(const Context &Ctx, Findings &Found,
     // A pointer that comes in as an argument leads to an earlier object.
     const RegionId Body = Ctx.Flow.region(Ctx.Flow[S].Frame, ScopeId(0));
     CellList Own;
-    copy_if(
-        Ctx.Mem[Written[0]].Targets, std::back_inserter(Own), [&](CellId To) {
-          return Ctx.Flow.isWithin(Ctx.Mem[To].Region, Body) ||
-                 (I.Args[0].Path.empty() && I.Args[0].Root == I.Dest.Root) ||
-                 (To == Object && Ctx.Flow.P.Written == Language::Python &&
-                  !isGiven(Ctx, Ctx.Flow[S].Frame, To));
-        });
+    copy_if(Ctx.Mem[Written[0]].Targets, std::back_inserter(Own),
+            [&](CellId To) {
+              return Ctx.Flow.isWithin(Ctx.Mem[To].Region, Body) ||
+                     (To == Object && !isGiven(Ctx, Ctx.Flow[S].Frame, To));
+            });
     const CellSet Reached = Ctx.Mem.reachable(Own);
     const ValueId Heavy = Reached.contains(Object)
                               ? findHeavy(Ctx, Ctx.Mem.owned(Object))

@@ -60,6 +60,72 @@ bool isSubstantial(const Context &Ctx, ValueId V) {
   return false;
 }
 
+/// Whether all that \p Run gets comes from a factory.
+static bool hasMadeUpInput(const Context &Ctx, StepId Run) {
+  return all_of(Ctx.Values.upstream(Ctx.Values.definedBy(Run),
+                                    [](ValueId) { return true; }),
+                [&](ValueId V) {
+                  const Instruction &I = Ctx.Values.instruction(V);
+                  return !I.Args.empty() || I.computes(Origin::Operator);
+                });
+}
+
+bool isSlightRun(const Context &Ctx, StepId Run, StepId Call) {
+  if (Ctx.Flow.P.Written == Language::Cxx)
+    return false;
+  if (!Ctx.Flow.instruction(Run).computes(Origin::Model) &&
+      Ctx.Flow.function(Call).Owner &&
+      Ctx.Flow.P.Classes[Ctx.Flow.function(Call).Owner].IsModule)
+    return true;
+  bool MayRepeat = false;
+  for (const RegionId Loop : Ctx.Flow.loopsAround(Run)) {
+    const Region &R = Ctx.Flow.Regions[Loop];
+    if (R.S->Kind == Scope::Reentry)
+      MayRepeat = true;
+    else if (!Ctx.isOverLayers(Loop) || R.Frame == Ctx.Flow[Call].Frame)
+      return false;
+  }
+  return !MayRepeat || Ctx.Flow.function(Call).IsConstructor ||
+         hasMadeUpInput(Ctx, Run);
+}
+
+bool isSlightBuffer(const Context &Ctx, ValueId Allocation) {
+  const Operation &Op = Ctx.Values.instruction(Allocation).Op;
+  const size_t Axes = Op.Factors.size() + (Op.Elements > 1);
+  return Ctx.Flow.P.Written == Language::Python &&
+         Ctx.Bytes.size(Allocation) != Size::Large &&
+         (Op.Clones || (Op.Shape == ResultShape::Factory && Axes < 3));
+}
+
+bool isShortLog(const Context &Ctx, StepId Store, CellId Holder) {
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Store);
+  return Ctx.Flow.P.Written == Language::Python && !Loops.empty() &&
+         Ctx.Flow.Regions[Loops[0]].S->Kind == Scope::Loop &&
+         any_of(Ctx.Values.storedIn(Holder), [&](ValueId V) {
+           const Instruction &I = Ctx.Values.instruction(V);
+           return I.Kind == Opcode::Clear && !I.Assumed &&
+                  Ctx.isMadeIn(V, Loops[0]);
+         });
+}
+
+bool isWithinStep(const Context &Ctx, RegionId Loop) {
+  if (Ctx.Flow.P.Written == Language::Cxx)
+    return false;
+  const Region &Inner = Ctx.Flow.Regions[Loop];
+  RegionId Outer = Inner.Parent;
+  while (Outer && !Ctx.Flow.Regions[Outer].repeats())
+    Outer = Ctx.Flow.Regions[Outer].Parent;
+  const bool IsInTrainingStep =
+      Outer && Ctx.Flow.Regions[Outer].Frame == Inner.Frame &&
+      any_of(Ctx.stepsUsing(UseKind::Backward), [&](StepId S) {
+        return Ctx.Flow.isWithin(S, Outer) &&
+               Ctx.Flow.loopsAround(S)[0] == Outer;
+      });
+  return IsInTrainingStep ||
+         (Ctx.Flow.Frames[Inner.Frame].F->Spelling == "forward" &&
+          Ctx.isOverLayers(Loop));
+}
+
 ValueSet handlesOf(const Context &Ctx, ValueId Owner) {
   ValueSet Handles = Ctx.Values.downstream(Owner, [&](ValueId V) {
     return Ctx.Bytes.sharesStorage(V) && !Ctx.Values.instruction(V).Op.IsPart;

@@ -24,6 +24,23 @@ ValueList findLargeValues(const Context &Ctx);
 /// may be on a tensor, so it takes a size, or a model that it is computed from.
 bool isSubstantial(const Context &Ctx, ValueId V);
 
+// Python's code seldom shows a size, so these four go by what the tensor is
+// for. They hold for nothing in C++.
+
+/// Whether the model's \p Run only tries it out, or is a small part of a pass.
+/// \p Call stands for it in the function that wastes it.
+bool isSlightRun(const Context &Ctx, StepId Run, StepId Call);
+
+/// Whether \p Allocation is a mere matrix, or the twin of one parameter.
+bool isSlightBuffer(const Context &Ctx, ValueId Allocation);
+
+/// Whether the loop around \p Store also starts \p Holder afresh, as it does a
+/// sum over a few accumulated steps.
+bool isShortLog(const Context &Ctx, StepId Store, CellId Holder);
+
+/// Whether \p Loop only walks the layers or the inputs of one training step.
+bool isWithinStep(const Context &Ctx, RegionId Loop);
+
 /// The values that keep the storage of \p Owner. Of a bundle's parts, only
 /// those count that are shown to be its large ones.
 ValueSet handlesOf(const Context &Ctx, ValueId Owner);

@@ -225,7 +225,7 @@ void Project::describe(Specialisation &S, bool IsEntry) {
       !isTestCode(S.Of) &&
       (D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner)));
   F.HasHiddenCallers = S.Protocol;
-  F.IsPrivate = isTestCode(S.Of) && D.Name.starts_with("test");
+  F.IsTest = isTestCode(S.Of) && D.Name.starts_with("test");
   F.IsLambda = false;
 }
 

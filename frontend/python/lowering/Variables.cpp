@@ -278,6 +278,9 @@ void Lowering::unpack(const Node &Targets, const Value &Whole) {
   for (const Node &Target : Targets.children()) {
     IsPastStar |= Target.is(Syntax::Star);
     Value Item = forEachAtom(V, [&](Atom A, const Value &Narrowed) {
+      // What a loader of models returns may be a model with its helpers.
+      if (A.K == Kind::Layer)
+        return callUnknown({Doubt::Untracked}, Arguments(Target), Narrowed);
       const bool HasPositions = A.K == Kind::Container &&
                                 W.shape(A).Form == Shape::Tuple && !IsPastStar;
       return HasPositions ? getEntry(A, Narrowed, keyOf(Position))

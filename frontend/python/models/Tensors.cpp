@@ -125,6 +125,9 @@ static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
     Op.Extent = Size::Unknown;
   else if (Form == ResultShape::Factory)
     describeSize(Out, Sizes, Op);
+  if (isOneOf(Name, "empty zeros ones rand randn") && !Args.find("dtype") &&
+      Op.Elements && Args.NamedSpread.empty())
+    Op.ElementBytes = sizeof(float);
 
   Place Like;
   if (HasModel) {

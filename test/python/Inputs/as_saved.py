@@ -136,9 +136,9 @@ class AsSaved(Scratch):
             "%time loss.backward()\n",
         )
         (self.folder / "train.ipynb").write_text(notebook(*cells))
-        self.check(0)
+        self.check(0, "--min-weight=minor")
         (self.folder / "train.ipynb").write_text(notebook(*cells[:2]))
-        self.check(1)
+        self.check(1, "--min-weight=minor")
 
     def test_tests_neither_get_guards_nor_hide_what_they_call(self) -> None:
         self.file.write_text(FAULTY)

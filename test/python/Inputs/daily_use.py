@@ -108,7 +108,7 @@ class DailyUse(Scratch):
             "import torch\nfrom train import score\n\n"
             "score(torch.nn.Linear(8, 1)).backward()\n"
         )
-        self.check(1, "--fix", "--exclude=tune.py")
+        self.check(1, "--fix", "--exclude=tune.py", "--min-weight=minor")
         self.assertNotIn("@torch.no_grad", self.file.read_text())
 
     def test_add_nolint_writes_a_comment_where_one_fits(self) -> None:

@@ -28,7 +28,7 @@ def observe(source: str, flag: bool) -> str | None:
 
 def fix(checker: str, file: Path) -> str:
     done = subprocess.run(
-        [checker, "check", "--fix", "--config={}", file.name],
+        [checker, "check", "--fix", "--config={}", "--min-weight=minor", file.name],
         cwd=file.parent,
         capture_output=True,
         text=True,

@@ -1,0 +1,34 @@
+# RUN: %check_tensorlife %s
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+
+def packed(layer: nn.Linear, batches):
+    lengths = []
+    for batch, sizes in batches:
+        states = layer(batch)
+        states.sum().backward()
+        padded, _ = pad_packed_sequence(pack_padded_sequence(states, sizes))
+        lengths.append(padded)  # warning: tensor-undetached-log
+    return float(sum(lengths))
+
+
+@torch.no_grad()
+def shifted(model: nn.Module, batches):
+    for tokens in batches:
+        scores = model(tokens)  # warning: tensor-dead-local
+        print(scores[:, :-1, :].gather(2, tokens).sum().item())
+
+
+@torch.no_grad()
+def cropped(model: nn.Module, batches):
+    for tokens in batches:
+        scores = model(tokens)
+        print(scores[:, :-1].gather(1, tokens).sum().item())
+
+
+def with_helpers(batches):
+    model, (detect, _) = torch.hub.load("someone/detector", "small")
+    for batch in batches:
+        detect(batch, model)
