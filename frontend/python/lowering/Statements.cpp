@@ -341,6 +341,18 @@ void Lowering::leave(size_t Depth) {
 }
 
 void Lowering::lowerReturn(const Value &V) {
+  // The facts know no tests of a type. They would have the last arm of a walk
+  // down nested containers return even those that earlier arms have rebuilt.
+  const std::optional<unsigned> Number =
+      V.Written ? findLocal(text(*V.Written)) : std::nullopt;
+  if (Number && V.Where && !V.T.mayBeTensor() &&
+      Locals[*Number].Facts.IsParameter && Locals[*Number].Facts.Stores == 1 &&
+      any_of(Locals[*Number].Ever, [&](Atom A) {
+        return A.K == Kind::Container && !is_contained(V.T, A);
+      })) {
+    escape(V);
+    return lowerReturn(Kind::Unknown);
+  }
   Returned.add(V.T);
   keep(Place{F.Result, {}}, V);
   flushMentions();

@@ -64,6 +64,16 @@ static Value startThread(Lowering &Out, const Arguments &Args) {
   return Kind::Inert;
 }
 
+/// A function for `map_location` mostly keeps the storage on the host, unless
+/// it is made for a device that is chosen at run time.
+static bool isFixedMapping(const Value &Where) {
+  if (!Where.T.is(Kind::Function) && !Where.T.is(Kind::Closure))
+    return false;
+  const Node *Given =
+      Where.Written ? Where.Written->bare().child(Syntax::Arguments) : nullptr;
+  return !Given || !Given->contains(Syntax::Name);
+}
+
 static Value loadCheckpoint(Lowering &Out, StringRef Name,
                             const Arguments &Args) {
   const Value *Where =
@@ -71,13 +81,9 @@ static Value loadCheckpoint(Lowering &Out, StringRef Name,
   Operation Op;
   Op.Loads = Op.MayRequireGrad = true;
   Op.Extent = Size::Large;
-  // A function there mostly keeps the storage on the host. With nothing there,
-  // each tensor returns to where it was saved from.
-  const bool IsFunction =
-      Where && Where->Written && Where->Written->bare().is(Syntax::Lambda);
-  Op.Target = IsFunction ? Device::Host
-              : Where    ? deviceOf(Out.W, Where)
-                         : Device::Unset;
+  // With nothing there, each tensor returns to where it was saved from.
+  Op.Target =
+      Where && isFixedMapping(*Where) ? Device::Host : deviceOf(Out.W, Where);
   const Place Saved = Op.Target == Device::Unset && !Name.ends_with("file")
                           ? Out.value(Origin::Unknown)
                           : Place();

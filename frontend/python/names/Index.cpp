@@ -139,7 +139,8 @@ DefinitionId Indexer::define(const Node &Whole, const Node &Body,
       current().Models.insert(Name);
   if (!current().isModule())
     current().Bound.remove_if([&](const auto &Entry) {
-      return is_contained(Scopes[Innermost].Declared, Entry.first);
+      return !Entry.second.IsParameter &&
+             is_contained(Scopes[Innermost].Declared, Entry.first);
     });
   Innermost = Outer;
   InClass = OuterClass;

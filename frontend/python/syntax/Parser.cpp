@@ -263,10 +263,18 @@ static size_t endOfString(StringRef Text, size_t Start) {
   return std::min(At + Quote.size(), Text.size());
 }
 
-/// Respells, at the same offsets, four things that the grammar rejects: a line
+/// Whether the star at \p At unpacks a group or a list into a bare tuple.
+static bool starsDisplay(StringRef Text, size_t At) {
+  const StringRef Before = Text.take_front(At), After = Text.substr(At);
+  return (After.starts_with("*(") || After.starts_with("*[")) &&
+         (Before.ends_with(", ") || Before.ends_with("= ") ||
+          Before.ends_with("return "));
+}
+
+/// Respells, at the same offsets, five things that the grammar rejects: a line
 /// in brackets that is indented too little, a template string, the default of a
-/// type parameter, and `a, *(b)` outside brackets, which becomes an unknown
-/// call.
+/// type parameter, a comment after a decorator, and `a, *[b]` outside brackets,
+/// which becomes an unknown call.
 static void respell(std::string &Text) {
   auto IsWordCharacter = [](char C) { return isAlnum(C) || C == '_'; };
   auto WordBefore = [&](size_t End) {
@@ -281,6 +289,7 @@ static void respell(std::string &Text) {
   // Only brackets that close are respelled, so that a half-typed line does not
   // swallow the rest of the file.
   SmallVector<size_t> Open;
+  size_t Starred = StringRef::npos;
   SmallVector<std::pair<size_t, size_t>> Breaks;
   for (size_t At = 0; At < Text.size(); ++At) {
     const char C = Text[At];
@@ -293,14 +302,19 @@ static void respell(std::string &Text) {
       const size_t End = std::min(Text.find('\n', At), Text.size() - 1);
       if (!Open.empty())
         Breaks.emplace_back(At, End + 1);
+      else if (C == '#')
+        std::fill(&Text[At], &Text[End + (Text[End] != '\n')], ' ');
       At = End;
-    } else if (Open.empty() && StringRef(Text).substr(At).starts_with(", *(")) {
-      Text.replace(At, 3, ",*_");
+    } else if (Open.empty() && C == '*' && starsDisplay(Text, At)) {
+      Text.replace(At - 1, 2, "*_");
+      Starred = At + 1;
     } else if (C == '(' || C == '[' || C == '{') {
       Open.push_back(At);
     } else if ((C == ')' || C == ']' || C == '}') && !Open.empty()) {
       const size_t Start = Open.pop_back_val();
-      if (C == ']' && Open.empty() && IsTypeParameters(Start))
+      if (Start == Starred && Text[Start] == '[' && C == ']')
+        std::tie(Text[Start], Text[At]) = std::pair('(', ')');
+      else if (C == ']' && Open.empty() && IsTypeParameters(Start))
         Breaks.emplace_back(Start, At + 1);
       while (!Breaks.empty() && Breaks.back().first >= Start) {
         const auto [Begin, End] = Breaks.pop_back_val();

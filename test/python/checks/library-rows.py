@@ -32,3 +32,12 @@ def with_helpers(batches):
     model, (detect, _) = torch.hub.load("someone/detector", "small")
     for batch in batches:
         detect(batch, model)
+
+
+def mapping(index):
+    return lambda storage, _: storage.cuda(index) if index >= 0 else storage
+
+
+def resume(model: nn.Module, path, index):
+    model.load_state_dict(torch.load(path, map_location=mapping(-1)))
+    model.load_state_dict(torch.load(path, map_location=mapping(index)))  # warning: tensor-load-on-device
