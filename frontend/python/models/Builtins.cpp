@@ -128,7 +128,7 @@ static std::optional<Value> runPipeline(Lowering &Out, const Arguments &Args) {
     return std::nullopt;
   Out.callUnknown(Out.Blame, Args);
   Out.use(UseKind::MoveModel);
-  const Value Results = Out.makeContainer(Args.At, Shape::List);
+  Value Results = Out.makeContainer(Args.At, Shape::List);
   Out.putEntry(*Results.T.begin(), Results, {},
                runLayer(Out, LayerKind::Guarded, Value(), Arguments(Args.At)));
   return Results;
