@@ -64,6 +64,16 @@ static Value startThread(Lowering &Out, const Arguments &Args) {
   return Kind::Inert;
 }
 
+/// A function for `map_location` mostly keeps the storage on the host, unless
+/// it is made for a device that is chosen at run time.
+static bool isFixedMapping(const Value &Where) {
+  if (!Where.T.is(Kind::Function) && !Where.T.is(Kind::Closure))
+    return false;
+  const Node *Given =
+      Where.Written ? Where.Written->bare().child(Syntax::Arguments) : nullptr;
+  return !Given || !Given->contains(Syntax::Name);
+}
+
 static Value loadCheckpoint(Lowering &Out, StringRef Name,
                             const Arguments &Args) {
   const Value *Where =
@@ -71,13 +81,9 @@ static Value loadCheckpoint(Lowering &Out, StringRef Name,
   Operation Op;
   Op.Loads = Op.MayRequireGrad = true;
   Op.Extent = Size::Large;
-  // A function there mostly keeps the storage on the host. With nothing there,
-  // each tensor returns to where it was saved from.
-  const bool IsFunction =
-      Where && Where->Written && Where->Written->bare().is(Syntax::Lambda);
-  Op.Target = IsFunction ? Device::Host
-              : Where    ? deviceOf(Out.W, Where)
-                         : Device::Unset;
+  // With nothing there, each tensor returns to where it was saved from.
+  Op.Target =
+      Where && isFixedMapping(*Where) ? Device::Host : deviceOf(Out.W, Where);
   const Place Saved = Op.Target == Device::Unset && !Name.ends_with("file")
                           ? Out.value(Origin::Unknown)
                           : Place();
@@ -113,6 +119,19 @@ static Value applyCustomOperator(Lowering &Out, const Arguments &Args) {
   return Inputs.empty() ? Value(Kind::Unknown)
                         : Value(Kind::Opaque,
                                 Out.compute(Out.temporary(), Op, Inputs).Dest);
+}
+
+/// Only a pass that trains nothing is known to list tensors that are worth
+/// freeing. Training lists its losses.
+static std::optional<Value> runPipeline(Lowering &Out, const Arguments &Args) {
+  if (truthOf(Args.find("forward_only")) != true)
+    return std::nullopt;
+  Out.callUnknown(Out.Blame, Args);
+  Out.use(UseKind::MoveModel);
+  Value Results = Out.makeContainer(Args.At, Shape::List);
+  Out.putEntry(*Results.T.begin(), Results, {},
+               runLayer(Out, LayerKind::Guarded, Value(), Arguments(Args.At)));
+  return Results;
 }
 
 static void noteScripted(World &W, const Type &Compiled) {
@@ -213,6 +232,10 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   case Behaviour::Updates:
     Out.read(UseKind::Data, Args.all(), Access::Write);
     return Name.contains(".init.") ? Args[0] : Value(Kind::Inert);
+  case Behaviour::Pipeline:
+    return runPipeline(Out, Args);
+  case Behaviour::PipelineChoice:
+    return Out.library(anyFunctionThat(Behaviour::Pipeline));
   case Behaviour::SideStream:
     return Event(UseKind::SideStream);
   case Behaviour::Capture:

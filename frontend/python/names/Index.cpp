@@ -139,7 +139,8 @@ DefinitionId Indexer::define(const Node &Whole, const Node &Body,
       current().Models.insert(Name);
   if (!current().isModule())
     current().Bound.remove_if([&](const auto &Entry) {
-      return is_contained(Scopes[Innermost].Declared, Entry.first);
+      return !Entry.second.IsParameter &&
+             is_contained(Scopes[Innermost].Declared, Entry.first);
     });
   Innermost = Outer;
   InClass = OuterClass;
@@ -254,7 +255,6 @@ void Indexer::noteCall(const Node &N) {
     if (current().Owner && Method == "register_buffer")
       Out.Classes[current().Owner].Buffers.push_back(Name);
   }
-  Out.RegistersHooks |= Method == "register_forward_hook";
   if (Method == "backward" || Method == "manual_backward") {
     current().Trains = true;
     noteDifferentiated(First && !First->is(Syntax::Keyword) ? *First : Object);

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/syntax/Parser.h"
+#include "frontend/python/syntax/Validation.h"
 #include "support/TextFile.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -93,6 +94,8 @@ static Syntax kindNamed(StringRef Name) {
       {"none", Syntax::None},
       {"nonlocal_statement", Syntax::Nonlocal},
       {"not_operator", Syntax::Not},
+      {"exec_statement", Syntax::OldStatement},
+      {"print_statement", Syntax::OldStatement},
       {"pair", Syntax::Pair},
       {"typed_parameter", Syntax::Parameter},
       {"default_parameter", Syntax::Parameter},
@@ -260,10 +263,18 @@ static size_t endOfString(StringRef Text, size_t Start) {
   return std::min(At + Quote.size(), Text.size());
 }
 
-/// Respells, at the same offsets, four things that the grammar rejects: a line
+/// Whether the star at \p At unpacks a group or a list into a bare tuple.
+static bool starsDisplay(StringRef Text, size_t At) {
+  const StringRef Before = Text.take_front(At), After = Text.substr(At);
+  return (After.starts_with("*(") || After.starts_with("*[")) &&
+         (Before.ends_with(", ") || Before.ends_with("= ") ||
+          Before.ends_with("return "));
+}
+
+/// Respells, at the same offsets, five things that the grammar rejects: a line
 /// in brackets that is indented too little, a template string, the default of a
-/// type parameter, and `a, *(b)` outside brackets, which becomes an unknown
-/// call.
+/// type parameter, a comment after a decorator, and `a, *[b]` outside brackets,
+/// which becomes an unknown call.
 static void respell(std::string &Text) {
   auto IsWordCharacter = [](char C) { return isAlnum(C) || C == '_'; };
   auto WordBefore = [&](size_t End) {
@@ -278,6 +289,7 @@ static void respell(std::string &Text) {
   // Only brackets that close are respelled, so that a half-typed line does not
   // swallow the rest of the file.
   SmallVector<size_t> Open;
+  size_t Starred = StringRef::npos;
   SmallVector<std::pair<size_t, size_t>> Breaks;
   for (size_t At = 0; At < Text.size(); ++At) {
     const char C = Text[At];
@@ -290,14 +302,19 @@ static void respell(std::string &Text) {
       const size_t End = std::min(Text.find('\n', At), Text.size() - 1);
       if (!Open.empty())
         Breaks.emplace_back(At, End + 1);
+      else if (C == '#')
+        std::fill(&Text[At], &Text[End + (Text[End] != '\n')], ' ');
       At = End;
-    } else if (Open.empty() && StringRef(Text).substr(At).starts_with(", *(")) {
-      Text.replace(At, 3, ",*_");
+    } else if (Open.empty() && C == '*' && starsDisplay(Text, At)) {
+      Text.replace(At - 1, 2, "*_");
+      Starred = At + 1;
     } else if (C == '(' || C == '[' || C == '{') {
       Open.push_back(At);
     } else if ((C == ')' || C == ']' || C == '}') && !Open.empty()) {
       const size_t Start = Open.pop_back_val();
-      if (C == ']' && Open.empty() && IsTypeParameters(Start))
+      if (Start == Starred && Text[Start] == '[' && C == ']')
+        std::tie(Text[Start], Text[At]) = std::pair('(', ')');
+      else if (C == ']' && Open.empty() && IsTypeParameters(Start))
         Breaks.emplace_back(Start, At + 1);
       while (!Breaks.empty() && Breaks.back().first >= Start) {
         const auto [Begin, End] = Breaks.pop_back_val();
@@ -305,38 +322,6 @@ static void respell(std::string &Text) {
       }
     }
   }
-}
-
-/// Whether a line ends in \p Statement outside brackets and strings.
-static bool breaksLine(StringRef Text, const Node &Statement) {
-  std::string Code = Text.slice(Statement.Begin, Statement.End).str();
-  for (const Node &N : Statement.subtree())
-    if (N.is(Syntax::String))
-      std::fill_n(&Code[N.Begin - Statement.Begin], N.End - N.Begin, '_');
-  int Depth = 0;
-  for (size_t At = 0; At < Code.size(); ++At) {
-    const char C = Code[At];
-    Depth += StringRef("([{").contains(C) - StringRef(")]}").contains(C);
-    if (C == '\\')
-      At = std::min(Code.find('\n', At), Code.size());
-    else if (C == '#')
-      At = std::min(Code.find('\n', At), Code.size()) - 1;
-    else if (!Depth && C == '\n')
-      return true;
-  }
-  return false;
-}
-
-/// The grammar takes the next line for the rest of "x =" or of "x.".
-static void rejectRunOnLines(StringRef Text, Tree &Nodes) {
-  for (Node &N : Nodes)
-    if (is_contained({Syntax::Assert, Syntax::Delete, Syntax::Expression,
-                      Syntax::Import, Syntax::ImportFrom, Syntax::Raise,
-                      Syntax::Return},
-                     N.Kind) &&
-        Text.slice(N.Begin, N.End).contains('\n') &&
-        !N.contains(Syntax::Error) && breaksLine(Text, N))
-      N.Kind = Syntax::Error;
 }
 
 static Expected<Tree> parseAsWritten(StringRef Text) {
@@ -363,7 +348,8 @@ static Expected<Tree> parseAsWritten(StringRef Text) {
                           ts_node_end_byte(Broken), 1});
     ++Copy.Nodes[0].Size;
   }
-  rejectRunOnLines(Text, Copy.Nodes);
+  if (!ts_node_has_error(Root))
+    rejectLines(Text, Copy.Nodes);
   return std::move(Copy.Nodes);
 }
 
@@ -380,10 +366,13 @@ Expected<Tree> parse(StringRef Source) {
       Text.begin(), Text.end(), [](char C) { return !isASCII(C); }, '_');
 
   Expected<Tree> Nodes = parseAsWritten(Text);
-  if (!Nodes || !Nodes->front().contains(Syntax::Error))
-    return Nodes;
-  respell(Text);
-  return parseAsWritten(Text);
+  if (Nodes && Nodes->front().contains(Syntax::Error)) {
+    respell(Text);
+    Nodes = parseAsWritten(Text);
+  }
+  if (Nodes && !Nodes->front().contains(Syntax::Error))
+    rejectForms(Source, *Nodes);
+  return Nodes;
 }
 
 } // namespace tensorlife::python
