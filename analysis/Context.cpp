@@ -40,7 +40,9 @@ Context::Layout::largestAffordable(const Program &P, const Function &Driver,
   const size_t Budget = size_t{200000000} / Scale / Scale;
   const FunctionList Entries = CallGraph::calleesOf(P, Driver);
   const bool IsLeftover =
-      Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry;
+      (Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry) ||
+      (P.Written == Language::Python &&
+       any_of(Entries, [&](FunctionId F) { return P.Functions[F].IsTest; }));
   for (unsigned Limit = Expansion::MaximumSteps / Scale / (IsLeftover ? 5 : 1);
        ;) {
     const bool IsLast = Limit <= AlwaysAffordable;

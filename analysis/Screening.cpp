@@ -37,8 +37,28 @@ static FunctionId calleeOf(const Program &P, const Function &Driver) {
   return Callees.size() == 1 ? Callees[0] : FunctionId();
 }
 
+/// A Python project's tests are most of its contexts, and nothing in them is
+/// worth a finding. They wait until another finding needs a witness.
+static bool isWitnessOnly(const Program &P, const Function &Driver) {
+  return P.Written == Language::Python &&
+         any_of(CallGraph::calleesOf(P, Driver),
+                [&](FunctionId F) { return P.Functions[F].IsTest; });
+}
+
+/// The frame of the innermost loop around \p Call, if that call is cut off and
+/// the frame would have more room in a context of its own.
+static FrameId crampedBy(const Context &Ctx, StepId Call) {
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Call);
+  if (!Ctx.Flow.Unfollowed.contains(Ctx.Flow.instruction(Call).Callee) ||
+      Loops.empty() || Ctx.isOverLayers(Loops[0]))
+    return {};
+  const FrameId Here = Ctx.Flow.Regions[Loops[0]].Frame;
+  return Here.index() == 0 || Ctx.Flow.Frames[Here].F->IsMain ? FrameId()
+                                                              : Here;
+}
+
 void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
-  SetVector<FunctionId> Expanded, Recording;
+  SetVector<FunctionId> Expanded, Recording, Cramped;
   for (const FrameId Id : drop_begin(Ctx->Flow.Frames.ids())) {
     const Frame &F = Ctx->Flow.Frames[Id];
     if (!Ctx->Flow.isSummary(Id))
@@ -51,11 +71,21 @@ void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
     if (Ctx->Flow[S].Opaque && Ctx->Grad.modeAt(S) == Mode::On)
       for (const FunctionId CutOff : P.calleesOf(Ctx->Flow.instruction(S)))
         Recording.insert(CutOff);
+  for (const StepId S : Ctx->Order)
+    if (const FrameId Id =
+            Ctx->Flow[S].Opaque ? crampedBy(*Ctx, S) : FrameId()) {
+      const Frame &F = Ctx->Flow.Frames[Id];
+      if (F.Callee != calleeOf(P, Each.Driver))
+        Cramped.insert(F.Callee);
+      if (Ctx->Grad.modeAt(F.Caller) == Mode::On)
+        Recording.insert(F.Callee);
+    }
   // A callee's own context would not know that its model is frozen.
   if (Ctx->Grad.freezesAnyModel())
     Recording.clear();
   Each.Expanded.assign(Expanded.begin(), Expanded.end());
   Each.Recording.assign(Recording.begin(), Recording.end());
+  Each.Cramped.assign(Cramped.begin(), Cramped.end());
   Each.Unfollowed.assign(Ctx->Flow.Unfollowed.begin(),
                          Ctx->Flow.Unfollowed.end());
   Each.Callbacks = unguardedCallbacks(*Ctx);
@@ -84,7 +114,7 @@ Screening::summariseLayers(const EntryList &Roots) {
   for (const FunctionList &Functions : Calls.layersToSummarise()) {
     std::vector<std::pair<Entry *, Function>> Work;
     for (const FunctionId F : Functions)
-      if (!IsWanted || Reached.contains(F))
+      if (Reached.contains(F) || (!IsWanted && !UnderTests.contains(F)))
         Work.emplace_back(add(makeSummaryDriver(P, F, /*ModeIsKnown=*/true)),
                           Function());
     forEachInParallel(Work, Jobs, [&](auto &Item) {
@@ -129,7 +159,7 @@ void Screening::settleModes(const EntryList &Roots,
 /// only call each other have had no entry at all.
 void Screening::screenLeftovers() {
   SetVector<FunctionId> Unfollowed;
-  FunctionSet Expanded, Unguarded, Recording;
+  FunctionSet Expanded, Unguarded, Recording, Cramped;
   size_t Noted = 0, Done = 0;
   auto Drain = [&] {
     while (Noted != Entries.size() || Done != Unfollowed.size()) {
@@ -139,6 +169,10 @@ void Screening::screenLeftovers() {
         Recording.insert(Each.Recording.begin(), Each.Recording.end());
         Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
         Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
+        if (P.Written == Language::Python) {
+          Cramped.insert(Each.Cramped.begin(), Each.Cramped.end());
+          Unfollowed.set_union(Each.Cramped);
+        }
       }
       EntryList Batch;
       for (; Done != Unfollowed.size(); ++Done) {
@@ -149,9 +183,11 @@ void Screening::screenLeftovers() {
         if (!P.Functions[F].NotAnalysed.empty() || !isWanted(Driver))
           continue;
         // Most of Python's contexts cut some calls off. A function that another
-        // has run is then only a witness, and waits until a finding needs one.
+        // has run is then only a witness, and waits until a finding needs one,
+        // unless what was cut off is the work of its loop.
         Entry *Own = add(std::move(Driver));
-        if (P.Written == Language::Cxx || !Expanded.contains(F))
+        if (P.Written == Language::Cxx || !Expanded.contains(F) ||
+            Cramped.contains(F))
           Batch.push_back(Own);
       }
       screen(Batch);
@@ -160,7 +196,7 @@ void Screening::screenLeftovers() {
   Drain();
   for (const FunctionId F : P.Functions.ids())
     if (P.Functions[F].IsDefined && P.Functions[F].IsRelevant &&
-        !Expanded.contains(F)) {
+        !Expanded.contains(F) && !UnderTests.contains(F)) {
       Unfollowed.insert(F);
       Drain();
     }
@@ -170,9 +206,15 @@ Screening::Screening(const Program &P, Predicate IsSuspect,
                      DriverFilter IsWanted, unsigned Jobs)
     : P(P), IsSuspect(IsSuspect), IsWanted(IsWanted), Jobs(Jobs) {
   EntryList Roots;
+  FunctionList Tests;
   for (Function &Driver : makeDrivers(P))
-    if (isWanted(Driver))
+    if (isWitnessOnly(P, Driver))
+      append_range(Tests,
+                   CallGraph::calleesOf(P, add(std::move(Driver))->Driver));
+    else if (isWanted(Driver))
       Roots.push_back(add(std::move(Driver)));
+  if (!Tests.empty())
+    UnderTests = CallGraph(P).below(Tests);
   const std::vector<EntryList> Layers = summariseLayers(Roots);
   screen(Roots);
   settleModes(Roots, Layers);
@@ -191,15 +233,22 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
   copy_if(P.Functions.ids(), std::back_inserter(Holding), HoldsOne);
   const FunctionSet Leading =
       Holding.empty() ? FunctionSet() : CallGraph(P).above(Holding);
+  auto Leads = [&](FunctionId F) { return Leading.contains(F); };
   std::vector<Entry *> Dropped;
   for (Entry &Each : Entries)
-    if (!Each.Kept &&
-        (Each.Expanded.empty() ? Leading.contains(calleeOf(P, Each.Driver))
-                               : any_of(Each.Expanded, HoldsOne)))
+    if (!Each.Kept && (Each.Expanded.empty()
+                           ? any_of(CallGraph::calleesOf(P, Each.Driver), Leads)
+                           : any_of(Each.Expanded, HoldsOne)))
       Dropped.push_back(&Each);
   forEachInParallel(Dropped, Jobs, [&](Entry *Each) {
     Each->Kept = std::make_unique<const Context>(P, Each->Driver, Known);
   });
+
+  // A function that a test cuts off stands witness in the test's place.
+  for (const Entry *Each : Dropped)
+    for (const FunctionId F : Each->Kept->Flow.Unfollowed)
+      if (Leads(F) && UnderTests.erase(F))
+        add(makeDriver(P, F, /*ModeIsKnown=*/false));
   return !Dropped.empty();
 }
 

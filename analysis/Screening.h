@@ -50,6 +50,8 @@ private:
     std::vector<FunctionId> Expanded, Unfollowed, Callbacks;
     /// Those that it calls with autograd on, and does not expand.
     std::vector<FunctionId> Recording;
+    /// Those with a loop in which it cuts a call off.
+    std::vector<FunctionId> Cramped;
     const Function *OverLimit = nullptr;
     bool IsSuspect = false;
   };
@@ -73,6 +75,7 @@ private:
   DriverFilter IsWanted;
   unsigned Jobs;
   Summaries Known;
+  FunctionSet UnderTests; ///< All that the mere witnesses may run.
   std::deque<Entry> Entries;
 };
 

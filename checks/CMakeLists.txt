@@ -1,6 +1,7 @@
 tensorlife_add_library(tensorlife-checks
   USES support ir analysis repair
   SOURCES
+    BundleTransfers.cpp
     CarriedGraph.cpp
     Checks.cpp
     CudaLeak.cpp
@@ -20,8 +21,10 @@ tensorlife_add_library(tensorlife-checks
     allocate-before-free/EarlyAllocations.cpp
     allocate-before-free/LateFrees.cpp
     allocate-before-free/ListConversions.cpp
+    container-outlives-loop/GatheredResults.cpp
     container-outlives-loop/IdleContainers.cpp
     container-outlives-loop/NeedlessGrowth.cpp
+    container-outlives-loop/OneSidedReads.cpp
     missing-no-grad/GuardPlaces.cpp
     missing-no-grad/MissingNoGrad.cpp
     missing-no-grad/WastedRuns.cpp)

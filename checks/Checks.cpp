@@ -36,7 +36,7 @@ ArrayRef<CheckInfo> allChecks() {
        "nothing that is stored here takes a graph into the next iteration of a "
        "loop"},
       {"tensor-inplace-transfer",
-       {findInPlaceTransfers},
+       {findInPlaceTransfers, findBundleTransfers},
        "the container",
        "no loop replaces a container's entry by its device copy here"},
       {"tensor-view-pins-storage",
@@ -56,7 +56,8 @@ ArrayRef<CheckInfo> allChecks() {
        "the target",
        "no assignment replaces a tensor or a block here"},
       {"tensor-container-outlives-loop",
-       {findNeedlessGrowth, findIdleContainers},
+       {findNeedlessGrowth, findIdleContainers, findOneSidedReads,
+        findGatheredResults},
        "the container",
        "no loop fills a container here"},
       {"tensor-dead-local",

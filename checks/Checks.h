@@ -22,10 +22,11 @@ using Finder = void(const Contexts &All, Findings &Found, Silences &Silent);
 
 // Each is in the file of its name.
 Finder findMissingGuards, findUndetachedLogs, findCarriedGraphs;
-Finder findPinnedViews, findInPlaceTransfers;
+Finder findPinnedViews, findInPlaceTransfers, findBundleTransfers;
 Finder findCudaLeaks, findUnrestoredModes;
 Finder findEarlyAllocations, findLateFrees, findListConversions;
-Finder findIdleContainers, findNeedlessGrowth;
+Finder findIdleContainers, findNeedlessGrowth, findOneSidedReads;
+Finder findGatheredResults;
 Finder findDeadLocals, findLoadsOnDevice;
 Finder findReferenceCycles, findFallbacksInHandlers;
 

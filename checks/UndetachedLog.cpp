@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Detaching.h"
 #include "checks/Tracing.h"
@@ -311,6 +312,8 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   F.Weighs = PilesUp      ? Weight::Unbounded
              : F.Severity ? Weight::Large
                           : Weight::Minor;
+  if (!F.Severity && isShortLog(Ctx, K.Store, K.Holder))
+    F.Weighs = Weight::Minor;
   traceGraph(F, Ctx, Graph, K.Store);
   if (Store.Kind == Opcode::Copy && !dependsOnHolder(Ctx, K.Kept, K))
     for (const ValueId Owner : Ctx.Bytes.owners(K.Kept))

@@ -66,6 +66,7 @@ public:
 private:
   SmallVector<StepId> findBacks() const;
   bool endsSearch(StepId S) const { return S == Change || Ctx.isInDriver(S); }
+  bool isSettledAt(StepId S) const;
   bool staysChangedAfter(StepId S) const;
   bool jumpsOverBack(StepId S) const;
   StepId findSkippingLoop() const;
@@ -89,6 +90,24 @@ SmallVector<StepId> Excursion::findBacks() const {
     return true;
   });
   return Found;
+}
+
+/// A branch on the change's own condition decides nothing, unless a way back or
+/// a jump lies in it.
+bool Excursion::isSettledAt(StepId S) const {
+  if (!Pair.isSettledAt(S))
+    return false;
+  const Statement *Branch = Ctx.statementOf(S);
+  if (Ctx.Flow.instruction(S).Kind != Opcode::Boundary)
+    return true;
+  return any_of(Backs,
+                [&](StepId Back) {
+                  const StepId Here = Ctx.Flow.liftTo(Back, Ctx.Flow[S].Frame);
+                  return Here && Branch->Text.contains(Ctx.locationOf(Here));
+                }) ||
+         any_of(Ctx.Flow.function(S).Statements, [&](const Statement &Inner) {
+           return Inner.isJump() && Branch->Text.contains(Inner.Text.Begin);
+         });
 }
 
 bool Excursion::staysChangedAfter(StepId S) const {
@@ -131,34 +150,36 @@ StepId Excursion::findSkippingLoop() const {
           Ctx.statementOf(Back)->Runs != Condition::Always &&
           Ctx.findAfter(
               Loop, [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); },
-              [&](StepId S) { return Pair.isSettledAt(S); }))
+              [&](StepId S) { return isSettledAt(S); }))
         return Loop;
   return {};
 }
 
-/// Whether a method of a program that trains switches autograd off for its own
-/// work, and leaves it so.
+/// Whether a method switches something off for its own work, and leaves it so:
+/// the collector for good, or autograd in a program that trains.
 bool Excursion::neverReturns() const {
   const Instruction &I = Ctx.Flow.instruction(Change);
   const Function &F = Ctx.Flow.function(Change);
   const FrameId Here = Ctx.Flow[Change].Frame;
-  if (I.Sets != Switch::Autograd || I.To != Mode::Off || !F.Owner ||
+  if (I.Sets == Switch::Autocast || I.To != Mode::Off || !F.Owner ||
       F.IsConstructor || F.IsDestructor)
     return false;
   auto Leaves = [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); };
   auto Switches = [&](StepId S) {
     const Instruction &Other = Ctx.Flow.instruction(S);
-    return Other.Kind == Opcode::SetMode && Other.Sets == Switch::Autograd &&
-           Other.At;
+    return Other.Kind == Opcode::SetMode && Other.Sets == I.Sets && Other.At;
   };
-  return Ctx.findAfter(
-             Change,
-             [&](StepId S) {
-               return Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
-                      Ctx.Flow[S].Frame == Here;
-             },
-             Leaves) &&
-         !Ctx.findAfter(Change, Switches, Leaves) &&
+  auto Repeats = [&](StepId S) {
+    return Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
+           Ctx.Flow[S].Frame == Here;
+  };
+  if (!Ctx.findAfter(Change, Repeats, Leaves))
+    return false;
+  if (I.Sets == Switch::Collector)
+    return none_of(Ctx.Order, [&](StepId S) {
+      return undoes(Ctx.Flow.instruction(S), I);
+    });
+  return !Ctx.findAfter(Change, Switches, Leaves) &&
          Ctx.findAfter(
              Change, [&](StepId S) { return Ctx.Flow.instruction(S).trains(); },
              Switches);
@@ -182,7 +203,7 @@ StepId Excursion::findSkip() const {
                staysChangedAfter(Handler);
       },
       [&](StepId S) {
-        return endsSearch(S) || Pair.isSettledAt(S) ||
+        return endsSearch(S) || isSettledAt(S) ||
                Ctx.Flow.instruction(S).Kind == Opcode::Catch;
       });
 }
@@ -310,6 +331,12 @@ static Finding describeOneWay(const Context &Ctx, StepId Change) {
   Finding F;
   F.At = Ctx.locationOf(Change);
   F.Stores = {F.At};
+  if (Ctx.Flow.instruction(Change).Sets == Switch::Collector) {
+    F.Message = "Python's collector is switched off here for a loop, and never "
+                "back";
+    F.note(F.At, "switch it back on every way out of the method");
+    return F;
+  }
   F.Message = "the grad mode is switched off here and never back, although the "
               "program trains afterwards";
   F.note(F.At, "switch it off with a guard");

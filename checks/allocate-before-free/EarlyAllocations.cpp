@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/lifetimes/LargeValues.h"
 #include "analysis/lifetimes/Replacement.h"
 #include "checks/Checks.h"
 #include "repair/Conditions.h"
@@ -42,6 +43,8 @@ static Finding describe(const Replacement &R, ValueId Old,
   F.Stores = {F.At};
   F.Allocations = {Ctx.locationOf(R.Allocation)};
   F.Bytes = Ctx.Bytes.bytes(R.Allocation);
+  if (isSlightBuffer(Ctx, R.Allocation))
+    F.Weighs = Weight::Minor;
   F.Cure = Remedy::FreeFirst;
   F.note(Ctx.locationOf(Old),
          Ctx.locationOf(Old) == F.At

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lifetimes/ContainerLiveness.h"
+#include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
 #include "repair/Conditions.h"
@@ -246,6 +247,8 @@ Finding IdleContainers::describe(const Context &Ctx, const Fill &F,
     Result.Allocations.push_back(Ctx.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
   Result.Bytes = Ctx.Bytes.bytes(F.Owners);
+  if (isWithinStep(Ctx, F.Loop))
+    Result.Weighs = Weight::Minor;
   Result.Cure = Remedy::Release;
   traceLoop(Result, Ctx, F.Owners[0], F.Store);
   if (Call && Call != F.Store)

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lifetimes/ContainerLiveness.h"
+#include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Detaching.h"
 #include "checks/Tracing.h"
@@ -201,7 +202,7 @@ static Finding describe(const Context &Ctx, const Fill &F, const Demand &D) {
   for (const ValueId Owner : F.Owners)
     Result.Allocations.push_back(Ctx.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
-  Result.Weighs = Weight::Unbounded;
+  Result.Weighs = isWithinStep(Ctx, F.Loop) ? Weight::Minor : Weight::Unbounded;
   Result.Bytes = Ctx.Bytes.bytes(F.Owners);
   Result.Cure = D.OlderEntries ? Remedy::MoveToHost : Remedy::DropEntry;
   traceLoop(Result, Ctx, F.Owners[0], F.Store);

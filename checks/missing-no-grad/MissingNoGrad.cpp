@@ -10,6 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
 #include "checks/missing-no-grad/WastedRuns.h"
@@ -212,6 +213,10 @@ void MissingGuards::report(std::vector<WastedRun> Runs) {
         "a model runs here with autograd on, but nothing differentiates the "
         "result, so its activations are saved for nothing";
     F.Cure = Remedy::Guard;
+    if (all_of(Shared, [](const WastedRun &R) {
+          return R.Repeats.empty() && isSlightRun(*R.Ctx, R.Model, R.Call);
+        }))
+      F.Weighs = Weight::Minor;
     for (const WastedRun &R : Shared) {
       cover(F, R);
       appendMissing(F.Stores, ArrayRef(R.Within->Text.Begin));
