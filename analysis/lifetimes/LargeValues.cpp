@@ -42,8 +42,10 @@ ValueList findLargeValues(const Context &Ctx) {
 }
 
 bool isSubstantial(const Context &Ctx, ValueId V) {
-  if (Ctx.Flow.P.Written == Language::Cxx)
-    return true;
+  return Ctx.Flow.P.Written == Language::Cxx || showsSize(Ctx, V);
+}
+
+bool showsSize(const Context &Ctx, ValueId V) {
   constexpr unsigned Nearby = 32;
   ValueSet Sources;
   Sources.insert(V);

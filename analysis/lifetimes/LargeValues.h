@@ -20,6 +20,9 @@ namespace tensorlife {
 /// for each token, unless they are known to be on the host.
 ValueList findLargeValues(const Context &Ctx);
 
+/// Whether \p V is computed from a model's result or a tensor of some size.
+bool showsSize(const Context &Ctx, ValueId V);
+
 /// Whether the allocation \p V may be worth a finding. In Python any arithmetic
 /// may be on a tensor, so it takes a size, or a model that it is computed from.
 bool isSubstantial(const Context &Ctx, ValueId V);

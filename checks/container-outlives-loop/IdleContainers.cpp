@@ -228,6 +228,26 @@ SmallVector<Point> IdleContainers::findPoints(const Context &Ctx, const Fill &F,
   return Points;
 }
 
+/// Whether a local list, of tensors whose size nothing shows, is only in the
+/// way of the few operators that end its function.
+static bool isBrief(const Context &Ctx, const Fill &F, CellId Container,
+                    ArrayRef<Point> Points) {
+  auto Lasts = [&](const Point &P) {
+    const FrameId Here = Ctx.Flow[P.Boundary].Frame;
+    return bool(Ctx.findAfter(
+        P.Boundary,
+        [&](StepId S) {
+          const Instruction &I = Ctx.Flow.instruction(S);
+          return I.trains() || I.computes(Origin::Model) ||
+                 (I.Kind == Opcode::NextIteration && !Ctx.isReentry(S));
+        },
+        [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); }));
+  };
+  return Ctx.Mem[Container].Kind == Cell::Named && !Ctx.Mem[Container].Parent &&
+         none_of(F.Owners, [&](ValueId V) { return showsSize(Ctx, V); }) &&
+         none_of(Points, Lasts);
+}
+
 Finding IdleContainers::describe(const Context &Ctx, const Fill &F,
                                  CellId Container, ArrayRef<Point> Points) {
   const ContainerLiveness &H = holding(Ctx, Container);
@@ -247,7 +267,7 @@ Finding IdleContainers::describe(const Context &Ctx, const Fill &F,
     Result.Allocations.push_back(Ctx.locationOf(Owner));
   Result.note(Result.Allocations[0], "the tensors are allocated here");
   Result.Bytes = Ctx.Bytes.bytes(F.Owners);
-  if (isWithinStep(Ctx, F.Loop))
+  if (isWithinStep(Ctx, F.Loop) || isBrief(Ctx, F, Container, Points))
     Result.Weighs = Weight::Minor;
   Result.Cure = Remedy::Release;
   traceLoop(Result, Ctx, F.Owners[0], F.Store);
