@@ -18,6 +18,7 @@ tensorlife_add_library(tensorlife-checks
     UndetachedLog.cpp
     UnrestoredMode.cpp
     ViewPinsStorage.cpp
+    Weighing.cpp
     allocate-before-free/EarlyAllocations.cpp
     allocate-before-free/LateFrees.cpp
     allocate-before-free/ListConversions.cpp

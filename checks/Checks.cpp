@@ -11,8 +11,7 @@
 
 #include "checks/Checks.h"
 #include "checks/Merging.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
+#include "checks/Weighing.h"
 #include <map>
 
 using namespace llvm;
@@ -128,31 +127,6 @@ static StringRef checkForGaps(ArrayRef<CheckInfo> Enabled) {
   return Usual == Enabled.end() ? Enabled.back().Name : Usual->Name;
 }
 
-static bool isInTestFolder(StringRef Path) {
-  return is_contained(
-      {"tests", "testing", "unittests"},
-      sys::path::filename(sys::path::parent_path(Path)).lower());
-}
-
-/// A test is soon over, so only a size that is in sight makes its waste matter.
-static void discountTests(const Program &P, Findings &Found) {
-  DenseSet<FileId> TestFiles;
-  for (const Function &F : P.Functions)
-    if (F.IsTest ||
-        (F.IsMain && isInTestFolder(P.Files[F.Text.Begin.File].Path)))
-      TestFiles.insert(F.Text.Begin.File);
-  for (Finding &F : Found)
-    if (TestFiles.contains(F.At.File) && F.StandsFor == Gap::None &&
-        sizeOfElements(F.Bytes / sizeof(float)) != Size::Large)
-      F.Weighs = Weight::Minor;
-}
-
-static void noteSize(Finding &F) {
-  constexpr double Mebibyte = 1 << 20;
-  if (const double Count = double(F.Bytes) / Mebibyte; Count >= 1)
-    F.note(F.At, formatv("constants show an allocation of {0:F1} MiB", Count));
-}
-
 Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
                    DriverFilter IsWanted, unsigned Jobs) {
   std::vector<CheckInfo> Checks;
@@ -169,8 +143,7 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
       },
       IsWanted, Jobs);
   Findings Found = mergeByCause(runFinders(Checks, Screened));
-  discountTests(P, Found);
-  for_each(Found, noteSize);
+  weighTogether(P, Found);
 
   std::map<Location, std::string> Skipped;
   for (const Function &F : P.Functions)

@@ -79,10 +79,12 @@ bool isTensorDimension(Emitter &Out, const Expr *E) {
   if (const Expr *Source = Out.Shape.sourceOf(namedValue(E)))
     E = Source->IgnoreParenCasts();
   const auto *Subscript = dyn_cast<CXXOperatorCallExpr>(E);
-  if (Subscript && Subscript->getOperator() == OO_Subscript)
+  const bool PicksOne = Subscript && Subscript->getOperator() == OO_Subscript;
+  if (PicksOne)
     E = Subscript->getArg(0)->IgnoreUnlessSpelledInSource();
   const auto *Call = dyn_cast<CXXMemberCallExpr>(E);
-  return Call && isOneOf(nameOf(Call->getMethodDecl()), {"size", "sizes"}) &&
+  return Call &&
+         nameOf(Call->getMethodDecl()) == (PicksOne ? "sizes" : "size") &&
          Out.kindOf(Call->getImplicitObjectArgument()) == TypeKind::Tensor;
 }
 
