@@ -159,6 +159,11 @@ bool Ownership::replaces(StepId S, CellId Holder) const {
   const CellList &Written = Ctx.mentions(S).Written;
   if (I.Kind == Opcode::Call || Written.size() != 1)
     return false;
+  // The arms of `a ? b : c` store into one temporary, and only one of them
+  // runs.
+  if (I.Kind == Opcode::Copy && I.Dest.Path.empty() &&
+      Ctx.Flow.function(S).Variables[I.Dest.Root].Kind == Storage::Temporary)
+    return false;
   // The last object from this very `new` has died by now.
   if (I.Kind == Opcode::New && Ctx.Mem[Holder].Singular &&
       Ctx.Mem[Holder].Region == Ctx.Flow[S].Region &&

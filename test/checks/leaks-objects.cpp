@@ -490,6 +490,7 @@ static void *newBlock() {
 
 void aChoicePairsWithABranch(int count) {
   void *block = count > 8 ? newBlock() : nullptr;
+  cudaDeviceSynchronize();
   if (count > 8)
     cudaFree(block);
 }
