@@ -112,6 +112,10 @@ bool mayReturnOperand(const FunctionDecl *Operator, const OperatorInfo *Info) {
   return !Name.ends_with("_loss");
 }
 
+bool layerReadsGradFlag(const CXXRecordDecl *Class) {
+  return nameOf(Class) == "MaxPool1dImpl" && isTorch(Class);
+}
+
 bool hasInPlaceOption(const CXXRecordDecl *Class) {
   Class = Class ? Class->getDefinition() : nullptr;
   if (!Class || !isTorch(Class))
@@ -125,6 +129,18 @@ bool hasInPlaceOption(const CXXRecordDecl *Class) {
          llvm::any_of(Class->bases(), [](const CXXBaseSpecifier &Base) {
            return hasInPlaceOption(classOf(Base.getType()));
          });
+}
+
+StringRef moduleMethodRunBy(const FunctionDecl *Function) {
+  const StringRef Name = nameOf(Function);
+  if (Function->getOverloadedOperator() == OO_LessLess)
+    return isa<CXXMethodDecl>(Function) ? "" : "pretty_print";
+  if (Name == "eval")
+    return "train";
+  return isOneOf(Name, {"clone", "load", "pretty_print", "save", "to", "train",
+                        "zero_grad"})
+             ? Name
+             : "";
 }
 
 static StringRef ownerOf(const FunctionDecl *Function) {

@@ -49,6 +49,13 @@ bool readsGradMode(const clang::FunctionDecl *Function);
 /// runs no code of the project's but what it is given.
 bool ignoresGradMode(const clang::FunctionDecl *Function);
 
+/// Whether a layer's result is laid out differently where there is no graph.
+bool layerReadsGradFlag(const clang::CXXRecordDecl *Class);
+
+/// The virtual method that libtorch's \p Function calls on a module and on each
+/// of its children, or nothing.
+llvm::StringRef moduleMethodRunBy(const clang::FunctionDecl *Function);
+
 } // namespace tensorlife
 
 #endif // TENSORLIFE_MATCHERS_EFFECTS_H

@@ -30,6 +30,10 @@ static Proof proveHandlesAgree(const Context &Ctx, ValueId Copy) {
       if (I.computes(Origin::Loan))
         for (const ValueId Loan : Ctx.Values.definedBy(Reader))
           Result.addAsDoubt(proveLenderOutlasts(Ctx, Loan));
+      if (Ctx.Flow.letsEscape(Reader) && !Ctx.isInDriver(Reader))
+        Result.doubt(
+            "code that was not analysed may replace the original's data",
+            Ctx.Flow, Reader);
       if (I.Kind == Opcode::Mutate &&
           is_contained(Ctx.Values[Ctx.Values.definedBy(Reader)[0]].Operands[0],
                        V) &&
@@ -155,6 +159,7 @@ Proof proveDetach(const Context &Ctx, ValueId Copy) {
   Proof Result;
   if (!isDefined(Ctx, Copy))
     Result.doubt(Speller::of(Ctx.Flow.P).detachHazard());
+  Result.add(proveGraphHoldsNothing(Ctx, Copy));
   Result.add(proveHandlesAgree(Ctx, Copy));
   Result.add(proveNoChangeIsRecorded(Ctx, Copy));
   for (const ValueId V : Ctx.Values.downstream(
@@ -167,7 +172,6 @@ Proof proveDetach(const Context &Ctx, ValueId Copy) {
     Result.add(proveMoveIsUnseen(Ctx, S));
   if (Ctx.Flow.instruction(S).StandsIn && isKeptByCallee(Ctx, Copy))
     Result.doubt("the callee keeps the address of its argument");
-  Result.add(proveGraphHoldsNothing(Ctx, Copy));
   Result.add(proveOneStream(Ctx));
   return Result;
 }

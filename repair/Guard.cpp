@@ -139,12 +139,9 @@ Proof GuardConditions::proveNoCastIsReused(StepId S) const {
 /// Whether \p S runs code that the facts do not describe.
 static bool runsUnknownCode(const Context &Ctx, StepId S) {
   const Instruction &I = Ctx.Flow.instruction(S);
-  if (I.isUse(UseKind::Unfollowed) || Ctx.Flow[S].Opaque)
+  if (I.isUse(UseKind::Unfollowed) || Ctx.Flow[S].Opaque ||
+      Ctx.Mem.runsUnknownLayer(S))
     return true;
-  if (I.IsOptional)
-    return any_of(
-        Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[0] / Pointee / Code / Pointee),
-        [&](CellId Layer) { return !Ctx.Mem[Layer].Runs; });
   return I.isEscape() && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
            return Ctx.Mem[Ctx.Values[V].Cell].From == Code;
          });

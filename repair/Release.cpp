@@ -116,6 +116,25 @@ static CellSet formerHomesOf(const Context &Ctx, CellId Holder) {
   return Homes;
 }
 
+/// The temporaries that stand for a part of \p Holder while its constructor
+/// runs. In the program it is made in place, as by emplace(), and `this` lasts.
+static CellSet birthplacesOf(const Context &Ctx, CellId Holder) {
+  ValueList Held;
+  for (const CellId Part : Ctx.Mem.owned(Holder))
+    append_range(Held, Ctx.Values.storedIn(Part));
+  CellSet Places;
+  for (const ValueId V : Ctx.Values.upstream(
+           Held, [&](ValueId Copy) { return Ctx.Values.isCopy(Copy); })) {
+    const Value &Stored = Ctx.Values[V];
+    const Cell &Home = Ctx.Mem[Stored.Cell];
+    if (Home.Kind == Cell::Temporary && Stored.Step &&
+        Ctx.Flow.function(Stored.Step).IsConstructor &&
+        Home.Frame < Ctx.Flow[Stored.Step].Frame && Home.Parent)
+      Places.insert(Home.Root);
+  }
+  return Places;
+}
+
 /// A step after \p At that follows an older pointer into \p Container.
 static StepId findOldPointerUse(const Context &Ctx, StepId At,
                                 CellId Container) {
@@ -161,9 +180,14 @@ Proof proveUnobserved(const Context &Ctx, StepId At, CellId Holder,
   const Aliases Held(Ctx, Holder);
   for (const ValueId Loan : Held.loans())
     Result.add(proveLoanHasEnded(Ctx, Loan, At, LetsGo));
-  for (const CellId Former : formerHomesOf(Ctx, Holder)) {
+  CellSet Homes = birthplacesOf(Ctx, Holder);
+  for (const CellId Born : Homes)
+    if (Ctx.Mem[Born].Escaped)
+      Result.doubt("a constructor may have handed out its object");
+  Homes.set_union(formerHomesOf(Ctx, Holder));
+  for (const CellId Former : Homes) {
     Result.add(unless(Ctx, findOldPointerUse(Ctx, At, Former),
-                      "a pointer may have come along with the entries"));
+                      "an older pointer may lead into an entry"));
     for (const ValueId Loan : Aliases(Ctx, Former).loans())
       Result.add(proveLoanHasEnded(Ctx, Loan, At, LetsGo));
   }

@@ -55,6 +55,9 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
               Flow.function(S).Statements[I.Of].Runs == Condition::Always);
     });
   }
+  for (const StepId S : Order)
+    if (Mem.runsUnknownLayer(S))
+      markInputsOfLayers(S);
   if (Serves)
     for (const ValueId V : valuesForCallers(Flow, Mem, Values))
       Escaping.set(V.index());
@@ -68,6 +71,17 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
     for (const ValueId V : Values.ids())
       if (Values[V].Step && Flow.isOnNewThread(Values[V].Step))
         Escaping.reset(V.index());
+}
+
+/// A layer that is out of sight may read the flag of its holder's inputs. What
+/// the layers are given last is the holder's own result.
+void Autograd::markInputsOfLayers(StepId Call) {
+  for (const CellId Given :
+       Mem.find(Flow[Call].Frame, Flow.instruction(Call).Args[1] / Pointee))
+    if (const ArrayRef<ValueId> Inputs = Values.storedIn(Given);
+        !Inputs.empty())
+      for (const ValueId V : Inputs.drop_back())
+        FlagRead.set(V.index());
 }
 
 /// A second backward pass from a loss would throw, so unknown code has no use

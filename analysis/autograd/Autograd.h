@@ -69,6 +69,7 @@ private:
 
   void applyInPlaceSwitches(llvm::ArrayRef<StepId> Order);
   void findCuts();
+  void markInputsOfLayers(StepId Call);
   void findSpentGraphs();
   void propagateLevels();
   void inferGraphsOfLosses(llvm::ArrayRef<StepId> Order);

@@ -87,6 +87,13 @@ CellList Memory::find(FrameId F, const Place &P, CellList *Through) const {
   return Now;
 }
 
+bool Memory::runsUnknownLayer(StepId S) const {
+  const Instruction &I = Flow.instruction(S);
+  return I.IsOptional &&
+         any_of(find(Flow[S].Frame, I.Args[0] / Pointee / Code / Pointee),
+                [&](CellId Layer) { return !All[Layer].Runs; });
+}
+
 bool Memory::isPartOf(CellId Inner, CellId Outer) const {
   while (Inner && Inner != Outer)
     Inner = All[Inner].Parent;

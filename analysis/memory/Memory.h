@@ -79,6 +79,9 @@ public:
     return isUntyped() && Flow[Call].Opaque && Flow.instruction(Call).Callee;
   }
 
+  /// Whether \p S runs a holder's layers, and one of them is out of sight.
+  bool runsUnknownLayer(StepId S) const;
+
   /// Whether \p Inner is \p Outer or one of its parts, at any depth.
   bool isPartOf(CellId Inner, CellId Outer) const;
 

@@ -11,7 +11,7 @@ double referenceSurvivesASwap(Encoder &model) {
   for (int step = 0; step < stepCount(); ++step)
     parts.push_back(nextBatch()); // warning: tensor-container-outlives-loop
   total(torch::cat(parts));
-  trainOnce(model); // note: a pointer may have come along
+  trainOnce(model); // note: an older pointer
   return total(first);
 }
 

@@ -398,6 +398,8 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
   if (isLibrary(C.Callee) &&
       (holdsGradMode(C.ObjectType) || holdsGradMode(E->getType())))
     Out.use(UseKind::ReadGradMode);
+  if (isTorch(C.Callee))
+    noteOverriders(Out, C);
   if (C.Name == "reset" && C.Args.size() > 1 && C.Receiver)
     noteHeapObject(Out, C.ObjectType, C.Args);
   if (C.Receiver && isStd(C.Callee)) {

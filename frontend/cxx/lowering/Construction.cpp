@@ -36,6 +36,9 @@ static void constructRecord(Emitter &Out, const Place &Dest,
         Out.escape(Arg, /*Mutable=*/true);
       else
         Out.initialise(Out.placeOf(Dest, Field), Field->getType(), Arg);
+    for (const auto &[Index, Field] : enumerate(Class->fields()))
+      if (Index >= Args.size() && Field->getInClassInitializer())
+        noteDefaultMember(Out, Dest, Field);
     return;
   }
   SmallVector<const FunctionDecl *> Candidates;

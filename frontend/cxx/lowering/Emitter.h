@@ -194,6 +194,11 @@ void noteOperators(Emitter &Out, Exprs Args);
 void noteDeleter(Emitter &Out, const clang::Expr *Deleter);
 /// For the arguments of a library's object, whose destructor may call them.
 void noteKeptCallables(Emitter &Out, Exprs Args);
+/// For a library's call on a module, which may run the overriders of any child.
+void noteOverriders(Emitter &Out, const CallSite &C);
+/// For a member of the aggregate \p Object that its class gives a value.
+void noteDefaultMember(Emitter &Out, const Place &Object,
+                       const clang::FieldDecl *Field);
 /// For an expression that the CFG leaves out, such as a default argument.
 void lowerUnvisited(Emitter &Out, const clang::Expr *E);
 

@@ -30,12 +30,8 @@ public:
 
   /// Whatever has no model is unknown code.
   Operand VisitExpr(const Expr *E) {
-    if (const Expr *Inner = ignoreTemporaries(E); Inner != E) {
-      if (isa<CXXDefaultInitExpr>(E) &&
-          !isa<CXXConstructorDecl>(Out.Definition))
-        lowerUnvisited(Out, Inner);
+    if (const Expr *Inner = ignoreTemporaries(E); Inner != E)
       return Out.operand(Inner);
-    }
     for (const Stmt *Child : E->children())
       if (const auto *Part = dyn_cast_or_null<Expr>(Child))
         Out.escape(Part);
@@ -345,6 +341,14 @@ private:
   }
 
   Operand aggregate(const Expr *E, ArrayRef<Expr *> Inits) {
+    const Operand Object = storeMembers(E, Inits);
+    for (const Expr *Init : Inits)
+      if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(Init))
+        noteDefaultMember(Out, Object.Where, Default->getField());
+    return Object;
+  }
+
+  Operand storeMembers(const Expr *E, ArrayRef<Expr *> Inits) {
     const Place Object = Out.isTracked(E) ? Out.temporary() : Place();
     if (E->getType()->isRecordType())
       noteDestructor(Out, E->getType(), Object);

@@ -159,16 +159,68 @@ void notePlainLoan(Emitter &Out, const CallSite &C) {
   if (Out.U.Types.isTracked(C.ObjectType) || !C.ObjectType.isDestructedType())
     return;
   // The data goes wherever its owner is moved or shared, perhaps into an entry.
-  const bool MayChangeHands =
-      Out.Shape.isMovedFrom(namedValue(C.Receiver)) ||
-      (className(C.ObjectType) == "shared_ptr" && C.Operator == OO_None);
-  if (MayChangeHands && (mayRefer(C.E->getType()) || C.Name == "use_count" ||
-                         (C.E->isGLValue() && !Out.Shape.isOnlyRead(C.E))))
+  if (!Out.Shape.isMovedFrom(namedValue(C.Receiver)) &&
+      className(C.ObjectType) != "shared_ptr")
+    return;
+  const bool Lends = C.Operator == OO_Arrow || C.Operator == OO_Star
+                         ? Out.U.Loans.trace(Out.Definition, C.E).goesAnywhere()
+                         : mayRefer(C.E->getType()) ||
+                               (C.E->isGLValue() && !Out.Shape.isOnlyRead(C.E));
+  if ((Lends && C.Operator != OO_Equal) || C.Name == "use_count")
     Out.use(UseKind::WatchLifetime);
+}
+
+void noteOverriders(Emitter &Out, const CallSite &C) {
+  SmallVector<Place, 1> Modules;
+  if (C.Receiver && isModuleClass(classOf(C.ObjectType)))
+    Modules.push_back(C.Object);
+  for (const Expr *Arg : C.Args)
+    if (moduleClassOf(Out, Arg))
+      Modules.push_back(Out.place(Arg));
+  const StringRef Method = Modules.empty() ? "" : moduleMethodRunBy(C.Callee);
+  if (Method.empty())
+    return;
+  // The linker drops these unless some class overrides the method.
+  const llvm::SaveAndRestore Overridden(Out.Assumes,
+                                        Out.U.moduleMethod(Method));
+  const llvm::SaveAndRestore IfDefined(Out.IfDefined, true);
+  for (const Place &Module : Modules)
+    Out.read(UseKind::EscapeMutable, Module);
+  Out.use(UseKind::Train);
+  Out.use(UseKind::Unfollowed);
+}
+
+void noteDefaultMember(Emitter &Out, const Place &Object,
+                       const FieldDecl *Field) {
+  const Expr *Initializer = Field->getInClassInitializer();
+  lowerUnvisited(Out, Initializer);
+  if (!Object || !anyWithin(Initializer,
+                            [](const Stmt *S) { return isa<CXXThisExpr>(S); }))
+    return;
+  Out.use(UseKind::Escape, Object);
+  Out.use(UseKind::Unfollowed);
+  // It may be made from any other member.
+  if (Out.kindOf(Field->getType()) == TypeKind::Tensor)
+    Out.compute(Out.placeOf(Object, Field), {Origin::Operator, Aliasing::View},
+                Object)
+        .Accesses = Access::Any;
+}
+
+static bool mayRecordGraph(Emitter &Out, const FunctionDecl *Callee) {
+  if (isLibrary(Callee))
+    return any_of(Callee->parameters(), [&](const ParmVarDecl *Parameter) {
+      return Out.kindOf(Parameter->getType()) == TypeKind::Tensor;
+    });
+  return Out.kindOf(Callee->getReturnType()) != TypeKind::Settings &&
+         (!Callee->hasBody() || Out.U.relevanceOf(Callee));
 }
 
 void lowerUnvisited(Emitter &Out, const Expr *E) {
   anyWithin(E, [&](const Stmt *Part) {
+    if (const auto *Call = dyn_cast<CXXMemberCallExpr>(Part);
+        Call && Out.U.Types.involvesTorch(Call->getObjectType()) &&
+        Out.kindOf(Call->getObjectType()) != TypeKind::Settings)
+      Out.use(UseKind::Unfollowed);
     const auto *Ref = dyn_cast<DeclRefExpr>(Part);
     if (!Ref)
       return false;
@@ -179,9 +231,7 @@ void lowerUnvisited(Emitter &Out, const Expr *E) {
       Out.read(UseKind::EscapeMutable, Out.placeOf(Var));
     else if (Callee && readsGradMode(Callee))
       Out.use(UseKind::ReadGradMode);
-    else if (Callee && !isLibrary(Callee) &&
-             Out.kindOf(Callee->getReturnType()) != TypeKind::Settings &&
-             (!Callee->hasBody() || Out.U.relevanceOf(Callee)))
+    else if (Callee && mayRecordGraph(Out, Callee))
       Out.use(UseKind::Unfollowed);
     return false;
   });

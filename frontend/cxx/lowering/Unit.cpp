@@ -18,6 +18,7 @@
 #include "matchers/Lifetimes.h"
 #include "clang/AST/DeclTemplate.h"
 
+#include "matchers/Effects.h"
 #include "clang/Index/USRGeneration.h"
 
 using namespace clang;
@@ -107,6 +108,17 @@ FunctionId Unit::schedule(const FunctionDecl *Declaration) {
 FunctionId Unit::addThunk(Function Thunk) {
   Scheduled.push_back(nullptr);
   return P.Functions.add(std::move(Thunk));
+}
+
+FunctionId Unit::moduleMethod(StringRef Name) {
+  FunctionId &Known = ModuleMethods[Name];
+  if (!Known) {
+    Function F;
+    F.Link.Symbol = F.Spelling = ("torch::nn::Module::" + Name).str();
+    F.IsDefined = F.IsRelevant = false;
+    Known = addThunk(std::move(F));
+  }
+  return Known;
 }
 
 bool Unit::assigns(QualType Type) const {
@@ -247,10 +259,12 @@ void Unit::describe(const FunctionDecl *Declaration, Function &F) {
     const CXXMethodDecl *Base = Bases.pop_back_val();
     append_range(Bases, Base->overridden_methods());
     F.InHeader |= isDeclaredInHeader(Base);
-    if (isLibrary(Base))
-      F.HasHiddenCallers = true;
-    else
+    F.HasHiddenCallers |= isLibrary(Base);
+    if (!isLibrary(Base))
       F.Overrides.push_back(schedule(Base));
+    else if (isModuleClass(Base->getParent()) &&
+             moduleMethodRunBy(Base) == nameOf(Base) && !nameOf(Base).empty())
+      F.Overrides.push_back(moduleMethod(nameOf(Base)));
   }
   if (Method->isInstance() && !F.IsLambda)
     F.Owner = classFor(Method->getParent());

@@ -54,6 +54,9 @@ public:
   /// Whether any of the unit's code assigns to a \p Type.
   bool assigns(clang::QualType Type) const;
 
+  /// What stands in every unit for the virtual \p Name of libtorch's modules.
+  FunctionId moduleMethod(llvm::StringRef Name);
+
   /// Adds a function that has no text of its own.
   FunctionId addThunk(Function Thunk);
 
@@ -84,6 +87,7 @@ private:
   llvm::DenseMap<const clang::VarDecl *, GlobalId> Globals;
   llvm::DenseMap<const clang::FieldDecl *, Selector> Selectors;
   std::vector<const clang::FunctionDecl *> Scheduled; ///< Null for a thunk.
+  llvm::StringMap<FunctionId> ModuleMethods;
   llvm::StringSet<> Trainers;
 };
 

@@ -121,7 +121,7 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
   const bool HasLayers = runsOtherModules(Class) || runsFunction(Class);
   if (IsOpaque || HasLayers || hasInPlaceOption(Class))
     Forward.Accesses = Access::Write;
-  if (nameOf(Class) == "MaxPool1dImpl")
+  if (layerReadsGradFlag(Class))
     Forward.Accesses = Access::GradFlag;
   const Place Result = Forward.Dest;
   if (HasLayers && !Module)
@@ -181,7 +181,7 @@ static void adoptModules(Emitter &Out, const Place &Holder, Exprs Args) {
     const bool IsHeld = Out.kindOf(Arg) == TypeKind::Owner;
     const CXXRecordDecl *Class = moduleClassOf(Out, Arg);
     const Place Layer = IsHeld ? Out.pointee(Arg) : Out.place(Arg);
-    if (!Holder || !Layer || !Class) {
+    if (!Holder || !Layer || !Class || layerReadsGradFlag(Class)) {
       adoptUnknown(Out, Holder, Arg);
     } else if (runsOtherModules(Class) || runsFunction(Class)) {
       Out.store(layersOf(Out, Holder), layersOf(Out, Layer));
@@ -303,6 +303,8 @@ static Modelled moduleMethod(Emitter &Out, const CallSite &C) {
     // The module's own handle keeps the tensor alive.
     const Place Buffer = Out.temporary();
     Out.store(Buffer, C.Args[1]);
+    // Moving or loading the module replaces the data behind that handle.
+    Out.use(UseKind::Metadata, Buffer).Accesses = Access::Identity;
     if (C.Object)
       Out.store(Buffers(), Buffer);
     return Operand(Buffer);

@@ -225,8 +225,13 @@ Operand TensorCall::settings() {
 Operand TensorCall::unbox() {
   if (C.Object)
     Tensors.insert(Tensors.begin(), C.Object);
-  if (!Out.isTracked(C.E))
+  if (!Out.isTracked(C.E)) {
+    // Only a test or a conversion of the box's type leaves its contents alone.
+    if (!C.Args.empty() ||
+        !(C.Name.starts_with("is") || C.Name.starts_with("to")))
+      Accesses = Access::Any;
     return useAll(UseKind::Metadata);
+  }
   const Place Contents = compute({Origin::Operator, Aliasing::View});
   const TypeKind Kind = Out.kindOf(C.E);
   if (Kind == TypeKind::SharedSequence || Kind == TypeKind::SharedMap)
