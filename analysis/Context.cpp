@@ -16,44 +16,51 @@ using namespace llvm;
 
 namespace tensorlife {
 
-/// Where all of a large program's objects point to each other, each step reads
-/// them all, and the analyses take quadratic time and memory.
-bool Context::Layout::isAffordable() const {
-  const size_t ReadLimit =
-      Flow.P.Written == Language::Python ? 100000 : 1000000;
-  size_t Reads = 0;
-  return Mem.isSolved() && none_of(Flow.Steps.ids(), [&](StepId S) {
-           if (ValueGraph::readsContents(Flow[S]))
-             for (const Place &Arg : Flow.instruction(S).Args)
-               Reads += Mem.reachable(Mem.find(Flow[S].Frame, Arg)).size();
-           return Reads > ReadLimit;
-         });
+Context::Layout::Layout(const Program &P, const Function &Driver,
+                        const Summaries &Known, unsigned StepLimit,
+                        Budget Limits)
+    : Flow(P, Driver, Known, StepLimit), Mem(Flow, Limits.Operations) {
+  if (!Mem.isSolved())
+    return;
+  Order = Flow.order();
+  Values.emplace(Flow, Mem, Order, Limits.Reads);
 }
 
+/// Where all of a program's objects point to each other, each step reads them
+/// all, and the analyses take quadratic time and memory. Fewer calls are then
+/// followed, and at worst not even the driver's.
 std::unique_ptr<Context::Layout>
 Context::Layout::largestAffordable(const Program &P, const Function &Driver,
                                    const Summaries &Known) {
   // Python's contexts are many, and what lies far down in one is seldom known
   // well enough to matter.
   const unsigned Scale = P.Written == Language::Python ? 10 : 1;
-  const unsigned AlwaysAffordable = Expansion::MaximumSteps / 40 / Scale;
-  const size_t Budget = size_t{200000000} / Scale / Scale;
+  const Budget Usual{size_t{200000000} / Scale / Scale, 1000000 / Scale};
   const FunctionList Entries = CallGraph::calleesOf(P, Driver);
   const bool IsLeftover =
       (Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry) ||
       (P.Written == Language::Python &&
        any_of(Entries, [&](FunctionId F) { return P.Functions[F].IsTest; }));
-  for (unsigned Limit = Expansion::MaximumSteps / Scale / (IsLeftover ? 5 : 1);
-       ;) {
-    const bool IsLast = Limit <= AlwaysAffordable;
-    auto Result = std::make_unique<Layout>(P, Driver, Known, Limit,
-                                           IsLast ? SIZE_MAX : Budget);
-    Limit = std::min(Limit, Result->Flow.Steps.size());
-    if (IsLast || (Result->Mem.isSolved() && Limit <= AlwaysAffordable) ||
-        Result->isAffordable())
-      return Result;
-    Limit /= 2;
+  unsigned Limit = Expansion::MaximumSteps / Scale / (IsLeftover ? 5 : 1);
+  auto Try = [&](Budget Limits) {
+    return std::make_unique<Layout>(P, Driver, Known, Limit, Limits);
+  };
+
+  std::unique_ptr<Layout> Result = Try(Usual);
+  // With no more than its own steps, a driver follows only its first call.
+  const unsigned Least = size(Result->Flow.stepsOf(FrameId(0)));
+  while (!Result->isSolved() && Limit > Least &&
+         Result->Flow.Frames.size() > 2) {
+    Limit = std::max(std::min(Limit, Result->Flow.Steps.size()) / 2, Least);
+    Result = Try(Usual);
   }
+  if (!Result->isSolved())
+    Result = Try({10 * Usual.Operations, 10 * Usual.Reads});
+  if (!Result->isSolved()) {
+    Limit = 0;
+    Result = Try({SIZE_MAX, SIZE_MAX});
+  }
+  return Result;
 }
 
 static void addFramesAround(const Expansion &Flow, StepId S,
@@ -64,8 +71,7 @@ static void addFramesAround(const Expansion &Flow, StepId S,
 
 Context::Context(const Program &P, Function TheDriver, const Summaries &Known)
     : Driver(std::move(TheDriver)),
-      Base(Layout::largestAffordable(P, Driver, Known)), Order(Flow.order()),
-      Values(Flow, Mem, Order), Bytes(Flow, Values),
+      Base(Layout::largestAffordable(P, Driver, Known)), Bytes(Flow, Values),
       Grad(Flow, Mem, Values, Order), Mentioned(Flow.Steps.size()),
       Ranks(Flow.Steps.size(), Order.size()), Naming(Mem.size()),
       Using(static_cast<size_t>(UseKind::Train) + 1),
@@ -250,7 +256,7 @@ ValueList Context::aliveBefore(StepId S) const {
 ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
   ValueSet Found(From.begin(), From.end());
   for (const ValueId V : From)
-    if (Values[V].Cell && Mem[Values[V].Cell].IsPointer &&
+    if (Values[V].Cell && !Mem[Values[V].Cell].Targets.empty() &&
         any_of(Bytes.owners(V), [&](ValueId Owner) {
           return Values.instruction(Owner).Kind != Opcode::Clear;
         }))

@@ -27,18 +27,24 @@ struct Mentions {
 };
 
 class Context {
-  /// The expansion and its memory, which grow together.
+  struct Budget {
+    size_t Operations; ///< To solve the pointers.
+    size_t Reads;      ///< To link the values.
+  };
+
+  /// The parts whose cost is known only once they are built.
   struct Layout {
     Layout(const Program &P, const Function &Driver, const Summaries &Known,
-           unsigned StepLimit, size_t Budget)
-        : Flow(P, Driver, Known, StepLimit), Mem(Flow, Budget) {}
+           unsigned StepLimit, Budget Limits);
     static std::unique_ptr<Layout> largestAffordable(const Program &P,
                                                      const Function &Driver,
                                                      const Summaries &Known);
-    bool isAffordable() const;
+    bool isSolved() const { return Values && Values->isSolved(); }
 
     Expansion Flow;
     Memory Mem;
+    std::vector<StepId> Order;
+    std::optional<ValueGraph> Values;
   };
 
   const Function Driver;
@@ -52,8 +58,8 @@ public:
 
   const Expansion &Flow = Base->Flow;
   const Memory &Mem = Base->Mem;
-  const std::vector<StepId> Order;
-  const ValueGraph Values;
+  const std::vector<StepId> &Order = Base->Order;
+  const ValueGraph &Values = *Base->Values;
   const DeviceAndSize Bytes;
   const Autograd Grad;
 

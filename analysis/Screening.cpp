@@ -37,12 +37,14 @@ static FunctionId calleeOf(const Program &P, const Function &Driver) {
   return Callees.size() == 1 ? Callees[0] : FunctionId();
 }
 
-/// A Python project's tests are most of its contexts, and nothing in them is
-/// worth a finding. They wait until another finding needs a witness.
-static bool isWitnessOnly(const Program &P, const Function &Driver) {
-  return P.Written == Language::Python &&
-         any_of(CallGraph::calleesOf(P, Driver),
-                [&](FunctionId F) { return P.Functions[F].IsTest; });
+/// Most of a Python project's contexts are tests, in which nothing is worth a
+/// finding, or have nothing that could start one. They wait until another
+/// finding needs a witness.
+bool Screening::isWitnessOnly(const Function &Driver) const {
+  const FunctionList Callees = CallGraph::calleesOf(P, Driver);
+  return none_of(Callees, [&](FunctionId F) { return Wasteful.contains(F); }) ||
+         (P.Written == Language::Python &&
+          any_of(Callees, [&](FunctionId F) { return P.Functions[F].IsTest; }));
 }
 
 /// The frame of the innermost loop around \p Call, if that call is cut off and
@@ -90,6 +92,7 @@ void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
                          Ctx->Flow.Unfollowed.end());
   Each.Callbacks = unguardedCallbacks(*Ctx);
   Each.OverLimit = Ctx->Flow.OverLimit;
+  Each.IsAbandoned = Ctx->Flow.Frames.size() == 1 && calleeOf(P, Each.Driver);
   Each.IsSuspect = IsSuspect(*Ctx);
   Each.Kept = Each.IsSuspect ? std::move(Ctx) : nullptr;
 }
@@ -104,7 +107,6 @@ void Screening::screen(const EntryList &List) const {
 /// autograd is on.
 std::vector<Screening::EntryList>
 Screening::summariseLayers(const EntryList &Roots) {
-  const CallGraph Calls(P);
   FunctionList Called;
   for (const Entry *Root : Roots)
     append_range(Called, CallGraph::calleesOf(P, Root->Driver));
@@ -114,7 +116,8 @@ Screening::summariseLayers(const EntryList &Roots) {
   for (const FunctionList &Functions : Calls.layersToSummarise()) {
     std::vector<std::pair<Entry *, Function>> Work;
     for (const FunctionId F : Functions)
-      if (Reached.contains(F) || (!IsWanted && !UnderTests.contains(F)))
+      if (Reached.contains(F) ||
+          (!IsWanted && !UnderTests.contains(F) && Wasteful.contains(F)))
         Work.emplace_back(add(makeSummaryDriver(P, F, /*ModeIsKnown=*/true)),
                           Function());
     forEachInParallel(Work, Jobs, [&](auto &Item) {
@@ -186,8 +189,9 @@ void Screening::screenLeftovers() {
         // has run is then only a witness, and waits until a finding needs one,
         // unless what was cut off is the work of its loop.
         Entry *Own = add(std::move(Driver));
-        if (P.Written == Language::Cxx || !Expanded.contains(F) ||
-            Cramped.contains(F))
+        if (Wasteful.contains(F) &&
+            (P.Written == Language::Cxx || !Expanded.contains(F) ||
+             Cramped.contains(F)))
           Batch.push_back(Own);
       }
       screen(Batch);
@@ -204,17 +208,20 @@ void Screening::screenLeftovers() {
 
 Screening::Screening(const Program &P, Predicate IsSuspect,
                      DriverFilter IsWanted, unsigned Jobs)
-    : P(P), IsSuspect(IsSuspect), IsWanted(IsWanted), Jobs(Jobs) {
+    : P(P), IsSuspect(IsSuspect), IsWanted(IsWanted), Jobs(Jobs), Calls(P) {
+  Wasteful = Calls.above(
+      to_vector(make_filter_range(P.Functions.ids(), [&](FunctionId F) {
+        return P.Functions[F].MayWaste;
+      })));
   EntryList Roots;
   FunctionList Tests;
   for (Function &Driver : makeDrivers(P))
-    if (isWitnessOnly(P, Driver))
+    if (isWitnessOnly(Driver))
       append_range(Tests,
                    CallGraph::calleesOf(P, add(std::move(Driver))->Driver));
     else if (isWanted(Driver))
       Roots.push_back(add(std::move(Driver)));
-  if (!Tests.empty())
-    UnderTests = CallGraph(P).below(Tests);
+  UnderTests = Calls.below(Tests);
   const std::vector<EntryList> Layers = summariseLayers(Roots);
   screen(Roots);
   settleModes(Roots, Layers);
@@ -231,8 +238,7 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
   };
   FunctionList Holding;
   copy_if(P.Functions.ids(), std::back_inserter(Holding), HoldsOne);
-  const FunctionSet Leading =
-      Holding.empty() ? FunctionSet() : CallGraph(P).above(Holding);
+  const FunctionSet Leading = Calls.above(Holding);
   auto Leads = [&](FunctionId F) { return Leading.contains(F); };
   std::vector<Entry *> Dropped;
   for (Entry &Each : Entries)
@@ -267,6 +273,14 @@ std::vector<const Function *> Screening::overLimit() const {
   std::vector<const Function *> Found;
   for (const Entry &Each : Entries)
     if (Each.OverLimit)
+      Found.push_back(Each.OverLimit);
+  return Found;
+}
+
+std::vector<const Function *> Screening::abandoned() const {
+  std::vector<const Function *> Found;
+  for (const Entry &Each : Entries)
+    if (Each.IsAbandoned && Each.OverLimit && Each.OverLimit->MayWaste)
       Found.push_back(Each.OverLimit);
   return Found;
 }

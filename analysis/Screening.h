@@ -40,6 +40,8 @@ public:
 
   /// For each context that grew too large, the first function that it left out.
   std::vector<const Function *> overLimit() const;
+  /// The functions that are too costly even without their calls.
+  std::vector<const Function *> abandoned() const;
 
 private:
   struct Entry {
@@ -53,6 +55,7 @@ private:
     /// Those with a loop in which it cuts a call off.
     std::vector<FunctionId> Cramped;
     const Function *OverLimit = nullptr;
+    bool IsAbandoned = false;
     bool IsSuspect = false;
   };
   using EntryList = std::vector<Entry *>;
@@ -63,6 +66,7 @@ private:
   bool isWanted(const Function &Driver) const {
     return !IsWanted || IsWanted(Driver);
   }
+  bool isWitnessOnly(const Function &Driver) const;
   void judge(Entry &Each, std::unique_ptr<const Context> Ctx) const;
   void screen(const EntryList &List) const;
   std::vector<EntryList> summariseLayers(const EntryList &Roots);
@@ -74,7 +78,9 @@ private:
   Predicate IsSuspect;
   DriverFilter IsWanted;
   unsigned Jobs;
+  const CallGraph Calls;
   Summaries Known;
+  FunctionSet Wasteful;   ///< Those under which a finding may start.
   FunctionSet UnderTests; ///< All that the mere witnesses may run.
   std::deque<Entry> Entries;
 };

@@ -156,6 +156,10 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
     Skipped[F->Text.Begin] =
         "all the calls of '" + F->Spelling +
         "', because their callers expand to too many steps";
+  for (const Function *F : Screened.abandoned())
+    Skipped[F->Text.Begin] =
+        "'" + F->Spelling +
+        "', because too many of its values reach each other";
   for (const auto &[At, What] : Skipped) {
     Found.push_back(Finding::gap(Gap::Limit, At, What));
     Found.back().Check = checkForGaps(Checks);

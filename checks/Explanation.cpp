@@ -206,12 +206,19 @@ StringRef LineExplainer::whyNothingRuns() const {
   for (const Function &F : P.Functions)
     if (Overlaps(F.Text) && !F.NotAnalysed.empty())
       return F.NotAnalysed;
-  for (const Function &F : P.Functions)
-    for (const Block &B : F.Blocks)
-      if (F.IsRelevant && any_of(B.Instructions, [&](const Instruction &I) {
-            return Line.contains(I.At);
-          }))
-        return "no path is known to reach it";
+  auto HoldsLine = [&](const Function &F) {
+    return F.IsRelevant && any_of(F.Blocks, [&](const Block &B) {
+             return any_of(B.Instructions, [&](const Instruction &I) {
+               return Line.contains(I.At);
+             });
+           });
+  };
+  if (any_of(P.Functions,
+             [&](const Function &F) { return F.MayWaste && HoldsLine(F); }))
+    return "no path is known to reach it";
+  if (any_of(P.Functions, HoldsLine))
+    return "no code that is known to reach it shows a model, a device or a "
+           "large tensor";
   return "it has no code that is known to touch libtorch or CUDA";
 }
 

@@ -33,14 +33,14 @@ TENSORLIFE_FIELDS(Range, Begin, End)
 TENSORLIFE_FIELDS(Edit, At, Length, Text)
 TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
 TENSORLIFE_FIELDS(Place, Root, Path)
-TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, Factors,
-                  Elements, ElementBytes, CutsGraph, RequiresGrad,
-                  MayRequireGrad, MayBeOperand, ChangesType, Clones, Narrows,
-                  TakesFirst, AddsAxis, IsOpaque, Loads, IsPart, SparesOperands)
-TENSORLIFE_FIELDS(Instruction, Kind, Dest, Args, Settings, Subject, Op, Use,
-                  Accesses, Sets, To, Callee, Assumes, IfDefined, IsVirtual,
-                  IsOptional, Moves, Appends, AtFront, StandsIn, Assumed, Key,
-                  KeyArgs, At, In, Of, Source, Target, Cause)
+TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, ElementBytes,
+                  CutsGraph, RequiresGrad, MayRequireGrad, MayBeOperand,
+                  ChangesType, Clones, Narrows, TakesFirst, AddsAxis, IsOpaque,
+                  Loads, IsPart, SparesOperands, Factors, Elements)
+TENSORLIFE_FIELDS(Instruction, Dest, Args, Settings, Subject, Op, Kind, Use,
+                  Accesses, Sets, To, IfDefined, IsVirtual, IsOptional, Moves,
+                  Appends, AtFront, StandsIn, Assumed, KeyArgs, Key, Callee,
+                  Assumes, At, In, Of, Source, Target, Cause)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
 TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users,
                   Initialiser)
@@ -58,10 +58,10 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
                   NamesInMacros, Blocks, Variables, Scopes, Statements, Sites,
                   Names, Doubts, Containers, Locals, Parameters, KeyParameters,
                   Result, Owner, Overrides, Alternatives, Instantiations,
-                  IsRelevant, MayMatter, IsDefined, IsMain, IsTest, IsTemplate,
-                  IsConstructor, IsDestructor, IsLambda, IsPrivate, IsNoEntry,
-                  InHeader, HasHiddenCallers, IsBoundToPython, HasLostCallers,
-                  IsPartial, Caveat, NotAnalysed)
+                  IsRelevant, MayMatter, MayWaste, IsDefined, IsMain, IsTest,
+                  IsTemplate, IsConstructor, IsDestructor, IsLambda, IsPrivate,
+                  IsNoEntry, InHeader, HasHiddenCallers, IsBoundToPython,
+                  HasLostCallers, IsPartial, Caveat, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 

@@ -38,7 +38,7 @@ constexpr Selector MapValue{5}; ///< The second member.
 /// A variable, or something reached from it.
 struct Place {
   VariableId Root;
-  llvm::SmallVector<Selector, 3> Path;
+  llvm::SmallVector<Selector, 2> Path;
 
   explicit operator bool() const { return bool(Root); }
   bool operator==(const Place &Other) const {
@@ -92,10 +92,6 @@ struct Operation {
   ResultShape Shape = ResultShape::Other;
   Device Target = Device::Unset;
   Size Extent = Size::Unset;
-  /// For a Dynamic extent: Elements times these integers, where a caller may
-  /// know them.
-  llvm::SmallVector<VariableId, 0> Factors = {};
-  uint64_t Elements = 0;
   uint8_t ElementBytes = 0; ///< Zero if the type is not in sight.
   bool CutsGraph = false;
   bool RequiresGrad = false;
@@ -110,6 +106,10 @@ struct Operation {
   bool Loads = false;    ///< Reads a checkpoint from a file.
   bool IsPart = false; ///< An entry or a member of a bundle of unknown layout.
   bool SparesOperands = false; ///< Its node in a graph saves none of them.
+  /// For a Dynamic extent: Elements times these integers, where a caller may
+  /// know them.
+  llvm::SmallVector<VariableId, 0> Factors = {};
+  uint64_t Elements = 0;
 };
 
 enum class UseKind : uint8_t {
@@ -211,29 +211,26 @@ enum class Opcode : uint8_t {
   NextIteration, ///< The back edge of the loop that is this one's scope.
 };
 
+/// A large project has millions, so the members are ordered to pack.
 struct Instruction {
-  Opcode Kind = Opcode::Label;
   Place Dest;
-  llvm::SmallVector<Place, 2> Args;
+  llvm::SmallVector<Place, 1> Args;
   llvm::SmallVector<Place, 0> Settings;
   /// Whose forward() or parameters a Compute stands for. For a Call, the
   /// pointer whose allocation's status is an argument.
   Place Subject;
 
   Operation Op;
+  Opcode Kind = Opcode::Label;
   UseKind Use = UseKind::Data;
   /// What it may do with Args. Identity marks a Bind whose address the program
   /// itself takes, a New with no owner, and a Copy that gives up ownership.
   Access Accesses = Access::None;
   Switch Sets = Switch::Autograd;
   Mode To = Mode::Unknown;
-  FunctionId Callee;
-  /// Stands for this function as unknown code, so the linker drops it if the
-  /// function's body turns up. With IfDefined, it is the other way round.
-  FunctionId Assumes;
-  bool IfDefined = false;
-  bool IsVirtual =
-      false; ///< For a Free or an Adopt: the right destructor runs.
+  bool IfDefined = false; ///< See Assumes.
+  /// For a Free or an Adopt: the right destructor runs.
+  bool IsVirtual = false;
   bool IsOptional = false; ///< A Call that does nothing if it has no target.
 
   bool Moves = false;    ///< A Copy that empties its source.
@@ -241,9 +238,14 @@ struct Instruction {
   bool AtFront = false;  ///< An append that makes the first entry.
   bool StandsIn = false; ///< A Copy for an argument that is really a reference.
   bool Assumed = false;  ///< A Clear that a branch's condition implies.
-  VariableId Key;        ///< The integer that a Keyed use or an append is at.
+
   /// For a Call: the integer variable that each argument is, if it is one.
   llvm::SmallVector<VariableId, 0> KeyArgs;
+  VariableId Key; ///< The integer that a Keyed use or an append is at.
+  FunctionId Callee;
+  /// Stands for this function as unknown code, so the linker drops it if the
+  /// function's body turns up. With IfDefined, it is the other way round.
+  FunctionId Assumes;
 
   Location At;
   ScopeId In;

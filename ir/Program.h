@@ -108,7 +108,7 @@ struct Statement {
 /// An expression whose value is copied, and the edit that would detach it.
 struct Site {
   Location At;
-  llvm::SmallVector<Edit, 2> Detach; ///< Empty if it can't be edited.
+  llvm::SmallVector<Edit, 1> Detach; ///< Empty if it can't be edited.
   bool IsTensor = true;              ///< Otherwise an aggregate of tensors.
   bool InMacro = false;              ///< An argument of a macro.
   bool PicksOverload = false; ///< A temporary would go to another function.
@@ -153,7 +153,7 @@ struct Doubt {
 
 using BlockId = Id<struct Block>;
 struct Block {
-  std::vector<Instruction> Instructions;
+  llvm::SmallVector<Instruction, 0> Instructions;
   llvm::SmallVector<BlockId, 2> Successors;
 };
 
@@ -191,6 +191,9 @@ struct Function {
   unsigned Instantiations = 1;
   bool IsRelevant = true; ///< It, or a callee, touches libtorch or CUDA.
   bool MayMatter = true;  ///< It is given something that does.
+  /// It shows a model, a device, a size or a switch. Every finding starts at
+  /// one.
+  bool MayWaste = true;
   bool IsDefined = true;
   bool IsMain = false;
   bool IsTest = false; ///< A case of a framework for unit tests.

@@ -14,6 +14,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMapInfo.h"
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include <vector>
@@ -31,6 +32,7 @@ public:
 
   friend bool operator==(Id A, Id B) { return A.Index == B.Index; }
   friend bool operator!=(Id A, Id B) { return A.Index != B.Index; }
+  friend llvm::hash_code hash_value(Id I) { return llvm::hash_value(I.Index); }
   friend bool operator<(Id A, Id B) { return A.Index < B.Index; }
 
 private:
@@ -42,7 +44,7 @@ template <typename T> class IdVector {
 public:
   Id<T> add(T Item) {
     if (Items.size() == Items.capacity())
-      grow();
+      reallocate(std::max<size_t>(2 * Items.size(), 4));
     Items.push_back(std::move(Item));
     return Id<T>(Items.size() - 1);
   }
@@ -52,6 +54,10 @@ public:
 
   unsigned size() const { return Items.size(); }
   void resize(unsigned Size) { Items.resize(Size); }
+  void shrinkToFit() {
+    if (Items.size() != Items.capacity())
+      reallocate(Items.size());
+  }
   auto begin() { return Items.begin(); }
   auto end() { return Items.end(); }
   auto begin() const { return Items.begin(); }
@@ -65,12 +71,12 @@ public:
 
 private:
   /// std::vector would copy each item that has a SmallVector in it, since
-  /// moving one is not noexcept.
-  void grow() {
-    std::vector<T> Larger;
-    Larger.reserve(std::max<size_t>(2 * Items.size(), 4));
-    llvm::move(Items, std::back_inserter(Larger));
-    Items = std::move(Larger);
+  /// moving one is not noexcept. Without exceptions, it would never shrink.
+  void reallocate(size_t Capacity) {
+    std::vector<T> Moved;
+    Moved.reserve(Capacity);
+    llvm::move(Items, std::back_inserter(Moved));
+    Items = std::move(Moved);
   }
 
   std::vector<T> Items;

@@ -60,8 +60,13 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S,
   auto IsOwnEntry = [&](ValueId V) {
     return Ctx.Mem.isPartOf(Ctx.Values[V].Cell, F.Container);
   };
+  ValueList Bare, Wrapped;
   for (const ValueId Entry : Ctx.withPointees(Ctx.Values.definedBy(S)))
-    for (const ValueId Owner : Ctx.Bytes.owners(Entry)) {
+    if (Ctx.Bytes.device(Entry) == Device::Accelerator)
+      (Ctx.Mem[Ctx.Values[Entry].Cell].From == Element ? Bare : Wrapped)
+          .push_back(Entry);
+  for (const ValueList *Entries : {&Bare, &Wrapped})
+    for (const ValueId Owner : Ctx.Bytes.owners(*Entries)) {
       if (!Ctx.Bytes.allocates(Owner) ||
           !Ctx.Flow.isWithin(Ctx.Values[Owner].Step, F.Loop) ||
           Ctx.Bytes.device(Owner) != Device::Accelerator ||
@@ -69,8 +74,7 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S,
         continue;
       // Dropping a bare pointer frees nothing.
       if (Ctx.Values.instruction(Owner).computes(Origin::DeviceMalloc) &&
-          Ctx.Mem[Ctx.Values[Entry].Cell].From == Element &&
-          none_of(Ctx.Bytes.aliases(Owner), [&](ValueId V) {
+          Entries == &Bare && none_of(Ctx.Bytes.aliases(Owner), [&](ValueId V) {
             return any_of(Ctx.Values[V].Readers, [&](StepId Reader) {
               return Ctx.Flow.instruction(Reader).isUse(UseKind::Adopt);
             });

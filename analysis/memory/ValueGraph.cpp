@@ -16,19 +16,29 @@ using namespace llvm;
 namespace tensorlife {
 
 ValueGraph::ValueGraph(const Expansion &Flow, const Memory &Mem,
-                       ArrayRef<StepId> Order)
-    : Flow(Flow), Mem(Mem), Effects(Flow.Steps.size()), ByCell(Mem.size()) {
+                       ArrayRef<StepId> Order, size_t Budget)
+    : Flow(Flow), Mem(Mem), Budget(Budget), Effects(Flow.Steps.size()),
+      ByCell(Mem.size()) {
   Bits Initial;
   for (const CellId C : Mem.ids())
     if (Mem.isLeaf(C) &&
         (Mem[C].Kind == Cell::Global || Mem[C].Kind == Cell::Foreign))
       Initial.set(All[define({}, C)].Bit);
-  for (const StepId S : Order)
+  for (const StepId S : Order) {
     collectEffects(S);
+    CellsRead += definedBy(S).size();
+    if (!isSolved())
+      return;
+  }
 
   Solution.emplace(Flow, Order, ReachingDefinitions{this}, Initial);
-  Solution->forEach([&](StepId S, const Bits &Now) { connect(S, Now); });
+  Solution->forEach([&](StepId S, const Bits &Now) {
+    if (isSolved())
+      connect(S, Now);
+  });
   attachChanges();
+  if (!isSolved())
+    return;
   for (const ValueId V : All.ids()) {
     for (const ValueList &Operand : All[V].Operands)
       for (const ValueId Input : Operand)
@@ -45,6 +55,14 @@ const Instruction &ValueGraph::instruction(ValueId V) const {
     I.Op.From = Origin::Initial;
     return I;
   }();
+  static const Instruction Merge = [] {
+    Instruction I;
+    I.Kind = Opcode::Copy;
+    I.Args.emplace_back();
+    return I;
+  }();
+  if (All[V].IsMerge)
+    return Merge;
   return All[V].Step ? Flow.instruction(All[V].Step) : AtEntry;
 }
 
@@ -118,15 +136,34 @@ void ValueGraph::ReachingDefinitions::transfer(StepId S, State &Now) const {
       Now.set(Values->All[V].Bit);
 }
 
+ValueId ValueGraph::merge(ArrayRef<ValueId> Stores) {
+  if (const ValueId Known = Merges.lookup(Stores))
+    return Known;
+  const ValueId V = All.add({});
+  All[V].Step = All[Stores.back()].Step;
+  All[V].Cell = All[Stores.back()].Cell;
+  All[V].IsMerge = true;
+  return Merges[All[V].Operands.emplace_back(Stores)] = V;
+}
+
 ValueList ValueGraph::read(StepId S, ArrayRef<CellId> From, const Bits &Now) {
   ValueList Found;
-  for (const CellId C : From)
+  ValueList &Reads = Effects[S.index()].Reads;
+  CellsRead += From.size();
+  for (const CellId C : From) {
+    const size_t First = Reads.size();
     for (const ValueId V : storedIn(C))
       if (isTemporary(C) || Now.test(All[V].Bit)) {
-        Found.push_back(V);
+        Reads.push_back(V);
         All[V].Readers.push_back(S);
       }
-  append_range(Effects[S.index()].Reads, Found);
+    const ArrayRef<ValueId> Stores = ArrayRef(Reads).drop_front(First);
+    Links += Stores.size();
+    if (Stores.size() > MostUnmerged)
+      Found.push_back(merge(Stores));
+    else
+      append_range(Found, Stores);
+  }
   return Found;
 }
 
@@ -145,11 +182,13 @@ void ValueGraph::connectCopy(StepId S, const Bits &Now) {
           Source = Part;
       append_range(From, Mem.leaves(Source));
     }
-    All[V].Operands.push_back(read(S, From, Now));
+    ValueList Operand = read(S, From, Now);
+    All[V].Operands.push_back(std::move(Operand));
   }
 }
 
-bool ValueGraph::readsContents(const Step &S) {
+/// Whether \p S reads all that its arguments lead to.
+static bool readsContents(const Step &S) {
   return S.I->Kind == Opcode::Compute || S.I->Kind == Opcode::Mutate ||
          S.Opaque || (S.I->Kind == Opcode::Use && S.I->Use < UseKind::Pin);
 }
@@ -176,6 +215,8 @@ void ValueGraph::connect(StepId S, const Bits &Now) {
   for (const ValueId V : definedBy(S)) {
     All[V].Operands = Operands;
     All[V].Settings = Settings;
+    for (const ValueList &Operand : Operands)
+      Links += Operand.size();
   }
 }
 
@@ -188,11 +229,13 @@ bool ValueGraph::sharesGraph(ValueId V) const {
 
 void ValueGraph::attachChanges() {
   for (const ValueId Change : All.ids())
-    if (!All[Change].Cell)
+    if (!All[Change].Cell && isSolved())
       for (const ValueId Handle :
            upstream(All[Change].Operands[0],
-                    [&](ValueId V) { return sharesGraph(V); }))
+                    [&](ValueId V) { return sharesGraph(V); })) {
         All[Handle].Changes.push_back(Change);
+        ++Links;
+      }
 }
 
 ValueList ValueGraph::heldBefore(StepId S) const {

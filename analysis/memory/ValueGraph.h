@@ -23,10 +23,13 @@ using ValueList = llvm::SmallVector<ValueId, 2>;
 using ValueSet = llvm::SmallSetVector<ValueId, 8>;
 
 /// What one step stores in one leaf cell, or the change that a Mutate makes.
+/// Where many stores reach a read, its operand is one *merge* of them, which
+/// acts as a copy of their cell into itself.
 struct Value {
   StepId Step;      ///< None for what a cell holds at the entry.
   CellId Cell;      ///< None for a change.
   unsigned Bit = 0; ///< Its number among those that are not in a temporary.
+  bool IsMerge = false;
   /// For each operand, the values that may reach it.
   llvm::SmallVector<ValueList, 1> Operands;
   ValueList Settings;
@@ -38,8 +41,11 @@ struct Value {
 /// Links reads to stores by reaching definitions.
 class ValueGraph {
 public:
+  /// It gives up after its steps have read about \p Budget cells.
   ValueGraph(const Expansion &Flow, const Memory &Mem,
-             llvm::ArrayRef<StepId> Order);
+             llvm::ArrayRef<StepId> Order, size_t Budget = SIZE_MAX);
+  /// If not, nothing else may be asked.
+  bool isSolved() const { return Links / LinksPerCell + CellsRead <= Budget; }
 
   const Value &operator[](ValueId V) const { return All[V]; }
   unsigned size() const { return All.size(); }
@@ -57,7 +63,7 @@ public:
   /// The values that cells other than temporaries may hold just before \p S.
   ValueList heldBefore(StepId S) const;
   bool isHeldBefore(StepId S, ValueId V) const {
-    return All[V].Cell && !isTemporary(All[V].Cell) &&
+    return All[V].Cell && !isTemporary(All[V].Cell) && !All[V].IsMerge &&
            Solution->before(S).test(All[V].Bit);
   }
 
@@ -72,13 +78,14 @@ public:
 
   bool isCopy(ValueId V) const { return instruction(V).Kind == Opcode::Copy; }
 
-  /// Whether \p S reads all that its arguments lead to.
-  static bool readsContents(const Step &S);
-
   /// Whether \p V may be its first operand, or a view that autograd ties to it.
   bool sharesGraph(ValueId V) const;
 
 private:
+  static constexpr size_t LinksPerCell = 10;
+  /// Past this, N stores and N reads get 2N links instead of N * N.
+  static constexpr size_t MostUnmerged = 32;
+
   using Bits = SparseBits;
   struct Effect {
     ValueList Defines, Reads;
@@ -97,12 +104,17 @@ private:
   void connect(StepId S, const Bits &Now);
   void connectCopy(StepId S, const Bits &Now);
   ValueList read(StepId S, llvm::ArrayRef<CellId> From, const Bits &Now);
+  ValueId merge(llvm::ArrayRef<ValueId> Stores);
   void attachChanges();
   bool isTemporary(CellId C) const { return Mem[C].Kind == Cell::Temporary; }
 
   const Expansion &Flow;
   const Memory &Mem;
+  const size_t Budget;
+  size_t CellsRead = 0, Links = 0;
   IdVector<Value> All;
+  /// By the merges' own operands, which are too long to move with them.
+  llvm::DenseMap<llvm::ArrayRef<ValueId>, ValueId> Merges;
   std::vector<Effect> Effects;
   std::vector<ValueList> ByCell;
   llvm::DenseMap<CellId, std::pair<unsigned, ValueId>> Unknowns;

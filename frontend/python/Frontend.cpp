@@ -196,6 +196,21 @@ bool Project::hasLostCallers(DefinitionId Id) {
           (W.LooseMethods.contains(D.Name) || W.looseAttribute(D.Name).IsSet));
 }
 
+/// Much code only passes strings and containers around, which look like tensors
+/// of unknown origin.
+static bool mayStartFinding(const Instruction &I) {
+  if (I.Kind == Opcode::Use)
+    return I.isBackward() ||
+           is_contained({UseKind::RequireGrad, UseKind::PerToken,
+                         UseKind::Attach, UseKind::Memoise, UseKind::IdleGuard},
+                        I.Use);
+  return I.Kind == Opcode::SetMode ||
+         (I.Kind == Opcode::Compute &&
+          (I.Op.From > Origin::Operator || I.Op.Target == Device::Accelerator ||
+           !I.Settings.empty() || I.Op.Extent >= Size::Moderate || I.Op.Loads ||
+           I.Op.RequiresGrad));
+}
+
 void Project::describe(Specialisation &S, bool IsEntry) {
   const Definition &D = W.Names.Definitions[S.Of];
   Function &F = S.Facts;
@@ -208,6 +223,12 @@ void Project::describe(Specialisation &S, bool IsEntry) {
              I.isUse(UseKind::Optimize) || I.isUse(UseKind::Memoise);
     });
   });
+  F.MayWaste =
+      any_of(F.Scopes,
+             [](const Scope &S) { return S.Kind == Scope::Fallback; }) ||
+      any_of(F.Blocks, [](const Block &B) {
+        return any_of(B.Instructions, mayStartFinding);
+      });
   if (!IsEntry)
     return;
   // A library calls what overrides its own methods in a mode of its choice.

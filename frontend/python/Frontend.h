@@ -20,7 +20,7 @@ namespace tensorlife::python {
 struct ParsedFile {
   std::string Path;
   llvm::StringRef Text; ///< For a notebook, its code.
-  Tree Nodes;
+  llvm::ArrayRef<Node> Nodes;
 };
 
 /// What a function means depends on its callers and on its imports, so all of

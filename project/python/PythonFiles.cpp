@@ -182,11 +182,12 @@ void Notebooks::translate(Report &R) const {
 Program lowerPython(ArrayRef<const UnitFacts *> Units,
                     ArrayRef<StringRef> Texts) {
   std::vector<python::ParsedFile> Files;
-  for (const auto &[Unit, Text] : zip_equal(Units, Texts)) {
-    python::Tree Nodes(Unit->Facts.size() / sizeof(python::Node));
-    std::memcpy(Nodes.data(), Unit->Facts.data(), Unit->Facts.size());
-    Files.push_back({Unit->Sources[0].Name, Text, std::move(Nodes)});
-  }
+  for (const auto &[Unit, Text] : zip_equal(Units, Texts))
+    Files.push_back(
+        {Unit->Sources[0].Name,
+         Text,
+         {reinterpret_cast<const python::Node *>(Unit->Facts.data()),
+          Unit->Facts.size() / sizeof(python::Node)}});
   // Lowering leaves the heap full of small holes, which would slow every
   // allocation of the analysis. A thread has a heap of its own.
   constexpr unsigned StackSize = 64 << 20;

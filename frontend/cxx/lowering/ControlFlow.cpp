@@ -309,9 +309,9 @@ void ControlFlow::linkHandlers() {
       if (llvm::any_of(Out.F.Blocks[B].Instructions, IsInTry))
         Out.link(B, head(*Dispatch));
 
-    std::vector<Instruction> &Arrival =
+    SmallVectorImpl<Instruction> &Arrival =
         Out.F.Blocks[head(*Dispatch)].Instructions;
-    Instruction &Catch = *Arrival.emplace(Arrival.begin());
+    Instruction &Catch = *Arrival.insert(Arrival.begin(), Instruction());
     Catch.Kind = Opcode::Catch;
     Catch.In = Try;
   }

@@ -247,7 +247,6 @@ void Lowering::dropUnusedFacts() {
       return !IsNeeded(I) || (I.isUse(UseKind::Unfollowed) &&
                               std::exchange(IsUnfollowed, true));
     });
-    B.Instructions.shrink_to_fit();
   }
   erase_if(F.Locals, [&](NameId Id) {
     return !Used.test(F.Names[Id].Where.Root.index());
@@ -279,7 +278,10 @@ static void dropEmptyBlocks(Function &F) {
     if (OnlyLeadsOn(B))
       continue;
     Block &Same = Kept[Numbers[B.index()]];
-    Same.Instructions = std::move(F.Blocks[B].Instructions);
+    // This leaves their spare room behind.
+    Same.Instructions.append(
+        std::make_move_iterator(F.Blocks[B].Instructions.begin()),
+        std::make_move_iterator(F.Blocks[B].Instructions.end()));
     for (const BlockId Next : F.Blocks[B].Successors)
       appendMissing(Same.Successors, ArrayRef(Numbers[Next.index()]));
   }
@@ -355,6 +357,8 @@ void Lowering::lower() {
   W.write(Self.Result, Returned);
   dropUnusedFacts();
   dropEmptyBlocks(F);
+  std::apply([](auto &...Table) { (Table.shrinkToFit(), ...); },
+             std::tie(F.Variables, F.Statements, F.Sites, F.Names, F.Doubts));
   F.GuardType = findGuard(*this);
   if (Def.Whole->is(Syntax::Function) && !Def.IsGenerator &&
       !text(*Def.Whole).starts_with("async"))

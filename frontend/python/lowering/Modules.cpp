@@ -39,12 +39,11 @@ static DefinitionId runModule(World &W, StringRef Stem) {
 /// The module that \p Name comes from, by way of `from ... import *`.
 static DefinitionId findByWildcard(World &W, DefinitionId Module,
                                    StringRef Name,
-                                   SmallVectorImpl<DefinitionId> &Seen) {
-  if (!Module || is_contained(Seen, Module))
+                                   SmallDenseSet<DefinitionId> &Seen) {
+  if (!Module || !Seen.insert(Module).second)
     return {};
   if (W.Names.Definitions[Module].Bound.count(Name))
     return Module;
-  Seen.push_back(Module);
   Wildcards &Imported = W.wildcards(Module);
   W.watch(Imported);
   for (size_t Index = Imported.Modules.size(); Index--;)
@@ -58,7 +57,7 @@ static DefinitionId findByWildcard(World &W, DefinitionId Module,
 Value Lowering::loadGlobal(DefinitionId Module, StringRef Name) {
   const DefinitionId Own = W.Names.Modules[Def.File.index()];
   if (!Module) {
-    SmallVector<DefinitionId> Seen{Own};
+    SmallDenseSet<DefinitionId> Seen{Own};
     W.watch(W.wildcards(Own));
     for (const DefinitionId Imported : W.wildcards(Own).Modules)
       if (const DefinitionId Found = findByWildcard(W, Imported, Name, Seen))
@@ -78,7 +77,7 @@ Value Lowering::loadGlobal(DefinitionId Module, StringRef Name) {
 }
 
 Value Lowering::loadFromPackage(Atom Package, StringRef Name) {
-  SmallVector<DefinitionId> Seen;
+  SmallDenseSet<DefinitionId> Seen;
   const DefinitionId Module =
       findByWildcard(W, runModule(W, W.word(Package)), Name, Seen);
   const StringRef Inner = W.Paths.findInside(W.word(Package), Name);

@@ -110,7 +110,7 @@ void Lowering::lowerAssignment(const Node &N) {
   if (Source->is(Syntax::Call))
     switchGradMode(*this, V);
   // backward() would throw if the result of this unknown call had no graph.
-  const std::vector<Instruction> &Emitted = F.Blocks[Current].Instructions;
+  const ArrayRef<Instruction> Emitted = F.Blocks[Current].Instructions;
   const bool IsUnknown =
       V.Where ? !Emitted.empty() && Emitted.back().computes(Origin::Unknown) &&
                     Emitted.back().Dest == V.Where
@@ -132,7 +132,7 @@ void Lowering::lowerAugmented(const Node &N) {
   const StringRef Operator = text(N[Role::Operator]).drop_back();
   const Value Old = evaluate(Target);
   // Indexing by a tensor gives a copy, which is then stored back.
-  const std::vector<Instruction> &Emitted = F.Blocks[Current].Instructions;
+  const ArrayRef<Instruction> Emitted = F.Blocks[Current].Instructions;
   const bool IsGathered = Target.is(Syntax::Subscript) && !Emitted.empty() &&
                           Emitted.back().Op.MayBeOperand;
   const Value Change = evaluate(N[Role::Right]);

@@ -85,7 +85,7 @@ void Lowering::noteUse(Local &L, unsigned Depth) {
 
 /// A name has to be bound wherever it is read, even if no fact needs its value.
 void Lowering::flushMentions() {
-  const std::vector<Instruction> &Emitted =
+  const ArrayRef<Instruction> Emitted =
       F.Blocks[MentionsSince.first].Instructions;
   const size_t Since = std::min(MentionsSince.second, Emitted.size());
   for (const VariableId V : std::exchange(Mentions, {})) {

@@ -12,6 +12,7 @@
 #include "frontend/python/types/World.h"
 
 #include "frontend/python/models/Library.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 using namespace llvm;
 
@@ -36,9 +37,17 @@ unsigned World::wordFor(StringRef Text) {
 }
 
 void World::watch(Watched &Source) {
-  if (!Running.empty() &&
-      (Source.Readers.empty() || Source.Readers.back() != Running.back()))
-    Source.Readers.push_back(Running.back());
+  auto &Readers = Source.Readers;
+  if (Running.empty() || (!Readers.empty() && Readers.back() == Running.back()))
+    return;
+  // Each pass over a function reads the same again.
+  if (Readers.size() == Readers.capacity() && Readers.size() >= 16) {
+    SmallPtrSet<Specialisation *, 16> Seen;
+    erase_if(Readers,
+             [&](Specialisation *S) { return !Seen.insert(S).second; });
+    Readers.reserve(3 * Readers.size() / 2);
+  }
+  Readers.push_back(Running.back());
 }
 
 void World::invalidate(Specialisation &S) {
@@ -105,7 +114,10 @@ void World::run(Specialisation &S) {
     if (Callee->Callers++ == 0 && Callee->IsStale)
       invalidate(*Callee);
   for (Specialisation *Callee : Before)
-    --Callee->Callers;
+    if (--Callee->Callers == 0 && !Callee->IsRunning) {
+      Callee->Facts = {};
+      Callee->IsStale = true;
+    }
   Running.pop_back();
   S.IsRunning = false;
 }
