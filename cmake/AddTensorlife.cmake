@@ -41,3 +41,12 @@ function(tensorlife_add_library name)
     endif()
   endforeach()
 endfunction()
+
+# Installs FILE as the licence of a library that is compiled into both forms of
+# the command. Only Debian is known to have a system library's at that path.
+function(tensorlife_install_licence name file)
+  set(rule FILES "${file}" DESTINATION share/doc/tensorlife
+    RENAME copyright.${name} OPTIONAL)
+  install(${rule} COMPONENT Checker)
+  install(${rule} COMPONENT Small EXCLUDE_FROM_ALL)
+endfunction()

@@ -1,7 +1,8 @@
-# Finds LLVM, Clang and clang-tidy, and defines two interface targets:
+# Finds LLVM, Clang and clang-tidy, and defines three interface targets:
 #
 #   tensorlife-llvm-headers    to compile against them
 #   tensorlife-llvm-libraries  to link a program that runs clang-tidy checks
+#   tensorlife-llvm-archives   to link one that parses no C++, statically
 
 set(TENSORLIFE_LLVM_VERSION 22 CACHE STRING
   "The major version of LLVM to look for when LLVM_DIR is not set")
@@ -55,3 +56,18 @@ target_compile_options(tensorlife-llvm-headers INTERFACE
 add_library(tensorlife-llvm-libraries INTERFACE)
 target_link_libraries(tensorlife-llvm-libraries INTERFACE
   "${clang_tidy_library}" "${clang_library}" LLVM)
+
+# clang-tidy's configuration, NOLINT and diagnostics, and what those are built
+# on. They refer to Clang's driver and parser only from sections that nothing
+# reaches, so the link fails if a program comes to need those.
+set(archives
+  clangTidy clangFrontend clangFormat clangTooling clangToolingCore
+  clangToolingInclusions clangEdit clangRewrite clangLex clangBasic
+  LLVMTargetParser LLVMSupport LLVMDemangle)
+list(TRANSFORM archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/lib\\0.a")
+find_package(Threads REQUIRED)
+add_library(tensorlife-llvm-archives INTERFACE)
+target_link_libraries(tensorlife-llvm-archives INTERFACE
+  -Wl,--start-group ${archives} -Wl,--end-group
+  $<TARGET_NAME_IF_EXISTS:ZLIB::ZLIB> Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(tensorlife-llvm-archives INTERFACE LINKER:--gc-sections)

@@ -52,7 +52,6 @@ set_target_properties(tensorlife-tree-sitter PROPERTIES
   C_STANDARD 11 POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
   EXPORT_COMPILE_COMMANDS OFF)
 
-install(FILES "${runtime}/LICENSE" DESTINATION share/doc/tensorlife
-  RENAME copyright.tree-sitter COMPONENT Checker)
-install(FILES "${grammar}/LICENSE" DESTINATION share/doc/tensorlife
-  RENAME copyright.tree-sitter-python COMPONENT Checker)
+tensorlife_install_licence(tree-sitter "${runtime}/LICENSE")
+tensorlife_install_licence(tree-sitter-icu "${core}/src/unicode/LICENSE")
+tensorlife_install_licence(tree-sitter-python "${grammar}/LICENSE")

@@ -4,7 +4,7 @@
 #   Runtime      'run', 'report', the marks' headers and the manual
 #   Checker      all that needs LLVM
 #   ClangHeaders Clang's built-in headers, for a wheel that brings its LLVM
-#   RuntimeOnly  a 'tensorlife' program for an installation without the checker
+#   Small        a 'tensorlife' program that needs no library of LLVM's
 #   Python       the marks' module, which a wheel places by itself
 set(package_folder lib/cmake/tensorlife)
 
@@ -26,6 +26,8 @@ tensorlife_install_target(tensorlife-trace)
 install(DIRECTORY ../runtime/include/ DESTINATION include)
 install(DIRECTORY ../docs DESTINATION share/tensorlife)
 install(FILES ../LICENSE DESTINATION share/doc/tensorlife RENAME copyright)
+install(FILES /usr/share/doc/nlohmann-json3-dev/copyright
+  DESTINATION share/doc/tensorlife RENAME copyright.nlohmann-json OPTIONAL)
 install(DIRECTORY ../runtime/python/tensorlife
   DESTINATION lib/python3/dist-packages COMPONENT Python
   PATTERN __pycache__ EXCLUDE)
@@ -37,16 +39,28 @@ install(FILES ../cmake/tensorlifeConfig.cmake
   "${CMAKE_CURRENT_BINARY_DIR}/tensorlifeConfigVersion.cmake"
   DESTINATION ${package_folder})
 
+# Builds only what the components Runtime and Small install.
+add_custom_target(tensorlife-small-distribution)
+add_dependencies(tensorlife-small-distribution tensorlife-rt)
 if(TARGET tensorlife-trace)
-  if(TENSORLIFE_ENABLE_CHECKER)
-    set(only_on_request EXCLUDE_FROM_ALL)
-  endif()
-  install(PROGRAMS $<TARGET_FILE:tensorlife-trace> DESTINATION bin
-    RENAME tensorlife COMPONENT RuntimeOnly ${only_on_request})
+  add_dependencies(tensorlife-small-distribution tensorlife-trace)
 endif()
+
 if(NOT TENSORLIFE_ENABLE_CHECKER)
+  install(PROGRAMS $<TARGET_FILE:tensorlife-trace> DESTINATION bin
+    RENAME tensorlife COMPONENT Small)
   return()
 endif()
+
+add_dependencies(tensorlife-small-distribution tensorlife-small)
+# Unlike its file, a target can be stripped, but it cannot be renamed.
+set_target_properties(tensorlife-small PROPERTIES OUTPUT_NAME tensorlife
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/small")
+install(TARGETS tensorlife-small RUNTIME DESTINATION bin
+  COMPONENT Small EXCLUDE_FROM_ALL)
+install(FILES /usr/share/doc/llvm-${LLVM_VERSION_MAJOR}-dev/copyright
+  DESTINATION share/doc/tensorlife RENAME copyright.llvm
+  COMPONENT Small EXCLUDE_FROM_ALL OPTIONAL)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Checker)
 tensorlife_install_target(tensorlife)

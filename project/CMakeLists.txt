@@ -10,7 +10,6 @@ tensorlife_add_library(tensorlife-project
     CopiedDatabase.cpp
     Coverage.cpp
     Exclusions.cpp
-    Extraction.cpp
     FactsFile.cpp
     Inquiry.cpp
     NearbyDatabases.cpp
@@ -18,8 +17,10 @@ tensorlife_add_library(tensorlife-project
     Selection.cpp
     StoredProject.cpp
     ToolTable.cpp
-    Translation.cpp
     UnknownNames.cpp
+    cxx/Extraction.cpp
+    cxx/Selection.cpp
+    cxx/Translation.cpp
     delivery/Delivery.cpp
     delivery/Outcome.cpp
     delivery/Reporter.cpp
@@ -43,7 +44,5 @@ target_link_libraries(tensorlife-project PUBLIC tensorlife-python)
 # Its package would link a shared library that throws, so only its headers count.
 target_include_directories(tensorlife-project
   SYSTEM PRIVATE "${TENSORLIFE_TOML_INCLUDE_DIR}")
-install(FILES
-  "${TENSORLIFE_TOML_INCLUDE_DIR}/../share/doc/libtomlplusplus-dev/copyright"
-  DESTINATION share/doc/tensorlife RENAME copyright.tomlplusplus
-  COMPONENT Checker OPTIONAL)
+tensorlife_install_licence(tomlplusplus
+  "${TENSORLIFE_TOML_INCLUDE_DIR}/../share/doc/libtomlplusplus-dev/copyright")

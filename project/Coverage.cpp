@@ -81,6 +81,12 @@ static bool namesOnlyPlainFiles(const Project &P) {
 
 void Coverage::add(const Project &P) {
   ExpectsCode |= !P.Folders.empty() && !namesOnlyPlainFiles(P);
+  if (P.LacksParser) {
+    for (const ProjectFile &File : P.Files)
+      if (File.Role != ProjectFile::Evidence)
+        Unread.insert(File.Path);
+    return;
+  }
   if (!P.Guessed) {
     HasWholeFile |= P.hasWork();
     return;
@@ -167,6 +173,17 @@ std::string Coverage::otherGaps() const {
   return abridged(NotAnalysedPrefix, Items);
 }
 
+std::string Coverage::unreadFiles() const {
+  const std::string Current = currentFolder();
+  std::vector<std::string> Items;
+  Items.reserve(Unread.size());
+  for (const std::string &Path : Unread)
+    Items.emplace_back(pathWithin(Current, Path).value_or(Path));
+  return abridged(
+      "not checked, because only the full tensorlife package reads C++: ",
+      Items);
+}
+
 std::vector<std::string> Coverage::summary() const {
   std::vector<std::string> Lines;
   if (!Functions.empty())
@@ -175,12 +192,20 @@ std::vector<std::string> Coverage::summary() const {
                 "that touch tensors were fully analysed{2}",
                 Functions.size() - partialFunctions(), Functions.size(),
                 Libtorch.empty() ? "" : ", against " + Libtorch));
-  Lines.insert(Lines.end(), {missingHeaders(), otherGaps()});
+  Lines.insert(Lines.end(), {missingHeaders(), otherGaps(), unreadFiles()});
   erase(Lines, "");
   return Lines;
 }
 
 Error Coverage::verify(GapPolicy Policy, bool HasFindings) const {
+  if (!Unread.empty())
+    return Policy == GapPolicy::Never
+               ? Error::success()
+               : createStringError(
+                     "this program checks only Python; install the full "
+                     "tensorlife "
+                     "package to check the C++ files, leave them out with "
+                     "--exclude, or accept this with --allow-partial");
   const bool IsEmpty = ExpectsCode && !HasWholeFile && Functions.empty();
   if (IsEmpty && Gaps.empty())
     return createStringError(

@@ -16,6 +16,7 @@
 #include "ir/Report.h"
 #include "llvm/Support/Error.h"
 #include <map>
+#include <set>
 
 namespace tensorlife {
 
@@ -33,7 +34,9 @@ public:
   /// Moves the warnings that only say "not analysed" into the count.
   void absorbGaps(const Project &P, Reports &Found);
 
-  bool isPartial() const { return !Gaps.empty() || partialFunctions(); }
+  bool isPartial() const {
+    return !Gaps.empty() || !Unread.empty() || partialFunctions();
+  }
 
   /// The count of functions, and what is missing. Empty with nothing to say.
   std::vector<std::string> summary() const;
@@ -50,12 +53,15 @@ private:
   size_t partialFunctions() const;
   std::string missingHeaders() const;
   std::string otherGaps() const;
+  std::string unreadFiles() const;
 
   bool ExpectsCode = false, HasWholeFile = false;
   std::string Libtorch; ///< What the functions were parsed against.
   std::map<Place, FunctionCoverage> Functions;
   /// Why code was not analysed, where no missing header is to blame.
   std::map<Place, std::string> Gaps;
+  /// The real paths of the C++ files that this program has no parser for.
+  std::set<std::string> Unread;
 };
 
 } // namespace tensorlife

@@ -11,12 +11,11 @@
 
 #include "project/Project.h"
 #include "frontend/cxx/CodeWords.h"
-#include "frontend/cxx/commands/ClangCommand.h"
+#include "project/cxx/Cxx.h"
 #include "project/python/PythonFiles.h"
 #include "support/Paths.h"
 #include "support/SourceNames.h"
 #include "support/SourceTexts.h"
-#include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -34,6 +33,42 @@ Error tensorlife::verifySource(StringRef File) {
     return createStringError("'" + File +
                              "' is a folder; name the source files in it");
   return Error::success();
+}
+
+static Error walk(StringRef Folder, function_ref<bool(StringRef)> IsWanted,
+                  StringRef Language, std::vector<std::string> &Found) {
+  std::error_code EC;
+  for (sys::fs::directory_iterator Entry(Folder, EC, /*follow_symlinks=*/false);
+       !EC && Entry != sys::fs::directory_iterator(); Entry.increment(EC)) {
+    const std::string &Path = Entry->path();
+    const sys::fs::file_type Type = sys::fs::get_file_type(Path, false);
+    if (Type == sys::fs::file_type::directory_file &&
+        !SourceTree::isForeignFolder(Path)) {
+      if (Error E = walk(Path, IsWanted, Language, Found))
+        return E;
+    } else if (Type == sys::fs::file_type::regular_file && IsWanted(Path)) {
+      Found.push_back(Path);
+    }
+    if (Found.size() > SourceTree::FileLimit)
+      return createStringError("the project holds more than " +
+                               Twine(SourceTree::FileLimit) + " " + Language +
+                               " files; run the command in a smaller folder");
+  }
+  if (EC)
+    return createStringError("cannot list '" + Folder + "': " + EC.message() +
+                             "; make it readable, or name another folder");
+  return Error::success();
+}
+
+Expected<std::vector<std::string>>
+tensorlife::findOwnFiles(StringRef Folder,
+                         function_ref<bool(StringRef)> IsWanted,
+                         StringRef Language) {
+  std::vector<std::string> Found;
+  if (Error E = walk(Folder, IsWanted, Language, Found))
+    return E;
+  sort(Found);
+  return Found;
 }
 
 bool ProjectFile::hasFailed() const {
@@ -209,36 +244,8 @@ bool Project::isAskedFor(StringRef Path) const {
          });
 }
 
-Expected<std::vector<Compilation>>
-Project::compilationsOf(const ProjectFile &File) const {
-  Expected<std::vector<CompileCommand>> Found = Commands.commandsFor(File.Path);
-  if (!Found)
-    return Found.takeError();
-
-  const clang::tidy::ClangTidyOptions &Options = File.Settings->Tidy;
-  const ArgumentsAdjuster AddExtra =
-      combineAdjusters(getInsertArgumentAdjuster(*Options.ExtraArgsBefore,
-                                                 ArgumentInsertPosition::BEGIN),
-                       getInsertArgumentAdjuster(*Options.ExtraArgs,
-                                                 ArgumentInsertPosition::END));
-  std::vector<Compilation> Jobs;
-  for (const CompileCommand &Command : *Found) {
-    Expected<std::vector<std::string>> ForClang = toClangCommand(Command);
-    if (!ForClang)
-      return createStringError("cannot parse '" + File.Name +
-                               "': " + toString(ForClang.takeError()));
-    Compilation Job{File.Path, Command.Directory,
-                    AddExtra(*ForClang, File.Path),
-                    Commands.origin() ? *ForClang : std::vector<std::string>(),
-                    File.Settings->Words};
-    if (Guessed) {
-      Job.IsGuessed = true;
-      Job.Switches = Guessed->switches();
-    }
-    if (none_of(Jobs, [&](const Compilation &Earlier) {
-          return Earlier.key() == Job.key();
-        }))
-      Jobs.push_back(std::move(Job));
-  }
-  return Jobs;
+bool tensorlife::extractFacts(Project &P, bool IsComplete, const Cache &Store,
+                              Disk &Files, const ExtractionOptions &Options) {
+  return P.IsPython ? parsePythonFiles(P, Store, Files, Options)
+                    : parseCxxFiles(P, IsComplete, Store, Files, Options);
 }

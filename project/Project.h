@@ -64,6 +64,9 @@ struct Project {
   std::vector<const UnitFacts *> Neighbours = {};
   /// It has no file of another language, and no commands.
   bool IsPython = false;
+  /// Its files are C++, which this program cannot parse. They get no settings
+  /// and no units, and are only there to be named as not checked.
+  bool LacksParser = false;
 
   /// With no \p Named files and no \p Folders, all of the database's files are
   /// asked for.
@@ -97,14 +100,17 @@ struct Project {
 
   /// Whether the user asked for the findings in the file at the real \p Path.
   bool isAskedFor(llvm::StringRef Path) const;
-
-  /// Returns the different ways in which \p File is compiled.
-  llvm::Expected<std::vector<Compilation>>
-  compilationsOf(const ProjectFile &File) const;
 };
 
 /// Says why \p File cannot be a source file, if so.
 llvm::Error verifySource(llvm::StringRef File);
+
+/// The files of a \p Language under the real path \p Folder, sorted. Those that
+/// a tool made or someone else wrote are left out.
+llvm::Expected<std::vector<std::string>>
+findOwnFiles(llvm::StringRef Folder,
+             llvm::function_ref<bool(llvm::StringRef)> IsWanted,
+             llvm::StringRef Language);
 
 } // namespace tensorlife
 

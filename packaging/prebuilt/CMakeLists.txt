@@ -4,4 +4,5 @@ cmake_minimum_required(VERSION 3.21)
 project(tensorlife-prebuilt LANGUAGES NONE)
 
 add_custom_target(tensorlife-distribution)
+add_custom_target(tensorlife-small-distribution)
 install(SCRIPT "${TENSORLIFE_BUILD_DIR}/cmake_install.cmake" ALL_COMPONENTS)

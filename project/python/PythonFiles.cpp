@@ -10,7 +10,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "project/python/PythonFiles.h"
-#include "frontend/cxx/nobuild/SourceTree.h"
 #include "frontend/python/Frontend.h"
 #include "frontend/python/syntax/Parser.h"
 #include "project/Extraction.h"
@@ -28,36 +27,8 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static Error walk(StringRef Folder, std::vector<std::string> &Found) {
-  std::error_code EC;
-  for (sys::fs::directory_iterator Entry(Folder, EC, /*follow_symlinks=*/false);
-       !EC && Entry != sys::fs::directory_iterator(); Entry.increment(EC)) {
-    const std::string &Path = Entry->path();
-    const sys::fs::file_type Type = sys::fs::get_file_type(Path, false);
-    if (Type == sys::fs::file_type::directory_file &&
-        !SourceTree::isForeignFolder(Path)) {
-      if (Error E = walk(Path, Found))
-        return E;
-    } else if (Type == sys::fs::file_type::regular_file && isPythonFile(Path)) {
-      Found.push_back(Path);
-    }
-    if (Found.size() > SourceTree::FileLimit)
-      return createStringError(
-          "the project holds more than " + Twine(SourceTree::FileLimit) +
-          " Python files; run the command in a smaller folder");
-  }
-  if (EC)
-    return createStringError("cannot list '" + Folder + "': " + EC.message() +
-                             "; make it readable, or name another folder");
-  return Error::success();
-}
-
 Expected<std::vector<std::string>> findPythonFiles(StringRef Root) {
-  std::vector<std::string> Found;
-  if (Error E = walk(Root, Found))
-    return E;
-  sort(Found);
-  return Found;
+  return findOwnFiles(Root, isPythonFile, "Python");
 }
 
 bool mentionsTorch(StringRef Text) { return Text.contains("torch"); }

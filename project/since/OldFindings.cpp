@@ -15,6 +15,7 @@
 #include "frontend/cxx/commands/ClangCommand.h"
 #include "frontend/cxx/commands/CompileSteps.h"
 #include "frontend/cxx/commands/Nvcc.h"
+#include "project/cxx/Cxx.h"
 #include "project/delivery/Reporter.h"
 #include "project/since/OldTree.h"
 #include "support/SourceNames.h"
@@ -86,7 +87,7 @@ OldCommands::borrowCommands(StringRef Deleted) const {
       });
   std::vector<CompileCommand> Commands = Present->getCompileCommands(Nearest);
   for (CompileCommand &Command : Commands)
-    Command = transferCompileCommand(std::move(Command), Deleted);
+    Command = transferCommand(std::move(Command), Deleted);
   return Commands;
 }
 

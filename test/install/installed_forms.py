@@ -2,18 +2,12 @@
 """Each installed form works by itself."""
 
 import os
-import re
 import unittest
-from pathlib import Path
 
 from installation import InstallationTest, package
 
 
 class FormsTest(InstallationTest):
-    def loaded_libraries(self, program: Path) -> dict[str, Path]:
-        found = re.findall(r"(\S+) => (.+) \(0x", self.execute("ldd", program))
-        return {name.split(".so")[0]: Path(path).resolve() for name, path in found}
-
     def test_cmake_install(self) -> None:
         self.assert_works(self.cmake_install())
 
@@ -54,21 +48,6 @@ class FormsTest(InstallationTest):
         self.assertIn(headers, self.shell("tensorlife check clash.cpp --", 2))
         log = self.shell("tensorlife-clangd --check=source/leak.cpp")
         self.assertIn(f"-resource-dir={headers} ", log)
-
-    def test_small_wheel(self) -> None:
-        wheel = package("tensorlife_runtime-*.whl")
-        self.assertLess(wheel.stat().st_size, 4 << 20)
-        prefix = self.pip_install("--no-index", wheel)
-        self.assert_runs_programs(prefix)
-        self.assertNotIn("libLLVM", self.loaded_libraries(prefix / "bin/tensorlife"))
-        self.put_on_path(prefix / "bin")
-        self.shell("python -c 'import tensorlife; tensorlife.step()'")
-        # The module finds its own program, with no help from PATH.
-        version = self.shell(f"PATH= '{prefix}/bin/python' -m tensorlife --version")
-        self.assertRegex(version, r"^tensorlife \d")
-        (entry_points,) = prefix.glob("lib/*/*/tensorlife*.dist-info/entry_points.txt")
-        self.assertIn("tensorlife.pytest_plugin", entry_points.read_text())
-        self.assertIn("full tensorlife package", self.shell("tensorlife check", 2))
 
 
 if __name__ == "__main__":

@@ -90,6 +90,10 @@ class InstallationTest(unittest.TestCase):
         self.execute(*pip, "install", *arguments)
         return prefix
 
+    def loaded_libraries(self, program: Path) -> dict[str, Path]:
+        found = re.findall(r"(\S+) => (.+) \(0x", self.execute("ldd", program))
+        return {name.split(".so")[0]: Path(path).resolve() for name, path in found}
+
     def assert_runs_programs(self, prefix: Path) -> None:
         command, program = prefix / "bin/tensorlife", BUILD / "test/runtime/tensors"
         flags = ["--trace-size=8MiB", "--trace=run.tltrace"]

@@ -3,7 +3,7 @@ foreach(header IN ITEMS omp.h texture_fetch_functions.h)
     "${PROJECT_BINARY_DIR}/share/tensorlife/include/${header}" COPYONLY)
 endforeach()
 
-add_executable(tensorlife
+add_library(tensorlife-command OBJECT
   CheckCommand.cpp
   Main.cpp
   Timings.cpp
@@ -16,14 +16,30 @@ add_executable(tensorlife
   server/Server.cpp
   server/StandIn.cpp
   server/Workspace.cpp)
-tensorlife_configure_target(tensorlife)
-target_compile_options(tensorlife PRIVATE -fno-exceptions)
-target_compile_definitions(tensorlife PRIVATE
+tensorlife_configure_target(tensorlife-command)
+target_compile_options(tensorlife-command PRIVATE -fno-exceptions)
+target_compile_definitions(tensorlife-command PRIVATE
   TENSORLIFE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tensorlife PRIVATE
-  tensorlife-project tensorlife-savings tensorlife-llvm-libraries)
+target_link_libraries(tensorlife-command PUBLIC
+  tensorlife-project tensorlife-savings)
 if(TARGET tensorlife-trace-report)
-  target_compile_definitions(tensorlife PRIVATE TENSORLIFE_HAS_TRACE_COMMANDS)
-  target_link_libraries(tensorlife PRIVATE tensorlife-trace-report)
-  add_dependencies(tensorlife tensorlife-rt)
+  target_compile_definitions(tensorlife-command PRIVATE
+    TENSORLIFE_HAS_TRACE_COMMANDS)
+  target_link_libraries(tensorlife-command PUBLIC tensorlife-trace-report)
+  add_dependencies(tensorlife-command tensorlife-rt)
 endif()
+
+add_executable(tensorlife)
+target_link_libraries(tensorlife PRIVATE
+  tensorlife-command tensorlife-llvm-libraries)
+
+# The same objects, for Python alone. What NoCxx.cpp defines, the linker no
+# longer takes from the project's archive.
+add_executable(tensorlife-small EXCLUDE_FROM_ALL
+  "${PROJECT_SOURCE_DIR}/project/cxx/NoCxx.cpp" OldGlibc.cpp)
+tensorlife_configure_target(tensorlife-small)
+target_compile_options(tensorlife-small PRIVATE -fno-exceptions)
+target_link_libraries(tensorlife-small PRIVATE
+  tensorlife-command tensorlife-llvm-archives)
+# LLVM's thread pool would otherwise need a later libstdc++ than the shim does.
+target_link_options(tensorlife-small PRIVATE -static-libstdc++)

@@ -14,8 +14,8 @@
 #include "project/Extraction.h"
 #include "project/FactsFile.h"
 #include "project/Selection.h"
-#include "project/Translation.h"
 #include "project/UnknownNames.h"
+#include "project/cxx/Cxx.h"
 #include "project/delivery/Delivery.h"
 #include "project/delivery/Outcome.h"
 #include "project/fixes/Recheck.h"
@@ -187,6 +187,10 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
   for (Project &P : Projects) {
     P.leaveOut(Read);
     exclude(P);
+    if (P.LacksParser) {
+      Covered.add(P);
+      continue;
+    }
     if (Error E = gatherFacts(P, Config)) {
       Result.addProblem(std::move(E));
       continue;
@@ -195,7 +199,8 @@ Error CheckRun::checkAll(std::vector<Project> Projects, Configuration &Config) {
     addSourcesOf(P, Read);
     Checked.push_back(std::move(P));
   }
-  if (HasExcluded && none_of(Checked, std::mem_fn(&Project::hasWork)))
+  if (HasExcluded && !Covered.isPartial() &&
+      none_of(Checked, std::mem_fn(&Project::hasWork)))
     return createStringError("--exclude and .gitignore leave no file to check; "
                              "name the files that you want");
   Clock.finish("parse");
@@ -360,6 +365,11 @@ Error CheckRun::gatherFacts(Project &P, Configuration &Config) {
 }
 
 Error CheckRun::explain(Project &P, Configuration &Config) {
+  if (P.LacksParser)
+    return createStringError(
+        "'" + Request.Asked.File +
+        "' is no Python file; "
+        "install the full tensorlife package to check C++");
   if (Error E = gatherFacts(P, Config))
     return E;
   const FindingsByFile None;

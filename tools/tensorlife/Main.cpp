@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "project/cxx/Cxx.h"
 #include "report/CheckPages.h"
 #include "tools/tensorlife/CheckCommand.h"
 #include "tools/tensorlife/Watch.h"
@@ -20,7 +21,6 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/WithColor.h"
 #include <csignal>
 
@@ -41,7 +41,7 @@ static cl::SubCommand Explain("explain", "Print a check's page");
 static cl::SubCommand Server("server", "Check Python in an editor, over LSP");
 // These two parse their own flags, since they also ship without LLVM.
 static cl::SubCommand Run("run", "Watch a running program's memory");
-static cl::SubCommand Report("report", "Report on the traces of a run");
+static cl::SubCommand ReportRun("report", "Report on the traces of a run");
 static cl::SubCommandGroup Parsing{&Check, &Why, &Extract};
 static cl::SubCommandGroup Reporting{&Check, &Join};
 static cl::SubCommandGroup Analysing{&Check, &Why, &Extract, &Join};
@@ -197,7 +197,8 @@ static cl::extrahelp ExitStatusHelp(
     "when\npart of the job could not be done.\n");
 
 static void printVersion(raw_ostream &OS) {
-  OS << "tensorlife " TENSORLIFE_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  OS << "tensorlife " TENSORLIFE_VERSION " (LLVM " LLVM_VERSION_STRING
+     << (canParseCxx() ? ")\n" : ", for Python only)\n");
 }
 
 static ExitStatus usageError(const Twine &Message) {
@@ -282,15 +283,8 @@ static ExitStatus runWatching(ArrayRef<const char *> Words) {
 static ExitStatus run(int Argc, const char **Argv) {
   const ArrayRef<const char *> Words(Argv, Argc);
   CheckRequest Request;
-  std::string FlagsError;
-  // This takes "--" and what follows it out of Argc.
-  Request.FixedFlags =
-      clang::tooling::FixedCompilationDatabase::loadFromCommandLine(Argc, Argv,
-                                                                    FlagsError);
-  if (!Request.FixedFlags && !FlagsError.empty())
-    return usageError(
-        "cannot use the flags after '--': " + StringRef(FlagsError).trim() +
-        "; give the flags that compile one file");
+  if (Error E = takeCompilerFlags(Argc, Argv).moveInto(Request.FixedFlags))
+    return statusOf(std::move(E));
 
   // libLLVM registers hundreds of options of its own.
   cl::HideUnrelatedOptions(TopLevel);
@@ -382,16 +376,13 @@ static void watchOutput() {
 
 int main(int Argc, const char **Argv) {
   // Before LLVM changes the signal handlers that the program would inherit.
-  if (Argc > 1 && (Argv[1] == Run.getName() || Argv[1] == Report.getName()))
+  if (Argc > 1 && (Argv[1] == Run.getName() || Argv[1] == ReportRun.getName()))
     return runTraceCommand(Argc - 1, Argv + 1);
 
   InitLLVM Init(Argc, Argv);
   watchOutput();
   setBugReportMsg("tensorlife crashed. Please report this to its maintainers, "
                   "with the backtrace and the source file.\n");
-  // Cross-compilers' names and inline assembly need the targets.
-  InitializeAllTargetInfos();
-  InitializeAllTargetMCs();
-  InitializeAllAsmParsers();
+  initializeCxx();
   return static_cast<int>(run(Argc, Argv));
 }

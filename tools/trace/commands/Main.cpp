@@ -26,8 +26,8 @@ int main(int Argc, const char **Argv) {
   bool Asked = Command == "--help" || Command == "-h";
   fputs("Usage: tensorlife-trace run [FLAG...] -- COMMAND...\n"
         "       tensorlife-trace report [FLAG...] TRACE...\n"
-        "Each command has its own --help. 'check' and the other commands come\n"
-        "with the full tensorlife package.\n",
+        "Each command has its own --help. 'check' and the other commands need\n"
+        "a wheel from scripts/package, or the full tensorlife package.\n",
         Asked ? stdout : stderr);
   return Asked ? 0 : 2;
 }

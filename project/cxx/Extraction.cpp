@@ -9,16 +9,19 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "project/Extraction.h"
+#include "frontend/cxx/commands/ClangCommand.h"
 #include "frontend/cxx/parse/Parse.h"
 #include "frontend/cxx/parse/SharedHeaders.h"
 #include "project/StoredProject.h"
-#include "project/python/PythonFiles.h"
+#include "project/cxx/Cxx.h"
 #include "support/Identifiers.h"
 #include "support/SourceTexts.h"
+#include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/TargetSelect.h"
 
+using namespace clang::tooling;
 using namespace llvm;
 using namespace tensorlife;
 
@@ -84,8 +87,44 @@ void Extraction::showProgress() const {
     errs() << "tensorlife: parsed " << Parsed << " of " << ToParse;
 }
 
+/// Returns the different ways in which \p File is compiled.
+static Expected<std::vector<Compilation>>
+compilationsOf(const Project &P, const ProjectFile &File) {
+  Expected<std::vector<CompileCommand>> Found =
+      P.Commands.commandsFor(File.Path);
+  if (!Found)
+    return Found.takeError();
+
+  const clang::tidy::ClangTidyOptions &Options = File.Settings->Tidy;
+  const ArgumentsAdjuster AddExtra =
+      combineAdjusters(getInsertArgumentAdjuster(*Options.ExtraArgsBefore,
+                                                 ArgumentInsertPosition::BEGIN),
+                       getInsertArgumentAdjuster(*Options.ExtraArgs,
+                                                 ArgumentInsertPosition::END));
+  std::vector<Compilation> Jobs;
+  for (const CompileCommand &Command : *Found) {
+    Expected<std::vector<std::string>> ForClang = toClangCommand(Command);
+    if (!ForClang)
+      return createStringError("cannot parse '" + File.Name +
+                               "': " + toString(ForClang.takeError()));
+    Compilation Job{
+        File.Path, Command.Directory, AddExtra(*ForClang, File.Path),
+        P.Commands.origin() ? *ForClang : std::vector<std::string>(),
+        File.Settings->Words};
+    if (P.Guessed) {
+      Job.IsGuessed = true;
+      Job.Switches = P.Guessed->switches();
+    }
+    if (none_of(Jobs, [&](const Compilation &Earlier) {
+          return Earlier.key() == Job.key();
+        }))
+      Jobs.push_back(std::move(Job));
+  }
+  return Jobs;
+}
+
 void Extraction::addTasks(ProjectFile &File) {
-  Expected<std::vector<Compilation>> Jobs = P.compilationsOf(File);
+  Expected<std::vector<Compilation>> Jobs = compilationsOf(P, File);
   if (!Jobs) {
     File.fail(Jobs.takeError());
     return;
@@ -262,8 +301,16 @@ bool Extraction::run() {
   return HasChanges || Parsed;
 }
 
-bool tensorlife::extractFacts(Project &P, bool IsComplete, const Cache &Store,
-                              Disk &Files, const ExtractionOptions &Options) {
-  return P.IsPython ? parsePythonFiles(P, Store, Files, Options)
-                    : Extraction(P, IsComplete, Store, Files, Options).run();
+bool tensorlife::canParseCxx() { return true; }
+
+void tensorlife::initializeCxx() {
+  // Cross-compilers' names and inline assembly need the targets.
+  InitializeAllTargetInfos();
+  InitializeAllTargetMCs();
+  InitializeAllAsmParsers();
+}
+
+bool tensorlife::parseCxxFiles(Project &P, bool IsComplete, const Cache &Store,
+                               Disk &Files, const ExtractionOptions &Options) {
+  return Extraction(P, IsComplete, Store, Files, Options).run();
 }

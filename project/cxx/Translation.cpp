@@ -9,9 +9,9 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "project/Translation.h"
 #include "frontend/cxx/commands/ClangCommand.h"
 #include "frontend/cxx/parse/Frontend.h"
+#include "project/cxx/Cxx.h"
 #include "support/OutputFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -38,6 +38,11 @@ static Expected<json::Value> translate(const Database::Command &Command) {
   return json::Object{{"directory", Command.Directory},
                       {"file", Command.Filename},
                       {"arguments", *Words}};
+}
+
+Database::Command tensorlife::transferCommand(Database::Command Command,
+                                              StringRef File) {
+  return clang::tooling::transferCompileCommand(std::move(Command), File);
 }
 
 Error tensorlife::translateDatabase(const Database &Original,
