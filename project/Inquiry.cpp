@@ -14,6 +14,7 @@
 #include "ir/Printer.h"
 #include "project/join/ProjectJoin.h"
 #include "project/python/PythonFiles.h"
+#include "support/SourceNames.h"
 #include "support/SourceTexts.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
@@ -33,33 +34,51 @@ Expected<Inquiry> Inquiry::parse(StringRef Place) {
   return Asked;
 }
 
-Error tensorlife::answer(const Inquiry &Asked, const Project &P, Disk &Files,
-                         unsigned Jobs, raw_ostream &OS) {
-  SourceTexts Texts;
-  const std::string Path = realPath(Asked.File);
-  const auto Offsets = seq<unsigned>(0, Texts.textOf(Path).size());
-  auto StartOf = [&](unsigned Line) -> unsigned {
+/// The part of \p Text that \p Texts puts on \p Line of the file at \p Path.
+static Range rangeOf(unsigned Line, StringRef Text, StringRef Path,
+                     SourceTexts &Texts) {
+  const auto Offsets = seq<unsigned>(0, Text.size());
+  auto CountWhile = [&](auto Holds) -> unsigned {
     return partition_point(Offsets,
                            [&](unsigned Offset) {
-                             return Texts.locate(Path, Offset).Line < Line;
+                             return Holds(Texts.locate(Path, Offset).Line,
+                                          Line);
                            }) -
            Offsets.begin();
   };
-  Range Line{{{}, StartOf(Asked.Line)}, StartOf(Asked.Line + 1)};
-  if (Line.Begin.Offset >= Line.End)
+  return {{{}, CountWhile(std::less())}, CountWhile(std::less_equal())};
+}
+
+Error tensorlife::answer(const Inquiry &Asked, const Project &P, Disk &Files,
+                         unsigned Jobs, raw_ostream &OS) {
+  Notebooks Cells;
+  SourceTexts Texts;
+  const std::string Path = realPath(Asked.File);
+  Range Line = rangeOf(Asked.Line, Texts.textOf(Path), Path, Texts);
+  if (Line.Begin.Offset == Line.End)
     return createStringError("'" + Asked.File + "' has no line " +
                              Twine(Asked.Line));
 
-  Notebooks Cells;
   Expected<Program> Linked = linkProject(P, Files, Cells);
   if (!Linked)
     return Linked.takeError();
+  Cells.relocate(Texts);
   // A file with no facts gets an entry too, in which no location lies.
+  FileId Own;
   for (const FileId File : Linked->Files.ids())
     if (Linked->Files[File].Path == Path)
-      Line.Begin.File = File;
-  if (!Line.Begin.File)
-    Line.Begin.File = Linked->Files.add({Path, Texts.textOf(Path)});
+      Own = File;
+  if (!Own) {
+    Own = Linked->Files.add({Path, Texts.textOf(Path)});
+  } else if (isNotebook(Path)) {
+    const StringRef Code = Linked->Files[Own].Text;
+    Line = rangeOf(Asked.Line, Code, Path, Texts);
+    if (Line.Begin.Offset == Line.End)
+      return createStringError(
+          "line " + Twine(Asked.Line) + " of '" + Asked.File +
+          "' holds no code; count the lines of the file, as 'check' does");
+  }
+  Line.Begin.File = Own;
 
   if (!Asked.WantsFacts) {
     explainLine(*Linked, Line, Jobs, OS);

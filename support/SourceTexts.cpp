@@ -22,7 +22,7 @@ std::string tensorlife::toUTF8(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
-const SourceTexts::File &SourceTexts::open(StringRef Path) {
+SourceTexts::File &SourceTexts::open(StringRef Path) {
   const auto [Entry, IsNew] = Files.try_emplace(Path);
   File &F = Entry->second;
   if (!IsNew)
@@ -52,6 +52,8 @@ static unsigned lengthInUTF16(StringRef Text) {
 
 LineAndColumn SourceTexts::locate(StringRef Path, unsigned Offset) {
   const File &F = open(Path);
+  if (F.OffsetInFile)
+    Offset = F.OffsetInFile(Offset);
   const unsigned Line =
       upper_bound(F.LineStarts, Offset) - F.LineStarts.begin();
   StringRef Before = StringRef(F.Text).slice(F.LineStarts[Line - 1], Offset);

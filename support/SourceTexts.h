@@ -14,6 +14,7 @@
 
 #include "support/Disk.h"
 #include "llvm/ADT/StringMap.h"
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -36,13 +37,21 @@ public:
 
   LineAndColumn locate(llvm::StringRef Path, unsigned Offset);
 
+  /// Makes locate() take offsets into a text that was drawn from the file at
+  /// \p Path. \p OffsetInFile says where each of its bytes is written there.
+  void relocate(llvm::StringRef Path,
+                std::function<unsigned(unsigned)> OffsetInFile) {
+    open(Path).OffsetInFile = std::move(OffsetInFile);
+  }
+
 private:
   struct File {
     std::string Text;
     std::vector<unsigned> LineStarts;
+    std::function<unsigned(unsigned)> OffsetInFile;
   };
 
-  const File &open(llvm::StringRef Path);
+  File &open(llvm::StringRef Path);
 
   Drafts Edited;
   llvm::StringMap<File> Files;

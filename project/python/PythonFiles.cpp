@@ -18,6 +18,7 @@
 #include "support/Paths.h"
 #include "support/Record.h"
 #include "support/SourceNames.h"
+#include "support/SourceTexts.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/ThreadPool.h"
@@ -148,6 +149,13 @@ void Notebooks::translate(Report &R) const {
   for (Span &Lines : concat<Span>(R.Within, R.Work))
     Lines = {{Lines.Begin.Path, Move(Lines.Begin, Lines.Begin.Offset)},
              Move(Lines.Begin, Lines.End)};
+}
+
+void Notebooks::relocate(SourceTexts &Texts) const {
+  for (const auto &Entry : ByPath)
+    Texts.relocate(Entry.first(), [&Cells = Entry.second](unsigned Offset) {
+      return Cells.offsetInFile(Offset);
+    });
 }
 
 Program lowerPython(ArrayRef<const UnitFacts *> Units,

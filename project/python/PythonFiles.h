@@ -19,6 +19,7 @@
 
 namespace tensorlife {
 
+class SourceTexts;
 struct Project;
 struct ExtractionOptions;
 
@@ -43,6 +44,9 @@ public:
   llvm::StringRef codeOf(llvm::StringRef Path, llvm::StringRef Text);
   /// Moves the places and the edits of \p R to the files as they are saved.
   void translate(Report &R) const;
+  /// Makes \p Texts give the saved files' lines for a program's locations, for
+  /// as long as this object lives.
+  void relocate(SourceTexts &Texts) const;
 
 private:
   llvm::StringMap<python::Notebook> ByPath;

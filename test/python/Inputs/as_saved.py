@@ -132,6 +132,23 @@ class AsSaved(Scratch):
         self.check(1, "--fix")
         self.assertEqual(file.read_text(), notebook(magics, FIXED))
 
+    def test_why_takes_the_lines_of_a_notebook(self) -> None:
+        text = notebook("%load_ext autoreload\n", "  x = 1\n", FAULTY)
+        (self.folder / "train.ipynb").write_text(text)
+
+        def line(code: str) -> int:
+            return text[: text.index(code)].count("\n") + 1
+
+        def why(code: str, *flags: str, status: int = 0) -> str:
+            return self.command(status, "why", f"train.ipynb:{line(code)}", *flags)
+
+        self.assertIn(f"train.ipynb:{line('append')}:", self.check(1))
+        self.assertRegex(why("append"), r"finds at .* that 'losses' keeps")
+        self.assertIn("no check looks at this line", why("x = 1"))
+        self.assertIn(f"at train.ipynb:{line('def train')}\n", why("append", "--facts"))
+        self.assertIn("holds no code", why("nbformat", status=2))
+        self.assertIn("has no line 999", self.command(2, "why", "train.ipynb:999"))
+
     def test_a_timed_call_in_a_notebook_is_followed(self) -> None:
         cells = (
             "import torch\nmodel = torch.nn.Linear(8, 8)\n",

@@ -34,8 +34,11 @@ class Scratch(unittest.TestCase):
         self.file = self.folder / "train.py"
 
     def check(self, status: int, *flags: str) -> str:
+        return self.command(status, "check", *flags, ".")
+
+    def command(self, status: int, *words: str) -> str:
         done = subprocess.run(
-            [COMMAND, "check", *flags, "."],
+            [COMMAND, *words],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
