@@ -5,8 +5,9 @@ import importlib.util
 import re
 import shutil
 import unittest
+from pathlib import Path
 
-from installation import PROJECT, TOOLS, InstallationTest
+from installation import PROJECT, TOOLS, InstallationTest, package
 
 PAGE = (PROJECT / "docs/out-of-memory.md").read_text()
 SIZE = r"\d+\.\d MiB|\d+%"
@@ -19,9 +20,16 @@ def steps(heading: str) -> list[tuple[str, str]]:
 
 
 class WalkThroughTest(InstallationTest):
+    """Takes one form for each language. The slow tests take the others too."""
+
+    def install(self, example: str) -> Path:
+        if example == "python":
+            return self.pip_install("--no-index", package("tensorlife_runtime-*.whl"))
+        return self.cmake_install()
+
     def follow(self, heading: str, example: str, statuses: list[int]) -> None:
-        self.put_on_path(TOOLS)
-        self.put_on_path(self.cmake_install() / "bin")
+        self.put_on_path(self.install(example) / "bin")
+        self.put_on_path(TOOLS)  # Its Python has torch.
         self.environment["CUDA_VISIBLE_DEVICES"] = ""
         self.root = shutil.copytree(PROJECT / "examples" / example, self.root / "job")
         # The page shows what a terminal gets.

@@ -3,8 +3,10 @@
 """What takes minutes, or the package registries."""
 
 import unittest
+from pathlib import Path
 
-from installation import PROJECT, CudaProjectTest, InstallationTest, code_block
+import out_of_memory
+from installation import PROJECT, CudaProjectTest, InstallationTest, code_block, package
 
 URL = f"git+{PROJECT.as_uri()}"
 
@@ -20,6 +22,26 @@ class SourceTest(InstallationTest):
         self.assert_runs_programs(
             self.pip_install(f"{URL}#subdirectory=packaging/runtime")
         )
+
+    def test_pip_builds_the_small_wheel_with_the_checker(self) -> None:
+        prefix = self.pip_install(
+            f"{URL}#subdirectory=packaging/runtime",
+            "--config-settings=cmake.define.TENSORLIFE_ENABLE_CHECKER=ON",
+        )
+        self.write("train.py", (PROJECT / "examples/python/train.py").read_text())
+        output = self.execute(prefix / "bin/tensorlife", "check", "train.py", status=1)
+        self.assertIn("[tensor-undetached-log]", output)
+
+
+class WheelWalkThroughTest(out_of_memory.WalkThroughTest):
+    def install(self, example: str) -> Path:
+        return self.pip_install("--no-index", package("tensorlife-*.whl"))
+
+
+class DebianWalkThroughTest(out_of_memory.WalkThroughTest):
+    def install(self, example: str) -> Path:
+        self.execute("dpkg-deb", "--extract", package("tensorlife_*.deb"), "system")
+        return self.root / "system/usr"
 
 
 class CodeCheckerTest(CudaProjectTest):
