@@ -38,8 +38,9 @@ namespace {
 
 class LineExplainer {
 public:
-  LineExplainer(const Program &P, Range Line, raw_ostream &OS)
-      : P(P), Line(Line), OS(OS) {}
+  LineExplainer(const Program &P, Range Line, SourceTexts &Texts,
+                raw_ostream &OS)
+      : P(P), Line(Line), OS(OS), Texts(Texts) {}
 
   void explain(unsigned Jobs);
 
@@ -64,7 +65,7 @@ private:
   const Program &P;
   const Range Line;
   raw_ostream &OS;
-  SourceTexts Texts;
+  SourceTexts &Texts;
 };
 
 } // namespace
@@ -238,8 +239,9 @@ void LineExplainer::explain(unsigned Jobs) {
     explainCheck(Check, All);
 }
 
-void explainLine(const Program &P, Range Line, unsigned Jobs, raw_ostream &OS) {
-  LineExplainer(P, Line, OS).explain(Jobs);
+void explainLine(const Program &P, Range Line, SourceTexts &Texts,
+                 unsigned Jobs, raw_ostream &OS) {
+  LineExplainer(P, Line, Texts, OS).explain(Jobs);
 }
 
 std::vector<Silencer> rankSilencers(const Program &P, unsigned Jobs) {

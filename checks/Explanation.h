@@ -16,10 +16,12 @@
 
 namespace tensorlife {
 
+class SourceTexts;
+
 /// Prints the values on \p Line and, for each check, its finding there or the
 /// fact that keeps it silent.
-void explainLine(const Program &P, Range Line, unsigned Jobs,
-                 llvm::raw_ostream &OS);
+void explainLine(const Program &P, Range Line, SourceTexts &Texts,
+                 unsigned Jobs, llvm::raw_ostream &OS);
 
 /// Unknown code, and the number of places at which it keeps a check silent.
 struct Silencer {

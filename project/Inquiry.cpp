@@ -81,7 +81,7 @@ Error tensorlife::answer(const Inquiry &Asked, const Project &P, Disk &Files,
   Line.Begin.File = Own;
 
   if (!Asked.WantsFacts) {
-    explainLine(*Linked, Line, Jobs, OS);
+    explainLine(*Linked, Line, Texts, Jobs, OS);
     return Error::success();
   }
   bool HasFacts = false;

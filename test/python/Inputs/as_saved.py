@@ -143,7 +143,8 @@ class AsSaved(Scratch):
             return self.command(status, "why", f"train.ipynb:{line(code)}", *flags)
 
         self.assertIn(f"train.ipynb:{line('append')}:", self.check(1))
-        self.assertRegex(why("append"), r"finds at .* that 'losses' keeps")
+        self.assertIn(f"finds at train.ipynb:{line('append')} that", why("append"))
+        self.assertIn(f"starts at train.ipynb:{line('mse_loss')} ", why("append"))
         self.assertIn("no check looks at this line", why("x = 1"))
         self.assertIn(f"at train.ipynb:{line('def train')}\n", why("append", "--facts"))
         self.assertIn("holds no code", why("nbformat", status=2))
