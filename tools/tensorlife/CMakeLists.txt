@@ -26,12 +26,15 @@ if(TARGET tensorlife-trace-report)
   target_compile_definitions(tensorlife-command PRIVATE
     TENSORLIFE_HAS_TRACE_COMMANDS)
   target_link_libraries(tensorlife-command PUBLIC tensorlife-trace-report)
-  add_dependencies(tensorlife-command tensorlife-rt)
 endif()
 
 add_executable(tensorlife)
 target_link_libraries(tensorlife PRIVATE
   tensorlife-command tensorlife-llvm-libraries)
+if(TARGET tensorlife-trace-report)
+  # `run` preloads the shim. An object library would not pass this on.
+  add_dependencies(tensorlife tensorlife-rt)
+endif()
 
 # The same objects, for Python alone. What NoCxx.cpp defines, the linker no
 # longer takes from the project's archive.
