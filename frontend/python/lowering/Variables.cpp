@@ -88,12 +88,12 @@ void Lowering::flushMentions() {
   const ArrayRef<Instruction> Emitted =
       F.Blocks[MentionsSince.first].Instructions;
   const size_t Since = std::min(MentionsSince.second, Emitted.size());
-  for (const VariableId V : std::exchange(Mentions, {})) {
-    auto IsNamed = [&](const Place &P) { return P.Root == V; };
-    if (none_of(drop_begin(Emitted, Since),
-                [&](const Instruction &I) { return any_of(I.Args, IsNamed); }))
-      use(UseKind::Mention, Place{V, {}});
-  }
+  // A new instruction may move those that Emitted refers to.
+  for (const Instruction &I : drop_begin(Emitted, Since))
+    for (const Place &Arg : I.Args)
+      erase(Mentions, Arg.Root);
+  for (const VariableId V : std::exchange(Mentions, {}))
+    use(UseKind::Mention, Place{V, {}});
   MentionsSince = {Current, F.Blocks[Current].Instructions.size()};
 }
 
