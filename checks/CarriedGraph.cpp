@@ -130,6 +130,25 @@ static Finding describe(const Context &Ctx, const Chain &K, StepId Reader,
   return F;
 }
 
+/// Whether a module updates the state only while its `training` flag is set, as
+/// it does a running statistic. Each such call is a step of its own, so no
+/// caller can want the chain.
+static bool isRunningStatistic(const Context &Ctx, const Chain &K) {
+  const StepId Update = Ctx.Values[K.State].Step;
+  const FrameId Here = Ctx.Flow[Update].Frame;
+  auto IsInTraining = [&](StepId S) {
+    const Instruction &I = Ctx.Flow.instruction(S);
+    return I.Kind == Opcode::Assume && I.To == Mode::On &&
+           Ctx.Flow.function(S).Variables[I.Key].Name == "training";
+  };
+  return Ctx.Flow.P.Written == Language::Python && Ctx.isInForwardPass(Here) &&
+         Ctx.Mem[K.Holder].Parent && !Ctx.Mem.containerOf(K.Holder) &&
+         !Ctx.isOverLayers(K.Loop) &&
+         !Ctx.findAfter(
+             Update, [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); },
+             IsInTraining, Direction::Backward);
+}
+
 static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
   if (!Ctx.Grad.carriesGraph(K.State) ||
       !Ctx.isMadeIn(Ctx.Grad.startOfGraph(K.State), K.Loop))
@@ -139,17 +158,18 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
     return Objection::needed("is detached or set afresh within the loop");
   // One backward pass after the loop, or at its last step, needs the chain.
   StepId Backward;
+  const bool IsStatistic = isRunningStatistic(Ctx, K);
   for (const StepId S : Ctx.Grad.neededBy(K.State)) {
     if (!Ctx.Flow.isWithin(S, K.Loop))
       return Objection::needed("may need its graph after the loop", S);
     if (Ctx.Flow.instruction(S).isBackward() && !Ctx.runsOnlyAtFirst(S))
       Backward = S;
   }
-  if (!Backward && Ctx.Grad.isNeeded(K.State))
+  if (!Backward && !IsStatistic && Ctx.Grad.isNeeded(K.State))
     return Objection::needed("may need its graph", Ctx.Grad.needOf(K.State));
 
   StepId Reader;
-  bool IsChain = bool(Backward);
+  bool IsChain = Backward || IsStatistic;
   if (Ctx.Values[K.State].Cell) {
     const ValueSet Cycle = cycleOf(Ctx, K, After);
     Reader = Cycle.contains(K.State) ? nextReader(Ctx, K, Cycle) : StepId();

@@ -45,11 +45,22 @@ static bool isDifferentiated(const Context &Ctx, ValueId V) {
                 [&](StepId S) { return Ctx.Flow.instruction(S).isBackward(); });
 }
 
+/// In Python any function may have further callers. That it returns \p V to
+/// them leaves a fix in doubt, but does not excuse what the known ones do.
+static bool isOnlyReturned(const Context &Ctx, ValueId V) {
+  return Ctx.Flow.P.Written == Language::Python && Ctx.Values[V].Step &&
+         !Ctx.isInForwardPass(Ctx.Flow[Ctx.Values[V].Step].Frame) &&
+         !Ctx.Grad.isDifferentiated(V) && Ctx.isInDriver(Ctx.Grad.needOf(V));
+}
+
 Detaching::Detaching(const Contexts &All) : All(All) {
   for (const Context &Ctx : All) {
     for (const ValueId V : Ctx.Values.ids()) {
-      if (Ctx.Values.isCopy(V) && Ctx.Grad.isNeeded(V))
+      if (Ctx.Values.isCopy(V) && Ctx.Grad.isNeeded(V)) {
         Needed.insert(keyOf(Ctx, V));
+        if (!isOnlyReturned(Ctx, V))
+          Unblamable.insert(keyOf(Ctx, V));
+      }
       if (!Ctx.Values[V].Step &&
           Ctx.Mem[Ctx.Values[V].Cell].Kind == Cell::Foreign &&
           isDifferentiated(Ctx, V))
@@ -70,7 +81,7 @@ ValueId Detaching::blame(const Context &Ctx, ValueId Kept) const {
     return {};
   const FrameId Store = Ctx.Flow[Ctx.Values[Kept].Step].Frame;
   for (const ValueId V : Ctx.Values.upstream(Kept, IsCandidate))
-    if (IsCandidate(V) && !Needed.count(keyOf(Ctx, V)) &&
+    if (IsCandidate(V) && !Unblamable.count(keyOf(Ctx, V)) &&
         (V == Kept || (Ctx.Flow[Ctx.Values[V].Step].Frame != Store &&
                        Ctx.Flow.liftTo(Ctx.Values[Kept].Step,
                                        Ctx.Flow[Ctx.Values[V].Step].Frame))))
@@ -86,6 +97,8 @@ Detaching::Repair Detaching::repairAt(const Context &Ctx, ValueId Copy,
   Repair Result{Read->At, Edits(Read->Detach.begin(), Read->Detach.end()), {}};
   const Function &F = Ctx.Flow.function(Ctx.Values[Copy].Step);
   Proof &Safety = Result.Safety;
+  if (Needed.count(keyOf(Ctx, Copy)))
+    Safety.doubt("a caller that is out of sight may need its graph");
   if (Read->InMacro)
     Safety.doubt("it is the argument of a macro");
   if (Read->PicksOverload)

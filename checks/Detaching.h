@@ -46,6 +46,8 @@ private:
 
   const Contexts &All;
   std::set<Key> Needed;
+  /// Those of them that more than a supposed caller needs.
+  std::set<Key> Unblamable;
   /// Fields that are differentiated on an object that could be any object.
   llvm::DenseSet<Selector> NeededFields;
 };

@@ -18,10 +18,11 @@ namespace tensorlife {
 
 static bool isWork(const Context &Ctx, StepId S) {
   const Instruction &I = Ctx.Flow.instruction(S);
-  // A call that is too large to follow computes, if its result is used.
-  if (Ctx.Flow[S].Opaque && any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
-        return !Ctx.Values[V].Readers.empty();
-      }))
+  // A call that is too large to follow computes, if it takes arguments and its
+  // result is used.
+  if (Ctx.Flow[S].Opaque && I.Args.size() > 1 &&
+      any_of(Ctx.Values.definedBy(S),
+             [&](ValueId V) { return !Ctx.Values[V].Readers.empty(); }))
     return true;
   // Unknown code that is given a tensor on the device is taken to compute.
   if (I.isEscape() && any_of(Ctx.Values.readBy(S), [&](ValueId V) {
@@ -37,22 +38,66 @@ static bool isWork(const Context &Ctx, StepId S) {
          });
 }
 
-/// A call in the try whose frames, with their variables, the traceback keeps.
-static StepId findFailedCall(const Context &Ctx, RegionId Fallback) {
-  const FrameId Here = Ctx.Flow.Regions[Fallback].Frame;
+/// The try that \p Fallback is a handler of.
+static RegionId tryOf(const Context &Ctx, RegionId Fallback) {
   const StepId Catch = Ctx.findAfter(
       Ctx.stepsOver(Fallback).front(),
       [&](StepId S) { return Ctx.Flow.instruction(S).Kind == Opcode::Catch; },
       [](StepId) { return false; }, Direction::Backward);
-  for (const StepId S :
-       Catch ? Ctx.stepsOver(Ctx.Flow[Catch].Region) : ArrayRef<StepId>()) {
-    const Instruction &I = Ctx.Flow.instruction(S);
-    if (Ctx.Flow.isWithin(S, Ctx.Flow[Catch].Region) && isWork(Ctx, S) &&
-        (I.computes(Origin::Model) || I.isEscape() ||
-         Ctx.Flow[S].Frame != Here))
-      return Ctx.Flow.liftTo(S, Here);
-  }
+  return Catch ? Ctx.Flow[Catch].Region : RegionId();
+}
+
+static StepId findWithin(const Context &Ctx, RegionId R,
+                         StepPredicate Matches) {
+  for (const StepId S : R ? Ctx.stepsOver(R) : ArrayRef<StepId>())
+    if (Ctx.Flow.isWithin(S, R) && Matches(S))
+      return S;
   return {};
+}
+
+/// A call in the try whose frames, with their variables, the traceback keeps.
+static StepId findFailedCall(const Context &Ctx, RegionId Fallback) {
+  const FrameId Here = Ctx.Flow.Regions[Fallback].Frame;
+  return Ctx.Flow.liftTo(
+      findWithin(Ctx, tryOf(Ctx, Fallback),
+                 [&](StepId S) {
+                   const Instruction &I = Ctx.Flow.instruction(S);
+                   return isWork(Ctx, S) &&
+                          (I.computes(Origin::Model) || I.isEscape() ||
+                           Ctx.Flow[S].Frame != Here);
+                 }),
+      Here);
+}
+
+/// The `return run` or `out = run` of a statement of \p Here that takes its
+/// value from unknown code at \p S.
+static StringRef headOfUnknownCall(const Context &Ctx, StepId S, FrameId Here) {
+  const Statement *Own = Ctx.statementOf(S);
+  if (!Own || Ctx.Flow[S].Frame != Here ||
+      !Ctx.Flow.instruction(S).isUse(UseKind::Unfollowed))
+    return {};
+  const StringRef Head = Ctx.Flow.P.text(Own->Text).split('(').first;
+  return Own->Kind == Statement::Return ||
+                 (Own->Kind == Statement::Expression && Head.contains('='))
+             ? Head
+             : StringRef();
+}
+
+/// A call of unknown code in the try, and the one by which the handler repeats
+/// it. That it is repeated shows it to be what runs out of memory.
+static std::pair<StepId, StepId> findRetry(const Context &Ctx,
+                                           RegionId Fallback) {
+  const FrameId Here = Ctx.Flow.Regions[Fallback].Frame;
+  StepId Failed;
+  const StepId Retry = findWithin(Ctx, Fallback, [&](StepId S) {
+    const StringRef Head = headOfUnknownCall(Ctx, S, Here);
+    if (!Head.empty())
+      Failed = findWithin(Ctx, tryOf(Ctx, Fallback), [&](StepId Earlier) {
+        return headOfUnknownCall(Ctx, Earlier, Here) == Head;
+      });
+    return bool(Failed);
+  });
+  return {Failed, Retry};
 }
 
 void findFallbacksInHandlers(const Contexts &All, Findings &Found,
@@ -62,22 +107,20 @@ void findFallbacksInHandlers(const Contexts &All, Findings &Found,
       const Region &Handler = Ctx.Flow.Regions[R];
       if (Handler.S->Kind != Scope::Fallback || Ctx.stepsOver(R).empty())
         continue;
-      const ArrayRef<StepId> Steps = Ctx.stepsOver(R);
-      const auto *Work = find_if(Steps, [&](StepId S) {
-        return Ctx.Flow.isWithin(S, R) && isWork(Ctx, S);
-      });
-      const StepId Failed =
-          Work == Steps.end() ? StepId() : findFailedCall(Ctx, R);
+      StepId Work =
+          findWithin(Ctx, R, [&](StepId S) { return isWork(Ctx, S); });
+      StepId Failed = Work ? findFailedCall(Ctx, R) : StepId();
+      const Objection Why = Objection::unshown(
+          Work ? "follows no call that is known to hold tensors"
+               : "is not known to allocate");
+      if (!Failed)
+        std::tie(Failed, Work) = findRetry(Ctx, R);
       if (!Failed) {
-        Silent.add(Ctx, Steps.front(), {},
-                   Objection::unshown(
-                       Work == Steps.end()
-                           ? "is not known to allocate"
-                           : "follows no call that is known to hold tensors"));
+        Silent.add(Ctx, Ctx.stepsOver(R).front(), {}, Why);
         continue;
       }
       Finding &F = Found.emplace_back();
-      F.At = Ctx.locationOf(Ctx.Flow.liftTo(*Work, Handler.Frame));
+      F.At = Ctx.locationOf(Ctx.Flow.liftTo(Work, Handler.Frame));
       F.Stores = {Handler.S->At};
       F.Allocations = {Ctx.locationOf(Failed)};
       F.Message = "this fallback runs inside the handler, while the "

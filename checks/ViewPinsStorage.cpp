@@ -196,6 +196,8 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
         "is a view of a tensor that is not known to be large");
   if (undoesBatching(Ctx, View))
     return Objection::unshown("is all of a batch of one");
+  if (Ctx.Values.instruction(Bases[0]).Op.AddsAxis)
+    return Objection::unshown("may take all of an axis of one entry");
   if (Ctx.Bytes.size(Bases[0]) == Size::Small ||
       Ctx.Bytes.device(Bases[0]) == Device::Host)
     return Objection::unshown(
@@ -204,12 +206,50 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
   return {};
 }
 
+/// The step that makes a parameter of \p View, if that is a shard: one of the
+/// pieces that a weight is split into.
+static StepId findAdoption(const Context &Ctx, ValueId View) {
+  if (!is_contained(Ctx.Values.instruction(View).Args[0].Path, Element))
+    return {};
+  for (const ValueId V : Ctx.Values.downstream(View, [&](ValueId V) {
+         return Ctx.Bytes.sharesStorage(V) &&
+                !Ctx.Values.instruction(V).Op.MayBeOperand &&
+                (Ctx.Values.instruction(V).Op.Alias != Aliasing::MayAlias ||
+                 Ctx.Bytes.movesToDevice(V));
+       }))
+    for (const StepId S : Ctx.Values[V].Readers)
+      if (const Instruction &I = Ctx.Flow.instruction(S);
+          I.isUse(UseKind::Data) && I.Op.From == Origin::Parameter)
+        return S;
+  return {};
+}
+
+static Finding describeShard(const Context &Ctx, ValueId View,
+                             StepId Adoption) {
+  const StepId S = Ctx.Values[View].Step;
+  const SiteId Taken = Ctx.Flow.instruction(S).Source;
+  Finding F;
+  F.At = Ctx.locationOf(Adoption);
+  F.Stores = F.Allocations = {Ctx.locationOf(S)};
+  F.Cure = Remedy::Clone;
+  F.Message = "this parameter is one shard of a tensor, and keeps the storage "
+              "of all the shards";
+  F.repair(Ctx.locationOf(S), "clone the shard",
+           Taken ? callOn(Ctx.Flow.function(S).Sites[Taken], "clone") : Edits(),
+           "the parameter may be meant to share the whole tensor's data");
+  return F;
+}
+
 void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const ValueId View : Ctx.Values.ids()) {
       if (!Ctx.Values.instruction(View).Op.Narrows)
         continue;
       const StepId S = Ctx.Values[View].Step;
+      if (const StepId Adoption = findAdoption(Ctx, View)) {
+        Found.push_back(describeShard(Ctx, View, Adoption));
+        continue;
+      }
       const ValueList Bases = Ctx.Bytes.owners(View);
       if (Silent.add(Ctx, S, {}, objectionTo(Ctx, View, Bases)))
         continue;

@@ -97,10 +97,18 @@ void Autograd::findSpentGraphs() {
           return Flow.instruction(S).isUse(UseKind::Backward);
         }))
       Losses.push_back(V);
-  const ValueSet Sources = Values.upstream(Losses, IsHandle);
+  ValueSet Sources = Values.upstream(Losses, IsHandle);
+  // In Python most of what a loop collects goes on to unknown code. The pass
+  // has spent the graphs of the predictions and of the loss's terms too.
+  const bool IsPython = Flow.P.Written == Language::Python;
+  if (IsPython)
+    for (const ValueId V : Values.ids())
+      if (isConsumed(V) && carriesGraph(V) && !IsHandle(V))
+        Sources.insert(V);
   for (const ValueId V :
-       Values.downstream(Sources.getArrayRef(),
-                         [&](ValueId User) { return Values.isCopy(User); }))
+       Values.downstream(Sources.getArrayRef(), [&](ValueId User) {
+         return IsPython ? IsHandle(User) : Values.isCopy(User);
+       }))
     if (Values.isCopy(V) && isNeeded(V) && !isDifferentiated(V)) {
       Needs[V.index()] = {};
       FlagRead.set(V.index());

@@ -20,7 +20,47 @@ static StepId entryOf(const Context &Ctx, StepId S) {
   return Ctx.Flow.liftTo(S, FrameId(0));
 }
 
+/// Whether \p S runs under the statements that follow \p Start in its block.
+static bool follows(const Context &Ctx, StepId S, StepId Start) {
+  const StepId Here = Ctx.Flow.liftTo(S, Ctx.Flow[Start].Frame);
+  return Here && Ctx.precedes(Start, Here) &&
+         Ctx.statementOf(Start)->Block.contains(Ctx.locationOf(Here));
+}
+
+/// Whether the function in \p F returns a graph that goes out of sight.
+static bool handsOutGraph(const Context &Ctx, FrameId F) {
+  return any_of(Ctx.Flow.stepsOf(F), [&](StepId S) {
+    return Ctx.Flow.instruction(S).Dest.Root == Ctx.Flow.Frames[F].F->Result &&
+           any_of(Ctx.withPointees(Ctx.Values.definedBy(S)), [&](ValueId V) {
+             return Ctx.Grad.carriesGraph(V) && Ctx.Grad.escapes(V);
+           });
+  });
+}
+
+/// Whether \p Evaluate starts a validation, in a program that may train. That
+/// is a function of its own, or the rest of a block in one whose backward pass
+/// is in sight. Any other may only freeze a teacher, and train out of sight.
+static bool startsValidation(const Context &Ctx, StepId Evaluate) {
+  const FrameId F = Ctx.Flow[Evaluate].Frame;
+  const Function &Body = Ctx.Flow.function(Evaluate);
+  const Statement *Own = Ctx.statementOf(Evaluate);
+  if (Ctx.Flow.P.Written != Language::Python || !Own || Body.IsConstructor ||
+      Body.Spelling == "forward" ||
+      (!Ctx.trains(F) && (Own->Parent || Body.IsMain)))
+    return false;
+  for (const UseKind Training :
+       {UseKind::Backward, UseKind::BackwardRetained, UseKind::Optimize,
+        UseKind::ZeroGrad, UseKind::RequireGrad})
+    for (const StepId S : Ctx.stepsUsing(Training))
+      if (Ctx.trains(F) ? follows(Ctx, S, Evaluate) : Ctx.Flow[S].Frame == F)
+        return false;
+  return !handsOutGraph(Ctx, F);
+}
+
 WastedGraphs::WastedGraphs(const Context &Ctx) : Ctx(Ctx) {
+  for (const StepId S : Ctx.stepsUsing(UseKind::Evaluate))
+    if (startsValidation(Ctx, S))
+      Validations.push_back(S);
   // A class that only offers eval() may well be trained by its callers.
   if (none_of(Ctx.Order,
               [&](StepId S) { return Ctx.Flow.instruction(S).trains(); }))
@@ -30,8 +70,11 @@ WastedGraphs::WastedGraphs(const Context &Ctx) : Ctx(Ctx) {
 }
 
 bool WastedGraphs::contains(ValueId V) const {
+  auto Follows = [&](StepId Evaluate) {
+    return follows(Ctx, Ctx.Values[V].Step, Evaluate);
+  };
   return !Ctx.Grad.isDifferentiated(V) &&
-         (!Ctx.Grad.escapes(V) ||
+         (!Ctx.Grad.escapes(V) || any_of(Validations, Follows) ||
           Inferences.contains(entryOf(Ctx, Ctx.Values[V].Step)));
 }
 

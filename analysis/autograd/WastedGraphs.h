@@ -28,6 +28,8 @@ private:
   const Context &Ctx;
   /// The driver's calls that reach eval(), where nothing is trained.
   llvm::DenseSet<StepId> Inferences;
+  /// The eval() calls that start a validation, whatever else is trained.
+  llvm::SmallVector<StepId, 2> Validations;
 };
 
 } // namespace tensorlife

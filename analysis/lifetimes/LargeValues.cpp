@@ -129,16 +129,17 @@ bool isWithinStep(const Context &Ctx, RegionId Loop) {
 }
 
 ValueSet handlesOf(const Context &Ctx, ValueId Owner) {
-  ValueSet Handles = Ctx.Values.downstream(Owner, [&](ValueId V) {
-    return Ctx.Bytes.sharesStorage(V) && !Ctx.Values.instruction(V).Op.IsPart;
-  });
+  ValueSet Handles;
+  Handles.insert(Owner);
   const ValueSet All = Ctx.Bytes.aliases(Owner);
   for (const UseKind Large : {UseKind::PerToken, UseKind::LoadInto})
     for (const StepId S : Ctx.stepsUsing(Large))
       Handles.set_union(Ctx.Values.upstream(
           Ctx.Values.readBy(S), [&](ValueId V) { return All.contains(V); }));
   Handles.remove_if([&](ValueId V) { return !All.contains(V); });
-  return Handles;
+  return Ctx.Values.downstream(Handles.getArrayRef(), [&](ValueId V) {
+    return All.contains(V) && !Ctx.Values.instruction(V).Op.IsPart;
+  });
 }
 
 } // namespace tensorlife

@@ -111,6 +111,20 @@ bool Replacement::showsLargeSize() const {
   });
 }
 
+bool Replacement::isBucket() const {
+  const StepId Made = Ctx.Values[Allocation].Step;
+  const Cell &Variable = Ctx.Mem[Target];
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Made);
+  return Ctx.Flow.P.Written == Language::Python &&
+         Variable.Kind == Cell::Named && !Variable.Parent &&
+         Variable.IsPointer &&
+         Ctx.Flow[Boundary].Frame == Ctx.Flow[Assignment].Frame &&
+         !Ctx.isInForwardPass(Ctx.Flow[Assignment].Frame) &&
+         Ctx.Flow.instruction(Made).Op.Shape == ResultShape::Factory &&
+         Ctx.Bytes.device(Allocation) == Device::Accelerator &&
+         !Loops.empty() && !Ctx.Flow.isWithin(Assignment, Loops[0]);
+}
+
 bool Replacement::isBatch() const {
   if (Ctx.Mem[Target].Parent || Ctx.Mem[Target].Kind != Cell::Named)
     return false;
@@ -185,6 +199,18 @@ ValueSet Replacement::aliasesOfOld() const {
 ValueId Replacement::heldValue() const {
   const ValueList Held = Ctx.Values.heldBefore(Ctx.Values[Allocation].Step);
   const CellSet Owned = Ctx.Mem.owned(Target);
+  const bool IsBucket = isBucket();
+  auto MayHoldOld = [&](ValueId V) {
+    const StepId Store = Ctx.Values[V].Step;
+    if (!IsBucket || !Store || !Ctx.statementOf(Store) ||
+        !Ctx.Mem.containerOf(Ctx.Values[V].Cell))
+      return Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Heap;
+    // Another list takes the whole bucket, where a cache takes an entry now and
+    // then.
+    return Ctx.statementOf(Store)->Runs == Condition::Always &&
+           (Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Heap ||
+            Ctx.Flow[Store].Frame == Ctx.Flow[Assignment].Frame);
+  };
   for (const ValueId Old : Ctx.Mem[Target].Kind == Cell::Temporary
                                ? ValueList(Ctx.Values.storedIn(Target))
                                : Held) {
@@ -201,8 +227,7 @@ ValueId Replacement::heldValue() const {
       return Aliases.contains(V) && !Owned.contains(Ctx.Values[V].Cell) &&
              !(isInWindow(V) &&
                Ctx.precedes(Ctx.Values[V].Step, Ctx.Values[Allocation].Step)) &&
-             Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Heap &&
-             !Ctx.Bytes.isBorrowed(V) &&
+             MayHoldOld(V) && !Ctx.Bytes.isBorrowed(V) &&
              Ctx.Values.instruction(V).Kind != Opcode::Clear &&
              !Ctx.Values.instruction(V).computes(Origin::Settings);
     });

@@ -28,6 +28,9 @@ public:
 
   bool isWellFormed() const { return bool(Boundary); }
   bool showsLargeSize() const;
+  /// Whether a variable gets a whole list of buffers, which a helper's loop
+  /// makes on the device. Their number stands in for a size in Python.
+  bool isBucket() const;
   bool isBatch() const;
 
   /// An earlier value that nothing but the target holds at the allocation.

@@ -43,7 +43,7 @@ static Finding describe(const Replacement &R, ValueId Old,
   F.Stores = {F.At};
   F.Allocations = {Ctx.locationOf(R.Allocation)};
   F.Bytes = Ctx.Bytes.bytes(R.Allocation);
-  if (isSlightBuffer(Ctx, R.Allocation))
+  if (isSlightBuffer(Ctx, R.Allocation) && !R.isBucket())
     F.Weighs = Weight::Minor;
   F.Cure = Remedy::FreeFirst;
   F.note(Ctx.locationOf(Old),
@@ -85,11 +85,13 @@ static bool replacesBuffer(const Replacement &R) {
 }
 
 static Objection objectionTo(const Replacement &R) {
-  if (!R.showsLargeSize())
+  const bool IsBucket = R.isBucket();
+  if (!IsBucket && !R.showsLargeSize())
     return Objection::unshown(
         "gets a tensor that is not known to be large, and is made",
         R.Ctx.Values[R.Allocation].Step);
-  if (R.Ctx.Flow.P.Written == Language::Python && !replacesBuffer(R))
+  if (R.Ctx.Flow.P.Written == Language::Python && !IsBucket &&
+      !replacesBuffer(R))
     return Objection::unshown("gets a tensor that is not known to be large");
   if (R.isBatch())
     return Objection::unshown("is a batch that each step rebinds");

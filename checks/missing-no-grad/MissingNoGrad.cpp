@@ -52,6 +52,10 @@ static void explain(Finding &F, const WastedRun &R) {
   noteWay(F, R);
   if (R.Model != R.Call)
     F.note(Ctx.locationOf(R.Model), "the graph starts here");
+  // Python's own habit is a guard around the call, and not in the function.
+  if (const StepId Caller = Ctx.Flow.Frames[Ctx.Flow[R.Call].Frame].Caller;
+      Ctx.Flow.P.Written == Language::Python && !Ctx.isInDriver(Caller))
+    F.note(Ctx.locationOf(Caller), "its function is called here with no guard");
   for (StepId S = R.Call; !Ctx.isInDriver(S);
        S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller) {
     const Function &In = Ctx.Flow.function(S);

@@ -43,6 +43,7 @@ private:
   bool isMeantToThrow(StepId Call) const;
   bool isInConstructor(StepId Run) const;
   bool isMerelyGuessed(StepId Run, FrameId Place) const;
+  bool isLeftToCallers(StepId Run, FrameId Place) const;
   Objection objectionTo(StepId Run, FrameId Place) const;
   bool callerAnswersFor(FrameId F, bool IsLayer) const;
   FrameId innermostPlace(StepId Run) const;
@@ -168,6 +169,22 @@ bool RunFinder::isMerelyGuessed(StepId Run, FrameId Place) const {
                  [&](StepId S) { return Ctx.Flow[S].Frame == Place; });
 }
 
+/// A forward() that ends a graph in indices, as a quantiser does, is mostly run
+/// under its callers' guard. Only a detach() shows that it is meant to train.
+bool RunFinder::isLeftToCallers(StepId Run, FrameId Place) const {
+  if (Ctx.Flow.P.Written != Language::Python || !Ctx.isInForwardPass(Place) ||
+      function(Place).Spelling != "forward" || callerOf(Place).index() != 0)
+    return false;
+  auto Passes = [&](ValueId V) { return Ctx.Grad.passesGradient(V); };
+  return none_of(Ctx.Values.downstream(Ctx.Values.definedBy(Run), Passes),
+                 [&](ValueId V) {
+                   return any_of(Ctx.Values[V].Users, [&](ValueId User) {
+                     const Operation &Op = Ctx.Values.instruction(User).Op;
+                     return Op.CutsGraph && Op.Alias == Aliasing::View;
+                   });
+                 });
+}
+
 /// For a wasted run, whose guard could go into \p Place.
 Objection RunFinder::objectionTo(StepId Run, FrameId Place) const {
   if (!Place)
@@ -180,6 +197,9 @@ Objection RunFinder::objectionTo(StepId Run, FrameId Place) const {
     return Objection::unshown("comes from a run while a module is built");
   if (isMerelyGuessed(Run, Place))
     return Objection::unshown("comes from a part that is out of sight");
+  if (isLeftToCallers(Run, Place))
+    return Objection::unshown(
+        "is a part of a forward pass whose callers may hold a guard");
   return {};
 }
 

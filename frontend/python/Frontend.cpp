@@ -211,24 +211,40 @@ static bool mayStartFinding(const Instruction &I) {
            I.Op.RequiresGrad));
 }
 
+/// Whether \p Entry calls backward(), itself or through its object's methods.
+static bool trains(World &W, const Specialisation &Entry) {
+  const ClassDefinitionId Class = W.receiverOf(Entry);
+  SmallSetVector<const Specialisation *, 8> Methods;
+  Methods.insert(&Entry);
+  for (size_t Done = 0; Done != Methods.size(); ++Done) {
+    if (W.Names.Definitions[Methods[Done]->Of].Trains)
+      return true;
+    for (const Specialisation *Callee : Methods[Done]->Callees)
+      if (const ClassDefinitionId Other = W.receiverOf(*Callee);
+          Other && is_contained(W.lineageOf(Other), Class))
+        Methods.insert(Callee);
+  }
+  return false;
+}
+
 void Project::describe(Specialisation &S, bool IsEntry) {
   const Definition &D = W.Names.Definitions[S.Of];
   Function &F = S.Facts;
   F.IsConstructor = D.Owner && D.Name == "__init__";
-  F.IsRelevant = any_of(F.Blocks, [](const Block &B) {
-    return any_of(B.Instructions, [](const Instruction &I) {
-      return (I.Kind == Opcode::Compute && !I.computes(Origin::Unknown)) ||
-             I.Kind == Opcode::Mutate || I.Kind == Opcode::SetMode ||
-             I.Kind == Opcode::Closure || I.isBackward() ||
-             I.isUse(UseKind::Optimize) || I.isUse(UseKind::Memoise);
-    });
-  });
-  F.MayWaste =
-      any_of(F.Scopes,
-             [](const Scope &S) { return S.Kind == Scope::Fallback; }) ||
-      any_of(F.Blocks, [](const Block &B) {
-        return any_of(B.Instructions, mayStartFinding);
+  const bool HasFallback = any_of(
+      F.Scopes, [](const Scope &S) { return S.Kind == Scope::Fallback; });
+  F.IsRelevant =
+      HasFallback || any_of(F.Blocks, [](const Block &B) {
+        return any_of(B.Instructions, [](const Instruction &I) {
+          return (I.Kind == Opcode::Compute && !I.computes(Origin::Unknown)) ||
+                 I.Kind == Opcode::Mutate || I.Kind == Opcode::SetMode ||
+                 I.Kind == Opcode::Closure || I.isBackward() ||
+                 I.isUse(UseKind::Optimize) || I.isUse(UseKind::Memoise);
+        });
       });
+  F.MayWaste = HasFallback || any_of(F.Blocks, [](const Block &B) {
+                 return any_of(B.Instructions, mayStartFinding);
+               });
   if (!IsEntry)
     return;
   // A library calls what overrides its own methods in a mode of its choice.
@@ -244,7 +260,7 @@ void Project::describe(Specialisation &S, bool IsEntry) {
        D.IsGenerator || D.Name.starts_with("_") || W.function(S.Of).IsCalled);
   F.IsBoundToPython =
       !isTestCode(S.Of) &&
-      (D.Trains || (D.Name == "forward" && D.Owner && W.isModule(D.Owner)));
+      (trains(W, S) || (D.Name == "forward" && D.Owner && W.isModule(D.Owner)));
   F.HasHiddenCallers = S.Protocol;
   F.IsTest = isTestCode(S.Of) && D.Name.starts_with("test");
   F.IsLambda = false;

@@ -103,7 +103,9 @@ Value Lowering::evaluateCall(const Node &N) {
   At = locate(IsMethod && text(Written).contains('\n') ? Written[Role::Name]
                                                        : N);
   // Pipelines and transforms are moved too, but are seldom given tensors.
+  // Those of diffusers take a number of steps, and hold their own guard.
   if (!IsMethod && Def.Moved.contains(Name) &&
+      !Args.find("num_inference_steps") &&
       any_of(Args.all(), [](const Value &V) { return V.T.mayBeTensor(); }))
     Callee = asModel(Callee);
   return IsSuper    ? callSuper(Name, Args)
@@ -130,6 +132,16 @@ Value Lowering::callUnknown(Doubt Cause, const Arguments &Args,
   use(UseKind::Unfollowed);
   return GetsTensor ? Value(Kind::Opaque, value(Origin::Unknown))
                     : Value(Kind::Unknown);
+}
+
+Value Lowering::callForResult(Doubt Cause, const Arguments &Args,
+                              const Value &Receiver) {
+  if (&Args.At == Differentiated && !Receiver.T.isTracked()) {
+    const SaveAndRestore Blamed(Blame, Cause);
+    if (const std::optional<Value> Loss = runCriterion(*this, Args))
+      return *Loss;
+  }
+  return callUnknown(std::move(Cause), Args, Receiver);
 }
 
 Value Lowering::call(const Value &Callee, const Arguments &Args) {
@@ -170,7 +182,7 @@ Value Lowering::call(const Value &Callee, const Arguments &Args) {
     default:
       break;
     }
-    return callUnknown({Doubt::Indirect}, Args, V);
+    return callForResult({Doubt::Indirect}, Args, V);
   });
 }
 

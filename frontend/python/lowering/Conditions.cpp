@@ -166,6 +166,12 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
     Current = Fork;
     Now = Before;
     fallThrough();
+    if (Outcome && Test.is(Syntax::Attribute) &&
+        text(Test[Role::Name]) == "training") {
+      const VariableId Flag = variable(Storage::Temporary, "training").Root;
+      Instruction &Assumption = emit(Opcode::Assume);
+      std::tie(Assumption.Key, Assumption.To) = std::pair(Flag, Mode::On);
+    }
     if (Asked.Subject && Asked.Classes.empty() && Holds) {
       Rest = Kind::None;
       if (V.Where && !isTemporary(V.Where))

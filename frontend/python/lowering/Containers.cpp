@@ -289,7 +289,12 @@ Value Lowering::subscript(const Value &Object, const Node &N) {
                                               : UseKind::Entries,
           V.object())
           .Key = Index.Key;
-    return getEntry(A, V, keyOf(Index));
+    const Value Entry = getEntry(A, V, keyOf(Index));
+    // Constants and a loop's counter mostly come to take every piece.
+    const bool PicksOne =
+        !Number && !(Index.Key && F.Variables[Index.Key].Counts);
+    return S.IsSplit && PicksOne && Entry.Where ? shardOf(*this, Entry, N)
+                                                : Entry;
   });
 }
 

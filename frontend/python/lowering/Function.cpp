@@ -142,6 +142,8 @@ void Lowering::callAsFramework() {
   for (const Parameter &P : drop_begin(Def.Parameters))
     if (P.Kind == Parameter::Plain)
       Args.Positional.emplace_back(Kind::Unknown);
+  if (Self.Protocol->GetsModel && Args.Positional.size() > 1)
+    Args.Positional[1] = asModel(Args[1]);
   emit(Opcode::EnterGuard).To = Self.Protocol->Runs;
   const Value Result = invoke(Self.Of, {}, Args);
   if (Self.Protocol->IsDifferentiated) {

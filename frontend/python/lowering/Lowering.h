@@ -152,6 +152,9 @@ public:
                bool Resumes = false);
   Value callUnknown(Doubt Cause, const Arguments &Args,
                     const Value &Receiver = {});
+  /// The same, unless what becomes of the result shows the callee to be a loss.
+  Value callForResult(Doubt Cause, const Arguments &Args,
+                      const Value &Receiver = {});
   /// Keeps a call for later, and makes it.
   Value defer(Shape::FormType Form, const Value &Callee, const Arguments &Args);
   Value resume(Atom Deferred, const Value &V, const Arguments &More);
@@ -336,6 +339,7 @@ private:
   llvm::SmallVector<VariableId> Mentions;
   std::pair<BlockId, size_t> MentionsSince;
   const Node *Consumed = nullptr; ///< A generator that a built-in runs at once.
+  const Node *Differentiated = nullptr; ///< A call whose result has a graph.
 
   Type Returned;
   bool NeedsAnotherPass = false;

@@ -278,8 +278,10 @@ Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
 
 Value Lowering::callOnInstance(Atom A, const Value &Object, StringRef Name,
                                const Arguments &Args) {
-  constexpr size_t OverriderLimit = 4;
   const auto Class = A.id<ClassDefinition>();
+  // A base class that drives a model often leaves each step to its subclasses.
+  const size_t OverriderLimit =
+      Class == W.receiverOf(Self) && !W.isModule(Class) ? 12 : 4;
   SmallVector<std::pair<DefinitionId, Atom>, 2> Targets;
   if (const DefinitionId Own = W.findMethod(Class, Name);
       Own && !(A.Second && W.Names.Definitions[Own].IsAbstract))

@@ -106,6 +106,7 @@ void Lowering::lowerAssignment(const Node &N) {
     Targets.push_back(&(*Source)[Role::Left]);
   if (!Source || (Targets.size() == 1 && fillVariable(*Targets[0], *Source)))
     return;
+  Differentiated = Def.Differentiated.contains(&N) ? Source : nullptr;
   Value V = evaluate(*Source);
   if (Source->is(Syntax::Call))
     switchGradMode(*this, V);

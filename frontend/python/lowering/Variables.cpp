@@ -286,6 +286,9 @@ void Lowering::unpack(const Node &Targets, const Value &Whole) {
       return HasPositions ? getEntry(A, Narrowed, keyOf(Position))
                           : nextOf(Narrowed, Target);
     });
+    if (Item.T.is(Kind::Unknown) && Def.Differentiated.contains(&Target))
+      Item =
+          runLayer(*this, LayerKind::Unknown, Kind::Unknown, Arguments(Target));
     if (Position < V.Entries.size())
       Item.Entry = V.Entries[Position];
     if (Position++ == 0 && V.Key && !Item.T.isTracked())

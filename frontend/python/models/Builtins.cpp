@@ -65,9 +65,15 @@ static Value startThread(Lowering &Out, const Arguments &Args) {
 }
 
 /// A function for `map_location` mostly keeps the storage on the host, unless
-/// it is made for a device that is chosen at run time.
-static bool isFixedMapping(const Value &Where) {
+/// it only calls cuda() or is made for a device that is chosen at run time.
+static bool isFixedMapping(Lowering &Out, const Value &Where) {
   if (!Where.T.is(Kind::Function) && !Where.T.is(Kind::Closure))
+    return false;
+  if (all_of(Where.T, [&](Atom A) {
+        const Definition &Mapping = Out.W.Names.Definitions[A.id<Definition>()];
+        return Mapping.Body->is(Syntax::Call) &&
+               Mapping.OwnAttributes.contains("cuda");
+      }))
     return false;
   const Node *Given =
       Where.Written ? Where.Written->bare().child(Syntax::Arguments) : nullptr;
@@ -82,8 +88,8 @@ static Value loadCheckpoint(Lowering &Out, StringRef Name,
   Op.Loads = Op.MayRequireGrad = true;
   Op.Extent = Size::Large;
   // With nothing there, each tensor returns to where it was saved from.
-  Op.Target =
-      Where && isFixedMapping(*Where) ? Device::Host : deviceOf(Out.W, Where);
+  Op.Target = Where && isFixedMapping(Out, *Where) ? Device::Host
+                                                   : deviceOf(Out.W, Where);
   const Place Saved = Op.Target == Device::Unset && !Name.ends_with("file")
                           ? Out.value(Origin::Unknown)
                           : Place();
@@ -92,14 +98,16 @@ static Value loadCheckpoint(Lowering &Out, StringRef Name,
   return {Kind::Opaque, Load.Dest};
 }
 
+static bool isModel(World &W, Atom A) {
+  return A.K == Kind::Layer ||
+         (A.K == Kind::Instance && W.isModule(A.id<ClassDefinition>())) ||
+         (A.K == Kind::Container && W.shape(A).isModule());
+}
+
 static Value deepCopy(Lowering &Out, const Arguments &Args) {
   return Out.forEachAtom(Args[0], [&](Atom A, const Value &V) -> Value {
-    const bool IsModel =
-        A.K == Kind::Layer ||
-        (A.K == Kind::Instance && Out.W.isModule(A.id<ClassDefinition>())) ||
-        (A.K == Kind::Container && Out.W.shape(A).isModule());
     Out.read(UseKind::Export, V, Access::GradFlag | Access::Layout);
-    if (!IsModel)
+    if (!isModel(Out.W, A))
       return A.isTracked() ? Kind::Unknown : A;
     const Place Twin = Out.allocate();
     if (V.Where)
@@ -170,7 +178,9 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   case Behaviour::Model:
     if (Args.find("device_map"))
       Out.use(UseKind::MoveModel);
-    return makeLayer(Out, LayerKind::Unknown);
+    return Value(Atom(Kind::Layer, unsigned(LayerKind::Unknown),
+                      loadsLanguageModel(Name)),
+                 Out.allocate());
   case Behaviour::Wraps:
   case Behaviour::Scripts:
   case Behaviour::Reweights:
@@ -185,6 +195,9 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
                : Out.asModel(Args[0]);
   case Behaviour::Parameter: {
     Out.escape(Args[0]);
+    // The new parameter takes over its argument's storage.
+    if (Args[0].Where)
+      Out.use(UseKind::Data, Args[0].Where).Op.From = Origin::Parameter;
     const std::optional<Value> Owner =
         Out.W.takesReceiver(Out.Self.Of)
             ? std::optional(Out.load(Out.Def.Parameters[0].Name))
@@ -355,7 +368,8 @@ Value callLibrary(Lowering &Out, StringRef Name, const Arguments &Args) {
   if (!Result)
     Result = callPython(Out, Does, Name, Args);
   Out.Blame = {};
-  return Result ? *Result : Out.callUnknown({Doubt::NoModel, Name.str()}, Args);
+  return Result ? *Result
+                : Out.callForResult({Doubt::NoModel, Name.str()}, Args);
 }
 
 static std::optional<Value> callOnOptimizer(Lowering &Out, StringRef Name,
@@ -381,6 +395,26 @@ static std::optional<Value> callOnOptimizer(Lowering &Out, StringRef Name,
              : std::nullopt;
 }
 
+/// Accelerate's prepare() gives a wrapper for each argument, and moves the
+/// models among them.
+static std::optional<Value> prepareModels(Lowering &Out,
+                                          const Arguments &Args) {
+  SmallVector<Value, 4> Wrapped;
+  for (const Value &Arg : Args.Positional) {
+    const bool IsModel =
+        any_of(Arg.T, [&](Atom A) { return isModel(Out.W, A); });
+    // The method may be another's, so no proof can rely on what it gives.
+    Wrapped.push_back(IsModel ? Arg : Value());
+    Wrapped.back().T.add(Kind::Unknown);
+  }
+  if (Wrapped.size() < 2 || !Args.Spread.empty() ||
+      none_of(Wrapped, [](const Value &V) { return V.T.isTracked(); }))
+    return std::nullopt;
+  Out.callUnknown(Out.Blame, Args);
+  Out.use(UseKind::MoveModel);
+  return Out.makeTuple(Args.At, Wrapped);
+}
+
 /// Goes by the method's name, where that belongs to a protocol of torch's.
 static std::optional<Value> callOnUnknown(Lowering &Out, const Value &Object,
                                           StringRef Name,
@@ -396,6 +430,8 @@ static std::optional<Value> callOnUnknown(Lowering &Out, const Value &Object,
   if (isOneOf(Name, "scale load_state_dict zero_grad") ||
       (Name == "step" && All.empty()))
     return callOnOptimizer(Out, Name, Args);
+  if (Name == "prepare" && !Object.Where)
+    return prepareModels(Out, Args);
   if (Name == "eval" && All.empty())
     Out.use(UseKind::Evaluate);
   if (isLoggingMethod(Name) && !All.empty()) {
@@ -478,7 +514,7 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
   }
   Out.Blame = {};
   return Result ? *Result
-                : Out.callUnknown({Doubt::NoModel, Name.str()}, Args, Object);
+                : Out.callForResult({Doubt::NoModel, Name.str()}, Args, Object);
 }
 
 } // namespace tensorlife::python

@@ -173,6 +173,32 @@ static void registerForwardHook(Lowering &Out, const Value &Module,
   Out.emit(Opcode::Copy, hooksOf(Out, Module), Callable);
 }
 
+/// Whether the result of \p Call goes into a variable, of which the function
+/// reads only the `loss`.
+static bool givesOnlyLoss(Lowering &Out, const Node &Call) {
+  const ArrayRef<Node> Body = Out.Def.Body->subtree();
+  const Node *Assignment = find_if(Body, [&](const Node &N) {
+    return N.is(Syntax::Assignment) && N.child(Role::Right) == &Call;
+  });
+  if (Assignment == Body.end())
+    return false;
+  // Its reads end where the variable is assigned again.
+  const StringRef Name = Out.text((*Assignment)[Role::Left]);
+  bool ReadsLoss = false;
+  for (const Node &N : make_range(&Call + Call.Size, Body.end())) {
+    if (!N.is(Syntax::Name) || Out.text(N) != Name)
+      continue;
+    // A first child comes right after its parent.
+    const Node &Around = *std::prev(&N);
+    if (Around.is(Syntax::Assignment))
+      break;
+    if (!Around.is(Syntax::Attribute) || Out.text(Around[Role::Name]) != "loss")
+      return false;
+    ReadsLoss = true;
+  }
+  return ReadsLoss;
+}
+
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
   const LayerInfo &Info = infoOf(Which);
@@ -215,9 +241,48 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     return Value(Result, I.Dest);
   };
   Value Output = Run(Has(IsOpaque) ? Kind::Opaque : Kind::Tensor);
+  // A language model's output holds its scores beside the loss.
+  if (const Atom *Model = Layer.T.sole(Kind::Layer);
+      Model && Model->Second && givesOnlyLoss(Out, Args.At))
+    Out.read(UseKind::PerToken, Output);
   runHooks(Out, Layer, Output);
   return Has(GivesPair) ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
                         : Output;
+}
+
+/// Whether \p Args are `scores.view(-1, classes), labels.view(-1)`.
+static bool areFlattenedTokens(Lowering &Out, const Arguments &Args) {
+  return Args[0].Written && Args[1].Written &&
+         Out.text(*Args[0].Written).contains("(-1,") &&
+         Out.text(*Args[1].Written).ends_with("(-1)");
+}
+
+std::optional<Value> runCriterion(Lowering &Out, const Arguments &Args) {
+  SmallVector<Place, 2> Inputs;
+  for (const Value &Arg : Args.all()) {
+    if (any_of(Arg.T, [](Atom A) {
+          return A.K > Kind::Opaque || A.K == Kind::Function ||
+                 A.K == Kind::Package;
+        }))
+      return std::nullopt;
+    if (Arg.Where)
+      Inputs.push_back(Arg.Where);
+  }
+  if (Inputs.empty())
+    return std::nullopt;
+  // It is taken to keep none of them, which is enough for a finding and not for
+  // a proof.
+  for (const Place &Input : Inputs)
+    Out.use(UseKind::Glimpse, Input);
+  Out.use(UseKind::OpaqueInput, Inputs).Accesses = Access::Any;
+  Out.use(UseKind::Unfollowed);
+  if (areFlattenedTokens(Out, Args))
+    Out.read(UseKind::PerToken, Args[0]);
+  Operation Op{Origin::Model};
+  Op.RequiresGrad = Op.IsOpaque = Op.SparesOperands = true;
+  Instruction &Run = Out.compute(Out.temporary(), Op, Inputs);
+  Run.Accesses = Access::Write;
+  return Value(Kind::Opaque, Run.Dest);
 }
 
 Value runLayers(Lowering &Out, Atom A, const Value &Layers,

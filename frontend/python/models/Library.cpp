@@ -184,6 +184,9 @@ Behaviour behaviourOf(StringRef Name) {
   if (Last == "from_pretrained" || Last == "from_config")
     return Name.contains("Model") || Name.contains("For") ? Behaviour::Model
                                                           : Behaviour::Unknown;
+  // A row would hide PEFT's own package from the rest of its repository.
+  if (Name == "peft.get_peft_model")
+    return Behaviour::Wraps;
   for (StringRef Prefix = Name;; Prefix = Prefix.rsplit('.').first) {
     if (const auto Row = behaviours().find(Prefix); Row != behaviours().end()) {
       const bool IsClass = !Last.empty() && isUpper(Last.front());
@@ -272,6 +275,12 @@ bool isTensorClass(StringRef Name) {
          (Name.ends_with("Tensor") || Name.ends_with(".Variable"));
 }
 
+bool loadsLanguageModel(StringRef Name) {
+  const StringRef Class = Name.rsplit('.').first;
+  return Class.ends_with("ForCausalLM") || Class.ends_with("ForMaskedLM") ||
+         Class.ends_with("LMHeadModel");
+}
+
 bool isModuleBase(StringRef Name) {
   return is_contained(
              {Behaviour::Layer, Behaviour::Layers, Behaviour::NamedLayers},
@@ -279,6 +288,11 @@ bool isModuleBase(StringRef Name) {
          Name.ends_with("PreTrainedModel") || Name == "torchmetrics.Metric" ||
          isOneOf(lastPart(Name),
                  "LightningModule ScriptModule ModelMixin MessagePassing");
+}
+
+bool isOtherFramework(StringRef Name) {
+  return isOneOf(Name.split('.').first,
+                 "chainer jittor megengine mxnet oneflow paddle");
 }
 
 bool isEmptyBase(StringRef Name) {
@@ -345,9 +359,9 @@ const Hook *findHook(StringRef Base, StringRef Method) {
       {"LightningModule", "on_test_epoch_end", Mode::Off, false},
       {"Callback", "on_train_epoch_end", Mode::On, false},
       {"Callback", "on_train_batch_end", Mode::On, false},
-      {"Trainer", "compute_loss", Mode::On, true},
-      {"Seq2SeqTrainer", "compute_loss", Mode::On, true},
-      {"SFTTrainer", "compute_loss", Mode::On, true},
+      {"Trainer", "compute_loss", Mode::On, true, true},
+      {"Seq2SeqTrainer", "compute_loss", Mode::On, true, true},
+      {"SFTTrainer", "compute_loss", Mode::On, true, true},
       {"TrainerCallback", "on_step_end", Mode::On, false},
       {"TrainerCallback", "on_epoch_end", Mode::On, false}};
   for (const Hook &Row : Hooks)

@@ -112,7 +112,12 @@ LayerKind layerNamed(llvm::StringRef Name);
 /// Whether the table has rows under the top-level package \p Name.
 bool isKnownLibrary(llvm::StringRef Name);
 bool isTensorClass(llvm::StringRef Name);
+/// Whether the loader \p Name gives a model that scores a vocabulary for each
+/// token of its input.
+bool loadsLanguageModel(llvm::StringRef Name);
 bool isModuleBase(llvm::StringRef Name);
+/// Whether \p Name is from another framework, whose modules look like torch's.
+bool isOtherFramework(llvm::StringRef Name);
 /// A base that brings no behaviour, such as abc.ABC.
 bool isEmptyBase(llvm::StringRef Name);
 bool isOutOfMemoryError(llvm::StringRef Name);
@@ -146,7 +151,8 @@ struct Hook {
   llvm::StringLiteral Base; ///< The last part of the class's name.
   llvm::StringLiteral Method;
   Mode Runs;
-  bool IsDifferentiated; ///< Its result, or the "loss" in that.
+  bool IsDifferentiated;  ///< Its result, or the "loss" in that.
+  bool GetsModel = false; ///< As its first argument.
 };
 const Hook *findHook(llvm::StringRef Base, llvm::StringRef Method);
 

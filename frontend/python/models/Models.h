@@ -47,6 +47,8 @@ Value applyArithmetic(Lowering &Out, llvm::StringRef Symbol, const Value &Left,
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript);
 /// An entry or a member of an opaque value, or a row of a tensor.
 Value partOf(Lowering &Out, const Value &Whole);
+/// The one piece of a split that a rank takes, which is a small view.
+Value shardOf(Lowering &Out, const Value &Piece, const Node &Written);
 Value makeFromHost(Lowering &Out, llvm::StringRef Name, const Arguments &Args);
 void mutate(Lowering &Out, const Value &Target, llvm::ArrayRef<Value> Operands,
             bool CutsGraph = false);
@@ -71,6 +73,9 @@ void loadState(Lowering &Out, const Arguments &Args);
 Value makeLayers(Lowering &Out, Shape::FormType Form, const Arguments &Args);
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args);
+/// For unknown code whose result is differentiated. There is no value unless it
+/// gets tensors, and nothing else that is tracked.
+std::optional<Value> runCriterion(Lowering &Out, const Arguments &Args);
 Value runLayers(Lowering &Out, Atom A, const Value &Layers,
                 const Arguments &Args);
 void runHooks(Lowering &Out, const Value &Module, Value &Output);

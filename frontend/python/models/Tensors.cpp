@@ -51,6 +51,14 @@ Value partOf(Lowering &Out, const Value &Whole) {
                       Op.IsPart ? Kind::Opaque : Kind::Tensor);
 }
 
+Value shardOf(Lowering &Out, const Value &Piece, const Node &Written) {
+  Operation Op{Origin::Operator, Aliasing::View};
+  Op.Narrows = true;
+  Value Shard = emitOperator(Out, Op, Piece);
+  Out.noteView(Shard, Written);
+  return Shard;
+}
+
 void mutate(Lowering &Out, const Value &Target, ArrayRef<Value> Operands,
             bool CutsGraph) {
   SmallVector<Place, 2> Places{Out.placeOf(Target)};
@@ -222,6 +230,10 @@ static bool isBatchedTranspose(Lowering &Out, const Node *N) {
                 [&](StringRef End) { return StringRef(Text).ends_with(End); });
 }
 
+static bool endsWith(Lowering &Out, const Value &V, StringRef Text) {
+  return V.Written && Out.text(*V.Written).ends_with(Text);
+}
+
 /// Whether \p N merges or moves the axis of a sequence, as a loss needs it.
 static bool isOverTokens(Lowering &Out, const Node *N) {
   for (; N && N->bare().is(Syntax::Call) &&
@@ -275,8 +287,9 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                ? !Reduction
                : isOneOf(Name, "multinomial nonzero"))
     Op.Extent = Size::Small;
-  if (Name == "cdist" ||
-      (isOneOf(Name, "matmul bmm") && isBatchedTranspose(Out, Args[1].Written)))
+  if (Name == "cdist" || (isOneOf(Name, "matmul bmm") &&
+                          isBatchedTranspose(Out, Args[1].Written) &&
+                          !endsWith(Out, Args[0], ".weight")))
     Op.Extent = Size::Large;
   // Training needs the probabilities, whatever the size of the scores.
   if (Name == "softmax")
@@ -290,7 +303,10 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
       Mask && Name == "scaled_dot_product_attention")
     Out.read(UseKind::Metadata, *Mask, Access::GradFlag);
   Op.Clones = Name == "clone";
-  Op.AddsAxis = Name == "unsqueeze";
+  // A product with a column has the column's last axis.
+  Op.AddsAxis =
+      Name == "unsqueeze" ||
+      (isOneOf(Name, "matmul bmm") && endsWith(Out, Args[1], ".unsqueeze(-1)"));
   Op.Narrows = Name == "select" || Name == "diagonal" ||
                (Name == "narrow" && Args[3].T.is(Kind::Integer) &&
                 Args[3].T.begin()->Detail <= 16);
@@ -316,6 +332,11 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Out.noteView(Results[0], Args.At);
   if (givesList(Name, Args)) {
     const Value List = Out.makeContainer(Args.At, Shape::Tuple, 2);
+    // No piece of a bias is worth a copy.
+    Out.W.shape(*List.T.begin()).IsSplit =
+        !endsWith(Out, Args[0], ".bias") &&
+        !endsWith(Out, Args[0], ".bias.data") &&
+        isOneOf(Name, "split chunk tensor_split");
     Out.putEntry(*List.T.begin(), List, {}, Results[0]);
     return List;
   }
@@ -369,14 +390,30 @@ Value applyArithmetic(Lowering &Out, StringRef Symbol, const Value &Left,
   return Result;
 }
 
+/// Whether \p N is the `logits` of a transformers output, or a variable that is
+/// given those.
+static bool isLogitsField(Lowering &Out, const Node &N) {
+  auto IsField = [&](const Node &Read) {
+    return Read.is(Syntax::Attribute) && Out.text(Read[Role::Name]) == "logits";
+  };
+  return IsField(N) || any_of(Out.Def.Body->subtree(), [&](const Node &Other) {
+           return Other.is(Syntax::Assignment) && IsField(Other[Role::Right]) &&
+                  Out.text(Other[Role::Left]) == Out.text(N);
+         });
+}
+
 /// Whether \p Subscript is the shift that lines each token's scores up with the
 /// next token.
 static bool dropsLastToken(Lowering &Out, const Node &Subscript) {
   SmallVector<StringRef, 3> Axes;
   for (const Node &Axis : drop_begin(Subscript.children()))
     Axes.push_back(Out.text(Axis));
-  return Axes.size() == 3 && isOneOf(Axes[0], ": ...") && Axes[1] == ":-1" &&
-         Axes[2] == ":";
+  if (Axes.size() < 2 || !Axes[1].contains(':') || !Axes[1].ends_with("-1"))
+    return false;
+  // Token ids are shifted along two axes too.
+  return (Axes.size() == 3 && isOneOf(Axes[0], ": ...") && Axes[1] == ":-1" &&
+          Axes[2] == ":") ||
+         (Axes[0] == ":" && isLogitsField(Out, Subscript[Role::Value]));
 }
 
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {

@@ -25,6 +25,7 @@ public:
   DefinitionId define(const Node &Whole, const Node &Body,
                       const Node *Decorated = nullptr);
   void resolveFreeNames();
+  void findModelAttributes();
 
 private:
   /// The names that a definition reads, and those that it declares as
@@ -57,6 +58,9 @@ private:
   const FileId File;
   std::vector<Uses> Scopes;
   size_t Innermost = 0;
+  /// An attribute that the file calls, and also calls train() on, is a model.
+  NameSet CalledAttributes;
+  SmallVector<StringRef, 0> TrainedAttributes;
   ClassDefinitionId
       InClass; ///< Whose body is being walked, outside its methods.
 };
@@ -216,11 +220,17 @@ void Indexer::noteDifferentiated(const Node &Written) {
           N.is(Syntax::Call) ? N.child(Syntax::Arguments) : nullptr)
     return noteDifferentiated(Arguments->first() ? *Arguments->first()
                                                  : N[Role::Function]);
-  for (const Node *Assignment : Scopes[Innermost].Results)
-    if (text((*Assignment)[Role::Left]) == text(N) &&
+  for (const Node *Assignment : Scopes[Innermost].Results) {
+    const Node &Target = (*Assignment)[Role::Left];
+    if (Target.is(Syntax::Tuple))
+      for (const Node &Part : Target.children())
+        if (text(Part) == text(N))
+          current().Differentiated.insert(&Part);
+    if (Target.is(Syntax::Name) && text(Target) == text(N) &&
         current().Differentiated.insert(Assignment).second)
       if (const Node *Prediction = predictionOf((*Assignment)[Role::Right]))
         noteDifferentiated(*Prediction);
+  }
 }
 
 void Indexer::noteCall(const Node &N) {
@@ -242,10 +252,13 @@ void Indexer::noteCall(const Node &N) {
     else if (Object.is(Syntax::Attribute))
       Out.ModelAttributes.insert(text(Object[Role::Name]));
   }
+  CalledAttributes.insert(Method);
   if (Object.is(Syntax::Name) &&
       is_contained({"train", "zero_grad", "state_dict", "load_state_dict"},
                    Method))
     Scopes[Innermost].MaybeModels.push_back(text(Object));
+  if (Object.is(Syntax::Attribute) && Method == "train" && !First)
+    TrainedAttributes.push_back(text(Object[Role::Name]));
   if (Object.is(Syntax::Name) && (Method == "to" || Method == "cuda"))
     current().Moved.insert(text(Object));
   if (First && First->is(Syntax::String) &&
@@ -277,7 +290,7 @@ void Indexer::visit(const Node &N) {
   const size_t ResultsBefore = Scopes[Innermost].Results.size();
   switch (N.Kind) {
   case Syntax::Assignment:
-    if (N[Role::Left].is(Syntax::Name) && N[Role::Right].contains(Syntax::Call))
+    if (N[Role::Right].contains(Syntax::Call))
       Scopes[Innermost].Results.push_back(&N);
     break;
   case Syntax::Name:
@@ -366,11 +379,18 @@ void Indexer::resolveFreeNames() {
     }
 }
 
+void Indexer::findModelAttributes() {
+  for (const StringRef Name : TrainedAttributes)
+    if (CalledAttributes.contains(Name))
+      Out.ModelAttributes.insert(Name);
+}
+
 Index::Index(ArrayRef<ParsedFile> Files) : Files(Files) {
   for (const auto &[Number, File] : enumerate(Files)) {
     Indexer Walk(*this, FileId(Number));
     Modules.push_back(Walk.define(File.Nodes[0], File.Nodes[0]));
     Walk.resolveFreeNames();
+    Walk.findModelAttributes();
   }
 }
 

@@ -61,7 +61,8 @@ struct Definition {
   /// Names on which it calls what only a model has, such as eval().
   NameSet Models;
   NameSet Moved; ///< Names on which it calls to() or cuda().
-  /// The assignments whose value a later backward() starts from.
+  /// The assignments, or the targets in a tuple, whose value a later backward()
+  /// starts from.
   llvm::DenseSet<const Node *> Differentiated;
   NameSet OwnAttributes; ///< Those that it names on its first parameter.
   bool IsGenerator = false;

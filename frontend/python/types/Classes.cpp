@@ -78,6 +78,7 @@ bool World::isModule(ClassDefinitionId Class) {
   return hasLibraryBase(Class, isModuleBase) ||
          (findMethod(Class, "forward") && !findMethod(Class, "backward") &&
           !findMethod(Class, "__call__") &&
+          !hasLibraryBase(Class, isOtherFramework) &&
           any_of(lineageOf(Class), [&](ClassDefinitionId Next) {
             return classInfo(Next).HasUnknownBase ||
                    !classInfo(Next).LibraryBases.empty();

@@ -50,9 +50,11 @@ enum class Kind : uint8_t {
 
   // Pointers in the facts.
   Closure,
-  Method,    ///< Points to the receiver, whose class is the second detail.
-  Instance,  ///< The second detail says that it may be of a subclass.
-  Layer,     ///< A library's module. The detail is a LayerKind.
+  Method,   ///< Points to the receiver, whose class is the second detail.
+  Instance, ///< The second detail says that it may be of a subclass.
+  /// A library's module. The detail is a LayerKind, and the second says that it
+  /// gives scores for each token.
+  Layer,
   Container, ///< The detail is its shape.
 };
 

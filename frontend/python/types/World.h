@@ -76,6 +76,7 @@ struct Shape : Watched {
 
   bool IsUniform = false; ///< No entry has a place of its own.
   bool IsBounded = false;
+  bool IsSplit = false; ///< Its entries are the pieces of one tensor.
   bool RunsLater =
       false; ///< A generator expression, whose calls are made late.
   /// The variable or the member that it is made for. It is stored right there,

@@ -41,3 +41,8 @@ def mapping(index):
 def resume(model: nn.Module, path, index):
     model.load_state_dict(torch.load(path, map_location=mapping(-1)))
     model.load_state_dict(torch.load(path, map_location=mapping(index)))  # warning: tensor-load-on-device
+
+
+def resume_on(model: nn.Module, path, index):
+    model.load_state_dict(torch.load(path, map_location=lambda data, _: data))
+    model.load_state_dict(torch.load(path, map_location=lambda data, _: data.cuda(index)))  # warning: tensor-load-on-device
