@@ -178,7 +178,8 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
     // A plain sum is a log.
     IsChain |=
         count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1 &&
-        Ctx.takesResults(K.Loop);
+        Ctx.takesResults(K.Loop) &&
+        (Ctx.Flow.P.Written == Language::Cxx || !Ctx.isOverLayers(K.Loop));
   }
   if (!IsChain)
     return Objection::unshown("is a plain sum, or a part of one forward pass");

@@ -278,10 +278,8 @@ Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
 
 Value Lowering::callOnInstance(Atom A, const Value &Object, StringRef Name,
                                const Arguments &Args) {
+  constexpr size_t OverriderLimit = 4;
   const auto Class = A.id<ClassDefinition>();
-  // A base class that drives a model often leaves each step to its subclasses.
-  const size_t OverriderLimit =
-      Class == W.receiverOf(Self) && !W.isModule(Class) ? 12 : 4;
   SmallVector<std::pair<DefinitionId, Atom>, 2> Targets;
   if (const DefinitionId Own = W.findMethod(Class, Name);
       Own && !(A.Second && W.Names.Definitions[Own].IsAbstract))
@@ -294,7 +292,16 @@ Value Lowering::callOnInstance(Atom A, const Value &Object, StringRef Name,
               W.Names.Classes[Sub].Methods.lookup(Name))
         Targets.emplace_back(Overrider, Atom(Kind::Instance, Sub, true));
     HasOthers = Targets.size() > Known + OverriderLimit;
-    Targets.truncate(HasOthers ? Known : Targets.size());
+    // Of many, only a few that train or evaluate are worth their steps.
+    if (HasOthers) {
+      const auto *Rest = std::stable_partition(
+          Targets.begin() + Known, Targets.end(), [&](const auto &Target) {
+            const Definition &Overrider = W.Names.Definitions[Target.first];
+            return Overrider.Trains || Overrider.Evaluates;
+          });
+      Targets.truncate(
+          std::min<size_t>(Rest - Targets.begin(), Known + 2 * OverriderLimit));
+    }
   }
   return oneOf(Targets.size() + (HasOthers || Targets.empty()),
                [&](unsigned Index) {

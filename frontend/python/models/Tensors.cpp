@@ -19,9 +19,10 @@ namespace tensorlife::python {
 Device deviceOf(World &W, const Value *Argument) {
   if (!Argument || Argument->T.is(Kind::None))
     return Device::Unset;
+  // The meta device allocates nothing.
   auto IsHost = [&](Atom A) {
     return A.K == Kind::Text
-               ? W.word(A) == "cpu"
+               ? isOneOf(W.word(A), "cpu meta")
                : A.K == Kind::None || (A.K == Kind::Device && A.Detail);
   };
   return all_of(Argument->T, IsHost) ? Device::Host : Device::Accelerator;

@@ -253,6 +253,7 @@ void Indexer::noteCall(const Node &N) {
       Out.ModelAttributes.insert(text(Object[Role::Name]));
   }
   CalledAttributes.insert(Method);
+  current().Evaluates |= Method == "eval" && !First;
   if (Object.is(Syntax::Name) &&
       is_contained({"train", "zero_grad", "state_dict", "load_state_dict"},
                    Method))

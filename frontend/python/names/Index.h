@@ -68,6 +68,7 @@ struct Definition {
   bool IsGenerator = false;
   bool IsAbstract = false; ///< It does nothing, or only raises.
   bool Trains = false;
+  bool Evaluates = false;       ///< It calls eval() on something.
   bool ReadsFrames = false;     ///< It may reach its callers' variables.
   bool HasForeignNames = false; ///< Python normalises those that are not ASCII.
   bool IsBroken = false;        ///< It has a syntax error.

@@ -62,3 +62,16 @@ def columns(layer: nn.Linear, steps, weights: torch.Tensor):
         product = layer(step.cuda()) @ weights.unsqueeze(-1)
         results.append(product[:, :, 0])
     return torch.stack(results)
+
+
+def outline(layouts):
+    buffers = []
+    for layout in layouts:
+        buffers.append(torch.empty(layout.shape, device="meta"))
+    return buffers
+
+
+def outline_all(buckets, link):
+    for layouts in buckets:
+        buffers = outline(layouts)
+        link.send(buffers)

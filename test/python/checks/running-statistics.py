@@ -66,3 +66,19 @@ class Unrolled:
         for token in tokens:
             state = self.schedule(token, state)
         return state
+
+
+class Flow(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList([nn.Linear(8, 8), nn.Linear(8, 8)])
+
+    def checked(self, rows):
+        if rows.min() < -1e6:
+            raise ValueError("out of range")
+        return rows
+
+    def forward(self, rows):
+        for layer in self.layers:
+            rows = layer(self.checked(rows)).tanh()
+        return rows.argmax(-1)
