@@ -16,15 +16,17 @@
 #include "support/SourceNames.h"
 #include "clang/Basic/CharInfo.h"
 #include "clang/Lex/Lexer.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MD5.h"
 #include <deque>
 #include <map>
-#include <set>
 
 using namespace clang;
 using namespace llvm;
 using namespace tensorlife;
+
+static constexpr unsigned EndOfText = UINT_MAX;
 
 namespace {
 
@@ -42,9 +44,9 @@ public:
   /// Returns the code of the next statement, which may be empty.
   std::string read();
 
-  /// Whether the token at \p Offset has been read.
-  bool isPast(unsigned Offset) const {
-    return Next.is(tok::eof) || startOfNext() > Offset;
+  /// Where the first token that has not been read starts.
+  unsigned offset() const {
+    return Next.is(tok::eof) ? EndOfText : startOfNext();
   }
 
 private:
@@ -121,9 +123,7 @@ class LineReader {
 public:
   explicit LineReader(StringRef Text) : Text(Text) {}
   std::string read();
-  bool isPast(unsigned Offset) const {
-    return At == Text.size() || At > Offset;
-  }
+  unsigned offset() const { return At == Text.size() ? EndOfText : At; }
 
 private:
   StringRef Text;
@@ -165,48 +165,54 @@ std::string LineReader::read() {
   return Code;
 }
 
-template <typename Reader>
-static Identity identifyWith(Reader Statements, const Report &Finding,
-                             const Position &At) {
-
-  std::set<unsigned> Places = {At.Offset};
-  for (const Remark &Note : Finding.Notes)
-    if (Note.At.Path == At.Path)
-      Places.insert(Note.At.Offset);
-
-  Identity Id{Finding.Check, At.Path, toUTF8(Finding.Function), {}, {}};
-  std::vector<std::string> Involved;
-  std::string Code, Preceding;
-  for (const unsigned Place : Places) {
-    const bool IsInAnother = !Statements.isPast(Place);
-    while (!Statements.isPast(Place)) {
-      if (!Code.empty())
-        Preceding = std::move(Code);
-      Code = Statements.read();
+/// The first one is empty, and ends where the code starts.
+ArrayRef<Identifier::Statement> Identifier::statementsOf(StringRef Path) {
+  std::vector<Statement> &All = Files[Path];
+  if (!All.empty())
+    return All;
+  auto ReadAll = [&](auto Reader) {
+    All.push_back({"", Reader.offset()});
+    while (All.back().End != EndOfText) {
+      std::string Code = Reader.read();
+      All.push_back({std::move(Code), Reader.offset()});
     }
-    if (IsInAnother)
-      Involved.push_back(Code);
-    if (Place == At.Offset)
-      std::tie(Id.Code, Id.Preceding) = std::tie(Code, Preceding);
+  };
+  const StringRef Text = Texts.textOf(Path);
+  if (isNotebook(Path)) {
+    // Each line of a cell is a string on a line of the file.
+    std::string Lines = Text.str();
+    for (char &C : Lines)
+      C = StringRef("\"'#\\([{}])").contains(C) ? ' ' : C;
+    ReadAll(LineReader(Lines));
+  } else if (isPythonFile(Path)) {
+    ReadAll(LineReader(Text));
+  } else {
+    ReadAll(StatementReader(Text));
   }
-  Id.Copies = std::max<unsigned>(count(Involved, Id.Code), 1);
-  Id.Code = toUTF8(Id.Code);
-  Id.Rank = Finding.Rank;
-  return Id;
+  return All;
 }
 
-Identity tensorlife::identify(const Report &Finding, SourceTexts &Texts) {
+Identity Identifier::identify(const Report &Finding) {
   const Position &At = Finding.Message.At;
-  const StringRef Text = Texts.textOf(At.Path);
-  if (!isPythonFile(At.Path))
-    return identifyWith(StatementReader(Text), Finding, At);
-  if (!isNotebook(At.Path))
-    return identifyWith(LineReader(Text), Finding, At);
-  // Each line of a cell is a string on a line of the file.
-  std::string Lines = Text.str();
-  for (char &C : Lines)
-    C = StringRef("\"'#\\([{}])").contains(C) ? ' ' : C;
-  return identifyWith(LineReader(Lines), Finding, At);
+  const ArrayRef<Statement> All = statementsOf(At.Path);
+  auto Holding = [&](const Position &Place) {
+    return partition_point(All.drop_back(), [&](const Statement &S) {
+      return S.End <= Place.Offset;
+    });
+  };
+  const Statement *Own = Holding(At);
+  SmallPtrSet<const Statement *, 4> Copies = {Own};
+  for (const Remark &Note : Finding.Notes)
+    if (Note.At.Path == At.Path && Holding(Note.At)->Code == Own->Code)
+      Copies.insert(Holding(Note.At));
+
+  Identity Id{
+      Finding.Check, At.Path, toUTF8(Finding.Function), toUTF8(Own->Code), {}};
+  for (const Statement *S = Own; S != All.begin() && Id.Preceding.empty();)
+    Id.Preceding = (--S)->Code;
+  Id.Copies = Copies.size();
+  Id.Rank = Finding.Rank;
+  return Id;
 }
 
 std::string tensorlife::fingerprint(const Identity &Id, StringRef Root,

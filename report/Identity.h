@@ -37,7 +37,24 @@ struct Identity {
   std::optional<Gravity> Rank = std::nullopt;
 };
 
-Identity identify(const Report &Finding, SourceTexts &Texts);
+/// Splits each file into statements once, however many findings it has.
+class Identifier {
+public:
+  explicit Identifier(SourceTexts &Texts) : Texts(Texts) {}
+
+  Identity identify(const Report &Finding);
+
+private:
+  struct Statement {
+    std::string Code;
+    unsigned End; ///< Where the next one starts.
+  };
+
+  llvm::ArrayRef<Statement> statementsOf(llvm::StringRef Path);
+
+  SourceTexts &Texts;
+  llvm::StringMap<std::vector<Statement>> Files;
+};
 
 /// Returns a hash of \p Id that is the same wherever \p Root is. \p Copy counts
 /// the findings with the same identity before this one.

@@ -177,8 +177,9 @@ Error Delivery::writeBaseline() {
 Reports Delivery::leftToFix(Reports Found, const Drafts &Edited) const {
   SourceTexts Texts(Edited);
   std::vector<Identity> Ids, Listed = listedFindings();
+  Identifier Identities(Texts);
   for (const Report &Finding : Found)
-    Ids.push_back(identify(Finding, Texts));
+    Ids.push_back(Identities.identify(Finding));
   BitVector IsNew = match(Ids, Listed, Texts).Known;
   Reports New;
   for (const unsigned I : IsNew.flip().set_bits())

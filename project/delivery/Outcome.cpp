@@ -70,17 +70,16 @@ void Outcome::addFinding(Shown Finding) {
   if (Excluded.contains(Finding.Detail.Message.At.Path))
     return;
   if (Finding.Kind == Shown::Light) {
-    Light.push_back(identify(Finding.Detail, Texts));
+    Light.push_back(Identities.identify(Finding.Detail));
     return;
   }
   Result &R = All.Findings.emplace_back();
   R.Detail = std::move(Finding.Detail);
   R.IsError = Finding.Diagnostic.IsWarningAsError;
-  R.Id = identify(R.Detail, Texts);
-  unsigned Copy = 0;
-  do
-    R.Fingerprint = fingerprint(R.Id, All.Root, Copy++);
-  while (!TextForms.try_emplace(R.Fingerprint, Finding.Diagnostic).second);
+  R.Id = Identities.identify(R.Detail);
+  const unsigned Copy = Repeats[fingerprint(R.Id, All.Root, 0)]++;
+  R.Fingerprint = fingerprint(R.Id, All.Root, Copy);
+  TextForms.try_emplace(R.Fingerprint, Finding.Diagnostic);
 }
 
 void Outcome::addObstacle(Shown Obstacle) {

@@ -64,6 +64,9 @@ private:
   Diagnostics Obstacles;
   /// The text form of each finding, by its fingerprint.
   llvm::StringMap<clang::tidy::ClangTidyError> TextForms;
+  /// How many findings have had each identity, by its first fingerprint.
+  llvm::StringMap<unsigned> Repeats;
+  Identifier Identities{Texts};
   /// The checks that ran on each real path.
   llvm::StringMap<llvm::ArrayRef<std::string>> Covered;
   llvm::StringSet<> Said;

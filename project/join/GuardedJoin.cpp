@@ -34,7 +34,7 @@ struct Guard {
 
 private:
   std::string answer() const;
-  Expected<Answer> ask(std::chrono::seconds Timeout) const;
+  Expected<Answer> ask() const;
   void failCulprits() const;
 };
 
@@ -48,9 +48,10 @@ std::string Guard::answer() const {
 }
 
 /// An error says what befell the worker.
-Expected<Answer> Guard::ask(std::chrono::seconds Timeout) const {
+Expected<Answer> Guard::ask() const {
   std::optional<Expected<std::string>> Output;
-  Workers Pool(1, Timeout);
+  // The limit is for one file.
+  Workers Pool(1, Limits.Timeout * P.Files.size());
   Pool.add([&] { return answer(); },
            [&](Expected<std::string> Sent) { Output = std::move(Sent); });
   Pool.run();
@@ -87,11 +88,10 @@ void Guard::failCulprits() const {
 }
 
 Expected<Reports> Guard::run() const {
-  std::optional<Answer> Result = expectedToOptional(ask(Limits.Timeout));
+  std::optional<Answer> Result = expectedToOptional(ask());
   if (!Result) {
     failCulprits();
-    // The limit is for one file, and the project may just be large.
-    if (Error E = ask(Limits.Timeout * P.Files.size()).moveInto(Result))
+    if (Error E = ask().moveInto(Result))
       return createStringError(
           "the analysis of the files together " + toString(std::move(E)) +
           "; please report this to tensorlife's maintainers");

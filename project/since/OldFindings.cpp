@@ -159,6 +159,7 @@ static std::vector<Identity> identifyAll(const Project &P,
                                          FindingFilter &Filter) {
   std::vector<Identity> Result;
   SourceTexts Texts;
+  Identifier Identities(Texts);
   for (const ProjectFile &File : P.Files) {
     if (!File.isReported())
       continue;
@@ -170,7 +171,7 @@ static std::vector<Identity> identifyAll(const Project &P,
       for (const Shown &S :
            Filter.take(Unit, Found.at(File.Settings->Checks), Settings))
         if (S.Kind == Shown::Finding)
-          Result.push_back(identify(S.Detail, Texts));
+          Result.push_back(Identities.identify(S.Detail));
   }
   return Result;
 }

@@ -29,7 +29,7 @@ static Identity identityIn(StringRef Text) {
   Report Finding;
   Finding.Message.At = {std::string(Path), unsigned(Text.find("kept"))};
   SourceTexts Texts;
-  return identify(Finding, Texts);
+  return Identifier(Texts).identify(Finding);
 }
 
 TEST(IdentityTest, TakesOneStatement) {
