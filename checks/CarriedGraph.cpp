@@ -134,6 +134,8 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
   if (!Ctx.Grad.carriesGraph(K.State) ||
       !Ctx.isMadeIn(Ctx.Grad.startOfGraph(K.State), K.Loop))
     return Objection::unshown("carries no graph that starts in the loop");
+  if (!Ctx.takesResults(K.Loop))
+    return Objection::unshown("is a part of one forward pass");
   const ValueSet After = builtOn(Ctx, K);
   if (isEverCut(Ctx, K, After))
     return Objection::needed("is detached or set afresh within the loop");
@@ -157,11 +159,10 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
       return Objection::unshown("is not computed from its own last value");
     // A plain sum is a log.
     IsChain |=
-        count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1 &&
-        Ctx.takesResults(K.Loop);
+        count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1;
   }
   if (!IsChain)
-    return Objection::unshown("is a plain sum, or a part of one forward pass");
+    return Objection::unshown("is a plain sum");
   Found.push_back(describe(Ctx, K, Reader, Backward));
   return {};
 }

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Tracing.h"
+#include <set>
 
 using namespace llvm;
 
@@ -30,10 +31,11 @@ void traceLoop(Finding &F, const Context &Ctx, ValueId Made, StepId Store) {
 }
 
 static void addLines(Finding &F, const Context &Ctx, const ValueSet &From) {
+  std::set<Location> Known(F.Allocations.begin(), F.Allocations.end());
   for (const ValueId V : From)
     if (Ctx.Values[V].Step &&
         Ctx.Values.instruction(V).Kind == Opcode::Compute &&
-        Ctx.locationOf(V) && !is_contained(F.Allocations, Ctx.locationOf(V)))
+        Ctx.locationOf(V) && Known.insert(Ctx.locationOf(V)).second)
       F.Allocations.push_back(Ctx.locationOf(V));
 }
 
@@ -56,11 +58,13 @@ void traceGraph(Finding &F, const Context &Ctx, ValueId Kept, StepId Store) {
   traceLoop(F, Ctx, Ctx.Grad.startOfGraph(Kept), Store);
 }
 
-void traceRun(Finding &F, const Context &Ctx, StepId Run) {
-  addLines(F, Ctx,
-           Ctx.Values.downstream(Ctx.Values.definedBy(Run), [&](ValueId V) {
-             return Ctx.Grad.carriesGraph(V);
-           }));
+void traceRuns(Finding &F, const Context &Ctx, ArrayRef<StepId> Runs) {
+  ValueList Results;
+  for (const StepId Run : Runs)
+    append_range(Results, Ctx.Values.definedBy(Run));
+  addLines(F, Ctx, Ctx.Values.downstream(Results, [&](ValueId V) {
+    return Ctx.Grad.carriesGraph(V);
+  }));
 }
 
 } // namespace tensorlife

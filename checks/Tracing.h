@@ -23,8 +23,8 @@ void traceLoop(Finding &F, const Context &Ctx, ValueId Made, StepId Store);
 /// Adds the lines whose results the graph of \p Kept may have saved.
 void traceGraph(Finding &F, const Context &Ctx, ValueId Kept, StepId Store);
 
-/// Adds the lines that build on the graph which \p Run starts.
-void traceRun(Finding &F, const Context &Ctx, StepId Run);
+/// Adds the lines that build on the graphs which \p Runs start.
+void traceRuns(Finding &F, const Context &Ctx, llvm::ArrayRef<StepId> Runs);
 
 } // namespace tensorlife
 

@@ -37,13 +37,13 @@ static bool dependsOnHolder(const Context &Ctx, ValueId From, const Keep &K) {
   ValueSet Seen;
   Seen.insert(From);
   for (unsigned Index = 0; Index != Seen.size(); ++Index)
-    for (const ValueList &Operand : Ctx.Values[Seen[Index]].Operands)
-      for (const ValueId Input : Operand) {
-        if (Input == K.Kept)
-          return true;
+    for (const ValueList &Operand : Ctx.Values[Seen[Index]].Operands) {
+      if (is_contained(Operand, K.Kept))
+        return true;
+      for (const ValueId Input : Operand)
         if (Ctx.isMadeIn(Input, K.Loop) && Ctx.Grad.passesGradient(Input))
           Seen.insert(Input);
-      }
+    }
   return false;
 }
 
@@ -80,16 +80,15 @@ static bool isOnlyRebound(const Context &Ctx, const Keep &K) {
   // afresh.
   const bool IsReused = any_of(Ctx.Values.storedIn(K.Holder), [&](ValueId V) {
     const StepId S = Ctx.Values[V].Step;
-    return S != K.Store && Ctx.Flow.isWithin(S, K.Loop) &&
-           Ctx.Flow.instruction(S).Target && !Ctx.Flow.instruction(S).Appends &&
-           Ctx.precedes(S, K.Store) &&
-           (FillsAnEntry ? bool(Ctx.Flow.instruction(K.Store).Key)
-                         : Ctx.Grad.carriesGraph(V) &&
-                               !dependsOnHolder(Ctx, V,
-                                                {V, S, K.Holder,
-                                                 Ctx.Flow.loopsAround(S)[0]}) &&
-                               Ctx.statementOf(S) &&
-                               Ctx.statementOf(S)->Runs == Condition::Always);
+    if (S == K.Store || !Ctx.isMadeIn(V, K.Loop) || !Ctx.precedes(S, K.Store) ||
+        !Ctx.Flow.instruction(S).Target || Ctx.Flow.instruction(S).Appends)
+      return false;
+    if (FillsAnEntry)
+      return bool(Ctx.Flow.instruction(K.Store).Key);
+    return Ctx.Grad.carriesGraph(V) && Ctx.statementOf(S) &&
+           Ctx.statementOf(S)->Runs == Condition::Always &&
+           !dependsOnHolder(Ctx, V,
+                            {V, S, K.Holder, Ctx.Flow.loopsAround(S)[0]});
   });
   if (IsReused || FillsAnEntry)
     return IsReused;

@@ -31,14 +31,6 @@ static SmallVector<StepId> wayTo(const WastedRun &R) {
   return Way;
 }
 
-static void cover(Finding &F, const WastedRun &R) {
-  F.Covers.emplace_back(R.Ctx, R.Model);
-  for (const StepId Repeat : R.Repeats)
-    F.Covers.emplace_back(R.Ctx, Repeat);
-  appendMissing(F.Allocations, ArrayRef(R.Ctx->locationOf(R.Model)));
-  traceRun(F, *R.Ctx, R.Model);
-}
-
 /// Notes the calls on the way to the first layer, up to the module that it is
 /// in.
 static void noteWay(Finding &F, const WastedRun &R) {
@@ -73,8 +65,11 @@ public:
 
   /// Reports \p Runs, whose guards go into one function.
   void report(std::vector<WastedRun> Runs);
+  /// Comes last, and follows all the runs of a finding in one search.
+  void trace();
 
 private:
+  void cover(size_t Index, const WastedRun &R);
   bool isAnswered(const WastedRun &R);
   StepId idleGuardFor(const WastedRun &R) const;
   bool reviveIdleGuard(Finding &F, const WastedRun &R);
@@ -86,9 +81,25 @@ private:
   Findings &Found;
   /// The statements that the guards so far cover, and the finding of each.
   std::map<Location, std::pair<Range, size_t>> Guarded;
+  /// The models' runs that each finding covers in each context.
+  MapVector<std::pair<size_t, const Context *>, SmallVector<StepId>> Models;
 };
 
 } // namespace
+
+void MissingGuards::cover(size_t Index, const WastedRun &R) {
+  Finding &F = Found[Index];
+  F.Covers.emplace_back(R.Ctx, R.Model);
+  for (const StepId Repeat : R.Repeats)
+    F.Covers.emplace_back(R.Ctx, Repeat);
+  appendMissing(F.Allocations, ArrayRef(R.Ctx->locationOf(R.Model)));
+  Models[{Index, R.Ctx}].push_back(R.Model);
+}
+
+void MissingGuards::trace() {
+  for (const auto &[Key, Runs] : Models)
+    traceRuns(Found[Key.first], *Key.second, Runs);
+}
 
 /// Lets an earlier finding's guard answer for \p R, if it covers that too.
 bool MissingGuards::isAnswered(const WastedRun &R) {
@@ -104,7 +115,7 @@ bool MissingGuards::isAnswered(const WastedRun &R) {
       if (const auto Known = Guarded.find(F.Statements[Of].Text.Begin);
           Known != Guarded.end() &&
           Known->second.first.End == F.Statements[Of].Text.End) {
-        cover(Found[Known->second.second], R);
+        cover(Known->second.second, R);
         return true;
       }
   }
@@ -218,7 +229,7 @@ void MissingGuards::report(std::vector<WastedRun> Runs) {
         }))
       F.Weighs = Weight::Minor;
     for (const WastedRun &R : Shared) {
-      cover(F, R);
+      cover(Found.size() - 1, R);
       appendMissing(F.Stores, ArrayRef(R.Within->Text.Begin));
       F.Within.push_back(R.Within->Text);
       if (const Location At = R.Ctx->locationOf(R.Call); At != F.At) {
@@ -259,6 +270,7 @@ void findMissingGuards(const Contexts &All, Findings &Found, Silences &Silent) {
   MissingGuards Finder(Places(), Found);
   for (Place &In : make_second_range(Functions))
     Finder.report(std::move(In.Runs));
+  Finder.trace();
 }
 
 } // namespace tensorlife
