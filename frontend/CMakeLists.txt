@@ -51,6 +51,7 @@ tensorlife_add_library(tensorlife-lowering
     cxx/lowering/Outline.cpp
     cxx/lowering/Recovery.cpp
     cxx/lowering/SourceMap.cpp
+    cxx/lowering/SpecialMembers.cpp
     cxx/lowering/Spellings.cpp
     cxx/lowering/Unfollowed.cpp
     cxx/lowering/Unit.cpp

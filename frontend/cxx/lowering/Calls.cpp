@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/lowering/Emitter.h"
+#include "frontend/cxx/lowering/SpecialMembers.h"
 #include "matchers/Allocators.h"
 #include "matchers/Library.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -406,6 +407,8 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
     noteSlicing(Out, C.ObjectType, C.Args);
     notePlainLoan(Out, C);
   }
+  if (isStd(C.Callee) || (C.Operator == OO_Equal && C.Callee->isDefaulted()))
+    noteSpecialMembers(Out, C);
   for (const auto Model :
        {modelSwitchCall, modelStreamCall, modelBufferCall, modelDeclaredCall})
     if (const Modelled Result = Model(Out, C))

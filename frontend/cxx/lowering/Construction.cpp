@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/lowering/Emitter.h"
+#include "frontend/cxx/lowering/SpecialMembers.h"
 #include "matchers/Effects.h"
 #include "matchers/Library.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -283,6 +284,7 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
   if (Out.Shape.AllocatedBy.contains(E) || className(Type).ends_with("_ptr"))
     noteHeapObject(Out, Type, Args);
   noteSlicing(Out, Type, Args);
+  noteSpecialMembers(Out, E, Args);
   if (readsGradMode(Constructor))
     Out.use(UseKind::ReadGradMode);
   if (isThread(Type) && startThread(Out, Args))

@@ -94,9 +94,13 @@ void noteUnfollowedCall(Emitter &Out, const FunctionDecl *Callee, Exprs Args,
   }
   if (isLibrary(Callee)) {
     const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
+    // An algorithm with no model may add or multiply the tensors that it gets.
+    const bool MayCompute = isStd(Callee) && any_of(Args, [&](const Expr *Arg) {
+                              return Out.U.Types.involvesTorch(Arg->getType());
+                            });
     if (readsGradMode(Callee))
       Out.use(UseKind::ReadGradMode);
-    else if (!ignoresGradMode(Callee) ||
+    else if (!ignoresGradMode(Callee) || MayCompute ||
              (Method &&
               carriesCode(Out, Method->getFunctionObjectParameterType())))
       Out.use(UseKind::Unfollowed);
