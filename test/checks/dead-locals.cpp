@@ -89,3 +89,18 @@ void aStructHoldsIt(Encoder &model) {
   total(saved.weights);
   trainOnce(model); // note: by hand
 }
+
+void aListOfOneRefersToIt(Encoder &model) {
+  Tensor samples = torch::rand({4096, 512}, pickDevice());
+  const torch::TensorList all(samples);
+  total(samples);
+  trainOnce(model);
+  total(all[0]);
+}
+
+void aListOfOneEndsWithItsCall(Encoder &model) {
+  Tensor samples = torch::rand({4096, 512}, pickDevice()); // warning: tensor-dead-local
+  total(torch::cat(samples));
+  //=> samples.reset();
+  trainOnce(model);
+}

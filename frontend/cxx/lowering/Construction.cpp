@@ -85,6 +85,12 @@ static Place sequenceAt(Emitter &Out, const Expr *Start) {
   return Out.kindOf(Object) == TypeKind::Sequence ? Out.place(Object) : Place();
 }
 
+static void spanOneValue(Emitter &Out, const Place &Dest, const Place &Value) {
+  const Place List = Out.temporary();
+  Out.store(List / Element, Value);
+  Out.emit(Opcode::Bind, Dest, List);
+}
+
 static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
   const TypeKind Given = Out.kindOf(Args[0]);
   const Place From = Out.place(Args[0]);
@@ -98,9 +104,9 @@ static void constructSpan(Emitter &Out, const Place &Dest, Exprs Args) {
     Out.escape(Args[0]);
     Out.compute(Dest, {Origin::Unknown});
   } else {
-    const Place List = Out.temporary();
-    Out.store(List / Element, From);
-    Out.emit(Opcode::Bind, Dest, List);
+    // The facts have a copy, but the span refers to the original.
+    spanOneValue(Out, Dest, From);
+    Out.use(UseKind::Escape, Out.takeAddress(From));
   }
 }
 
@@ -341,6 +347,9 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
     callFunction(Out, Constructor, Dest, Args);
   else if (Copies)
     Out.store(Dest, Args[0]);
+  else if (Kind == TypeKind::Span && Out.kindOf(Args[0]) == TypeKind::Tensor &&
+           !Out.U.Loans.trace(Out.Definition, E).goesAnywhere())
+    spanOneValue(Out, Dest, Out.place(Args[0]));
   else
     constructAt(Out, Dest, Type, Args);
   return Dest;
