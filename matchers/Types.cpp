@@ -309,6 +309,16 @@ static TypeKind kindOfTorchClass(const CXXRecordDecl *Class) {
   return TypeKind::Untracked;
 }
 
+/// The view of keys or values that \p Class is, or is the iterator of.
+static const ClassTemplateSpecializationDecl *
+elementsViewOf(const CXXRecordDecl *Class) {
+  if (nameOf(Class).contains_insensitive("iterator"))
+    Class = dyn_cast<CXXRecordDecl>(Class->getDeclContext());
+  return nameOf(Class) == "elements_view"
+             ? dyn_cast<ClassTemplateSpecializationDecl>(Class)
+             : nullptr;
+}
+
 TypeClassifier::Info
 TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
   const StringRef Name = nameOf(Class);
@@ -332,6 +342,15 @@ TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
                      "filter_view"}) &&
       isContainer(kindOf(Arguments[0])))
     return combine(TypeKind::Span, Arguments);
+
+  if (const ClassTemplateSpecializationDecl *View = elementsViewOf(Class)) {
+    const SmallVector<QualType, 4> Viewed = typeArguments(View);
+    const QualType Map = heldType(Viewed[0]);
+    const bool IsOfMap = className(Viewed[0]) == "ref_view" &&
+                         kindOf(Map) == TypeKind::Map &&
+                         kindOf(typeArguments(Map)[0]) == TypeKind::Untracked;
+    return combine(IsOfMap ? TypeKind::Pointer : TypeKind::Opaque, Viewed);
+  }
 
   const TypeKind Kind = kindOfTemplate(Name);
   // Allocators, comparators and deleters say nothing of the contents.

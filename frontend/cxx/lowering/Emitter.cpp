@@ -215,9 +215,36 @@ void Emitter::initialise(const Place &Dest, QualType Type, const Expr *Source) {
   }
 }
 
+/// `tie(a, b) = values` is an assignment to each name.
+static bool assignToTied(Emitter &Out, const Expr *Target, const Expr *Source) {
+  const auto *Tie = dyn_cast<CallExpr>(ignoreTemporaries(Target));
+  const SmallVector<QualType, 4> Given = typeArguments(Source->getType());
+  if (!Tie || nameOf(Tie->getDirectCallee()) != "tie" ||
+      !isStd(Tie->getDirectCallee()) || !Out.place(Source) ||
+      Out.kindOf(Source) != TypeKind::Tuple ||
+      Given.size() != Tie->getNumArgs())
+    return false;
+  for (auto [Index, Type] : enumerate(Given))
+    if (const Expr *Name = Tie->getArg(Index);
+        Out.isTracked(Name) &&
+        !(Out.place(Name) && Out.U.AST.hasSameType(Type, Name->getType())))
+      return false;
+  for (unsigned Index = 0; Index != Given.size(); ++Index) {
+    const Expr *Name = Tie->getArg(Index);
+    if (!Out.isTracked(Name))
+      continue;
+    const NameId Spelled = nameOf(Out, Name, Out.place(Name));
+    if (Instruction *Copy = Out.store(
+            Out.place(Name), Out.place(Source) / Out.U.P.tupleMember(Index)))
+      Copy->Target = Spelled;
+  }
+  return true;
+}
+
 void Emitter::assign(const Expr *Target, const Place &Dest,
                      const Expr *Source) {
-  if (convertTuple(Dest, Target->getType(), Source))
+  if (assignToTied(*this, Target, Source) ||
+      convertTuple(Dest, Target->getType(), Source))
     return;
   // The result of a library call stands in for a place that we don't model.
   if (Dest && isTemporary(Dest))

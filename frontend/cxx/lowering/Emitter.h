@@ -188,6 +188,8 @@ void noteDestructor(Emitter &Out, clang::QualType Type, const Place &Object);
 void noteHeapObject(Emitter &Out, clang::QualType Type, Exprs Args);
 /// For a method of a library's owner of plain data, which may lend that data.
 void notePlainLoan(Emitter &Out, const CallSite &C);
+/// Whether comparing or adding \p Args or their entries may touch tensors.
+bool hasOperators(Emitter &Out, Exprs Args);
 /// For a modelled algorithm, which applies operators to its entries.
 void noteOperators(Emitter &Out, Exprs Args);
 /// For the deleter of a smart pointer or of a tensor.

@@ -34,7 +34,6 @@ public:
   bool Builds = false;
 
 private:
-  bool computes(const Stmt *Code) const;
   bool computes(const CXXMethodDecl *Method) const;
   void addMethod(const CXXMethodDecl *Method);
 
@@ -44,7 +43,7 @@ private:
 
 } // namespace
 
-bool SpecialMembers::computes(const Stmt *Code) const {
+bool computesWithTensors(Emitter &Out, const Stmt *Code) {
   return anyWithin(Code, [&](const Stmt *S) {
     const auto *Call = dyn_cast<CallExpr>(S);
     if (!Call)
@@ -67,10 +66,10 @@ bool SpecialMembers::computes(const CXXMethodDecl *Method) const {
     // A template's member has no body until something uses it.
     return !Method->getTemplateInstantiationPattern();
   const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition);
-  return computes(Definition->getBody()) ||
+  return computesWithTensors(Out, Definition->getBody()) ||
          (Constructor &&
           any_of(Constructor->inits(), [&](const CXXCtorInitializer *Init) {
-            return computes(Init->getInit());
+            return computesWithTensors(Out, Init->getInit());
           }));
 }
 
@@ -107,7 +106,7 @@ void SpecialMembers::add(QualType T) {
   for (const CXXBaseSpecifier &Base : Class->bases())
     add(Base.getType());
   for (const FieldDecl *Field : Class->fields()) {
-    Builds |= computes(Field->getInClassInitializer());
+    Builds |= computesWithTensors(Out, Field->getInClassInitializer());
     if (!Field->getType()->isReferenceType())
       add(Field->getType());
   }

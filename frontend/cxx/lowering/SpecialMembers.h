@@ -17,6 +17,9 @@
 
 namespace tensorlife {
 
+/// Whether \p Code, which may be null, may do more than pass handles on.
+bool computesWithTensors(Emitter &Out, const clang::Stmt *Code);
+
 /// For a call of the standard library, or of an implicit assignment.
 void noteSpecialMembers(Emitter &Out, const CallSite &C);
 /// For a constructor that the library or the compiler wrote.

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/lowering/Emitter.h"
+#include "frontend/cxx/lowering/SpecialMembers.h"
 #include "matchers/Effects.h"
 #include "matchers/Library.h"
 #include "matchers/Lifetimes.h"
@@ -51,18 +52,32 @@ static bool hasOperator(Emitter &Out, QualType T) {
   if (!Class || isLibrary(Class))
     return any_of(typeArguments(T),
                   [&](QualType Part) { return hasOperator(Out, Part); });
+  auto IsActive = [&](const CXXMethodDecl *Method) {
+    if (Method->isImplicit() || !Method->isOverloadedOperator() ||
+        Method->getOverloadedOperator() == OO_Call)
+      return false;
+    // A default comparison runs those of the members.
+    if (Method->isDefaulted())
+      return Method->getOverloadedOperator() != OO_Equal;
+    return Method->hasBody() ? computesWithTensors(Out, Method->getBody())
+                             : Method->isUserProvided();
+  };
   return hasFreeOperator(Out, Class) ||
          (Class->hasDefinition() && !Class->isLambda() &&
-          any_of(Class->methods(), [&](const CXXMethodDecl *Method) {
-            return Method->isUserProvided() && Method->isOverloadedOperator() &&
-                   Method->getOverloadedOperator() != OO_Call &&
-                   Out.U.relevanceOf(Method);
-          }));
+          (any_of(Class->methods(), IsActive) ||
+           any_of(Class->bases(), [&](const CXXBaseSpecifier &Base) {
+             return !isLibrary(classOf(Base.getType())) &&
+                    hasOperator(Out, Base.getType());
+           })));
+}
+
+bool hasOperators(Emitter &Out, Exprs Args) {
+  return any_of(
+      Args, [&](const Expr *Arg) { return hasOperator(Out, Arg->getType()); });
 }
 
 void noteOperators(Emitter &Out, Exprs Args) {
-  if (any_of(Args,
-             [&](const Expr *Arg) { return hasOperator(Out, Arg->getType()); }))
+  if (hasOperators(Out, Args))
     Out.use(UseKind::Unfollowed);
 }
 

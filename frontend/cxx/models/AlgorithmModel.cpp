@@ -24,6 +24,7 @@ struct Scan {
   StringRef Name;
   unsigned EntriesPerCall; ///< What its predicate takes. 0 if it needs none.
   unsigned Others = 0;     ///< Its arguments between the range and that.
+  bool Seeks = false;      ///< The one other argument is compared with entries.
 };
 
 /// A call in one form, however it names its range.
@@ -40,11 +41,11 @@ private:
   Place callableIn(const Expr *E) const {
     return Out.kindOf(E) == TypeKind::Callable ? Out.place(E) : Place();
   }
-  bool isPlainProjection(const Expr *E) const;
   Modelled scan(const Scan &Row);
   Modelled fold();
   Modelled foldToNumber();
   Modelled write();
+  Modelled fill();
 
   Emitter &Out;
   const CallSite &C;
@@ -57,23 +58,44 @@ private:
 
 } // namespace
 
-static constexpr Scan Scans[] = {
-    {"adjacent_find", 2},   {"all_of", 1},
-    {"any_of", 1},          {"count_if", 1},
-    {"distance", 0},        {"erase_if", 1},
-    {"find_if", 1},         {"find_if_not", 1},
-    {"is_partitioned", 1},  {"is_sorted", 2},
-    {"make_heap", 2},       {"max", 2},
-    {"max_element", 2},     {"min", 2},
-    {"min_element", 2},     {"minmax_element", 2},
-    {"none_of", 1},         {"nth_element", 2, 1},
-    {"partial_sort", 2, 1}, {"partition", 1},
-    {"partition_point", 1}, {"pop_heap", 2},
-    {"push_heap", 2},       {"remove_if", 1},
-    {"reverse", 0},         {"rotate", 0, 1},
-    {"shuffle", 0, 1},      {"sort", 2},
-    {"sort_heap", 2},       {"stable_partition", 1},
-    {"stable_sort", 2},     {"unique", 2}};
+static constexpr Scan Scans[] = {{"adjacent_find", 2},
+                                 {"all_of", 1},
+                                 {"any_of", 1},
+                                 {"binary_search", 2, 1, true},
+                                 {"count", 1, 1, true},
+                                 {"count_if", 1},
+                                 {"distance", 0},
+                                 {"erase_if", 1},
+                                 {"find", 1, 1, true},
+                                 {"find_if", 1},
+                                 {"find_if_not", 1},
+                                 {"is_partitioned", 1},
+                                 {"is_sorted", 2},
+                                 {"lower_bound", 2, 1, true},
+                                 {"make_heap", 2},
+                                 {"max", 2},
+                                 {"max_element", 2},
+                                 {"min", 2},
+                                 {"min_element", 2},
+                                 {"minmax_element", 2},
+                                 {"none_of", 1},
+                                 {"nth_element", 2, 1},
+                                 {"partial_sort", 2, 1},
+                                 {"partition", 1},
+                                 {"partition_point", 1},
+                                 {"pop_heap", 2},
+                                 {"push_heap", 2},
+                                 {"remove", 1, 1, true},
+                                 {"remove_if", 1},
+                                 {"reverse", 0},
+                                 {"rotate", 0, 1},
+                                 {"shuffle", 0, 1},
+                                 {"sort", 2},
+                                 {"sort_heap", 2},
+                                 {"stable_partition", 1},
+                                 {"stable_sort", 2},
+                                 {"unique", 2},
+                                 {"upper_bound", 2, 1, true}};
 
 /// The name of the function object of std::ranges that \p C calls, if any.
 static StringRef rangesObjectOf(const CallSite &C) {
@@ -136,21 +158,24 @@ static bool returnsNumber(const Expr *E) {
 }
 
 /// Whether \p E picks plain data from an entry, as `&Result::score` does.
-bool Algorithm::isPlainProjection(const Expr *E) const {
+static bool isPlainProjection(Emitter &Out, const Expr *E) {
   if (E->getType()->isMemberDataPointerType())
     return !Out.U.Types.isTracked(E->getType()->getPointeeType());
   return returnsNumber(E);
 }
 
 Modelled Algorithm::scan(const Scan &Row) {
-  if (Rest.size() < Row.Others)
+  if (Rest.size() < Row.Others ||
+      (Row.Seeks && (IsMethod || !Entry || Out.isTracked(Rest[0]))))
     return std::nullopt;
   const Exprs Code = Rest.drop_front(Row.Others);
-  const bool Projects =
-      Code.size() == 2 && !Out.isTracked(Code[0]) && isPlainProjection(Code[1]);
+  const bool Projects = Code.size() == 2 && !Out.isTracked(Code[0]) &&
+                        isPlainProjection(Out, Code[1]);
+  const bool ComparesPlainly =
+      Code.empty() && Entry && !IsMethod && !hasOperators(Out, C.Args);
   const Place Predicate = Code.empty() ? Place() : callableIn(Code.back());
-  // Without a predicate, an operator that is not in sight compares the entries.
-  if (Row.EntriesPerCall != 0 && !Projects && (Code.size() != 1 || !Predicate))
+  if (Row.EntriesPerCall != 0 && !Projects && !ComparesPlainly &&
+      (Code.size() != 1 || !Predicate))
     return std::nullopt;
   const bool Finds = Out.isTracked(C.E) && !Out.Shape.isDiscarded(C.E);
   const bool CopiesEntry = isOneOf(Name, {"max", "min"});
@@ -187,7 +212,11 @@ Modelled Algorithm::scan(const Scan &Row) {
 
 Modelled Algorithm::fold() {
   const Place Callable = Rest.size() == 2 ? callableIn(Rest[1]) : Place();
-  if (!Callable && !(Entry && Rest.size() == 1))
+  const bool Adds =
+      Rest.size() == 1 ||
+      (Rest.size() == 2 && className(Rest[1]->getType()) == "plus" &&
+       isStd(classOf(Rest[1]->getType())));
+  if (!Callable && !(Entry && Adds))
     return std::nullopt;
   noteOperators(Out, C.Args);
   Out.read(UseKind::Entries, Container);
@@ -208,7 +237,7 @@ Modelled Algorithm::fold() {
 Modelled Algorithm::foldToNumber() {
   const Place Callable = Rest.size() == 3 ? callableIn(Rest[2]) : Place();
   if (!Callable || Out.isTracked(Rest[0]) || Out.isTracked(Rest[1]) ||
-      !isPlainProjection(Rest[2]))
+      !isPlainProjection(Out, Rest[2]))
     return std::nullopt;
   Out.loop(Scope::Loop, [&] { callWith(Out, {}, Callable, Entry); });
   return Operand();
@@ -230,8 +259,11 @@ Modelled Algorithm::write() {
                     Callable && Out.kindOf(Rest[0]) == TypeKind::Pointer;
   const bool Maps = Name == "transform" && Rest.size() == 2 && Callable;
   const bool Filters = Name == "copy_if" && Rest.size() == 2 && Callable;
-  const bool Copies = isOneOf(Name, {"copy", "move", "reverse_copy"}) &&
-                      Rest.size() == 1 && Entry;
+  const bool Copies =
+      Entry &&
+      (Name == "sample" ? Rest.size() == 3
+                        : isOneOf(Name, {"copy", "move", "reverse_copy"}) &&
+                              Rest.size() == 1);
   if (!Generates && !Zips && !Maps && !Filters && !Copies)
     return std::nullopt;
   const Expr *Output = Generates ? C.Args[0] : Rest[Zips ? 1 : 0];
@@ -265,6 +297,15 @@ Modelled Algorithm::write() {
   return C.Receiver ? Operand() : Out.operand(Output);
 }
 
+Modelled Algorithm::fill() {
+  if (IsMethod || !Entry || Rest.size() != 1 || !Out.operand(Rest[0]).Empty ||
+      (Out.isTracked(C.E) && !Out.Shape.isDiscarded(C.E)))
+    return std::nullopt;
+  Out.use(UseKind::Entries, Entry);
+  Out.store(Entry, Rest[0]);
+  return Operand();
+}
+
 Modelled Algorithm::lower() {
   if (C.Receiver && !IsMethod)
     Name = rangesObjectOf(C);
@@ -278,6 +319,8 @@ Modelled Algorithm::lower() {
     return fold();
   if (Name == "transform_reduce")
     return foldToNumber();
+  if (Name == "fill")
+    return fill();
   if (Name != "for_each")
     return write();
 
@@ -290,36 +333,49 @@ Modelled Algorithm::lower() {
   return Operand(ReturnsIt ? Callable : Place());
 }
 
-/// The lambda of an adaptor such as `views::filter(...)`, if it makes a number
-/// or a truth value of each entry.
-static Place lambdaIn(Emitter &Out, const Expr *Adaptor) {
+/// What an adaptor such as `views::filter(...)` applies to each entry, if that
+/// gives a number, a truth value or a plain member.
+static const Expr *projectionIn(Emitter &Out, const Expr *Adaptor) {
   const auto *Call = dyn_cast<CXXOperatorCallExpr>(ignoreTemporaries(Adaptor));
   const ValueDecl *Object = Call ? namedValue(Call->getArg(0)) : nullptr;
   return Object && isStd(Object) &&
                  isOneOf(nameOf(Object), {"filter", "transform"}) &&
-                 Call->getNumArgs() == 2 && returnsNumber(Call->getArg(1))
-             ? Out.place(Call->getArg(1))
-             : Place();
+                 Call->getNumArgs() == 2 &&
+                 isPlainProjection(Out, Call->getArg(1))
+             ? Call->getArg(1)
+             : nullptr;
+}
+
+/// For a view that may read the entries at any later time.
+static void pinEntries(Emitter &Out, const Place &Container) {
+  Out.use(UseKind::Pin, Container / Element);
+  Out.use(UseKind::Entries, Container);
 }
 
 static Modelled view(Emitter &Out, const CallSite &C) {
   if (C.Args.empty() || (C.Operator != OO_Pipe && rangesObjectOf(C).empty()))
     return std::nullopt;
   const Place Container = containerIn(Out, C.Args[0]);
+  // A view of a map's keys or values is like an iterator over the values.
+  if (Container && className(C.E->getType()) == "elements_view" &&
+      Out.kindOf(C.E) == TypeKind::Pointer) {
+    pinEntries(Out, Container);
+    return Operand(Out.addressOf(Container / Element / MapValue));
+  }
   const bool GivesEntries = Out.kindOf(C.E) == TypeKind::Span;
   const bool RunsCode =
       !GivesEntries || className(C.E->getType()) == "filter_view";
-  const Place Lambda = RunsCode && C.Operator == OO_Pipe
-                           ? lambdaIn(Out, C.Args.back())
-                           : Place();
-  if (!Container || (RunsCode && !Lambda))
+  const Expr *Projection = RunsCode && C.Operator == OO_Pipe
+                               ? projectionIn(Out, C.Args.back())
+                               : nullptr;
+  if (!Container || (RunsCode && !Projection))
     return std::nullopt;
   if (RunsCode) {
-    // The view may read the entries at any later time.
-    Out.use(UseKind::Pin, Container / Element);
-    Out.use(UseKind::Entries, Container);
-    Out.loop(Scope::Loop,
-             [&] { callWith(Out, {}, Lambda, Container / Element); });
+    pinEntries(Out, Container);
+    if (Out.kindOf(Projection) == TypeKind::Callable)
+      Out.loop(Scope::Loop, [&] {
+        callWith(Out, {}, Out.place(Projection), Container / Element);
+      });
   }
   // A view of some of the entries stands for all of them.
   return GivesEntries ? Out.addressOf(Container) : Out.unknownResult(C.E);

@@ -126,6 +126,22 @@ static Modelled bind(Emitter &Out, Exprs Args) {
   return Operand(Closure);
 }
 
+static Modelled apply(Emitter &Out, const CallSite &C) {
+  const Expr *Tuple = C.Args[1];
+  const FunctionProtoType *Signature = signatureOf(C.Args[0]);
+  if (!Signature || Out.kindOf(Tuple) != TypeKind::Tuple || !Out.place(Tuple))
+    return std::nullopt;
+  SmallVector<Place> Args;
+  for (auto [Member, Parameter] :
+       zip(typeArguments(Tuple->getType()), Signature->param_types())) {
+    if (Member->isReferenceType() ||
+        Out.kindOf(Member) != Out.kindOf(Parameter))
+      return std::nullopt;
+    Args.push_back(Out.place(Tuple) / Out.U.P.tupleMember(Args.size()));
+  }
+  return Out.resultOf(C.E, callWith(Out, {}, Out.place(C.Args[0]), Args));
+}
+
 Modelled modelCallableCall(Emitter &Out, const CallSite &C) {
   if (!isStd(C.Callee))
     return std::nullopt;
@@ -140,8 +156,11 @@ Modelled modelCallableCall(Emitter &Out, const CallSite &C) {
   if (isOneOf(C.Name, {"bind", "bind_front"}) &&
       Out.kindOf(C.E) == TypeKind::Callable)
     return bind(Out, C.Args);
-  if (C.Name != "invoke" || Out.kindOf(C.Args[0]) != TypeKind::Callable ||
-      !Out.place(C.Args[0]))
+  if (Out.kindOf(C.Args[0]) != TypeKind::Callable || !Out.place(C.Args[0]))
+    return std::nullopt;
+  if (C.Name == "apply")
+    return apply(Out, C);
+  if (C.Name != "invoke")
     return std::nullopt;
   SmallVector<Place> Args;
   for (const Expr *Arg : drop_begin(C.Args))

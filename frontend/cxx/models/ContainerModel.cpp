@@ -207,6 +207,15 @@ Modelled ContainerCall::lower() {
                         isOneOf(Name, {"slice", "subspan", "first", "last"})))
     return Operand(Name == "vec" ? Container : C.Object);
 
+  if (Name == "keys" && !Out.isTracked(C.E))
+    return access(UseKind::Entries, Entry);
+  if (Name == "values" && Kind == TypeKind::Map) {
+    Out.use(UseKind::Entries, Container);
+    const Place List = Out.temporary();
+    Out.store(List / Element, Held);
+    return Operand(List);
+  }
+
   if (Name == "clear" ||
       (Name == "resize" && constantOf(Out, C.Args[0]) == 0)) {
     Out.emit(Opcode::Clear, Container);

@@ -29,6 +29,11 @@ static Operand swap(Emitter &Out, const Operand &A, const Operand &B) {
   return {};
 }
 
+static bool isOfElementsView(const Decl *D) {
+  const auto *Class = dyn_cast<CXXRecordDecl>(D->getDeclContext());
+  return Class && (nameOf(Class) == "elements_view" || isOfElementsView(Class));
+}
+
 /// Methods and operators of an iterator, a smart pointer or a reference.
 static Modelled pointerCall(Emitter &Out, const CallSite &C, const Expr *Self,
                             const Place &Pointer) {
@@ -69,7 +74,11 @@ static Modelled pointerCall(Emitter &Out, const CallSite &C, const Expr *Self,
     return Operand(Target);
   if (C.Operator != OO_None && C.Operator != OO_Arrow)
     Out.use(UseKind::Entries, Target);
-  if (C.Operator != OO_None || isOneOf(C.Name, {"get", "ptr", "lock", "base"}))
+  // A view of a map's values stands for its iterators, but not for its base.
+  const bool Forwards = isOfElementsView(C.Callee)
+                            ? isOneOf(C.Name, {"begin", "end"})
+                            : isOneOf(C.Name, {"get", "ptr", "lock", "base"});
+  if (C.Operator != OO_None || Forwards)
     return Operand(Pointer);
   return std::nullopt;
 }
