@@ -17,12 +17,13 @@ using namespace llvm;
 namespace tensorlife {
 
 /// detach() makes a second handle, which misses a change to the first one's
-/// shape, and any change if the tensor is sparse.
+/// shape, and any change if the tensor is sparse. Calls such as contiguous()
+/// may return that very handle.
 static Proof proveHandlesAgree(const Context &Ctx, ValueId Copy) {
-  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
-  const ValueSet Originals = Ctx.Values.upstream(Copy, IsCopy);
+  const Aliases Handles(Ctx, Copy);
+  auto IsTensor = [&](ValueId V) { return !Ctx.Values.instruction(V).lends(); };
   Proof Result;
-  for (const ValueId V : Ctx.Values.downstream(Originals.getArrayRef(), IsCopy))
+  for (const ValueId V : make_filter_range(Handles.all(), IsTensor))
     for (const StepId Reader : Ctx.Values[V].Readers) {
       const Instruction &I = Ctx.Flow.instruction(Reader);
       if (I.may(Access::Identity))
@@ -87,10 +88,7 @@ static Proof proveGraphHoldsNothing(const Context &Ctx, ValueId Copy) {
   for (const StepId Hook : Ctx.stepsUsing(UseKind::Attach))
     if (Ctx.Values
             .downstream(
-                Ctx.Values
-                    .upstream(Ctx.Values.readBy(Hook),
-                              [&](ValueId V) { return Ctx.Values.isCopy(V); })
-                    .getArrayRef(),
+                Aliases(Ctx, Ctx.Values.readBy(Hook)).sources().getArrayRef(),
                 [&](ValueId V) { return Ctx.Grad.passesGradient(V); })
             .contains(Copy))
       Result.doubt("its graph keeps a hook, with all that the hook owns",
@@ -160,10 +158,9 @@ Proof proveDetach(const Context &Ctx, ValueId Copy) {
   if (!isDefined(Ctx, Copy))
     Result.doubt(Speller::of(Ctx.Flow.P).detachHazard());
   Result.add(proveGraphHoldsNothing(Ctx, Copy));
-  Result.add(proveHandlesAgree(Ctx, Copy));
   Result.add(proveNoChangeIsRecorded(Ctx, Copy));
-  for (const ValueId V : Ctx.Values.downstream(
-           Copy, [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+  Result.add(proveHandlesAgree(Ctx, Copy));
+  for (const ValueId V : viewsOf(Ctx, Copy))
     Result.add(unless(Ctx, Ctx.Mem[Ctx.Values[V].Cell].GlimpsedAt,
                       "code that was not analysed may read the stored copy"));
   if (Ctx.Grad.isFlagRead(Copy))

@@ -39,10 +39,7 @@ void GuardConditions::findRecorders() {
   // A flag that is known only at run time counts as a freeze.
   for (const UseKind Switches : {UseKind::Freeze, UseKind::RequireGrad})
     for (const StepId S : Ctx.stepsUsing(Switches))
-      append_range(Sources,
-                   Ctx.Values.upstream(Ctx.Values.readBy(S), [&](ValueId V) {
-                     return Ctx.Values.isCopy(V);
-                   }));
+      append_range(Sources, Aliases(Ctx, Ctx.Values.readBy(S)).sources());
 
   // A tensor that is changed in place takes on the graph of the change.
   ValueSet Found(Sources.begin(), Sources.end());
@@ -202,8 +199,7 @@ Proof GuardConditions::proveForValue(ValueId V) const {
     Result.doubt("the program saves or reads whether a result requires a "
                  "gradient",
                  I.At);
-  for (const ValueId Copy : Ctx.Values.downstream(
-           V, [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+  for (const ValueId Copy : viewsOf(Ctx, V))
     if (const CellId Home = Ctx.Values[Copy].Cell)
       Result.add(
           unless(Ctx, Ctx.Mem[Home].GlimpsedAt,
@@ -293,8 +289,7 @@ SmallVector<StepId, 2> GuardConditions::companionsOf(StepId S) const {
       I.Op.Alias == Aliasing::MayAlias && I.Op.Shape == ResultShape::Pointwise;
   for (const ValueId V : Ctx.Values.definedBy(S))
     if (IsView && !Converts && mayGoStale(V))
-      for (const ValueId Handle : Ctx.Values.downstream(
-               V, [&](ValueId User) { return Ctx.Values.isCopy(User); }))
+      for (const ValueId Handle : viewsOf(Ctx, V))
         copy_if(Ctx.Values[Handle].Readers, std::back_inserter(Found),
                 [&](StepId Reader) {
                   return Ctx.Flow.instruction(Reader).Kind != Opcode::Copy;

@@ -57,9 +57,7 @@ Aliases::Aliases(const Context &Ctx, CellId Holder) : Ctx(Ctx) {
         append_range(Loans, Ctx.Values.definedBy(S));
   }
   // A tensor's gradient goes with it, whichever handle has set that.
-  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
-  for (const ValueId Handle : Ctx.Values.downstream(
-           Ctx.Values.upstream(Held, IsCopy).getArrayRef(), IsCopy))
+  for (const ValueId Handle : viewsOf(Ctx, sourcesOf(Ctx, Held).getArrayRef()))
     if (const CellId Home = Ctx.Values[Handle].Cell,
         Slot = Ctx.Mem.findPart(Home, Gradient);
         Slot && Slot != Home)

@@ -123,3 +123,25 @@ double layerHandsOnAnUndefinedTensor(Encoder &model) {
   }
   return total(log[0]);
 }
+
+void aCallMayReturnTheVeryHandle(Encoder &model) {
+  std::vector<Tensor> outputs;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch()).tanh();
+    outputs.push_back(output); // warning: tensor-undetached-log // note: later changed in place
+    output.contiguous().unsqueeze_(0);
+    output.mean().backward();
+  }
+  std::cout << torch::cat(outputs).sizes();
+}
+
+void theCopyMayBeTheVeryHandle(Encoder &model) {
+  std::vector<Tensor> outputs;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch()).tanh();
+    outputs.push_back(output.cpu()); // warning: tensor-undetached-log // note: later changed in place
+    output.unsqueeze_(0);
+    output.mean().backward();
+  }
+  std::cout << torch::cat(outputs).sizes();
+}
