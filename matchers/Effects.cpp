@@ -84,8 +84,11 @@ Access accessOfOperator(const FunctionDecl *Operator,
     return Access::Layout;
   if (isOneOf(Name, {"set_", "resize_", "resize_as_"}))
     return Access::Layout | Access::Identity;
-  // max_pool1d() lays its result out differently where there is no graph.
-  if (isOneOf(Name, {"_unpack_dual", "max_pool1d"}) || Name.starts_with("_fw_"))
+  // Where there is no graph, max_pool1d() lays its result out differently, and
+  // eigenvalues may come in another order.
+  if (isOneOf(Name,
+              {"_unpack_dual", "eigvals", "linalg_eigvals", "max_pool1d"}) ||
+      Name.starts_with("_fw_"))
     return Access::GradFlag;
   // These update their statistics or their weights, though all are const.
   if (Name.contains("batch_norm") || Name.starts_with("fused_moving_avg") ||

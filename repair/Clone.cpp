@@ -83,6 +83,9 @@ Proof proveClone(const Context &Ctx, ValueId View) {
       else if (I.Op.Alias == Aliasing::View && handlerOf(Ctx, Reader))
         Result.doubt(
             "a handler may catch an error that the view's strides cause", I.At);
+      else if (I.Op.Alias == Aliasing::MayAlias &&
+               I.Op.Shape == ResultShape::Other)
+        Result.doubt("a copy may be reshaped into another layout", I.At);
       else if (I.may(Access::GradFlag))
         Result.doubt("the program may read whether it requires a gradient",
                      I.At);

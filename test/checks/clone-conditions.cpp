@@ -140,3 +140,12 @@ double copyWouldBeAnInferenceTensor() {
   }
   return total(torch::stack(rows));
 }
+
+double aCopyWouldFlattenIntoAnotherLayout() {
+  std::vector<Tensor> lasts;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor states = torch::rand({64, 64, 32, 32}, pickDevice());
+    lasts.push_back(states.select(1, -1)); // warning: tensor-view-pins-storage // note: reshaped into another layout
+  }
+  return total(lasts[0].permute({2, 0, 1}).flatten(1).relu().view({-1}));
+}

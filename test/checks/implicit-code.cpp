@@ -173,3 +173,7 @@ bool boxesCompareIdentities(Encoder &model) {
   }
   return c10::IValue(last).is(norms.back());
 }
+
+double eigenvaluesAreOrderedByTheFlag(Encoder &model) {
+  return total(torch::linalg_eigvals(model(torch::rand({512, 512}, pickDevice())))[0].abs()); // warning: tensor-missing-no-grad // note: requires a gradient
+}

@@ -283,8 +283,9 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Op.Extent = Size::Unknown;
   if (Name == "cross_entropy" && isOverTokens(Out, Args[0].Written))
     Out.read(UseKind::PerToken, Args[0]);
-  // These pick their kernel, and with it the result's layout, by the graph.
-  if (Name == "max_pool1d")
+  // These pick their kernel, and with it the result's layout or order, by the
+  // graph.
+  if (isOneOf(Name, "eigvals linalg_eigvals max_pool1d"))
     Out.read(UseKind::Metadata, Args[0], Access::GradFlag);
   if (const Value *Mask = Args.find(3, "attn_mask");
       Mask && Name == "scaled_dot_product_attention")
