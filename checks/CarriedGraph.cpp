@@ -153,12 +153,14 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
   if (!Ctx.Grad.carriesGraph(K.State) ||
       !Ctx.isMadeIn(Ctx.Grad.startOfGraph(K.State), K.Loop))
     return Objection::unshown("carries no graph that starts in the loop");
+  const bool IsStatistic = isRunningStatistic(Ctx, K);
+  if (!IsStatistic && !Ctx.takesResults(K.Loop))
+    return Objection::unshown("is a part of one forward pass");
   const ValueSet After = builtOn(Ctx, K);
   if (isEverCut(Ctx, K, After))
     return Objection::needed("is detached or set afresh within the loop");
   // One backward pass after the loop, or at its last step, needs the chain.
   StepId Backward;
-  const bool IsStatistic = isRunningStatistic(Ctx, K);
   for (const StepId S : Ctx.Grad.neededBy(K.State)) {
     if (!Ctx.Flow.isWithin(S, K.Loop))
       return Objection::needed("may need its graph after the loop", S);
@@ -178,11 +180,10 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
     // A plain sum is a log.
     IsChain |=
         count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1 &&
-        Ctx.takesResults(K.Loop) &&
         (Ctx.Flow.P.Written == Language::Cxx || !Ctx.isOverLayers(K.Loop));
   }
   if (!IsChain)
-    return Objection::unshown("is a plain sum, or a part of one forward pass");
+    return Objection::unshown("is a plain sum");
   Found.push_back(describe(Ctx, K, Reader, Backward));
   return {};
 }
