@@ -32,6 +32,7 @@ public:
 
   friend bool operator==(Id A, Id B) { return A.Index == B.Index; }
   friend bool operator!=(Id A, Id B) { return A.Index != B.Index; }
+  // NOLINTNEXTLINE(readability-identifier-naming): LLVM looks for this name.
   friend llvm::hash_code hash_value(Id I) { return llvm::hash_value(I.Index); }
   friend bool operator<(Id A, Id B) { return A.Index < B.Index; }
 
