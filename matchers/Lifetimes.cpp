@@ -201,6 +201,13 @@ bool hidesDestructor(QualType T) {
   });
 }
 
+bool sharesPlainObject(QualType T) {
+  return anyPart(T.getNonReferenceType(), [](QualType Part) {
+    return className(Part) == "shared_ptr" && classOf(heldType(Part)) &&
+           ownsPlainData(Part);
+  });
+}
+
 bool onlyFreesOnDestruction(QualType T) {
   return !anyPart(T.getNonReferenceType(), [](QualType Part) {
     const CXXRecordDecl *Class = classOf(Part);

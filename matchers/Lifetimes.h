@@ -38,6 +38,10 @@ bool deleterOnlyFrees(clang::QualType Deleter);
 /// before it was moved there.
 bool hidesDestructor(clang::QualType T);
 
+/// Whether \p T shares an object with no tensor in it. The code that makes or
+/// watches such an object is not followed.
+bool sharesPlainObject(clang::QualType T);
+
 /// Whether destroying a \p T runs a destructor of the project's that does more
 /// than free memory, and \p Matches.
 bool runsDestructor(

@@ -269,3 +269,30 @@ size_t iteratorsAreMeasured(Encoder &model) {
   trainOnce(model);
   return std::distance(begin, end);
 }
+
+struct Session {
+  int steps = 0;
+};
+
+static std::shared_ptr<Session> currentSession() {
+  static std::weak_ptr<Session> cache;
+  std::shared_ptr<Session> session = cache.lock();
+  if (!session)
+    cache = session = std::make_shared<Session>();
+  return session;
+}
+
+struct Workspace {
+  Workspace() : session(currentSession()), grid(torch::rand({2048, 2048}, pickDevice())) {}
+
+  std::shared_ptr<Session> session;
+  Tensor grid;
+};
+
+void codeWithNoTensorWatchesAMember() {
+  std::unique_ptr<Workspace> workspace;
+  for (int step = 0; step < stepCount(); ++step) {
+    workspace = std::make_unique<Workspace>(); // warning: tensor-allocate-before-free // note: when a shared object is destroyed
+    total(workspace->grid * ++workspace->session->steps);
+  }
+}

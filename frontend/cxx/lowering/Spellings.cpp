@@ -315,6 +315,8 @@ static Name makeName(Emitter &Out, const ValueDecl *Root, StringRef Text,
   New.HidesDestructor = hidesDestructor(Type);
   if (!onlyFreesOnDestruction(Type))
     New.Hazard = "a destructor does more than free memory";
+  else if (sharesPlainObject(Type))
+    New.Hazard = "the program may notice when a shared object is destroyed";
   else if (className(Type) == "array" &&
            Out.kindOf(heldType(Type)) != TypeKind::Tensor)
     New.Hazard = "it constructs the entries anew";
