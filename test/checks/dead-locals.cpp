@@ -92,7 +92,8 @@ void aStructHoldsIt(Encoder &model) {
 
 void aListOfOneRefersToIt(Encoder &model) {
   Tensor samples = torch::rand({4096, 512}, pickDevice());
-  const torch::TensorList all(samples);
+  torch::TensorList all;
+  all = samples;
   total(samples);
   trainOnce(model);
   total(all[0]);

@@ -347,7 +347,8 @@ Operand lowerConstruction(Emitter &Out, const CXXConstructExpr *E) {
     callFunction(Out, Constructor, Dest, Args);
   else if (Copies)
     Out.store(Dest, Args[0]);
-  else if (Kind == TypeKind::Span && Out.kindOf(Args[0]) == TypeKind::Tensor &&
+  else if (Kind == TypeKind::Span && Args.size() == 1 && Out.place(Args[0]) &&
+           Out.kindOf(Args[0]) == TypeKind::Tensor &&
            !Out.U.Loans.trace(Out.Definition, E).goesAnywhere())
     spanOneValue(Out, Dest, Out.place(Args[0]));
   else
