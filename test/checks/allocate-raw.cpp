@@ -24,8 +24,7 @@ size_t resetToANewObject() {
 void sharedOwnerInALoop(size_t bytes) {
   std::shared_ptr<DeviceBuffer> scratch;
   for (int step = 0; step < 10; ++step) {
-    //=> scratch.reset();
-    scratch = std::make_shared<DeviceBuffer>(bytes); // warning: tensor-allocate-before-free
+    scratch = std::make_shared<DeviceBuffer>(bytes); // warning: tensor-allocate-before-free // note: when a shared object is destroyed
   }
 }
 
