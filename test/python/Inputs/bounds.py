@@ -5,7 +5,7 @@ Usage: bounds.py COMMAND
 
 import unittest
 
-from scratch import Scratch
+from scratch import HISTORY, Scratch
 
 HEAD = """\
 import torch
@@ -20,25 +20,6 @@ def fit(codes):
 TAIL = """\
         x.sum().backward()
         log.append(x.norm())
-"""
-HISTORY = """\
-import torch
-
-
-class Trainer:
-    def __init__(self):
-        self.model = torch.nn.Linear(8, 1)
-        self.losses = []
-
-    def fit(self, batches):
-        for batch in batches:
-            loss = self.model(batch).sum()
-            loss.backward()
-            self.losses.append(loss)
-
-
-def main(batches):
-    Trainer().fit(batches)
 """
 
 

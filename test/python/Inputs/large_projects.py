@@ -5,7 +5,7 @@ Usage: large_projects.py COMMAND
 
 import unittest
 
-from scratch import FAULTY, Scratch
+from scratch import FAULTY, HISTORY, Scratch
 
 RUNNER = """\
 import torch
@@ -21,25 +21,6 @@ class Runner:
 
 def main(batches):
     print(Runner(torch.nn.Linear(8, 1)).evaluate(batches))
-"""
-HISTORY = """\
-import torch
-
-
-class Trainer:
-    def __init__(self):
-        self.model = torch.nn.Linear(8, 1)
-        self.losses = []
-
-    def fit(self, batches):
-        for batch in batches:
-            loss = self.model(batch).sum()
-            loss.backward()
-            self.losses.append(loss)
-
-
-def main(batches):
-    Trainer().fit(batches)
 """
 DEEP = """\
 import torch

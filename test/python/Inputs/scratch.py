@@ -21,6 +21,25 @@ def train(model: torch.nn.Linear, batches):
     return float(sum(losses))
 """
 FIXED = FAULTY.replace("append(loss)", "append(loss.detach())")
+HISTORY = """\
+import torch
+
+
+class Trainer:
+    def __init__(self):
+        self.model = torch.nn.Linear(8, 1)
+        self.losses = []
+
+    def fit(self, batches):
+        for batch in batches:
+            loss = self.model(batch).sum()
+            loss.backward()
+            self.losses.append(loss)
+
+
+def main(batches):
+    Trainer().fit(batches)
+"""
 
 
 def notebook(*cells: str) -> str:
