@@ -203,9 +203,8 @@ Error Coverage::verify(GapPolicy Policy, bool HasFindings) const {
                ? Error::success()
                : createStringError(
                      "this program checks only Python; install the full "
-                     "tensorlife "
-                     "package to check the C++ files, leave them out with "
-                     "--exclude, or accept this with --allow-partial");
+                     "tensorlife package to check the C++ files, leave them "
+                     "out with --exclude, or accept this with --allow-partial");
   const bool IsEmpty = ExpectsCode && !HasWholeFile && Functions.empty();
   if (IsEmpty && Gaps.empty())
     return createStringError(

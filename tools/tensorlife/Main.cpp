@@ -32,7 +32,8 @@ static cl::SubCommand Check("check",
 
 static cl::SubCommand
     Why("why", "Say what is known of a line, and why a check is silent");
-static cl::SubCommand Extract("extract", "Do the per-file step of 'check'");
+static cl::SubCommand Extract("extract",
+                              "Do the per-file step of 'check', for C++");
 static cl::SubCommand Join("join",
                            "Do the rest of 'check', on extracted facts");
 static cl::SubCommand
@@ -290,7 +291,8 @@ static ExitStatus run(int Argc, const char **Argv) {
   cl::HideUnrelatedOptions(TopLevel);
   cl::SetVersionPrinter(printVersion);
   if (!cl::ParseCommandLineOptions(
-          Argc, Argv, "Finds tensor-lifetime bugs in libtorch programs\n",
+          Argc, Argv,
+          "Finds tensor-lifetime bugs in PyTorch and libtorch programs\n",
           &errs()))
     return ExitStatus::Incomplete;
   if (PluginPath)

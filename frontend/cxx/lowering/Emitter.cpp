@@ -218,11 +218,12 @@ void Emitter::initialise(const Place &Dest, QualType Type, const Expr *Source) {
 /// `tie(a, b) = values` is an assignment to each name.
 static bool assignToTied(Emitter &Out, const Expr *Target, const Expr *Source) {
   const auto *Tie = dyn_cast<CallExpr>(ignoreTemporaries(Target));
-  const SmallVector<QualType, 4> Given = typeArguments(Source->getType());
   if (!Tie || nameOf(Tie->getDirectCallee()) != "tie" ||
       !isStd(Tie->getDirectCallee()) || !Out.place(Source) ||
-      Out.kindOf(Source) != TypeKind::Tuple ||
-      Given.size() != Tie->getNumArgs())
+      Out.kindOf(Source) != TypeKind::Tuple)
+    return false;
+  const SmallVector<QualType, 4> Given = typeArguments(Source->getType());
+  if (Given.size() != Tie->getNumArgs())
     return false;
   for (auto [Index, Type] : enumerate(Given))
     if (const Expr *Name = Tie->getArg(Index);

@@ -14,11 +14,10 @@
 
 #include "frontend/cxx/lowering/Emitter.h"
 #include "frontend/cxx/lowering/Lower.h"
+#include "matchers/Effects.h"
 #include "matchers/Library.h"
 #include "matchers/Lifetimes.h"
 #include "clang/AST/DeclTemplate.h"
-
-#include "matchers/Effects.h"
 #include "clang/Index/USRGeneration.h"
 
 using namespace clang;
