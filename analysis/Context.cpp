@@ -163,10 +163,11 @@ SmallVector<StepId> Context::exitsOf(RegionId Loop, StepId From) const {
   return Exits;
 }
 
-bool Context::contains(RegionId Region, StepPredicate Matches) const {
-  return any_of(stepsOver(Region), [&](StepId S) {
-    return Matches(S) && Flow.isWithin(S, Region);
-  });
+StepId Context::findWithin(RegionId Region, StepPredicate Matches) const {
+  for (const StepId S : Region ? stepsOver(Region) : ArrayRef<StepId>())
+    if (Flow.isWithin(S, Region) && Matches(S))
+      return S;
+  return {};
 }
 
 bool Context::isMadeIn(ValueId V, RegionId Region) const {

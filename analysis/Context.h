@@ -98,8 +98,11 @@ public:
   /// The first steps outside \p Loop on the paths that leave \p From.
   llvm::SmallVector<StepId> exitsOf(RegionId Loop, StepId From) const;
 
-  /// Whether some step within \p Region \p Matches.
-  bool contains(RegionId Region, StepPredicate Matches) const;
+  /// The first step within \p Region that \p Matches, if there are both.
+  StepId findWithin(RegionId Region, StepPredicate Matches) const;
+  bool contains(RegionId Region, StepPredicate Matches) const {
+    return bool(findWithin(Region, Matches));
+  }
 
   bool isMadeIn(ValueId V, RegionId Region) const;
 

@@ -47,25 +47,17 @@ static RegionId tryOf(const Context &Ctx, RegionId Fallback) {
   return Catch ? Ctx.Flow[Catch].Region : RegionId();
 }
 
-static StepId findWithin(const Context &Ctx, RegionId R,
-                         StepPredicate Matches) {
-  for (const StepId S : R ? Ctx.stepsOver(R) : ArrayRef<StepId>())
-    if (Ctx.Flow.isWithin(S, R) && Matches(S))
-      return S;
-  return {};
-}
-
 /// A call in the try whose frames, with their variables, the traceback keeps.
 static StepId findFailedCall(const Context &Ctx, RegionId Fallback) {
   const FrameId Here = Ctx.Flow.Regions[Fallback].Frame;
   return Ctx.Flow.liftTo(
-      findWithin(Ctx, tryOf(Ctx, Fallback),
-                 [&](StepId S) {
-                   const Instruction &I = Ctx.Flow.instruction(S);
-                   return isWork(Ctx, S) &&
-                          (I.computes(Origin::Model) || I.isEscape() ||
-                           Ctx.Flow[S].Frame != Here);
-                 }),
+      Ctx.findWithin(tryOf(Ctx, Fallback),
+                     [&](StepId S) {
+                       const Instruction &I = Ctx.Flow.instruction(S);
+                       return isWork(Ctx, S) &&
+                              (I.computes(Origin::Model) || I.isEscape() ||
+                               Ctx.Flow[S].Frame != Here);
+                     }),
       Here);
 }
 
@@ -89,10 +81,10 @@ static std::pair<StepId, StepId> findRetry(const Context &Ctx,
                                            RegionId Fallback) {
   const FrameId Here = Ctx.Flow.Regions[Fallback].Frame;
   StepId Failed;
-  const StepId Retry = findWithin(Ctx, Fallback, [&](StepId S) {
+  const StepId Retry = Ctx.findWithin(Fallback, [&](StepId S) {
     const StringRef Head = headOfUnknownCall(Ctx, S, Here);
     if (!Head.empty())
-      Failed = findWithin(Ctx, tryOf(Ctx, Fallback), [&](StepId Earlier) {
+      Failed = Ctx.findWithin(tryOf(Ctx, Fallback), [&](StepId Earlier) {
         return headOfUnknownCall(Ctx, Earlier, Here) == Head;
       });
     return bool(Failed);
@@ -107,8 +99,7 @@ void findFallbacksInHandlers(const Contexts &All, Findings &Found,
       const Region &Handler = Ctx.Flow.Regions[R];
       if (Handler.S->Kind != Scope::Fallback || Ctx.stepsOver(R).empty())
         continue;
-      StepId Work =
-          findWithin(Ctx, R, [&](StepId S) { return isWork(Ctx, S); });
+      StepId Work = Ctx.findWithin(R, [&](StepId S) { return isWork(Ctx, S); });
       StepId Failed = Work ? findFailedCall(Ctx, R) : StepId();
       const Objection Why = Objection::unshown(
           Work ? "follows no call that is known to hold tensors"
