@@ -17,8 +17,25 @@ using namespace llvm;
 
 namespace tensorlife {
 
+/// With no device named, each tensor goes back to where it was saved from. For
+/// a project that trains on a GPU, that is the GPU.
+static bool returnsToDevice(const Context &Ctx, ValueId Loaded) {
+  return !Ctx.Values.instruction(Loaded).Args.empty() &&
+         Ctx.Flow.P.MovesModel && Ctx.Flow.P.Trains;
+}
+
+/// Whether the weights are one entry of the file. A file of bare weights is
+/// often another project's, and saved from the host.
+static bool isTrainingState(const Context &Ctx, ValueId Loaded, StepId Copy) {
+  const ValueSet Shared = Ctx.Bytes.aliases(Loaded);
+  return any_of(
+      Ctx.Values.upstream(Ctx.Values.readBy(Copy),
+                          [&](ValueId V) { return Shared.contains(V); }),
+      [&](ValueId V) { return Ctx.Values.instruction(V).Op.IsPart; });
+}
+
 static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
-  if (!Ctx.Bytes.movesToDevice(Loaded))
+  if (!Ctx.Bytes.movesToDevice(Loaded) && !returnsToDevice(Ctx, Loaded))
     return Objection::unshown("is not known to be loaded onto a device");
   const ValueSet Handles = handlesOf(Ctx, Loaded);
   for (const ValueId V : Ctx.Bytes.aliases(Loaded))
@@ -26,10 +43,12 @@ static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
       const Instruction &I = Ctx.Flow.instruction(Reader);
       if (I.isUse(UseKind::LoadInto))
         Copy = Reader;
-      else if (Handles.contains(V) && Ctx.Flow.letsEscape(Reader))
+      else if (Handles.contains(V) && Ctx.Flow.letsEscape(Reader) &&
+               !Ctx.isInDriver(Reader))
         return Objection::needed("may be wanted on the device", Reader);
       else if (I.computes(Origin::Model) ||
-               (I.Kind == Opcode::Mutate && I.Args.size() > 1))
+               (I.Kind == Opcode::Mutate && I.Args.size() > 1 &&
+                Handles.contains(V)))
         return Objection::needed("is computed with on the device", Reader);
     }
   if (!Copy)
@@ -58,6 +77,12 @@ void findLoadsOnDevice(const Contexts &All, Findings &Found, Silences &Silent) {
       F.Cure = Remedy::MoveToHost;
       F.Message = "this checkpoint is loaded onto the device only to be "
                   "copied, so the device holds its weights twice";
+      if (!Ctx.Bytes.movesToDevice(V)) {
+        F.note(F.At, "with no map_location, each tensor goes back to the "
+                     "device that it was saved from");
+        if (!isTrainingState(Ctx, V, Copy))
+          F.Weighs = Weight::Minor;
+      }
       F.note(Ctx.locationOf(Copy),
              "it is copied here, which works as well from the host");
       F.note(F.At, "load it with map_location=\"cpu\"");

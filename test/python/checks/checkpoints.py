@@ -1,0 +1,33 @@
+# RUN: %check_tensorlife %s
+# Checkpoints that name no device, in a project that trains on one.
+import torch
+
+
+def train(model, batches):
+    model.cuda()
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    for x in batches:
+        model(x.cuda()).mean().backward()
+        optimizer.step()
+    torch.save({"model": model.state_dict(), "optimizer": optimizer.state_dict()}, "last.pt")
+
+
+def resume(model, optimizer):
+    state = torch.load("last.pt")  # warning: tensor-load-on-device # note: with no map_location
+    model.load_state_dict(state["model"])
+    optimizer.load_state_dict(state["optimizer"])
+
+
+def resume_by_way_of_the_host(model):
+    state = torch.load("last.pt", map_location="cpu")
+    model.load_state_dict(state["model"])
+
+
+def read_only_the_epoch():
+    return torch.load("last.pt")["epoch"]
+
+
+def resume_and_hand_back(model, device):
+    state = torch.load("last.pt", map_location=device)  # warning: tensor-load-on-device
+    model.load_state_dict(state["model"])
+    return state
