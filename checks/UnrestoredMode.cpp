@@ -62,6 +62,7 @@ public:
   Finding describe(StepId Skip) const;
   Objection whyNoSkip() const;
   bool neverReturns() const;
+  bool leaksToImporters() const;
 
 private:
   SmallVector<StepId> findBacks() const;
@@ -183,6 +184,35 @@ bool Excursion::neverReturns() const {
          Ctx.findAfter(
              Change, [&](StepId S) { return Ctx.Flow.instruction(S).trains(); },
              Switches);
+}
+
+/// Whether a Python class switches autograd off for whoever uses it. There the
+/// call is easily taken to last only until its method returns.
+bool Excursion::leaksToImporters() const {
+  const Program &P = Ctx.Flow.P;
+  const Instruction &I = Ctx.Flow.instruction(Change);
+  const Function &F = Ctx.Flow.function(Change);
+  if (P.Written != Language::Python || I.Sets != Switch::Autograd ||
+      I.To != Mode::Off || !F.Owner || !Backs.empty() ||
+      Ctx.Flow.isOnNewThread(Change))
+    return false;
+  auto SwitchesBack = [&](const Function &Other) {
+    return Other.Owner == F.Owner && any_of(Other.Blocks, [&](const Block &B) {
+             return any_of(B.Instructions, [&](const Instruction &Back) {
+               return undoes(Back, I);
+             });
+           });
+  };
+  auto Leaves = [&](StepId S) {
+    return !Ctx.Flow.liftTo(S, Ctx.Flow[Change].Frame);
+  };
+  auto RunsModel = [&](StepId S) {
+    return Ctx.Flow.instruction(S).computes(Origin::Model);
+  };
+  // A set-up may mean it to stay, if nothing in the project trains.
+  return (P.Trains ||
+          (!F.IsConstructor && Ctx.findAfter(Change, RunsModel, Leaves))) &&
+         none_of(P.Functions, SwitchesBack);
 }
 
 StepId Excursion::findSkip() const {
@@ -343,6 +373,16 @@ static Finding describeOneWay(const Context &Ctx, StepId Change) {
   return F;
 }
 
+static Finding describeLeak(const Context &Ctx, StepId Change) {
+  Finding F;
+  F.At = Ctx.locationOf(Change);
+  F.Stores = {F.At};
+  F.Message = "this method switches the grad mode off for all the code that "
+              "runs after it, and its class never switches it back";
+  F.note(F.At, "switch it off with a guard");
+  return F;
+}
+
 void findUnrestoredModes(const Contexts &All, Findings &Found,
                          Silences &Silent) {
   for (const Context &Ctx : All.suspects())
@@ -371,6 +411,8 @@ void findUnrestoredModes(const Contexts &All, Findings &Found,
         Found.push_back(Trip.describe(Skip));
       else if (Trip.neverReturns())
         Found.push_back(describeOneWay(Ctx, S));
+      else if (Trip.leaksToImporters())
+        Found.push_back(describeLeak(Ctx, S));
       else
         Silent.add(Ctx, S, {}, Trip.whyNoSkip());
     }
