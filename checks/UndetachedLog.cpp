@@ -319,6 +319,11 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
       F.Survivors.push_back(Ctx.locationOf(Owner));
   if (Blamed != K.Kept)
     F.note(Store.At, "the tensor is stored here");
+  if (const StepId Call =
+          Ctx.Flow.liftTo(K.Store, Ctx.Flow.Regions[K.Loop].Frame);
+      Call && Call != K.Store && !Ctx.isInDriver(Call))
+    F.note(Ctx.locationOf(Call),
+           "the loop leads to the store through this call");
   if (const StepId Reader = K.IsShared ? StepId() : lastReader(Ctx, K))
     F.note(Ctx.locationOf(Reader),
            "last read here, where only its value is needed");

@@ -117,6 +117,10 @@ void Expansion::passThrough(StepId Call) {
   link(Call, returnPoint(Call));
 }
 
+static bool getsValue(const Instruction &Call) {
+  return any_of(Call.Args, [](const Place &Arg) { return bool(Arg); });
+}
+
 bool Expansion::enter(StepId Call, FunctionId Callee) {
   if (!Followed.insert({Call, Callee}).second)
     return false;
@@ -143,6 +147,15 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
   if (Activations == 2)
     return true;
   const bool IsMinor = Activations || !F.IsRelevant;
+  // A meter or a log touches no tensor itself, but may keep a loop's.
+  if (!Activations && !F.IsRelevant && Steps.size() > StepLimit / 10 &&
+      HelperSteps < StepLimit / 10 && getsValue(instruction(Call)) &&
+      !loopsAround(Call).empty()) {
+    const unsigned Before = Steps.size();
+    Instantiate(F);
+    HelperSteps += Steps.size() - Before;
+    return true;
+  }
   if (Steps.size() > (IsMinor ? StepLimit / 10 : StepLimit)) {
     if (F.IsRelevant)
       Unfollowed.insert(Callee);

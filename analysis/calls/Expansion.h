@@ -64,7 +64,8 @@ public:
   static constexpr unsigned MaximumSteps = 200000;
 
   /// Past \p StepLimit steps, calls are no longer followed. Past a tenth of
-  /// them, neither is a recursive call, or one that touches no tensor.
+  /// them, neither is a recursive call, or one that touches no tensor. Those of
+  /// the latter that a loop gives a value have another tenth.
   Expansion(const Program &P, const Function &Driver, const Summaries &Known,
             unsigned StepLimit);
 
@@ -163,6 +164,7 @@ private:
   llvm::DenseMap<RegionId, StepId> Handlers; ///< The Catch of each try.
   std::deque<Instruction> PassThroughs;
   unsigned NextToScan = 0;
+  unsigned HelperSteps = 0;
 };
 
 } // namespace tensorlife
