@@ -182,7 +182,9 @@ void Screening::screenLeftovers() {
         const FunctionId F = Unfollowed[Done];
         Function Driver = Recording.contains(F)
                               ? makeSummaryDriver(P, F, /*ModeIsKnown=*/true)
-                              : makeDriver(P, F, Unguarded.contains(F));
+                              : makeDriver(P, F,
+                                           Unguarded.contains(F) ||
+                                               P.Functions[F].IsBoundToPython);
         if (!P.Functions[F].NotAnalysed.empty() || !isWanted(Driver))
           continue;
         // Most of Python's contexts cut some calls off. A function that another

@@ -137,13 +137,10 @@ static bool isRunningStatistic(const Context &Ctx, const Chain &K) {
   const StepId Update = Ctx.Values[K.State].Step;
   const FrameId Here = Ctx.Flow[Update].Frame;
   auto IsInTraining = [&](StepId S) {
-    const Instruction &I = Ctx.Flow.instruction(S);
-    return I.Kind == Opcode::Assume && I.To == Mode::On &&
-           Ctx.Flow.function(S).Variables[I.Key].Name == "training";
+    return Ctx.Flow.instruction(S).isUse(UseKind::WhileTraining);
   };
-  return Ctx.Flow.P.Written == Language::Python && Ctx.isInForwardPass(Here) &&
-         Ctx.Mem[K.Holder].Parent && !Ctx.Mem.containerOf(K.Holder) &&
-         !Ctx.isOverLayers(K.Loop) &&
+  return Ctx.isInForwardPass(Here) && Ctx.Mem[K.Holder].Parent &&
+         !Ctx.Mem.containerOf(K.Holder) && !Ctx.isOverLayers(K.Loop) &&
          !Ctx.findAfter(
              Update, [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); },
              IsInTraining, Direction::Backward);

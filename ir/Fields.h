@@ -39,8 +39,8 @@ TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, ElementBytes,
                   Loads, IsPart, SparesOperands, Factors, Elements)
 TENSORLIFE_FIELDS(Instruction, Dest, Args, Settings, Subject, Op, Kind, Use,
                   Accesses, Sets, To, IfDefined, IsVirtual, IsOptional, Moves,
-                  Appends, AtFront, StandsIn, Assumed, KeyArgs, Key, Callee,
-                  Assumes, At, In, Of, Source, Target, Cause)
+                  Appends, AtFront, StandsIn, Sweeps, Assumed, KeyArgs, Key,
+                  Callee, Assumes, At, In, Of, Source, Target, Cause)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
 TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users,
                   Initialiser)

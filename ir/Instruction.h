@@ -174,7 +174,8 @@ enum class UseKind : uint8_t {
   Query,
   ZeroGrad,
   MoveModel,
-  Evaluate, ///< A model is put into evaluation mode.
+  Evaluate,      ///< A model is put into evaluation mode.
+  WhileTraining, ///< This path is taken only by a module in training mode.
   /// A guard that dies at once, for want of a name. To is Off if switching
   /// autograd off is all that it does.
   IdleGuard,
@@ -237,6 +238,7 @@ struct Instruction {
   bool Appends = false;  ///< A Copy that adds an entry to a container.
   bool AtFront = false;  ///< An append that makes the first entry.
   bool StandsIn = false; ///< A Copy for an argument that is really a reference.
+  bool Sweeps = false;   ///< A Copy that in time takes each entry of a map.
   bool Assumed = false;  ///< A Clear that a branch's condition implies.
 
   /// For a Call: the integer variable that each argument is, if it is one.

@@ -107,6 +107,7 @@ static StringRef nameOf(UseKind Kind) {
                                             "zero-grad",
                                             "move-model",
                                             "evaluate",
+                                            "while-training",
                                             "idle-guard",
                                             "call-out",
                                             "throw",
@@ -194,6 +195,7 @@ void Printer::printFlags(const Instruction &I) {
   const std::pair<bool, StringRef> Flags[] = {
       {I.Appends, "appends"},
       {I.Moves, "moves"},
+      {I.Sweeps, "sweeps"},
       {I.Assumed, "assumed"},
       {I.IsVirtual, "virtual"},
       {I.Op.Alias == Aliasing::View, "view"},

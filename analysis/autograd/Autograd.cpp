@@ -162,7 +162,9 @@ void Autograd::findCuts() {
         });
     if (!OnPurpose && !I.Op.CutsGraph && !FromGraphFree)
       continue;
-    for (const ValueId Copy : Values.downstream(V, IsCopy)) {
+    for (const ValueId Copy : Values.downstream(V, [&](ValueId User) {
+           return IsCopy(User) && !Values.instruction(User).Sweeps;
+         })) {
       const CellId Home = Values[Copy].Cell;
       GraphFree.set(Copy.index());
       if (OnPurpose && Mem[Home].Singular)
@@ -228,9 +230,10 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
 
   std::pair<Level, ValueId> Input{None, {}};
   for (auto [Operand, Arg] : zip(Here.Operands, I.Args))
-    Input = std::max(Input,
-                     levelOfOperand(Operand, is_contained(Arg.Path, Element)),
-                     less_first());
+    Input = std::max(
+        Input,
+        levelOfOperand(Operand, !I.Sweeps && is_contained(Arg.Path, Element)),
+        less_first());
   const Level Own = Required.test(V.index()) ? Leaf : None;
   if (I.Kind == Opcode::Copy)
     return {std::max(Input.first, Own), Input.second};
@@ -272,6 +275,32 @@ void Autograd::propagateLevels() {
   }
 }
 
+/// The reductions and the loss functions that \p Losses add up or scale.
+ValueSet Autograd::termsOf(ArrayRef<ValueId> Losses) const {
+  auto IsNumber = [&](const ValueList &Operand) {
+    return all_of(Operand,
+                  [&](ValueId V) { return Values[V].Operands.empty(); });
+  };
+  ValueSet Seen(Losses.begin(), Losses.end()), Terms;
+  for (unsigned Index = 0; Index != Seen.size(); ++Index) {
+    const ValueId V = Seen[Index];
+    const Operation &Op = Values.instruction(V).Op;
+    const ArrayRef<ValueList> Operands = Values[V].Operands;
+    if (requiresGrad(V) || !passesGradient(V))
+      continue;
+    if (Op.Extent == Size::Small)
+      Terms.insert(V);
+    // Of two tensors that are multiplied, either may be a count or a weight.
+    else if (Values.isCopy(V) ||
+             (Op.Shape == ResultShape::Pointwise &&
+              (Op.SparesOperands ||
+               size_t(count_if(Operands, IsNumber)) + 1 == Operands.size())))
+      for (const ValueList &Operand : Operands)
+        Seen.insert(Operand.begin(), Operand.end());
+  }
+  return Terms;
+}
+
 /// backward() throws at a tensor with no graph, so what it starts from has one,
 /// even where the model is out of sight.
 void Autograd::inferGraphsOfLosses(ArrayRef<StepId> Order) {
@@ -283,17 +312,21 @@ void Autograd::inferGraphsOfLosses(ArrayRef<StepId> Order) {
       copy_if(Values.readBy(S), std::back_inserter(Losses),
               [&](ValueId V) { return is_contained(Roots, Values[V].Cell); });
     }
-  auto IsCopy = [&](ValueId V) { return Values.isCopy(V); };
-  bool Changed = false;
-  for (const ValueId V : Values.upstream(Losses, IsCopy))
-    if (!IsCopy(V) && !requiresGrad(V) && !isDetached(V) && passesGradient(V) &&
-        Values.instruction(V).Kind == Opcode::Compute) {
-      Levels[V.index()] = Recorded;
-      Starts[V.index()] = V;
-      Changed = true;
-    }
-  if (Changed)
-    propagateLevels();
+  // The terms come first, so that a sum's graph starts where theirs do.
+  for (const ValueSet &Shown :
+       {termsOf(Losses),
+        Values.upstream(Losses, [&](ValueId V) { return Values.isCopy(V); })}) {
+    bool Changed = false;
+    for (const ValueId V : Shown)
+      if (!requiresGrad(V) && !isDetached(V) && passesGradient(V) &&
+          Values.instruction(V).Kind == Opcode::Compute) {
+        Levels[V.index()] = Recorded;
+        Starts[V.index()] = V;
+        Changed = true;
+      }
+    if (Changed)
+      propagateLevels();
+  }
 }
 
 bool Autograd::passesGradient(ValueId V) const {

@@ -72,6 +72,7 @@ private:
   void markInputsOfLayers(StepId Call);
   void findSpentGraphs();
   void propagateLevels();
+  ValueSet termsOf(llvm::ArrayRef<ValueId> Losses) const;
   void inferGraphsOfLosses(llvm::ArrayRef<StepId> Order);
   std::pair<Level, ValueId> levelOf(ValueId V) const;
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,

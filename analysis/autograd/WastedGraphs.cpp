@@ -20,11 +20,23 @@ static StepId entryOf(const Context &Ctx, StepId S) {
   return Ctx.Flow.liftTo(S, FrameId(0));
 }
 
+/// The statement of \p Evaluate, or a loop that puts several models in that
+/// mode.
+static const Statement &statementOfEvaluate(const Context &Ctx,
+                                            StepId Evaluate) {
+  const Function &F = Ctx.Flow.function(Evaluate);
+  const StatementId Own = Ctx.Flow.instruction(Evaluate).Of;
+  const Statement &S = F.Statements[Own];
+  const bool IsWholeLoop =
+      S.Parent && F.Scopes[S.In].Last == Own && S.Block.Begin == S.Text.Begin;
+  return IsWholeLoop ? F.Statements[S.Parent] : S;
+}
+
 /// Whether \p S runs under the statements that follow \p Start in its block.
 static bool follows(const Context &Ctx, StepId S, StepId Start) {
   const StepId Here = Ctx.Flow.liftTo(S, Ctx.Flow[Start].Frame);
   return Here && Ctx.precedes(Start, Here) &&
-         Ctx.statementOf(Start)->Block.contains(Ctx.locationOf(Here));
+         statementOfEvaluate(Ctx, Start).Block.contains(Ctx.locationOf(Here));
 }
 
 /// Whether the function in \p F returns a graph that goes out of sight.
@@ -46,7 +58,8 @@ static bool startsValidation(const Context &Ctx, StepId Evaluate) {
   const Statement *Own = Ctx.statementOf(Evaluate);
   if (Ctx.Flow.P.Written != Language::Python || !Own || Body.IsConstructor ||
       Body.Spelling == "forward" ||
-      (!Ctx.trains(F) && (Own->Parent || Body.IsMain)))
+      (!Ctx.trains(F) &&
+       (statementOfEvaluate(Ctx, Evaluate).Parent || Body.IsMain)))
     return false;
   for (const UseKind Training :
        {UseKind::Backward, UseKind::BackwardRetained, UseKind::Optimize,

@@ -236,9 +236,10 @@ void Summariser::addEvents() {
     if (I.Kind == Opcode::SetMode)
       Switched.insert(I.Sets);
   }
-  // These two are about the statements around them.
+  // These are about the statements around them.
   Events.erase(UseKind::IdleGuard);
   Events.erase(UseKind::Evaluate);
+  Events.erase(UseKind::WhileTraining);
   B.choose(2, [&](unsigned Happens) {
     if (!Happens)
       return;

@@ -79,7 +79,7 @@ bool DeviceAndSize::mayBeOnCallersDevice(ValueId V) const {
 Device DeviceAndSize::deviceOf(ValueId V) const {
   const Instruction &I = Values.instruction(V);
   if (I.Kind == Opcode::Copy)
-    return operandDevice(V);
+    return I.Op.Target == Device::Unset ? operandDevice(V) : I.Op.Target;
   if (I.Kind == Opcode::Call || I.isEscape())
     return Device::Unknown;
   if (I.Kind != Opcode::Compute)

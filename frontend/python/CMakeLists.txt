@@ -1,10 +1,11 @@
 include(TreeSitter)
 
 tensorlife_add_library(tensorlife-python
-  USES support matchers ir frontend/python 
+  USES support matchers ir frontend/python
 
   SOURCES
     Frontend.cpp
+    GuardedCode.cpp
     lowering/Calls.cpp
     lowering/Conditions.cpp
     lowering/Containers.cpp
@@ -23,6 +24,7 @@ tensorlife_add_library(tensorlife-python
     models/Library.cpp
     models/TensorMethods.cpp
     models/Tensors.cpp
+    models/Traits.cpp
     names/Imports.cpp
     names/Index.cpp
     syntax/Forms.cpp

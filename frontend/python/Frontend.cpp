@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/Frontend.h"
+#include "frontend/python/GuardedCode.h"
 #include "frontend/python/models/Library.h"
 #include "frontend/python/types/World.h"
 #include "llvm/ADT/DenseSet.h"
@@ -52,6 +53,7 @@ private:
   World W;
   std::vector<Specialisation *> Roots;
   DenseSet<const Specialisation *> Entries;
+  DenseSet<DefinitionId> Guarded;
   StringRef Top;                     ///< The folder that holds all the files.
   std::vector<DefinitionId> Origins; ///< Of the functions assembled so far.
   unsigned OldGlobals = 0;           ///< How many globals those have.
@@ -245,20 +247,18 @@ void Project::describe(Specialisation &S, bool IsEntry) {
   F.MayWaste = HasFallback || any_of(F.Blocks, [](const Block &B) {
                  return any_of(B.Instructions, mayStartFinding);
                });
+  // Callers that are not followed have autograd on, if no guard is around them.
+  F.IsBoundToPython = (IsEntry || D.Evaluates) && !F.IsConstructor &&
+                      !D.isModule() && !isTestCode(S.Of) && !D.IsGenerator &&
+                      !Guarded.contains(S.Of);
   if (!IsEntry)
     return;
-  // A library calls what overrides its own methods in a mode of its choice.
-  const bool MayOverride =
-      D.Owner && (W.classInfo(D.Owner).HasUnknownBase ||
-                  W.hasLibraryBase(D.Owner, [](StringRef Base) {
-                    return Base != "torch.nn.Module";
-                  }));
   const bool IsNested = D.Parent && !W.Names.Definitions[D.Parent].isModule();
-  F.HasLostCallers =
-      !S.Protocol &&
-      (hasLostCallers(S.Of) || isTestCode(S.Of) || MayOverride || IsNested ||
-       D.IsGenerator || D.Name.starts_with("_") || W.function(S.Of).IsCalled);
-  F.IsBoundToPython =
+  F.HasLostCallers = !S.Protocol && (hasLostCallers(S.Of) || isTestCode(S.Of) ||
+                                     mayOverrideLibrary(W, S.Of) || IsNested ||
+                                     D.IsGenerator || D.Name.starts_with("_") ||
+                                     W.function(S.Of).IsCalled);
+  F.IsBoundToPython |=
       !isTestCode(S.Of) &&
       (trains(W, S) || (D.Name == "forward" && D.Owner && W.isModule(D.Owner)));
   F.HasHiddenCallers = S.Protocol;
@@ -346,6 +346,7 @@ void Project::lowerPart(bool OfTests) {
   W.giveUpWaiting();
   exposeMembers(reachable().getArrayRef());
   W.giveUpWaiting();
+  Guarded = findGuardedCode(W);
   assemble(reachable().getArrayRef());
   Roots.clear();
   W.forgetCalls();

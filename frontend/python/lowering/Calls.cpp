@@ -103,9 +103,8 @@ Value Lowering::evaluateCall(const Node &N) {
   At = locate(IsMethod && text(Written).contains('\n') ? Written[Role::Name]
                                                        : N);
   // Pipelines and transforms are moved too, but are seldom given tensors.
-  // Those of diffusers take a number of steps, and hold their own guard.
   if (!IsMethod && Def.Moved.contains(Name) &&
-      !Args.find("num_inference_steps") &&
+      none_of(make_first_range(Args.Named), isPipelineOption) &&
       any_of(Args.all(), [](const Value &V) { return V.T.mayBeTensor(); }))
     Callee = asModel(Callee);
   return IsSuper    ? callSuper(Name, Args)
@@ -132,6 +131,13 @@ Value Lowering::callUnknown(Doubt Cause, const Arguments &Args,
   use(UseKind::Unfollowed);
   return GetsTensor ? Value(Kind::Opaque, value(Origin::Unknown))
                     : Value(Kind::Unknown);
+}
+
+void Lowering::noteLooseCall(StringRef Name) {
+  W.LooseMethods.insert(Name);
+  W.function(Self.Of).LooseCalls.insert(Name);
+  if (IsUnderGuard)
+    W.GuardedLooseMethods.insert(Name);
 }
 
 Value Lowering::callForResult(Doubt Cause, const Arguments &Args,
@@ -310,6 +316,7 @@ Value Lowering::invoke(DefinitionId Id, const Value &Closure,
                  Closure.Where ? Closure : Value(Atom(Kind::Function, Id)),
                  Args);
   Info.IsCalled = true;
+  Info.IsCalledUnderGuard |= IsUnderGuard;
   if (Callee.ReadsFrames)
     readVariables();
 

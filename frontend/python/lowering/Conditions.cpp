@@ -120,6 +120,14 @@ static KindTest asKindTest(Lowering &Out, const Node &Test) {
   return Result;
 }
 
+void Lowering::assumeOnHost(const Node &Tensor) {
+  if (const std::optional<unsigned> Number = findLocal(text(Tensor));
+      Number && binding(*Number).T.mayBeTensor()) {
+    const Place Cell = cellOf(Locals[*Number]);
+    emit(Opcode::Copy, Cell, Cell).Op.Target = Device::Host;
+  }
+}
+
 void Lowering::branch(const Node &Written, Junction &IfTrue,
                       Junction &IfFalse) {
   if (!Now)
@@ -167,11 +175,11 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
     Now = Before;
     fallThrough();
     if (Outcome && Test.is(Syntax::Attribute) &&
-        text(Test[Role::Name]) == "training") {
-      const VariableId Flag = variable(Storage::Temporary, "training").Root;
-      Instruction &Assumption = emit(Opcode::Assume);
-      std::tie(Assumption.Key, Assumption.To) = std::pair(Flag, Mode::On);
-    }
+        text(Test[Role::Name]) == "training")
+      use(UseKind::WhileTraining);
+    if (!Outcome && Test.is(Syntax::Attribute) &&
+        text(Test[Role::Name]) == "is_cuda")
+      assumeOnHost(Test[Role::Object]);
     if (Asked.Subject && Asked.Classes.empty() && Holds) {
       Rest = Kind::None;
       if (V.Where && !isTemporary(V.Where))

@@ -91,6 +91,11 @@ Value Lowering::getEntry(Atom A, const Value &Container, StringRef Key) {
   else if (!Shared.empty() || Found.empty())
     Add(Shared.empty() ? W.read(S.Entries) : Shared, Element);
   Value Entry = anyOf(Found);
+  // A computed key for fixed ones mostly comes from a loop over them.
+  if (Entry.Where && Found.size() > 1 && S.isMapping() && Key.empty())
+    for (Instruction &Pick : MutableArrayRef(F.Blocks[Current].Instructions)
+                                 .take_back(Found.size()))
+      Pick.Sweeps = Pick.Kind == Opcode::Copy;
   if (S.IsUniform && !Container.IsFresh)
     Entry.Entry = Entry.Where;
   return Entry;
@@ -153,7 +158,13 @@ static Value nextOfLazy(Lowering &Out, Atom A, const Value &Lazy,
           if (Mapping.K != Kind::Container)
             return Out.nextOf(V, Site);
           Out.use(UseKind::Keyed, V.object()).Key = Out.counter().Key;
-          return Out.getEntry(Mapping, V);
+          Value Each = Out.getEntry(Mapping, V);
+          if (Each.Entry && Each.T.mayBeTensor()) {
+            Instruction &Pick = Out.put(Out.temporary(), Each);
+            Pick.Sweeps = true;
+            Each.Where = Pick.Dest;
+          }
+          return Each;
         });
     return S.Form == Shape::Values
                ? Entry

@@ -214,7 +214,7 @@ Value Lowering::evaluateUnknown(const Node &N) {
   for (const Node &Part : N.subtree()) {
     if (!Part.is(Syntax::Name))
       continue;
-    W.LooseMethods.insert(text(Part));
+    noteLooseCall(text(Part));
     W.set(W.looseAttribute(text(Part)));
     escape(load(text(Part)));
   }
@@ -286,11 +286,11 @@ static Value compare(Lowering &Out, const Node &N) {
       ByIdentity |= Out.text(Part).find_first_of("in") == 0;
     else
       Operands.push_back(Out.evaluate(Part));
-  if (Operands.size() == 2 && !ByIdentity &&
-      (Operands[0].T.mayBeTensor() || Operands[1].T.mayBeTensor()))
-    return applyArithmetic(Out, "==", Operands[0], Operands[1], N);
   const bool WithNone =
       any_of(Operands, [](const Value &V) { return V.T.is(Kind::None); });
+  if (Operands.size() == 2 && !ByIdentity && !WithNone &&
+      (Operands[0].T.mayBeTensor() || Operands[1].T.mayBeTensor()))
+    return applyArithmetic(Out, "==", Operands[0], Operands[1], N);
   for (const Value &V : Operands)
     if (V.T.has(Kind::Container) && ByIdentity && !WithNone &&
         !Operands[0].T.isTracked())
@@ -338,7 +338,11 @@ Value Lowering::evaluateBare(const Node &N) {
   case Syntax::Attribute: {
     const Value Object = evaluate(N[Role::Object]);
     At = locate(N);
-    return attribute(Object, text(N[Role::Name]), N);
+    Value Member = attribute(Object, text(N[Role::Name]), N);
+    Member.Traits = traitsOfAttribute(text(N[Role::Name]), Object.Traits);
+    if (Object.has(Trait::OfLanguageModel) && Member.has(Trait::Logits))
+      read(UseKind::PerToken, Member);
+    return Member;
   }
   case Syntax::Subscript:
     return subscript(evaluate(N[Role::Value]), N);

@@ -140,7 +140,7 @@ void Lowering::callAsFramework() {
   // The framework puts the model and each batch on the device.
   use(UseKind::MoveModel);
   for (const Parameter &P : drop_begin(Def.Parameters))
-    if (P.Kind == Parameter::Plain)
+    if (P.Kind == Parameter::Plain && !(P.Default && Self.Protocol->GetsModel))
       Args.Positional.emplace_back(Kind::Unknown);
   if (Self.Protocol->GetsModel && Args.Positional.size() > 1)
     Args.Positional[1] = asModel(Args[1]);

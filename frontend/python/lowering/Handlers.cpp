@@ -123,6 +123,7 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
                                              Value &Result) {
   auto Guard = [&](Mode To) -> std::function<void()> {
     emit(Opcode::EnterGuard).To = To;
+    IsUnderGuard |= To != Mode::On;
     return [this] { emit(Opcode::LeaveGuard).Of = {}; };
   };
   Result = Kind::Inert;
@@ -213,6 +214,7 @@ void Lowering::lowerWith(ArrayRef<const Node *> Items, const Node &N) {
   const Value Manager =
       evaluate(Written.is(Syntax::As) ? *Written.first() : Written);
   Value Result;
+  const SaveAndRestore Outside(IsUnderGuard);
   Enclosures.push_back({nullptr, nullptr,
                         enterContext(Manager, Written, N[Role::Body], Result)});
   if (Written.is(Syntax::As))

@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_FRONTEND_PYTHON_LOWERING_LOWERING_H
 #define TENSORLIFE_FRONTEND_PYTHON_LOWERING_LOWERING_H
 
+#include "frontend/python/models/Traits.h"
 #include "frontend/python/types/World.h"
 #include "ir/Builder.h"
 #include <functional>
@@ -27,13 +28,15 @@ struct Value {
 
   /// What a pointer leads to.
   Place object() const { return !Where || IsDirect ? Where : Where / Pointee; }
+  bool has(Trait Wanted) const { return (Traits & Wanted) == Wanted; }
 
   Type T;
   Place Where;           ///< None unless the type is tracked.
   bool IsDirect = false; ///< \c Where is a container, and not a pointer to it.
   bool IsFresh = false;  ///< Nothing else refers to that container yet.
-  VariableId Key;        ///< Which integer it is, if it is a variable.
-  Place Entry;           ///< The entry of a container that it was taken from.
+  Trait Traits = Trait::None;
+  VariableId Key; ///< Which integer it is, if it is a variable.
+  Place Entry;    ///< The entry of a container that it was taken from.
   llvm::SmallVector<Place, 0> Entries; ///< The same, for the items of a tuple.
   const Node *Written = nullptr;
 };
@@ -155,6 +158,8 @@ public:
   /// The same, unless what becomes of the result shows the callee to be a loss.
   Value callForResult(Doubt Cause, const Arguments &Args,
                       const Value &Receiver = {});
+  /// For a method of an object whose class is not known.
+  void noteLooseCall(llvm::StringRef Name);
   /// Keeps a call for later, and makes it.
   Value defer(Shape::FormType Form, const Value &Callee, const Arguments &Args);
   Value resume(Atom Deferred, const Value &V, const Arguments &More);
@@ -208,6 +213,7 @@ private:
     /// How many of the loops around have bound it in their current iteration.
     unsigned Depth = 0;
     Place Entry;
+    Trait Traits = Trait::None;
   };
   /// What is known at one point. Nothing is, where no path leads.
   using State = std::optional<std::vector<Binding>>;
@@ -259,7 +265,8 @@ private:
   // Conditions.cpp
   /// Evaluates \p Test, and goes on to one of the two.
   void branch(const Node &Test, Junction &IfTrue, Junction &IfFalse);
-
+  /// For the path on which a variable's `is_cuda` is false.
+  void assumeOnHost(const Node &Tensor);
   Condition conditionOf(const Node &Test, bool Outcome) const;
 
   // Expressions.cpp
@@ -329,6 +336,7 @@ private:
   llvm::SmallVector<Enclosure> Enclosures;
   llvm::SmallVector<OpenLoop, 2> Loops;
   llvm::SmallVector<Junction *, 2> Handlers;
+  bool IsUnderGuard = false;
 
   llvm::DenseMap<const Node *, StatementId> Statements;
   Range Suite;

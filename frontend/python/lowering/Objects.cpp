@@ -269,7 +269,7 @@ Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
       Args.Positional.size() <= 1U + Name.ends_with("Regex"))
     return Atom(Kind::Inert, true);
   if (A.Second)
-    W.LooseMethods.insert(Name);
+    noteLooseCall(Name);
   if (!isLoggingMethod(Name))
     return callUnknown({Doubt::NoModel, Name.str()}, Args, Object);
   read(UseKind::Export, Args.all(), Access::GradFlag);

@@ -27,6 +27,7 @@ void Lowering::join(State &Into, const State &From) {
     const Binding &Theirs = Number < From->size() ? (*From)[Number] : Unbound;
     Mine.T.add(Theirs.T);
     Mine.Depth = std::min(Mine.Depth, Theirs.Depth);
+    Mine.Traits &= Theirs.Traits;
     if (!(Mine.Entry == Theirs.Entry))
       Mine.Entry = {};
   }

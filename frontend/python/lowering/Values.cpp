@@ -110,6 +110,7 @@ Value Lowering::oneOf(unsigned Count, function_ref<Value(unsigned)> Way) {
   Value Result(Type(), temporary());
   choose(Count, [&](unsigned Index) {
     const Value Given = Way(Index);
+    Result.Traits |= Given.Traits;
     Result.T.add(Given.T);
     put(Result.Where, Given);
   });

@@ -188,6 +188,7 @@ Value Lowering::load(StringRef Name) {
       L.Key = temporary().Root;
     V.Key = T.isTracked() ? VariableId() : L.Key;
     V.Entry = Bound.Entry;
+    V.Traits = Bound.Traits;
     return V;
   }
 
@@ -249,7 +250,7 @@ void Lowering::store(StringRef Name, Value V, const Node *Target) {
   if (!L)
     return;
 
-  binding(*Number) = {V.T, unsigned(Loops.size()), V.Entry};
+  binding(*Number) = {V.T, unsigned(Loops.size()), V.Entry, V.Traits};
   noteUse(*L, Loops.size());
   L->Ever.add(V.T);
   if (V.Key && F.Variables[V.Key].Counts)

@@ -24,8 +24,10 @@ Mode modeSetBy(Behaviour Does, const Arguments &Args) {
 }
 
 void switchGradMode(Lowering &Out, const Value &Guard) {
-  if (const Atom *Sets = Guard.T.sole(Kind::Guard); Sets && Sets->Second)
+  if (const Atom *Sets = Guard.T.sole(Kind::Guard); Sets && Sets->Second) {
     Out.emit(Opcode::SetMode).To = Mode(Sets->Detail);
+    Out.W.SwitchesGradMode = true;
+  }
 }
 
 /// The grad mode is per thread.
@@ -210,6 +212,9 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
     for (const Value &Arg : Args.all())
       Out.escape(Arg);
     return Value(Kind::Optimizer);
+  case Behaviour::Launcher:
+    Out.callUnknown(Out.Blame, Args);
+    return Value(Kind::Unknown);
   case Behaviour::Distribution: {
     Value Made = Out.makeContainer(Args.At, Shape::Distribution);
     Out.putEntry(*Made.T.begin(), Made, Out.keyOf(0U),
@@ -444,11 +449,13 @@ static std::optional<Value> callOnUnknown(Lowering &Out, const Value &Object,
     append_range(Either, drop_begin(Args.Positional, !Args.Positional.empty()));
     return Name == "keys" ? Value(Kind::Plain) : Out.anyOf(Either);
   }
-  const bool IsOnlyTensors = isOneOf(
-      Name,
-      "to cuda cpu detach float half view reshape permute transpose contiguous "
-      "unsqueeze squeeze clone backward item numpy tolist size dim numel "
-      "new_zeros new_ones new_empty new_full requires_grad_");
+  // NumPy's name for `dim` is `axis`.
+  const bool IsOnlyTensors =
+      Args.find("dim") ||
+      isOneOf(Name, "to cuda cpu detach float half view reshape permute "
+                    "transpose contiguous unsqueeze squeeze clone backward "
+                    "item numpy tolist size dim numel new_zeros new_ones "
+                    "new_empty new_full requires_grad_");
   if (!IsOnlyTensors &&
       (!Object.Where || isOneOf(Name, "add put split sort index_put")))
     return std::nullopt;
@@ -473,7 +480,7 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
                  : callOnModule(Out, Object, Name, Args);
     if (Result || LayerKind(A.Detail) != LayerKind::Unknown)
       break;
-    Out.W.LooseMethods.insert(Name);
+    Out.noteLooseCall(Name);
     // The model's own method, such as generate(), may hold its own guard.
     if (!Out.callUnknown(Out.Blame, Args, Object).Where)
       return Kind::Unknown;
@@ -505,7 +512,7 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
     Out.emit(Opcode::SetMode).At = {};
     break;
   default:
-    Out.W.LooseMethods.insert(Name);
+    Out.noteLooseCall(Name);
     Result = callOnUnknown(Out, Object, Name, Args);
     if (Result && Result->T.is(Kind::Tensor))
       Result->T.add(Kind::Opaque);

@@ -242,19 +242,14 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
   };
   Value Output = Run(Has(IsOpaque) ? Kind::Opaque : Kind::Tensor);
   // A language model's output holds its scores beside the loss.
-  if (const Atom *Model = Layer.T.sole(Kind::Layer);
-      Model && Model->Second && givesOnlyLoss(Out, Args.At))
-    Out.read(UseKind::PerToken, Output);
+  if (const Atom *Model = Layer.T.sole(Kind::Layer); Model && Model->Second) {
+    Output.Traits = Trait::OfLanguageModel;
+    if (givesOnlyLoss(Out, Args.At))
+      Out.read(UseKind::PerToken, Output);
+  }
   runHooks(Out, Layer, Output);
   return Has(GivesPair) ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
                         : Output;
-}
-
-/// Whether \p Args are `scores.view(-1, classes), labels.view(-1)`.
-static bool areFlattenedTokens(Lowering &Out, const Arguments &Args) {
-  return Args[0].Written && Args[1].Written &&
-         Out.text(*Args[0].Written).contains("(-1,") &&
-         Out.text(*Args[1].Written).ends_with("(-1)");
 }
 
 std::optional<Value> runCriterion(Lowering &Out, const Arguments &Args) {
@@ -276,7 +271,7 @@ std::optional<Value> runCriterion(Lowering &Out, const Arguments &Args) {
     Out.use(UseKind::Glimpse, Input);
   Out.use(UseKind::OpaqueInput, Inputs).Accesses = Access::Any;
   Out.use(UseKind::Unfollowed);
-  if (areFlattenedTokens(Out, Args))
+  if (Args[0].has(Trait::Rows) && Args[1].has(Trait::Flat))
     Out.read(UseKind::PerToken, Args[0]);
   Operation Op{Origin::Model};
   Op.RequiresGrad = Op.IsOpaque = Op.SparesOperands = true;

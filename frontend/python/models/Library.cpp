@@ -39,7 +39,8 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.allclose torch.testing torch.optim.lr_scheduler "
        "torchvision.utils.save_image gc.collect builtins.open builtins.any "
        "builtins.all builtins.input builtins.divmod builtins.pow builtins.ord "
-       "builtins.chr builtins.slice json.dump json.dumps"},
+       "builtins.chr builtins.slice json.dump json.dumps "
+       "transformers.pipeline"},
       {Behaviour::Prints,
        "builtins.print builtins.str builtins.repr builtins.format logging "
        "warnings pprint pandas wandb mlflow neptune loguru rich tensorboardX "
@@ -61,7 +62,8 @@ static const StringMap<Behaviour> &behaviours() {
                          "torch.distributed.fsdp.FullyShardedDataParallel "
                          "torch.nn.utils.parametrizations.weight_norm "
                          "torch.nn.utils.parametrizations.spectral_norm "
-                         "torch.nn.SyncBatchNorm.convert_sync_batchnorm"},
+                         "torch.nn.SyncBatchNorm.convert_sync_batchnorm "
+                         "peft.get_peft_model"},
       {Behaviour::Scripts, "torch.jit.script torch.jit.script_method "
                            "torch.jit.script_if_tracing"},
       {Behaviour::Reweights, "torch.nn.utils.weight_norm torch.nn.utils.prune "
@@ -135,6 +137,8 @@ static const StringMap<Behaviour> &behaviours() {
        "torchvision.models timm.create_model torch.hub.load torch.jit.load"},
       {Behaviour::Optimizer, "torch.optim"},
       {Behaviour::Scaler, "torch.amp.GradScaler torch.cuda.amp.GradScaler"},
+      {Behaviour::Launcher,
+       "accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric"},
       {Behaviour::Distribution, "torch.distributions"},
       {Behaviour::Device, "torch.device"},
       {Behaviour::FromHost,
@@ -184,9 +188,6 @@ Behaviour behaviourOf(StringRef Name) {
   if (Last == "from_pretrained" || Last == "from_config")
     return Name.contains("Model") || Name.contains("For") ? Behaviour::Model
                                                           : Behaviour::Unknown;
-  // A row would hide PEFT's own package from the rest of its repository.
-  if (Name == "peft.get_peft_model")
-    return Behaviour::Wraps;
   for (StringRef Prefix = Name;; Prefix = Prefix.rsplit('.').first) {
     if (const auto Row = behaviours().find(Prefix); Row != behaviours().end()) {
       const bool IsClass = !Last.empty() && isUpper(Last.front());
@@ -330,6 +331,11 @@ bool isLoggingMethod(StringRef Name) {
                  "add_scalar add_scalars add_histogram add_image add_images "
                  "log log_dict log_metric log_metrics set_postfix "
                  "set_description debug info warning error format print");
+}
+
+bool isPipelineOption(StringRef Name) {
+  return isOneOf(Name, "num_inference_steps guidance_scale negative_prompt "
+                       "num_images_per_prompt");
 }
 
 bool altersModules(StringRef Name) {

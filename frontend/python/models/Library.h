@@ -89,6 +89,7 @@ enum class Behaviour : uint8_t {
   Model,
   Optimizer,
   Scaler,
+  Launcher, ///< An object that runs training's steps, and is no tensor.
   Distribution,
   Device,
   FromHost,
@@ -138,6 +139,9 @@ Decoration decorationOf(llvm::StringRef Name);
 
 /// Whether every library's method \p Name only reports its arguments.
 bool isLoggingMethod(llvm::StringRef Name);
+
+/// Whether \p Name is a keyword of diffusers' pipelines, which hold a guard.
+bool isPipelineOption(llvm::StringRef Name);
 
 /// Whether code that uses \p Name may change what running a module does.
 bool altersModules(llvm::StringRef Name);

@@ -131,8 +131,10 @@ static Value convert(Lowering &Out, const Value &Tensor, StringRef Name,
   if (Op.Target == Device::Accelerator && !Tensor.T.is(Kind::Tensor))
     Out.use(UseKind::MoveModel);
   const Place Source = Out.placeOf(Tensor);
-  return {Tensor.T.is(Kind::Tensor) ? Kind::Tensor : Kind::Opaque,
-          Out.compute(Out.temporary(), Op, Source).Dest};
+  Value Result(Tensor.T.is(Kind::Tensor) ? Kind::Tensor : Kind::Opaque,
+               Out.compute(Out.temporary(), Op, Source).Dest);
+  Result.Traits = Tensor.Traits;
+  return Result;
 }
 
 static Value registerHook(Lowering &Out, const Value &Tensor,

@@ -219,33 +219,6 @@ static bool mayWorkInPlace(StringRef Name, const Arguments &Args) {
           !(Args.Spread.empty() && Args.NamedSpread.empty()));
 }
 
-/// Whether \p N swaps the last two axes of a batch of matrices.
-static bool isBatchedTranspose(Lowering &Out, const Node *N) {
-  if (!N)
-    return false;
-  std::string Text = Out.text(N->bare()).take_back(24).str();
-  erase(Text, ' ');
-  return any_of(ArrayRef<StringRef>{"transpose(-2,-1)", "transpose(-1,-2)",
-                                    "transpose(2,3)", "transpose(3,2)",
-                                    "transpose(1,2)"},
-                [&](StringRef End) { return StringRef(Text).ends_with(End); });
-}
-
-static bool endsWith(Lowering &Out, const Value &V, StringRef Text) {
-  return V.Written && Out.text(*V.Written).ends_with(Text);
-}
-
-/// Whether \p N merges or moves the axis of a sequence, as a loss needs it.
-static bool isOverTokens(Lowering &Out, const Node *N) {
-  for (; N && N->bare().is(Syntax::Call) &&
-         N->bare()[Role::Function].is(Syntax::Attribute);
-       N = &N->bare()[Role::Function][Role::Object])
-    if (isOneOf(Out.text(N->bare()[Role::Function][Role::Name]),
-                "view reshape flatten transpose permute"))
-      return true;
-  return false;
-}
-
 static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                       const OperatorInfo *Row, const Arguments &Args) {
   SmallVector<Value, 2> Operands;
@@ -288,14 +261,15 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                ? !Reduction
                : isOneOf(Name, "multinomial nonzero"))
     Op.Extent = Size::Small;
-  if (Name == "cdist" || (isOneOf(Name, "matmul bmm") &&
-                          isBatchedTranspose(Out, Args[1].Written) &&
-                          !endsWith(Out, Args[0], ".weight")))
+  if (Name == "cdist" ||
+      (isOneOf(Name, "matmul bmm") && Args[1].has(Trait::Transposed) &&
+       !Args[0].has(Trait::Weight) && !Args[0].has(Trait::Normalised)))
     Op.Extent = Size::Large;
   // Training needs the probabilities, whatever the size of the scores.
   if (Name == "softmax")
     Op.Extent = Size::Unknown;
-  if (Name == "cross_entropy" && isOverTokens(Out, Args[0].Written))
+  // The loss needs the axis of a sequence merged or moved.
+  if (Name == "cross_entropy" && Args[0].has(Trait::Regrouped))
     Out.read(UseKind::PerToken, Args[0]);
   // These pick their kernel, and with it the result's layout or order, by the
   // graph.
@@ -306,9 +280,8 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Out.read(UseKind::Metadata, *Mask, Access::GradFlag);
   Op.Clones = Name == "clone";
   // A product with a column has the column's last axis.
-  Op.AddsAxis =
-      Name == "unsqueeze" ||
-      (isOneOf(Name, "matmul bmm") && endsWith(Out, Args[1], ".unsqueeze(-1)"));
+  Op.AddsAxis = Name == "unsqueeze" ||
+                (isOneOf(Name, "matmul bmm") && Args[1].has(Trait::Column));
   Op.Narrows = Name == "select" || Name == "diagonal" ||
                (Name == "narrow" && Args[3].T.is(Kind::Integer) &&
                 Args[3].T.begin()->Detail <= 16);
@@ -330,15 +303,14 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     Op.CutsGraph = Row && !Row->carriesGraph(Index);
     Results.push_back(emitOperator(Out, Op, Operands, Accesses));
   }
+  Results[0].Traits = traitsOfResult(Name, Args);
   if (Op.Narrows)
     Out.noteView(Results[0], Args.At);
   if (givesList(Name, Args)) {
     const Value List = Out.makeContainer(Args.At, Shape::Tuple, 2);
     // No piece of a bias is worth a copy.
     Out.W.shape(*List.T.begin()).IsSplit =
-        !endsWith(Out, Args[0], ".bias") &&
-        !endsWith(Out, Args[0], ".bias.data") &&
-        isOneOf(Name, "split chunk tensor_split");
+        !Args[0].has(Trait::Bias) && isOneOf(Name, "split chunk tensor_split");
     Out.putEntry(*List.T.begin(), List, {}, Results[0]);
     return List;
   }
@@ -392,21 +364,10 @@ Value applyArithmetic(Lowering &Out, StringRef Symbol, const Value &Left,
   return Result;
 }
 
-/// Whether \p N is the `logits` of a transformers output, or a variable that is
-/// given those.
-static bool isLogitsField(Lowering &Out, const Node &N) {
-  auto IsField = [&](const Node &Read) {
-    return Read.is(Syntax::Attribute) && Out.text(Read[Role::Name]) == "logits";
-  };
-  return IsField(N) || any_of(Out.Def.Body->subtree(), [&](const Node &Other) {
-           return Other.is(Syntax::Assignment) && IsField(Other[Role::Right]) &&
-                  Out.text(Other[Role::Left]) == Out.text(N);
-         });
-}
-
 /// Whether \p Subscript is the shift that lines each token's scores up with the
 /// next token.
-static bool dropsLastToken(Lowering &Out, const Node &Subscript) {
+static bool dropsLastToken(Lowering &Out, const Value &Tensor,
+                           const Node &Subscript) {
   SmallVector<StringRef, 3> Axes;
   for (const Node &Axis : drop_begin(Subscript.children()))
     Axes.push_back(Out.text(Axis));
@@ -415,7 +376,7 @@ static bool dropsLastToken(Lowering &Out, const Node &Subscript) {
   // Token ids are shifted along two axes too.
   return (Axes.size() == 3 && isOneOf(Axes[0], ": ...") && Axes[1] == ":-1" &&
           Axes[2] == ":") ||
-         (Axes[0] == ":" && isLogitsField(Out, Subscript[Role::Value]));
+         (Axes[0] == ":" && Tensor.has(Trait::Logits));
 }
 
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
@@ -452,7 +413,7 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
     HasWord |= Index.T.is(Kind::Text);
   }
   Out.At = Out.locate(Subscript);
-  if (dropsLastToken(Out, Subscript))
+  if (dropsLastToken(Out, Base, Subscript))
     Out.read(UseKind::PerToken, Base);
   // Only a tensor has several axes.
   const bool IsTensor =

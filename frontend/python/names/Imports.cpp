@@ -51,8 +51,13 @@ StringRef Imports::findTop(FileId From, StringRef Name,
         Path.starts_with(Parent) && Path.substr(Parent.size()).starts_with("/");
     if (fileOf(Stem) == From && !isPackage(Stem))
       continue;
-    if (KnownLibrary ? Parent != Folder || isPackage(Parent) || !fileOf(Stem)
-                     : isPackage(Parent) && !IsAbove)
+    // A library's own source means itself. Only torch's is better modelled.
+    const bool IsOwn = Name != "torch" && isPackage(Stem) &&
+                       !isPackage(Parent) &&
+                       Path.starts_with((Stem + "/").str());
+    if (KnownLibrary && !IsOwn
+            ? Parent != Folder || isPackage(Parent) || !fileOf(Stem)
+            : isPackage(Parent) && !IsAbove)
       continue;
     const auto Ends =
         // NOLINTNEXTLINE(llvm-use-ranges): LLVM 19 has no llvm::mismatch().

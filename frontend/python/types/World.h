@@ -118,7 +118,9 @@ struct FunctionInfo : Watched {
   bool IsScripted = false;
 
   bool IsCalled = false;
+  bool IsCalledUnderGuard = false;
   bool IsHandedOut = false; ///< To code that is not followed.
+  NameSet LooseCalls;       ///< Its own among the project's loose methods.
   llvm::SmallVector<Specialisation *, 1> Specialisations;
 };
 
@@ -241,7 +243,9 @@ public:
   Program P;
   std::deque<Specialisation> Specialisations;
   NameSet LooseMethods; ///< Called on an object whose class is not known.
-  bool HasLooseModules = false; ///< Unknown code gets or loads a module.
+  NameSet GuardedLooseMethods;   ///< Those that are called under a guard.
+  bool SwitchesGradMode = false; ///< Other than by a guard.
+  bool HasLooseModules = false;  ///< Unknown code gets or loads a module.
   /// A log's arguments may be formatted long after the call.
   const bool DefersLogs = Names.Mentioned.contains("MemoryHandler") ||
                           Names.Mentioned.contains("BufferingHandler");

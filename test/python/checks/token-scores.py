@@ -15,10 +15,12 @@ def causal(accelerator, loader, config):
         accelerator.backward(loss)
 
 
-def keeps_logits(loader):
+def keeps_logits_into_the_next_pass(loader):
     model = AutoModelForCausalLM.from_pretrained("somewhere").cuda()
     for batch in loader:
-        outputs = model(**batch)
+        #=> scores = None
+        #=> outputs = None
+        outputs = model(**batch)  # warning: tensor-dead-local
         loss, scores = outputs.loss, outputs.logits
         loss.backward()
         print(scores.argmax(-1))
@@ -65,3 +67,18 @@ def slice_is_read_later(policy: nn.Module, critic: nn.Module, tokens, start):
 def projection(first: nn.Linear, second: nn.Linear, rows: torch.Tensor):
     steps = first.weight @ rows.transpose(1, 2)
     return second(rows) * 2 + second(steps.sum(1)) + second(rows)
+
+
+def regrouped_under_another_name(model: torch.nn.Module, batches):
+    for tokens, targets in batches:
+        scores = model(tokens.cuda())
+        scores = scores.view(-1, 50000).float()  # warning: tensor-dead-local
+        loss = nn.functional.cross_entropy(scores, targets.cuda().view(-1))
+        #=> del scores
+        loss.backward()
+
+
+@torch.no_grad()
+def weighted_values_are_no_scores(first: nn.Linear, second: nn.Linear, rows: torch.Tensor):
+    mixed = first(rows).softmax(-1) @ rows.transpose(1, 2)
+    return second(rows) * 2 + second(mixed.sum(1)) + second(rows)

@@ -74,8 +74,9 @@ class Oracle:
 
 
 def converse(agents, batch):
-    for agent in agents:
-        agent.respond(batch)
+    with torch.no_grad():
+        for agent in agents:
+            agent.respond(batch)
 
 
 class Quantiser(nn.Module):
@@ -165,3 +166,14 @@ def with_own_operator(model: nn.Linear, loader):
     for batch in loader:
         loss = Hinge.apply(model(batch))
         loss.backward()
+
+
+class Pair:
+    def __init__(self):
+        self.nets = {"maker": nn.Linear(8, 8), "judge": nn.Linear(8, 1)}
+
+    def validate(self, batches, criteria):
+        for name in self.nets:
+            self.nets[name].eval()
+        for x in batches:
+            print(criteria["l1"](self.nets["maker"](x), x))  # warning: tensor-missing-no-grad

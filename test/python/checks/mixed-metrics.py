@@ -1,0 +1,47 @@
+# RUN: %check_tensorlife %s
+# A dict in which only some metrics have a graph.
+import torch
+from torch import nn
+
+
+def measure(model, x, y):
+    guess = model(x)
+    with torch.no_grad():
+        accuracy = (guess.argmax(1) == y).float().mean()
+    return guess.mean(), {"accuracy": accuracy, "spread": guess.std()}
+
+
+def every_entry(model: nn.Module, batches):
+    history = []
+    for x, y in batches:
+        loss, metrics = measure(model, x, y)
+        loss.backward()
+        for value in metrics.values():
+            history.append(value)  # warning: tensor-undetached-log #=> history.append(value.detach())
+    print(len(history))
+
+
+def only_the_plain_one(model: nn.Module, batches):
+    history = []
+    for x, y in batches:
+        loss, metrics = measure(model, x, y)
+        loss.backward()
+        history.append(metrics["accuracy"])
+    print(len(history))
+
+
+class Meter:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, value):
+        self.total += value  # warning: tensor-undetached-log #=> self.total += value.detach()
+
+
+def through_a_meter(model: nn.Module, batches):
+    meter = Meter()
+    for x in batches:
+        loss = model(x).mean()
+        loss.backward()
+        meter.add(loss)  # note: through this call
+    print(float(meter.total))
