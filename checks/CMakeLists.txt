@@ -23,6 +23,7 @@ tensorlife_add_library(tensorlife-checks
     allocate-before-free/LateFrees.cpp
     allocate-before-free/ListConversions.cpp
     container-outlives-loop/GatheredResults.cpp
+    container-outlives-loop/GrowingJoins.cpp
     container-outlives-loop/IdleContainers.cpp
     container-outlives-loop/NeedlessGrowth.cpp
     container-outlives-loop/OneSidedReads.cpp

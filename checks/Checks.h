@@ -26,7 +26,7 @@ Finder findPinnedViews, findInPlaceTransfers, findBundleTransfers;
 Finder findCudaLeaks, findUnrestoredModes;
 Finder findEarlyAllocations, findLateFrees, findListConversions;
 Finder findIdleContainers, findNeedlessGrowth, findOneSidedReads;
-Finder findGatheredResults;
+Finder findGatheredResults, findGrowingJoins;
 Finder findDeadLocals, findLoadsOnDevice;
 Finder findReferenceCycles, findFallbacksInHandlers;
 

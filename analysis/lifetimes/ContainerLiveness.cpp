@@ -39,36 +39,20 @@ static bool isCapped(const Context &Ctx, const Fill &F) {
   });
 }
 
-static std::optional<Fill> asFill(const Context &Ctx, StepId S,
-                                  Silences &Silent) {
-  const Instruction &I = Ctx.Flow.instruction(S);
-  const CellList &Written = Ctx.mentions(S).Written;
-  if (I.Kind != Opcode::Copy || Written.size() != 1)
-    return std::nullopt;
-  Fill F{S, Ctx.Mem.containerOf(Written[0]), {}, {}};
-  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
-  if (!F.Container || Loops.empty() || !Ctx.Mem.outlives(F.Container, Loops[0]))
-    return std::nullopt;
-  F.Loop = Loops[0];
-  F.Grows = I.Appends &&
-            (!I.Key || Ctx.Flow.sourceOfKey(Ctx.Flow[S].Frame, I.Key).Counts) &&
-            !isCapped(Ctx, F);
-
-  F.MayGrow = I.Appends && I.Key && Ctx.Mem[Written[0]].From == MapValue &&
-              !Ctx.Flow.sourceOfKey(Ctx.Flow[S].Frame, I.Key).Constant &&
-              !isCapped(Ctx, F);
+/// The allocations in \p Loop that the entries of \p F keep alive.
+static ValueList ownersIn(const Context &Ctx, const Fill &F, RegionId Loop) {
   auto IsOwnEntry = [&](ValueId V) {
     return Ctx.Mem.isPartOf(Ctx.Values[V].Cell, F.Container);
   };
-  ValueList Bare, Wrapped;
-  for (const ValueId Entry : Ctx.withPointees(Ctx.Values.definedBy(S)))
+  ValueList Bare, Wrapped, Owners;
+  for (const ValueId Entry : Ctx.withPointees(Ctx.Values.definedBy(F.Store)))
     if (Ctx.Bytes.device(Entry) == Device::Accelerator)
       (Ctx.Mem[Ctx.Values[Entry].Cell].From == Element ? Bare : Wrapped)
           .push_back(Entry);
   for (const ValueList *Entries : {&Bare, &Wrapped})
     for (const ValueId Owner : Ctx.Bytes.owners(*Entries)) {
       if (!Ctx.Bytes.allocates(Owner) ||
-          !Ctx.Flow.isWithin(Ctx.Values[Owner].Step, F.Loop) ||
+          !Ctx.Flow.isWithin(Ctx.Values[Owner].Step, Loop) ||
           Ctx.Bytes.device(Owner) != Device::Accelerator ||
           Ctx.Bytes.size(Owner) == Size::Small || !isSubstantial(Ctx, Owner))
         continue;
@@ -85,10 +69,43 @@ static std::optional<Fill> asFill(const Context &Ctx, StepId S,
           Ctx.Values.instruction(Owner).Op.Alias == Aliasing::MayAlias &&
           any_of(Ctx.Values.readBy(Ctx.Values[Owner].Step), IsOwnEntry);
       if (!Replaces)
-        F.Owners.push_back(Owner);
+        Owners.push_back(Owner);
     }
-  if (!F.Owners.empty())
+  return Owners;
+}
+
+static std::optional<Fill> asFill(const Context &Ctx, StepId S,
+                                  Silences &Silent) {
+  const Instruction &I = Ctx.Flow.instruction(S);
+  const CellList &Written = Ctx.mentions(S).Written;
+  if (I.Kind != Opcode::Copy || Written.size() != 1)
+    return std::nullopt;
+  Fill F{S, Ctx.Mem.containerOf(Written[0]), {}, {}};
+  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
+  if (!F.Container || Loops.empty() || !Ctx.Mem.outlives(F.Container, Loops[0]))
+    return std::nullopt;
+  // An inner loop may only take a batch's result apart.
+  const bool IsUnconditional =
+      Ctx.statementOf(S) && Ctx.statementOf(S)->Runs == Condition::Always;
+  for (const RegionId Loop :
+       ArrayRef(Loops).take_front(IsUnconditional ? 2 : 1)) {
+    if (Ctx.Flow.Regions[Loop].Frame != Ctx.Flow.Regions[Loops[0]].Frame ||
+        !Ctx.Mem.outlives(F.Container, Loop))
+      break;
+    F.Loop = Loop;
+    F.Owners = ownersIn(Ctx, F, Loop);
+    if (F.Owners.empty())
+      continue;
+    const Variable *Key =
+        I.Key ? &Ctx.Flow.sourceOfKey(Ctx.Flow[S].Frame, I.Key) : nullptr;
+    // The inner loop's keys come again in the next batch.
+    const bool Adds =
+        I.Appends && (!Key || Loop == Loops[0]) && !isCapped(Ctx, F);
+    F.Grows = Adds && (!Key || Key->Counts);
+    F.MayGrow =
+        Adds && Key && !Key->Constant && Ctx.Mem[Written[0]].From == MapValue;
     return F;
+  }
   if (Silent.wants(Ctx, S) &&
       !Silent.add(Ctx, S, F.Container,
                   whyNotHeavy(Ctx, Ctx.Values.definedBy(S))))
