@@ -200,3 +200,19 @@ Tensor aCallersTensorMayBeOnTheDevice(const Tensor &matrix) {
     powers.push_back(powers.back().mm(matrix)); // warning: tensor-container-outlives-loop
   return powers.back();
 }
+
+Tensor concatenatedOnTheDevice(Encoder &model) {
+  torch::NoGradGuard noGrad;
+  Tensor scores = torch::empty({0, 512}, pickDevice());
+  for (int step = 0; step < stepCount(); ++step)
+    scores = torch::cat({scores, model(nextBatch())}); // warning: tensor-container-outlives-loop: is copied whole each time
+  return scores.cpu(); // note: it is copied to the host here
+}
+
+Tensor concatenatedForTheDevice(Encoder &model) {
+  torch::NoGradGuard noGrad;
+  Tensor bank = torch::empty({0, 512}, pickDevice());
+  for (int step = 0; step < stepCount(); ++step)
+    bank = torch::cat({bank, model(nextBatch())});
+  return bank.mm(bank.t()).cpu();
+}

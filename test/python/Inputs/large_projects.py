@@ -39,6 +39,31 @@ class Large:
         batch["x"] = batch["x"].cuda()
         return torch.sum(batch["x"])
 """
+METERED = """\
+import torch
+
+
+class Meter:
+    def __init__(self):
+        self.values = []
+
+    def add(self, value):
+        self.values.append(value)
+
+
+def train(model: torch.nn.Linear, batches):
+    meter = Meter()
+    for batch in batches:
+        loss = step(model, batch, meter)
+        loss.backward()
+    print(len(meter.values))
+
+
+def step(model, x, meter):
+{work}    loss = model(x).mean()
+    meter.add(loss)
+    return loss
+"""
 
 
 class LargeProjects(Scratch):
@@ -84,6 +109,10 @@ class LargeProjects(Scratch):
         calls = "".join(f"        self._work{n}(x)\n" for n in range(20))
         self.file.write_text(f"{DEEP}{''.join(methods)}    def work(self, x):\n{calls}")
         self.assertIn("[tensor-inplace-transfer]", self.check(1))
+
+    def test_a_meter_is_followed_after_a_long_step(self) -> None:
+        self.file.write_text(METERED.format(work="    x = torch.sin(x)\n" * 1500))
+        self.assertIn("[tensor-undetached-log]", self.check(1))
 
 
 if __name__ == "__main__":
