@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/models/Traits.h"
+
 #include "frontend/python/models/Models.h"
 #include "llvm/ADT/StringSwitch.h"
 

@@ -8,6 +8,7 @@ class Tagger:
     def __init__(self):
         self.net = nn.Linear(8, 2)
 
+    #=> @torch.no_grad()
     def tag(self, x):
         self.net.eval()
         return self.net(x).argmax(1).tolist()  # warning: tensor-missing-no-grad
