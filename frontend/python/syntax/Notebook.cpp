@@ -96,6 +96,15 @@ void Notebook::finishCell(size_t Start) {
   }
 }
 
+/// VS Code lets each cell have a language of its own.
+static bool isInOtherLanguage(const json::Object &Cell) {
+  const json::Object *Metadata = Cell.getObject("metadata"),
+                     *Editor =
+                         Metadata ? Metadata->getObject("vscode") : nullptr;
+  return Editor &&
+         Editor->getString("languageId").value_or("python") != "python";
+}
+
 Expected<Notebook> Notebook::read(StringRef Json) {
   const size_t Mark = Json.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   Expected<json::Value> Parsed = parseJson(Json.drop_front(Mark));
@@ -117,7 +126,8 @@ Expected<Notebook> Notebook::read(StringRef Json) {
   auto IsCode = [&] {
     const json::Object *Cell =
         Index < Cells->size() ? (*Cells)[Index].getAsObject() : nullptr;
-    return Cell && Cell->getString("cell_type") == "code";
+    return Cell && Cell->getString("cell_type") == "code" &&
+           !isInOtherLanguage(*Cell);
   };
   for (size_t At = Mark; At != Json.size(); ++At) {
     if (Json[At] == '{' || Json[At] == '[') {

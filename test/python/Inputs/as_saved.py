@@ -132,6 +132,12 @@ class AsSaved(Scratch):
         self.check(1, "--fix")
         self.assertEqual(file.read_text(), notebook(magics, FIXED))
 
+    def test_a_cell_in_another_language_is_skipped(self) -> None:
+        book = json.loads(notebook("python -u run.py --epochs 3\n", FAULTY))
+        book["cells"][0]["metadata"] = {"vscode": {"languageId": "shellscript"}}
+        (self.folder / "train.ipynb").write_text(json.dumps(book, indent=1))
+        self.assertIn("[tensor-undetached-log]", self.check(1))
+
     def test_why_takes_the_lines_of_a_notebook(self) -> None:
         text = notebook("%load_ext autoreload\n", "  x = 1\n", FAULTY)
         (self.folder / "train.ipynb").write_text(text)
