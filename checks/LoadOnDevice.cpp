@@ -34,6 +34,15 @@ static bool isTrainingState(const Context &Ctx, ValueId Loaded, StepId Copy) {
       [&](ValueId V) { return Ctx.Values.instruction(V).Op.IsPart; });
 }
 
+/// Whether the model that \p Copy fills has yet to go to the device.
+static bool fillsHostModel(const Context &Ctx, StepId Copy) {
+  const ArrayRef<StepId> Moves = Ctx.stepsUsing(UseKind::MoveModel);
+  if (any_of(Moves, [&](StepId Move) { return Ctx.precedes(Move, Copy); }))
+    return false;
+  return !Moves.empty() || (Ctx.Flow.function(Copy).IsConstructor &&
+                            Ctx.isInForwardPass(Ctx.Flow[Copy].Frame));
+}
+
 static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
   if (!Ctx.Bytes.movesToDevice(Loaded) && !returnsToDevice(Ctx, Loaded))
     return Objection::unshown("is not known to be loaded onto a device");
@@ -53,6 +62,8 @@ static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
     }
   if (!Copy)
     return Objection::unshown("is not known to be copied into a model");
+  if (!Ctx.Bytes.movesToDevice(Loaded) && fillsHostModel(Ctx, Copy))
+    return Objection::unshown("fills a model that is still on the host", Copy);
   // Whoever releases it by hand has weighed what it costs.
   for (const ValueId V : Handles)
     if (Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary)

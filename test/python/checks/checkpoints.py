@@ -31,3 +31,19 @@ def resume_and_hand_back(model, device):
     state = torch.load("last.pt", map_location=device)  # warning: tensor-load-on-device
     model.load_state_dict(state["model"])
     return state
+
+
+class Pretrained(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.load_state_dict(torch.load("last.pt")["model"])
+
+
+def fill(model):
+    model.load_state_dict(torch.load("last.pt")["model"])
+
+
+def fill_before_the_move():
+    model = torch.nn.Linear(8, 8)
+    fill(model)
+    return model.cuda()
