@@ -45,7 +45,8 @@ public:
   ArrayRef<ValueId> handles() const { return Handles.getArrayRef(); }
 
 private:
-  std::optional<SmallVector<Holder, 2>> holdersAt(StepId Boundary) const;
+  std::optional<SmallVector<Holder, 2>> holdersThrough(StepId Boundary,
+                                                       StepId Work) const;
   StepId findWork(StepId Boundary, CellId Variable) const;
   Finding describe(ValueId Held, StepId Boundary, ArrayRef<Holder> Holders,
                    StepId Work) const;
@@ -181,9 +182,10 @@ Objection DeadLocals::whyKeptAnyway() const {
   return {};
 }
 
-/// None unless all that hold the tensor are dead variables of this frame.
+/// None unless all that hold the tensor are dead variables of this frame. Those
+/// that let go by themselves before \p Work are left out.
 std::optional<SmallVector<Holder, 2>>
-DeadLocals::holdersAt(StepId Boundary) const {
+DeadLocals::holdersThrough(StepId Boundary, StepId Work) const {
   SmallVector<Holder, 2> Found;
   for (const ValueId V : Ctx.aliveBefore(Boundary)) {
     if (!Handles.contains(V))
@@ -196,7 +198,10 @@ DeadLocals::holdersAt(StepId Boundary) const {
         Ctx.Mem[Variable].Escaped || isPointedTo(Ctx, Variable) ||
         findNextRead(Ctx, Boundary, Variable))
       return std::nullopt;
-    Found.push_back({Spelled, Variable});
+    if (Ctx.findAfter(
+            Boundary, [&](StepId S) { return S == Work; },
+            [&](StepId S) { return endsSearch(Ctx, S, Variable); }))
+      Found.push_back({Spelled, Variable});
   }
   return Found;
 }
@@ -294,7 +299,7 @@ Objection DeadLocals::examine(ValueId Held, Findings &Found) const {
             findNextRead(Ctx, S, Variable))
           return false;
         const StepId Work = findWork(S, Variable);
-        const auto Holders = Work ? holdersAt(S) : std::nullopt;
+        const auto Holders = Work ? holdersThrough(S, Work) : std::nullopt;
         if (!Work)
           Why = Objection::unshown(
               "is dead only while nothing large is allocated");

@@ -115,3 +115,13 @@ def needs_a_guard_around_a_release(device, flag):
         print(model(torch.rand(4, 8, device=device)).sum().item())  # warning: tensor-missing-no-grad #=>     print(model(torch.rand(4, 8, device=device)).sum().item())
     print(model(torch.rand(4, 8, device=device)).sum().item())  #=>     print(model(torch.rand(4, 8, device=device)).sum().item())
     model(torch.rand(4, 8, device=device)).sum().backward()
+
+
+def releases_one_of_two_names(model: torch.nn.Linear, batches):
+    whole = torch.rand(4096, 4096, device="cuda")
+    half = whole[:2048]  # warning: tensor-dead-local
+    print(half.sum().item(), whole.sum().item())
+    #=> del half
+    whole = None
+    for batch in batches:
+        model(batch).sum().backward()
