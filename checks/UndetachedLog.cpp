@@ -58,7 +58,7 @@ static bool holdsOnlyNodes(const Context &Ctx, ValueId Kept) {
     const Operation &Op = Ctx.Values.instruction(V).Op;
     if (!Ctx.Values.sharesGraph(V) && !Op.Clones &&
         !(Op.Shape == ResultShape::Pointwise &&
-          Ctx.Bytes.size(V) == Size::Small))
+          (Op.SparesOperands || Ctx.Bytes.size(V) == Size::Small)))
       return false;
     for (const ValueList &Operand : Ctx.Values[V].Operands)
       Seen.insert(Operand.begin(), Operand.end());
@@ -165,6 +165,26 @@ static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
   });
 }
 
+/// Whether \p Kept is a part of a model's result that is neither differentiated
+/// nor used as a tensor. Such a part may as well be a dict of numbers.
+static bool isUnprovenPart(const Context &Ctx, ValueId Kept) {
+  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
+  auto IsHandle = [&](ValueId V) {
+    return IsCopy(V) || Ctx.Values.instruction(V).Op.IsPart;
+  };
+  auto IsUsedAsTensor = [&](ValueId V) {
+    return !all_of(Ctx.Values[V].Users, IsHandle) ||
+           any_of(Ctx.Values[V].Readers, [&](StepId S) {
+             const Instruction &I = Ctx.Flow.instruction(S);
+             return I.isBackward() || I.isUse(UseKind::Scalar);
+           });
+  };
+  const ValueSet Sources = Ctx.Values.upstream(Kept, IsCopy);
+  return all_of(Sources, IsHandle) &&
+         none_of(Ctx.Values.downstream(Sources.getArrayRef(), IsCopy),
+                 IsUsedAsTensor);
+}
+
 /// None if each iteration of the loop builds a graph and is done with it.
 static Objection objectionTo(const Context &Ctx, const Keep &K) {
   if (Ctx.Grad.isNeeded(K.Kept) && !K.IsShared)
@@ -175,6 +195,9 @@ static Objection objectionTo(const Context &Ctx, const Keep &K) {
   if (!Ctx.Flow.isWithin(Ctx.Values[Start].Step, K.Loop))
     return Objection::unshown("carries a graph that starts before the loop",
                               Ctx.Values[Start].Step);
+  if (Ctx.Grad.isConsumed(Start) && isUnprovenPart(Ctx, K.Kept))
+    return Objection::unshown("gets a part of a model's result that is not "
+                              "known to be a tensor");
   if (const StepId Later = findLaterNeed(Ctx, K, Start))
     return Objection::needed(
         "shares its graph with a value that is needed after the loop", Later);

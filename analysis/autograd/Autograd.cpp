@@ -48,12 +48,8 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
     FlagRead[V.index()] = any_of(Readers, [&](StepId S) {
       return Flow.instruction(S).may(Access::GradFlag) || mayBeRefused(S, V);
     });
-    Consumed[V.index()] = any_of(Readers, [&](StepId S) {
-      const Instruction &I = Flow.instruction(S);
-      return I.isUse(UseKind::Backward) &&
-             (!I.Of ||
-              Flow.function(S).Statements[I.Of].Runs == Condition::Always);
-    });
+    Consumed[V.index()] =
+        any_of(Readers, [&](StepId S) { return consumes(S, V); });
   }
   for (const StepId S : Order)
     if (Mem.runsUnknownLayer(S))
@@ -334,6 +330,19 @@ bool Autograd::passesGradient(ValueId V) const {
   if (Values[V].Operands.empty())
     return false;
   return Values.sharesGraph(V) || (!I.Op.CutsGraph && modeOf(V) != Mode::Off);
+}
+
+/// Whether \p S is a pass that frees the graph of \p Read, and runs whenever
+/// that has been made.
+bool Autograd::consumes(StepId S, ValueId Read) const {
+  const Instruction &I = Flow.instruction(S);
+  if (!I.isUse(UseKind::Backward) || !I.Of)
+    return I.isUse(UseKind::Backward);
+  const Statement &Own = Flow.function(S).Statements[I.Of];
+  return Own.Runs == Condition::Always ||
+         (Values[Read].Step && Flow[Values[Read].Step].Frame == Flow[S].Frame &&
+          Mem[Values[Read].Cell].Kind != Cell::Temporary &&
+          Own.Block.contains(Values.instruction(Read).At));
 }
 
 bool Autograd::differentiates(StepId S) const {

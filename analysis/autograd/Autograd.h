@@ -79,6 +79,7 @@ private:
                                            bool PicksOne) const;
   bool getsTensor(ValueId V) const;
   bool hasTrainableModule(ValueId V) const;
+  bool consumes(StepId S, ValueId Read) const;
   bool differentiates(StepId S) const;
   bool mayBeRefused(StepId S, ValueId Read) const;
 

@@ -17,7 +17,7 @@ def every_entry(model: nn.Module, batches):
         loss, metrics = measure(model, x, y)
         loss.backward()
         for value in metrics.values():
-            history.append(value)  # warning: tensor-undetached-log #=> history.append(value.detach())
+            history.append(value)  # warning: tensor-undetached-log
     print(len(history))
 
 
@@ -35,7 +35,7 @@ class Meter:
         self.total = 0
 
     def add(self, value):
-        self.total += value  # warning: tensor-undetached-log #=> self.total += value.detach()
+        self.total += value  # warning: tensor-undetached-log
 
 
 def through_a_meter(model: nn.Module, batches):
@@ -45,3 +45,21 @@ def through_a_meter(model: nn.Module, batches):
         loss.backward()
         meter.add(loss)  # note: through this call
     print(float(meter.total))
+
+
+def keeps_an_unknown_part(model: torch.nn.Module, batches):
+    logs = []
+    for batch in batches:
+        output = model(batch)
+        output["loss"].backward()
+        logs.append(output["metrics"])
+    print(sum(log["accuracy"] for log in logs))
+
+
+def keeps_a_part_that_is_a_tensor(model: torch.nn.Module, batches):
+    logs = []
+    for batch in batches:
+        output = model(batch)
+        output["loss"].backward()
+        logs.append(output["scores"])  # warning: tensor-undetached-log
+    print(torch.cat(logs).mean().item())

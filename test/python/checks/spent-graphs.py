@@ -87,3 +87,23 @@ class Distiller(Trainer):
         self.means.append(outputs.logits.mean())  # warning: tensor-undetached-log
         self.maxima.append(outputs.logits.detach().max())
         return outputs.loss
+
+
+def trains_on_some_steps(model: nn.Linear, batches):
+    losses = []
+    for batch, wanted in batches:
+        if wanted:
+            loss = model(batch).sum()
+            loss.backward()
+            losses.append(loss)  # warning: tensor-undetached-log: only the graph's nodes stay
+    print(len(losses))
+
+
+def adds_up_named_terms(detector: nn.Module, batches):
+    totals = {}
+    for batch in batches:
+        terms = detector(batch)
+        sum(terms.values()).backward()
+        for name, term in terms.items():
+            totals[name] = totals.get(name, 0) + term  # warning: tensor-undetached-log: only the graph's nodes stay
+    print(len(totals))
