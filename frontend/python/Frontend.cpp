@@ -361,12 +361,20 @@ std::vector<StringRef> Project::privateMembers() {
   return Names;
 }
 
+static bool exposesVariables(World &W, DefinitionId Id) {
+  const Definition &D = W.Names.Definitions[Id];
+  return D.isModule() && (W.HasLooseModules || W.function(Id).IsReflected ||
+                          D.Bound.count("__all__"));
+}
+
 /// Tests read the members in \p Tested, which the project's facts do not show.
 void Project::markSharedCode(const NameSet &Tested) {
   for (auto [F, Origin] : zip_equal(W.P.Functions, Origins)) {
     if (!F.Caveat.empty() || F.IsConstructor)
       continue;
-    if (hasLostCallers(Origin) && !F.HasLostCallers && !F.HasHiddenCallers)
+    if (exposesVariables(W, Origin))
+      F.Caveat = "other code may reach the module's variables by their names";
+    else if (hasLostCallers(Origin) && !F.HasLostCallers && !F.HasHiddenCallers)
       F.Caveat = "code that is not followed may call the function too";
     else if (any_of(W.Names.Definitions[Origin].OwnAttributes,
                     [&](StringRef Name) { return Tested.contains(Name); }))

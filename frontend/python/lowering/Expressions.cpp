@@ -125,6 +125,22 @@ void Lowering::lowerClauses(Node::Iterator Clause, const Node &N,
   arrive(Done);
 }
 
+/// A generator expression that no call takes at once may run at any time, even
+/// after its function has returned.
+void Lowering::noteLateRun(const Node &Generator) {
+  F.Caveat = "a generator expression in the function may run later";
+  W.shape(Atom(Kind::Container, W.shapeAt(Generator, Shape::List))).RunsLater =
+      Generator.contains(Syntax::Call);
+  for (const Node &Part : Generator.subtree()) {
+    if (!Part.is(Syntax::Name) || Part.As == Role::Name)
+      continue;
+    if (const std::optional<unsigned> Number = findLocal(text(Part)))
+      Locals[*Number].IsPinned = true;
+    if (const Value Named = load(text(Part)); Named.T.isTracked())
+      escape(Named);
+  }
+}
+
 /// A generator expression is taken to run where it is written.
 Value Lowering::evaluateComprehension(const Node &N) {
   const Value Result =
@@ -377,17 +393,8 @@ Value Lowering::evaluateBare(const Node &N) {
   case Syntax::Dictionary:
     return evaluateDisplay(N);
   case Syntax::GeneratorExpression:
-    // Unless a call takes it at once, it may read its variables at any time.
-    for (const Node &Part : N.subtree())
-      if (const std::optional<unsigned> Number =
-              Part.is(Syntax::Name) && &N != Consumed ? findLocal(text(Part))
-                                                      : std::nullopt)
-        Locals[*Number].IsPinned = true;
-    if (&N != Consumed) {
-      F.Caveat = "a generator expression in the function may run later";
-      W.shape(Atom(Kind::Container, W.shapeAt(N, Shape::List))).RunsLater =
-          N.contains(Syntax::Call);
-    }
+    if (&N != Consumed)
+      noteLateRun(N);
     [[fallthrough]];
   case Syntax::ListComprehension:
   case Syntax::DictionaryComprehension:

@@ -347,8 +347,11 @@ void Lowering::lower() {
   At = {};
   if (Info.HasUnknownDecorator && Returned.isTracked())
     use(UseKind::Metadata, Place{F.Result, {}}).Accesses = Access::Any;
-  if (Info.CachesResult && Returned.isTracked())
+  // A later caller gets this very result, and may differentiate it.
+  if (Info.CachesResult && Returned.isTracked()) {
     use(UseKind::Escape, Place{F.Result, {}});
+    use(UseKind::InspectGraph, Place{F.Result, {}});
+  }
   finishVariables();
   if (Info.Autocasts)
     switchAutocast(Mode::Off);

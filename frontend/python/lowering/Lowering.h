@@ -77,6 +77,9 @@ public:
   const Definition &Def;
   /// The containers that are being entered, since one may be made from itself.
   llvm::SmallVector<Atom, 2> Iterating;
+  /// The function has given a module a hook or a forward() that is not
+  /// followed, so it may run a model for that code's sake.
+  bool HasAlteredModule = false;
 
   llvm::StringRef text(const Node &N) const {
     return W.Names.text(Def.File, N);
@@ -273,6 +276,7 @@ private:
   Value evaluateBare(const Node &N);
   Value evaluateString(const Node &N);
   Value evaluateDisplay(const Node &N);
+  void noteLateRun(const Node &Generator);
   Value evaluateComprehension(const Node &N);
   bool fillVariable(const Node &Target, const Node &Source);
   Value evaluateChoice(const Node &N);

@@ -21,7 +21,7 @@ Value Lowering::library(const Twine &Dotted) {
   if (StringRef(Name).starts_with("torch.nn.utils.parametrize"))
     W.set(W.AltersModules);
   W.HasLooseModules |= isOneOf(StringRef(Name).split('.').first,
-                               "importlib imp runpy pkgutil") ||
+                               "importlib imp runpy pkgutil __main__") ||
                        isOneOf(Name, "builtins.__import__ sys.modules");
   return constantNamed(Name).value_or(Atom(Kind::Library, W.wordFor(Name)));
 }
@@ -77,6 +77,7 @@ Value Lowering::loadGlobal(DefinitionId Module, StringRef Name) {
 }
 
 Value Lowering::loadFromPackage(Atom Package, StringRef Name) {
+  W.HasLooseModules |= Name == "__dict__";
   SmallDenseSet<DefinitionId> Seen;
   const DefinitionId Module =
       findByWildcard(W, runModule(W, W.word(Package)), Name, Seen);

@@ -171,6 +171,7 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
                               const Value &Stored, const Node *Target) {
   if (Stored.T.empty())
     return;
+  HasAlteredModule |= Name == "forward";
   forEachAtom(Object, [&](Atom A, const Value &Holder) -> Value {
     Blame = {};
     if (A.K != Kind::Instance) {
@@ -253,7 +254,11 @@ Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
   }
   if (W.isModule(Class)) {
     if (Name == "forward")
-      return runLayer(*this, LayerKind::Unknown, Object, Args);
+      return runLayer(*this,
+                      W.hasLibraryBase(Class, isMetricBase)
+                          ? LayerKind::Guarded
+                          : LayerKind::Unknown,
+                      Object, Args);
     if (is_contained({"register_buffer", "register_parameter", "add_module"},
                      Name))
       if (const Atom *Word = Args[0].T.sole(Kind::Text);

@@ -108,6 +108,7 @@ void Lowering::mentionAll(const Node &N) {
 
 void Lowering::readVariables() {
   F.Caveat = "the function may reach its variables by their names";
+  W.function(W.Names.Modules[Def.File.index()]).IsReflected = true;
   for (const auto &[Number, L] : enumerate(Locals))
     if (binding(Number).T.isTracked() && findLocal(L.Name) == Number)
       escape(load(L.Name));

@@ -278,7 +278,8 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   }
 }
 
-/// An array that is made from a tensor on the host may be that very memory.
+/// An array that is made from a tensor on the host may be that very memory. The
+/// conversion throws if the tensor has a graph.
 static bool sharesStorage(StringRef Function) {
   return isOneOf(Function.split('.').first, "numpy cv2 scipy skimage sklearn");
 }
@@ -294,8 +295,9 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
   case Behaviour::NoEffect:
     Out.read(UseKind::Export, Args.all(),
              Does != Behaviour::Converts ? Access::GradFlag
-             : sharesStorage(Name)       ? Access::Layout | Access::Write
-                                         : Access::None);
+             : sharesStorage(Name)
+                 ? Access::Layout | Access::Write | Access::GradFlag
+                 : Access::None);
     return Value(Name.starts_with("builtins.") && Name != "builtins.open"
                      ? Kind::Plain
                      : Kind::Inert);
@@ -393,6 +395,8 @@ static std::optional<Value> callOnOptimizer(Lowering &Out, StringRef Name,
     Out.emit(Opcode::EnterGuard).To = Mode::On;
     Value Loss = Out.call(Args[0], Arguments(Args.At));
     Out.emit(Opcode::LeaveGuard).Of = {};
+    if (Args[0].T.has(Kind::None))
+      Loss.T.add(Kind::None);
     return Loss;
   }
   return Args.Positional.empty() || !Args[0].T.isTracked()
@@ -513,6 +517,7 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
     break;
   default:
     Out.noteLooseCall(Name);
+    Out.HasAlteredModule |= altersModules(Name);
     Result = callOnUnknown(Out, Object, Name, Args);
     if (Result && Result->T.is(Kind::Tensor))
       Result->T.add(Kind::Opaque);

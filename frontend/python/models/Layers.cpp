@@ -134,6 +134,8 @@ void runHooks(Lowering &Out, const Value &Module, Value &Output) {
     return;
   const SaveAndRestore Blamed(Out.Blame, {Doubt::Indirect});
   Out.use(UseKind::Unfollowed);
+  if (Out.HasAlteredModule)
+    Out.escape(Output);
   // It may put anything in the place of the output.
   if (Output.T.has(Kind::Tensor))
     Output.T.add(Kind::Plain);
@@ -343,13 +345,17 @@ void loadState(Lowering &Out, const Arguments &Args) {
 std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
                                   StringRef Name, const Arguments &Args) {
   const bool WithNames = Name.consume_front("named_");
-  if (Name == "eval" || Name == "train") {
+  const StringRef OnParts = methodRunOnParts(Name);
+  if (!OnParts.empty() && Out.W.anyModuleDefines(OnParts)) {
+    const SaveAndRestore Blamed(Out.Blame, {Doubt::Indirect});
+    Out.use(UseKind::Unfollowed);
+  }
+  if (OnParts == "train") {
     if (Name == "eval" || truthOf(Args.find(0, "mode"), true) == false)
       Out.use(UseKind::Evaluate);
     return Module;
   }
-  if (isOneOf(Name,
-              "to cuda cpu float half double bfloat16 to_empty share_memory")) {
+  if (OnParts == "_apply") {
     const Value *Where = Args.find(0, "device");
     if (Name == "cuda" ||
         (Name == "to" && Where && !Where->T.has(Kind::Dtype) &&

@@ -39,12 +39,11 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.allclose torch.testing torch.optim.lr_scheduler "
        "torchvision.utils.save_image gc.collect builtins.open builtins.any "
        "builtins.all builtins.input builtins.divmod builtins.pow builtins.ord "
-       "builtins.chr builtins.slice json.dump json.dumps "
-       "transformers.pipeline"},
+       "builtins.chr builtins.slice transformers.pipeline"},
       {Behaviour::Prints,
        "builtins.print builtins.str builtins.repr builtins.format logging "
        "warnings pprint pandas wandb mlflow neptune loguru rich tensorboardX "
-       "torch.utils.tensorboard tqdm.tqdm.write"},
+       "torch.utils.tensorboard tqdm.tqdm.write json.dump json.dumps"},
       {Behaviour::Number,
        "builtins.float builtins.int builtins.bool builtins.round"},
       {Behaviour::Query,
@@ -85,7 +84,7 @@ static const StringMap<Behaviour> &behaviours() {
        "itertools.chain tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm "
        "tqdm.autonotebook.tqdm rich.progress.track"},
       {Behaviour::Next, "builtins.next"},
-      {Behaviour::Zip, "builtins.zip itertools.zip_longest itertools.product"},
+      {Behaviour::Zip, "builtins.zip itertools.product"},
       {Behaviour::Enumerate, "builtins.enumerate"},
       {Behaviour::Map, "builtins.map"},
       {Behaviour::Sum, "builtins.sum builtins.abs"},
@@ -282,11 +281,13 @@ bool loadsLanguageModel(StringRef Name) {
          Class.ends_with("LMHeadModel");
 }
 
+bool isMetricBase(StringRef Name) { return Name == "torchmetrics.Metric"; }
+
 bool isModuleBase(StringRef Name) {
   return is_contained(
              {Behaviour::Layer, Behaviour::Layers, Behaviour::NamedLayers},
              behaviourOf(Name)) ||
-         Name.ends_with("PreTrainedModel") || Name == "torchmetrics.Metric" ||
+         Name.ends_with("PreTrainedModel") || isMetricBase(Name) ||
          isOneOf(lastPart(Name),
                  "LightningModule ScriptModule ModelMixin MessagePassing");
 }
@@ -344,6 +345,18 @@ bool altersModules(StringRef Name) {
             "register_module_forward_hook register_module_forward_pre_hook "
             "set_submodule _modules _forward_hooks "
             "_forward_pre_hooks");
+}
+
+StringRef methodRunOnParts(StringRef Name) {
+  static constexpr std::pair<StringLiteral, StringLiteral> Rows[] = {
+      {"train", "train eval"},
+      {"_apply",
+       "to cuda cpu float half double bfloat16 to_empty share_memory"},
+      {"_load_from_state_dict", "load_state_dict"}};
+  for (const auto &[OnParts, Names] : Rows)
+    if (isOneOf(Name, Names))
+      return OnParts;
+  return {};
 }
 
 bool isTestFile(StringRef Path) {

@@ -117,6 +117,8 @@ bool isTensorClass(llvm::StringRef Name);
 /// token of its input.
 bool loadsLanguageModel(llvm::StringRef Name);
 bool isModuleBase(llvm::StringRef Name);
+/// Whether \p Name is the base of modules that have no weights.
+bool isMetricBase(llvm::StringRef Name);
 /// Whether \p Name is from another framework, whose modules look like torch's.
 bool isOtherFramework(llvm::StringRef Name);
 /// A base that brings no behaviour, such as abc.ABC.
@@ -145,6 +147,10 @@ bool isPipelineOption(llvm::StringRef Name);
 
 /// Whether code that uses \p Name may change what running a module does.
 bool altersModules(llvm::StringRef Name);
+
+/// The method that a module's method \p Name calls on each of its parts, if
+/// any.
+llvm::StringRef methodRunOnParts(llvm::StringRef Name);
 
 /// Whether pytest would collect the file, or it lies in a folder of tests.
 /// \p Path starts at the top of the project.

@@ -85,6 +85,17 @@ bool World::isModule(ClassDefinitionId Class) {
           }));
 }
 
+bool World::anyModuleDefines(StringRef Method) {
+  const auto [Entry, IsNew] = ClassesByMethod.try_emplace(Method);
+  if (IsNew)
+    copy_if(Names.Classes.ids(), std::back_inserter(Entry->second),
+            [&](ClassDefinitionId Id) {
+              return Names.Classes[Id].Methods.count(Method);
+            });
+  return any_of(Entry->second,
+                [&](ClassDefinitionId Id) { return isModule(Id); });
+}
+
 bool World::takesReceiver(DefinitionId Id) {
   const Definition &D = Names.Definitions[Id];
   return D.Owner && !D.Parameters.empty() &&

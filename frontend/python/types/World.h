@@ -120,7 +120,9 @@ struct FunctionInfo : Watched {
   bool IsCalled = false;
   bool IsCalledUnderGuard = false;
   bool IsHandedOut = false; ///< To code that is not followed.
-  NameSet LooseCalls;       ///< Its own among the project's loose methods.
+  /// For a module: a function in it may reach variables by computed names.
+  bool IsReflected = false;
+  NameSet LooseCalls; ///< Its own among the project's loose methods.
   llvm::SmallVector<Specialisation *, 1> Specialisations;
 };
 
@@ -219,6 +221,7 @@ public:
   bool hasLibraryBase(ClassDefinitionId Class,
                       llvm::function_ref<bool(llvm::StringRef)> Matches);
   bool isModule(ClassDefinitionId Class);
+  bool anyModuleDefines(llvm::StringRef Method);
   bool takesReceiver(DefinitionId Id);
   /// The class of the first parameter, if \p S is a method and that is known.
   ClassDefinitionId receiverOf(const Specialisation &S);
@@ -278,6 +281,7 @@ private:
   Table<DefinitionId, Wildcards> ImportedWhole;
   std::vector<FunctionInfo> Functions;
   std::vector<ClassInfo> Classes;
+  llvm::StringMap<std::vector<ClassDefinitionId>> ClassesByMethod;
 
   llvm::SmallVector<Specialisation *> Running;
   std::deque<Specialisation *> Queue;

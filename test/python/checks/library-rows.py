@@ -1,5 +1,11 @@
 # RUN: %check_tensorlife %s
+import functools
+import json
+from itertools import zip_longest
+
+import numpy
 import torch
+import torchmetrics
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
@@ -46,3 +52,80 @@ def resume(model: nn.Module, path, index):
 def resume_on(model: nn.Module, path, index):
     model.load_state_dict(torch.load(path, map_location=lambda data, _: data))
     model.load_state_dict(torch.load(path, map_location=lambda data, _: data.cuda(index)))  # warning: tensor-load-on-device
+
+
+def filled_pairs(layer: nn.Linear, batches):
+    totals = [0, 0]
+    for batch in batches:
+        loss = layer(batch).sum()
+        loss.backward()
+        for index, part in zip_longest(range(2), [loss], fillvalue=0.0):
+            totals[index] += part
+    print(float(totals[0]))
+
+
+def dumped(batches):
+    layer = nn.Linear(8, 4)
+    losses = []
+    for batch in batches:
+        loss = layer(batch).sum()
+        loss.backward()
+        losses.append(loss)  # warning: tensor-undetached-log
+    print(json.dumps(losses, default=str))
+
+
+def converted(batches):
+    layer = nn.Linear(8, 4)
+    losses = []
+    for batch in batches:
+        loss = layer(batch).sum()
+        loss.backward()
+        losses.append(loss)  # warning: tensor-undetached-log
+    try:
+        print(numpy.mean(losses))
+    except RuntimeError:
+        print("no mean")
+
+
+def steps_with_or_without_a_closure(batch, turns):
+    layer = nn.Linear(8, 4)
+    optimizer = torch.optim.SGD(layer.parameters())
+
+    def closure():
+        loss = layer(batch).sum()
+        loss.backward()
+        return loss  #=> return loss.detach()
+
+    losses = []
+    for turn in turns:
+        losses.append(optimizer.step(closure if turn else None))  # warning: tensor-undetached-log
+    print(len(losses))
+
+
+class Error(torchmetrics.Metric):
+    pass
+
+
+def scores_with_a_metric(pairs):
+    metric = Error()
+    for guess, truth in pairs:
+        print(metric(torch.from_numpy(guess), torch.from_numpy(truth)).item())
+
+
+encoder = nn.Linear(8, 4)
+
+
+@functools.lru_cache
+def prototypes():
+    return encoder(torch.ones(4, 8))
+
+
+def fills_a_cache(layer: nn.Linear, batches):
+    layer.eval()
+    for batch in batches:
+        print((batch @ prototypes()).sum().item())
+
+
+def trains_from_the_cache(layer: nn.Linear, batches):
+    fills_a_cache(layer, batches)
+    prototypes().sum().backward()
