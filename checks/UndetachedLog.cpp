@@ -165,24 +165,36 @@ static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
   });
 }
 
-/// Whether \p Kept is a part of a model's result that is neither differentiated
-/// nor used as a tensor. Such a part may as well be a dict of numbers.
-static bool isUnprovenPart(const Context &Ctx, ValueId Kept) {
+/// Whether \p Kept is a part of a model's result that the code never treats as
+/// a tensor. Arithmetic shows nothing, since it works on numbers too.
+static bool mayBePlainPart(const Context &Ctx, ValueId Kept) {
   auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
   auto IsHandle = [&](ValueId V) {
     return IsCopy(V) || Ctx.Values.instruction(V).Op.IsPart;
   };
   auto IsUsedAsTensor = [&](ValueId V) {
-    return !all_of(Ctx.Values[V].Users, IsHandle) ||
-           any_of(Ctx.Values[V].Readers, [&](StepId S) {
-             const Instruction &I = Ctx.Flow.instruction(S);
-             return I.isBackward() || I.isUse(UseKind::Scalar);
+    return Ctx.Grad.isDifferentiated(V) ||
+           any_of(Ctx.Values[V].Users, [&](ValueId User) {
+             return !IsHandle(User) && Ctx.Values.instruction(User).Op.Shape !=
+                                           ResultShape::Pointwise;
            });
   };
-  const ValueSet Sources = Ctx.Values.upstream(Kept, IsCopy);
+  ValueSet Sources = Ctx.Values.upstream(Kept, IsCopy);
+  Sources.remove_if([&](ValueId V) { return !Ctx.Grad.carriesGraph(V); });
   return all_of(Sources, IsHandle) &&
          none_of(Ctx.Values.downstream(Sources.getArrayRef(), IsCopy),
                  IsUsedAsTensor);
+}
+
+/// Whether the record that \p Held points to has an entry from detach().
+static bool hasDetachedEntry(const Context &Ctx, ValueId Held) {
+  return any_of(
+      Ctx.Values.upstream(Ctx.withPointees(Held).getArrayRef(),
+                          [&](ValueId V) { return Ctx.Values.isCopy(V); }),
+      [&](ValueId V) {
+        const Operation &Op = Ctx.Values.instruction(V).Op;
+        return Op.CutsGraph && Op.Alias == Aliasing::View;
+      });
 }
 
 /// None if each iteration of the loop builds a graph and is done with it.
@@ -195,9 +207,6 @@ static Objection objectionTo(const Context &Ctx, const Keep &K) {
   if (!Ctx.Flow.isWithin(Ctx.Values[Start].Step, K.Loop))
     return Objection::unshown("carries a graph that starts before the loop",
                               Ctx.Values[Start].Step);
-  if (Ctx.Grad.isConsumed(Start) && isUnprovenPart(Ctx, K.Kept))
-    return Objection::unshown("gets a part of a model's result that is not "
-                              "known to be a tensor");
   if (const StepId Later = findLaterNeed(Ctx, K, Start))
     return Objection::needed(
         "shares its graph with a value that is needed after the loop", Later);
@@ -216,6 +225,9 @@ static Objection objectionToStore(const Context &Ctx, const Keep &K,
   if (!Ctx.Values.isHeldBefore(Ctx.Values[Ctx.Grad.startOfGraph(K.Kept)].Step,
                                Held))
     return Objection::needed("lets go before the next graph starts");
+  if (mayBePlainPart(Ctx, K.Kept) && hasDetachedEntry(Ctx, Held))
+    return Objection::unshown(
+        "gets a detached entry beside one that is not known to be a tensor");
   if (isOnlyRebound(Ctx, K))
     return Objection::needed("is only reused by each iteration");
   return {};

@@ -52,8 +52,8 @@ def keeps_an_unknown_part(model: torch.nn.Module, batches):
     for batch in batches:
         output = model(batch)
         output["loss"].backward()
-        logs.append(output["metrics"])
-    print(sum(log["accuracy"] for log in logs))
+        logs.append({"loss": output["loss"].detach(), "metrics": output["metrics"]})
+    print(sum(log["metrics"]["accuracy"] for log in logs))
 
 
 def keeps_a_part_that_is_a_tensor(model: torch.nn.Module, batches):
@@ -61,5 +61,14 @@ def keeps_a_part_that_is_a_tensor(model: torch.nn.Module, batches):
     for batch in batches:
         output = model(batch)
         output["loss"].backward()
-        logs.append(output["scores"])  # warning: tensor-undetached-log
-    print(torch.cat(logs).mean().item())
+        logs.append({"loss": output["loss"].detach(), "scores": output["scores"]})  # warning: tensor-undetached-log
+    print(torch.cat([log["scores"] for log in logs]).mean().item())
+
+
+def keeps_the_differentiated_part(model: torch.nn.Module, batches):
+    logs = []
+    for batch in batches:
+        output = model(batch)
+        output["loss"].backward()
+        logs.append(output["loss"])  # warning: tensor-undetached-log
+    print(len(logs))
