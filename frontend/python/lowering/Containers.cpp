@@ -67,6 +67,8 @@ Instruction &Lowering::putEntry(Atom A, const Value &Container, StringRef Key,
 
 Value Lowering::getEntry(Atom A, const Value &Container, StringRef Key) {
   Shape &S = W.shape(A);
+  if (S.RunsLater)
+    runHiddenCode();
   const Place Object = Container.object();
   SmallVector<Value, 2> Found;
   auto Add = [&](Type T, Selector Where) {
@@ -215,10 +217,6 @@ Value Lowering::nextOf(const Value &Iterable, const Node &Site) {
     Shape &S = W.shape(A);
     if (S.isLazy())
       return nextOfLazy(*this, A, V, Site);
-    if (S.RunsLater) {
-      const SaveAndRestore Blamed(Blame, {Doubt::Indirect});
-      use(UseKind::Unfollowed);
-    }
     const VariableId Key = counter().Key;
     if (V.Where && !V.IsFresh)
       use(S.isMapping() ? UseKind::Count : UseKind::Keyed, V.object()).Key =

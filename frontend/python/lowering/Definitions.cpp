@@ -40,6 +40,7 @@ void Lowering::decorate(DefinitionId Id) {
     if (!Decorator.is(Syntax::Decorator) || !Decorator.first())
       continue;
     const Node &Written = *Decorator.first();
+    escapeNamed(Written);
     const Value Callee = evaluate(*withoutCall(&Written));
     const StringRef Name = libraryName(W, Callee);
     const Behaviour Does =
@@ -110,9 +111,16 @@ void Lowering::decorate(DefinitionId Id) {
 void Lowering::defineFunction(const Node &N) {
   const DefinitionId Id = W.Names.DefinitionAt.lookup(&N);
   decorate(Id);
-  for (const Parameter &P : W.Names.Definitions[Id].Parameters)
+  for (const Parameter &P : W.Names.Definitions[Id].Parameters) {
     if (P.Default && P.Default->contains(Syntax::Name))
       escape(evaluate(*P.Default));
+    if (P.Annotation)
+      escapeNamed(*P.Annotation);
+  }
+  // The result's annotation and the type parameters have no role.
+  for (const Node &Part : N.children())
+    if (Part.As == Role::None)
+      escapeNamed(Part);
   if (!W.Names.Definitions[Id].Owner)
     store(W.Names.Definitions[Id].Name, closureOf(Id));
 }
@@ -126,6 +134,7 @@ void Lowering::defineClass(const Node &N, const Node *Decorated) {
     return IsRecord;
   };
   for (const Node &Base : N[Role::Superclasses].children()) {
+    escapeNamed(Base);
     if (Base.is(Syntax::Keyword))
       continue;
     const Value V =
@@ -136,8 +145,10 @@ void Lowering::defineClass(const Node &N, const Node *Decorated) {
   }
   if (Decorated)
     for (const Node &Decorator : Decorated->children())
-      if (Decorator.is(Syntax::Decorator) && Decorator.first())
+      if (Decorator.is(Syntax::Decorator) && Decorator.first()) {
+        escapeNamed(Decorator);
         NoteRecord(evaluate(*withoutCall(Decorator.first())));
+      }
 
   for (const Node &S : N[Role::Body].subtree().drop_front())
     if (S.is(Syntax::Function) &&
@@ -146,15 +157,23 @@ void Lowering::defineClass(const Node &N, const Node *Decorated) {
   for (const Node &S : N[Role::Body].children()) {
     if (const Node *Inner = S.is(Syntax::Class) ? &S : S.child(Syntax::Class))
       defineClass(*Inner, Inner == &S ? nullptr : &S);
+    else if (!S.contains(Syntax::Function))
+      escapeNamed(S);
     const Node *Assignment =
         S.is(Syntax::Expression) ? S.child(Syntax::Assignment) : nullptr;
     if (!Assignment || !Assignment->child(Role::Right))
       continue;
     // What all instances share is not followed.
-    const Value V = evaluate((*Assignment)[Role::Right]);
+    const Node &Source = (*Assignment)[Role::Right];
+    const StringRef Name = text((*Assignment)[Role::Left]);
+    const Value V = evaluate(Source);
     escape(V);
-    W.write(W.classVariable(Id, text((*Assignment)[Role::Left])),
-            V.T.isTracked() ? Kind::Unknown : V.T);
+    const bool IsProperty = text(*withoutCall(&Source)) == "property";
+    if (IsProperty)
+      W.set(W.AltersModules);
+    if (IsProperty || V.T.has(Kind::Instance))
+      W.Descriptors.insert(Name);
+    W.write(W.classVariable(Id, Name), V.T.isTracked() ? Kind::Unknown : V.T);
   }
   if (Def.Bound.count(W.Names.Classes[Id].Name))
     store(W.Names.Classes[Id].Name, Atom(Kind::Class, Id));

@@ -131,14 +131,11 @@ void Lowering::noteLateRun(const Node &Generator) {
   F.Caveat = "a generator expression in the function may run later";
   W.shape(Atom(Kind::Container, W.shapeAt(Generator, Shape::List))).RunsLater =
       Generator.contains(Syntax::Call);
-  for (const Node &Part : Generator.subtree()) {
-    if (!Part.is(Syntax::Name) || Part.As == Role::Name)
-      continue;
-    if (const std::optional<unsigned> Number = findLocal(text(Part)))
+  for (const Node &Part : Generator.subtree())
+    if (const std::optional<unsigned> Number =
+            Part.is(Syntax::Name) ? findLocal(text(Part)) : std::nullopt)
       Locals[*Number].IsPinned = true;
-    if (const Value Named = load(text(Part)); Named.T.isTracked())
-      escape(Named);
-  }
+  escapeNamed(Generator);
 }
 
 /// A generator expression is taken to run where it is written.

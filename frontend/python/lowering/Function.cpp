@@ -317,6 +317,19 @@ static std::string findGuard(Lowering &Out) {
   return {};
 }
 
+static bool computesWithTensors(const Specialisation &S) {
+  auto Computes = [](const Instruction &I) {
+    return I.isBackward() || I.computes(Origin::Model) ||
+           (I.computes(Origin::Operator) && !I.Op.IsPart);
+  };
+  return any_of(
+             S.Callees,
+             [](const Specialisation *Callee) { return Callee->Computes; }) ||
+         any_of(S.Facts.Blocks, [&](const Block &B) {
+           return any_of(B.Instructions, Computes);
+         });
+}
+
 void Lowering::lower() {
   if (Self.Protocol)
     return callAsFramework();
@@ -361,6 +374,9 @@ void Lowering::lower() {
     return W.invalidate(Self);
   W.write(Self.Result, Returned);
   dropUnusedFacts();
+  Self.Computes = computesWithTensors(Self);
+  if (Self.Computes && Def.Owner && isImplicitMethod(Def.Name))
+    W.set(W.AltersModules);
   dropEmptyBlocks(F);
   std::apply([](auto &...Table) { (Table.shrinkToFit(), ...); },
              std::tie(F.Variables, F.Statements, F.Sites, F.Names, F.Doubts));

@@ -103,6 +103,8 @@ public:
                     llvm::function_ref<Value(Atom, const Value &)> Visit);
   void markAliased(const Type &T);
   void escape(const Value &V);
+  /// The project's own code may run here, with no call in sight.
+  void runHiddenCode();
   void read(UseKind How, llvm::ArrayRef<Value> Values,
             Access Accesses = Access::None);
   SiteId siteOf(const Value &V);
@@ -253,6 +255,8 @@ private:
   void noteUse(Local &L, unsigned Depth);
   void flushMentions();
   void mentionAll(const Node &N);
+  /// For code that is not lowered where it runs: all that it names escapes.
+  void escapeNamed(const Node &N);
   bool isGraphNode(llvm::StringRef Name);
   void unpack(const Node &Targets, const Value &V);
 

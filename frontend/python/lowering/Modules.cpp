@@ -23,6 +23,8 @@ Value Lowering::library(const Twine &Dotted) {
   W.HasLooseModules |= isOneOf(StringRef(Name).split('.').first,
                                "importlib imp runpy pkgutil __main__") ||
                        isOneOf(Name, "builtins.__import__ sys.modules");
+  W.function(W.Names.Modules[Def.File.index()]).IsReflected |=
+      runsCodeInStrings(Name);
   return constantNamed(Name).value_or(Atom(Kind::Library, W.wordFor(Name)));
 }
 
@@ -111,6 +113,8 @@ Value Lowering::importModule(const Node &Name) {
   for (const StringRef Part : drop_begin(Parts, !Dots))
     if (Stem = W.Paths.findInside(Stem, Part); Stem.empty())
       return Dots ? Value(Kind::Unknown) : library(llvm::join(Parts, "."));
+  // The first import runs the module's top level.
+  runHiddenCode();
   return Atom(Kind::Package, W.wordFor(Stem));
 }
 

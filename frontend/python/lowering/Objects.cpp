@@ -193,7 +193,7 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
     const Type Held = W.read(M.IsTracked) ? W.read(M.Value) : Type();
     // A setter, or a reader that is out of sight, may do anything with it.
     if (W.findMethod(Class, Name) || W.findMethod(Class, "__setattr__") ||
-        !Holder.Where) {
+        W.Descriptors.contains(Name) || !Holder.Where) {
       escape(V);
       use(UseKind::Unfollowed);
     }
@@ -383,13 +383,16 @@ static Value defaultOf(Lowering &Out, ArrayRef<ClassDefinitionId> Lineage,
       const Node *Member = Statement.child(Syntax::Assignment);
       if (!Member || Text((*Member)[Role::Left]) != Name)
         continue;
-      for (const Node &Option : Member->subtree())
-        if (Option.is(Syntax::Keyword) &&
-            Text(Option[Role::Name]) == "default_factory" &&
-            isOneOf(Text(Option[Role::Value]), "list dict"))
-          return Out.makeContainer(Option, Text(Option[Role::Value]) == "list"
-                                               ? Shape::List
-                                               : Shape::Dictionary);
+      for (const Node &Option : Member->subtree()) {
+        if (!Option.is(Syntax::Keyword) ||
+            Text(Option[Role::Name]) != "default_factory")
+          continue;
+        const StringRef Factory = Text(Option[Role::Value]);
+        if (isOneOf(Factory, "list dict"))
+          return Out.makeContainer(
+              Option, Factory == "list" ? Shape::List : Shape::Dictionary);
+        Out.runHiddenCode();
+      }
       return Kind::Unknown;
     }
   }

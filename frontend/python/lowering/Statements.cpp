@@ -101,6 +101,8 @@ void Lowering::lowerSuite(const Node &Body, Condition How) {
 
 void Lowering::lowerAssignment(const Node &N) {
   SmallVector<const Node *, 1> Targets;
+  if (const Node *Annotation = N.child(Role::Type))
+    escapeNamed(*Annotation);
   const Node *Source = &N;
   for (; Source && Source->is(Syntax::Assignment);
        Source = Source->child(Role::Right))
@@ -225,6 +227,10 @@ void Lowering::lowerMatch(const Node &N) {
     flushMentions();
     offer(Next);
     fallThrough();
+    // A dotted name in a pattern is read.
+    for (const Node &Pattern : Case.children())
+      if (Pattern.is(Syntax::Other) && text(Pattern).contains('.'))
+        escapeNamed(Pattern);
     for (const Node &Pattern : Case.children())
       for (const Node &Part :
            Pattern.is(Syntax::Other) ? Pattern.subtree() : ArrayRef<Node>())

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/models/Models.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -204,15 +205,24 @@ void Lowering::escape(const Value &V) {
         V.Where);
 }
 
+void Lowering::runHiddenCode() {
+  const SaveAndRestore Blamed(Blame, {Doubt::Indirect});
+  use(UseKind::Unfollowed);
+}
+
 void Lowering::read(UseKind How, ArrayRef<Value> Values, Access Accesses) {
   SmallVector<Place, 2> Places;
-  for (const Value &V : Values)
-    if (V.T.has(Kind::Function) || V.T.has(Kind::Closure) ||
-        V.T.has(Kind::Method) ||
+  for (const Value &V : Values) {
+    const bool IsCallable = V.T.has(Kind::Function) || V.T.has(Kind::Closure) ||
+                            V.T.has(Kind::Method);
+    if (IsCallable && How != UseKind::Metadata)
+      runHiddenCode();
+    if (IsCallable ||
         (How == UseKind::Export && V.T.has(Kind::Container) && W.DefersLogs))
       escape(V);
     else if (V.Where)
       Places.push_back(V.Where);
+  }
   if (!Places.empty())
     use(How, Places).Accesses = Accesses;
 }

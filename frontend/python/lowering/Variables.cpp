@@ -106,6 +106,13 @@ void Lowering::mentionAll(const Node &N) {
           use(UseKind::Mention, Cell);
 }
 
+void Lowering::escapeNamed(const Node &N) {
+  for (const Node &Part : N.subtree())
+    if (Part.is(Syntax::Name) && Part.As != Role::Name)
+      if (const Value Named = load(text(Part)); Named.T.isTracked())
+        escape(Named);
+}
+
 void Lowering::readVariables() {
   F.Caveat = "the function may reach its variables by their names";
   W.function(W.Names.Modules[Def.File.index()]).IsReflected = true;

@@ -290,6 +290,10 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
                          ? Args.Positional[1].T.sole(Kind::Text)
                          : nullptr;
   switch (Does) {
+  case Behaviour::Generic:
+    if (any_of(Args.all(), [](const Value &V) { return V.T.isTracked(); }))
+      return std::nullopt;
+    [[fallthrough]];
   case Behaviour::Converts:
   case Behaviour::Prints:
   case Behaviour::NoEffect:

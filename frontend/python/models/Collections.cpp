@@ -54,14 +54,15 @@ static Value sum(Lowering &Out, const Arguments &Args) {
   const Value Entry = Args[0].T.has(Kind::Container)
                           ? anyEntry(Out, Args[0], Args.At)
                           : Args[0];
-  if (Entry.T.has(Kind::Container))
+  const Value *Start = Args.find(1, "start");
+  if (Entry.T.has(Kind::Container) ||
+      (Start && Start->T.isTracked() && !Entry.T.mayBeTensor()))
     return Out.callUnknown({Doubt::NoModel, "sum"}, Args);
   if (!Entry.T.mayBeTensor())
     return Entry.T.isPlain() ? Value(Kind::Plain)
                              : Value(Entry.T.empty() ? Type() : Kind::Unknown);
-  Value Total = applyArithmetic(
-      Out, "+", Entry,
-      Args.Positional.size() > 1 ? Args[1] : Value(Kind::Plain), Args.At);
+  Value Total = applyArithmetic(Out, "+", Entry,
+                                Start ? *Start : Value(Kind::Plain), Args.At);
   // The sum of no tensors is a number.
   if (Args[0].T.has(Kind::Container))
     Total.T.add(Kind::Plain);
@@ -151,6 +152,8 @@ std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
   }
   case Behaviour::DefaultDictionary: {
     Value Made = Out.makeContainer(Args.At, Shape::Dictionary, 7);
+    Out.W.shape(*Made.T.begin()).RunsLater =
+        !Args.Positional.empty() && !Args[0].T.is(Kind::Library);
     Out.putEntry(*Made.T.begin(), Made, {},
                  Args.Positional.empty()
                      ? Value(Kind::None)

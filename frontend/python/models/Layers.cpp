@@ -346,10 +346,8 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
                                   StringRef Name, const Arguments &Args) {
   const bool WithNames = Name.consume_front("named_");
   const StringRef OnParts = methodRunOnParts(Name);
-  if (!OnParts.empty() && Out.W.anyModuleDefines(OnParts)) {
-    const SaveAndRestore Blamed(Out.Blame, {Doubt::Indirect});
-    Out.use(UseKind::Unfollowed);
-  }
+  if (!OnParts.empty() && Out.W.anyModuleDefines(OnParts))
+    Out.runHiddenCode();
   if (OnParts == "train") {
     if (Name == "eval" || truthOf(Args.find(0, "mode"), true) == false)
       Out.use(UseKind::Evaluate);

@@ -38,12 +38,18 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.Generator torch.Size torch.finfo torch.iinfo torch.equal "
        "torch.allclose torch.testing torch.optim.lr_scheduler "
        "torchvision.utils.save_image gc.collect builtins.open builtins.any "
-       "builtins.all builtins.input builtins.divmod builtins.pow builtins.ord "
-       "builtins.chr builtins.slice transformers.pipeline"},
+       "builtins.all builtins.input builtins.ord "
+       "builtins.chr transformers.pipeline"},
       {Behaviour::Prints,
        "builtins.print builtins.str builtins.repr builtins.format logging "
        "warnings pprint pandas wandb mlflow neptune loguru rich tensorboardX "
        "torch.utils.tensorboard tqdm.tqdm.write json.dump json.dumps"},
+      {Behaviour::Generic,
+       "builtins.pow builtins.divmod builtins.slice math.prod math.sumprod "
+       "statistics.median statistics.median_low statistics.median_high "
+       "statistics.mode statistics.multimode statistics.quantiles "
+       "random.uniform random.triangular random.gauss random.normalvariate "
+       "os.getenv os.environ.get os.environ.pop contextlib.nullcontext"},
       {Behaviour::Number,
        "builtins.float builtins.int builtins.bool builtins.round"},
       {Behaviour::Query,
@@ -118,9 +124,8 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.is_grad_enabled torch.is_inference_mode_enabled"},
       {Behaviour::Autocast, "torch.autocast torch.amp.autocast "
                             "torch.cuda.amp.autocast torch.cpu.amp.autocast"},
-      {Behaviour::NoEffect,
-       "contextlib.nullcontext torch.profiler torch.autograd.profiler "
-       "threading.Lock threading.RLock threading.Event"},
+      {Behaviour::NoEffect, "torch.profiler torch.autograd.profiler "
+                            "threading.Lock threading.RLock threading.Event"},
       {Behaviour::CollectorOff, "gc.disable"},
       {Behaviour::CollectorOn, "gc.enable"},
       {Behaviour::Backward, "torch.autograd.backward"},
@@ -357,6 +362,20 @@ StringRef methodRunOnParts(StringRef Name) {
     if (isOneOf(Name, Names))
       return OnParts;
   return {};
+}
+
+bool isImplicitMethod(StringRef Name) {
+  return Name.consume_front("__") && Name.consume_back("__") &&
+         isOneOf(Name, "bool int float complex index round len contains hash "
+                       "eq ne lt le gt ge str repr format getattr getattribute "
+                       "delattr get delete delitem missing reversed array del "
+                       "copy deepcopy getstate setstate reduce new");
+}
+
+bool runsCodeInStrings(StringRef Name) {
+  return isOneOf(Name.split('.').first,
+                 "timeit cProfile profile pdb doctest") ||
+         Name.starts_with("torch.utils.benchmark");
 }
 
 bool isTestFile(StringRef Path) {

@@ -28,6 +28,8 @@ enum class Behaviour : uint8_t {
   Layer,
   Converts,  ///< Takes the numbers out of tensors, and keeps none.
   Prints,    ///< The same, but may show whether a tensor has a graph.
+  Generic,   ///< Converts, unless it gets a tensor or a holder, which it may
+             ///< return.
   Number,    ///< Gives the one number in a tensor.
   Query,     ///< Looks at no more than a type or a size.
   Updates,   ///< Changes tensors in place, and records nothing.
@@ -151,6 +153,13 @@ bool altersModules(llvm::StringRef Name);
 /// The method that a module's method \p Name calls on each of its parts, if
 /// any.
 llvm::StringRef methodRunOnParts(llvm::StringRef Name);
+
+/// Whether Python may call the special method \p Name where no call of it is
+/// followed.
+bool isImplicitMethod(llvm::StringRef Name);
+
+/// Whether the library \p Name runs statements that it gets as strings.
+bool runsCodeInStrings(llvm::StringRef Name);
 
 /// Whether pytest would collect the file, or it lies in a folder of tests.
 /// \p Path starts at the top of the project.

@@ -156,7 +156,9 @@ std::optional<Value> callOnTensor(Lowering &Out, const Value &Tensor,
   if (Name == "tolist")
     return Query(UseKind::Export, Access::None, Kind::Inert);
   if (Name == "numpy")
-    return Query(UseKind::Export, Access::Layout | Access::Write, Kind::Inert);
+    return Query(UseKind::Export,
+                 Access::Layout | Access::Write | Access::GradFlag,
+                 Kind::Inert);
   if (isOneOf(
           Name,
           "size dim ndimension numel nelement element_size is_floating_point "

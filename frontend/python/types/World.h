@@ -77,8 +77,8 @@ struct Shape : Watched {
   bool IsUniform = false; ///< No entry has a place of its own.
   bool IsBounded = false;
   bool IsSplit = false; ///< Its entries are the pieces of one tensor.
-  bool RunsLater =
-      false; ///< A generator expression, whose calls are made late.
+  /// Taking an entry runs code: a generator expression's, or a defaultdict's.
+  bool RunsLater = false;
   /// The variable or the member that it is made for. It is stored right there,
   /// as in C++, for as long as nothing else keeps it.
   llvm::StringRef Home;
@@ -120,7 +120,7 @@ struct FunctionInfo : Watched {
   bool IsCalled = false;
   bool IsCalledUnderGuard = false;
   bool IsHandedOut = false; ///< To code that is not followed.
-  /// For a module: a function in it may reach variables by computed names.
+  /// For a module: its code may reach its variables by computed names.
   bool IsReflected = false;
   NameSet LooseCalls; ///< Its own among the project's loose methods.
   llvm::SmallVector<Specialisation *, 1> Specialisations;
@@ -157,6 +157,7 @@ struct Specialisation {
   bool IsStale = true, IsRunning = false, IsQueued = false;
   /// The calls of it in the latest lowerings. With none, it is left stale.
   unsigned Callers = 0;
+  bool Computes = false; ///< With tensors, itself or through a callee.
 };
 
 class World {
@@ -246,14 +247,16 @@ public:
   Program P;
   std::deque<Specialisation> Specialisations;
   NameSet LooseMethods; ///< Called on an object whose class is not known.
-  NameSet GuardedLooseMethods;   ///< Those that are called under a guard.
+  NameSet GuardedLooseMethods; ///< Those that are called under a guard.
+  NameSet Descriptors;         ///< Class variables that may intercept a store.
   bool SwitchesGradMode = false; ///< Other than by a guard.
   bool HasLooseModules = false;  ///< Unknown code gets or loads a module.
   /// A log's arguments may be formatted long after the call.
   const bool DefersLogs = Names.Mentioned.contains("MemoryHandler") ||
                           Names.Mentioned.contains("BufferingHandler");
   bool ScriptsUnknownModel = false;
-  /// Some module may run code that its class does not show, such as a hook.
+  /// Some module may run code that its class does not show, such as a hook. An
+  /// implicit method that computes with tensors counts too.
   Flag AltersModules;
 
 private:
