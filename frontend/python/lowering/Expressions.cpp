@@ -80,6 +80,8 @@ void Lowering::lowerClauses(Node::Iterator Clause, const Node &N,
     const Value V = evaluate(Item.is(Syntax::Pair) ? Item[Role::Value] : Item);
     At = locate(Item);
     escape(Key);
+    if (N.is(Syntax::ListComprehension) && text(N).starts_with("{"))
+      read(UseKind::Metadata, V, Access::Identity);
     Instruction &Store = putEntry(*Result.T.begin(), Result, {}, V);
     Store.Appends =
         Store.Kind == Opcode::Copy && N.is(Syntax::ListComprehension);

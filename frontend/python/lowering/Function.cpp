@@ -128,7 +128,11 @@ void Lowering::bindParameters() {
     L.Widest = ScopeId(0);
   }
   At = F.Text.Begin;
-  if (HasReceiver && W.function(Self.Of).IsMemoised)
+  if (!W.function(Self.Of).IsMemoised)
+    return;
+  read(UseKind::Metadata, ArrayRef(Given).drop_front(HasReceiver),
+       Access::Identity);
+  if (HasReceiver)
     use(UseKind::Memoise, Place{F.Parameters[0], {}});
 }
 

@@ -137,6 +137,9 @@ std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
                                     const Arguments &Args) {
   const bool IsFollowed = Args.Spread.empty();
   switch (Does) {
+  case Behaviour::Set:
+    Out.read(UseKind::Metadata, Args.all(), Access::Identity);
+    return collect(Out, Shape::List, Args);
   case Behaviour::List:
   case Behaviour::Tuple:
   case Behaviour::Dictionary:
@@ -251,6 +254,9 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
     return Kind::None;
   }
   if (Name == "extend" || Name == "update") {
+    // A set tells tensors apart by their identity.
+    if (Name == "update" && !S.isMapping())
+      Out.read(UseKind::Metadata, Args.all(), Access::Identity);
     for (const Value &From : Args.Positional)
       Out.extend(A, Container, From, Args.At);
     for (const auto &[Given, V] : Args.Named)

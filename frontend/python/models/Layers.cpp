@@ -292,6 +292,11 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
   for (const Atom Part : Layer.T)
     if (Part.K == Kind::Layer)
       Traits |= infoOf(LayerKind(Part.Detail)).Traits;
+  if (is_contained(Layer.T, Atom(LayerKind::MaxPool1d))) {
+    const SaveAndRestore Blamed(Out.Blame,
+                                {Doubt::NoModel, "torch.nn.MaxPool1d"});
+    Out.use(UseKind::Unfollowed);
+  }
   Value Output = Args[0];
   if (Layer.T.has(Kind::Layer) || Traits & IsOpaque) {
     Output = runLayer(Out,

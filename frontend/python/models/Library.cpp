@@ -74,9 +74,10 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::Reweights, "torch.nn.utils.weight_norm torch.nn.utils.prune "
                              "torch.nn.utils.spectral_norm"},
       {Behaviour::Same, "torch.autograd.Variable"},
-      {Behaviour::List, "builtins.list builtins.sorted builtins.set "
-                        "builtins.frozenset random.sample random.choices "
-                        "queue.Queue queue.SimpleQueue queue.LifoQueue"},
+      {Behaviour::List,
+       "builtins.list builtins.sorted random.sample random.choices "
+       "queue.Queue queue.SimpleQueue queue.LifoQueue"},
+      {Behaviour::Set, "builtins.set builtins.frozenset"},
       {Behaviour::Tuple, "builtins.tuple"},
       {Behaviour::Dictionary, "builtins.dict collections.OrderedDict"},
       {Behaviour::DefaultDictionary, "collections.defaultdict"},
@@ -176,7 +177,10 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::Unknown,
        "torch.nn.utils torch.nn.parallel torch.nn.attention torch.cuda.amp "
        "torch.cuda.comm torch.optim.swa_utils sys.modules numpy.load "
-       "torch.nn.utils.rnn.PackedSequence random.shuffle"}};
+       "torch.nn.utils.rnn.PackedSequence random.shuffle "
+       // Their transforms may cache a result, with or without its graph.
+       "torch.distributions.TransformedDistribution "
+       "torch.distributions.transformed_distribution"}};
   static const StringMap<Behaviour> ByName = [] {
     StringMap<Behaviour> Table;
     for (const auto &[Does, Names] : Rows)

@@ -40,6 +40,7 @@ enum class Behaviour : uint8_t {
 
   // Containers.
   List,
+  Set,
   Tuple,
   Dictionary,
   DefaultDictionary,

@@ -194,6 +194,8 @@ std::optional<Value> callOnTensor(Lowering &Out, const Value &Tensor,
              Same);
     return Same;
   }
+  if (Name == "new" && Args[0].T.mayBeTensor())
+    return convert(Out, Args[0], "to", Arguments(Args.At));
   if (Name == "new")
     return applyOperator(Out, "new_empty", Args.withFirst(Tensor));
   return applyOperator(Out, Name, Args.withFirst(Tensor));

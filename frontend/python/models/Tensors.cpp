@@ -157,7 +157,8 @@ static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
 }
 
 Value makeFromHost(Lowering &Out, StringRef Name, const Arguments &Args) {
-  if (Name == "as_tensor" && Args[0].T.mayBeTensor())
+  // Only tensor() copies one. The others give it back, with its graph.
+  if (Name != "tensor" && Name != "from_numpy" && Args[0].T.mayBeTensor())
     return *callOnTensor(Out, Args[0], "to", Args.withoutFirst());
   Operation Op;
   describeOptions(Out, Args, Op);
@@ -244,7 +245,7 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
     const Value Target = Output ? *Output : Operands[0];
     mutate(Out, Target, ArrayRef(Operands).drop_front(!Output),
            Row && !Row->carriesGraph(0));
-    if (Output || isOneOf(Name, "set_ resize_ resize_as_ share_memory_"))
+    if (Output || isOneOf(Name, "resize_ resize_as_ share_memory_"))
       Out.read(UseKind::Metadata, Target, Access::Any);
     return Target;
   }
@@ -325,7 +326,8 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
 std::optional<Value> applyOperator(Lowering &Out, StringRef Name,
                                    const Arguments &Args) {
   const OperatorInfo *Row = findRow(Name, Args);
-  if (!Row)
+  // No row says what these share with their further arguments.
+  if (!Row || isOneOf(Name, "index set_ slice_inverse"))
     return std::nullopt;
   if (Row->Shape == ResultShape::Factory || Row->Shape == ResultShape::Like)
     return applyFactory(Out, Name, Row->Shape, Args);

@@ -1,5 +1,5 @@
 # RUN: %check_tensorlife %s
-# No guard is applied around a call that may run the project's own function.
+# No guard is applied around a call that may run code that can tell.
 import collections
 import dataclasses
 import re
@@ -36,3 +36,22 @@ def by_a_default_factory():
 def by_a_library():
     for _ in range(4):
         print(model(torch.rand(6, 8)).sum().item(), re.sub("a", saliency, "a"))  # warning: tensor-missing-no-grad
+
+
+pooled = nn.Sequential(nn.MaxPool1d(2), nn.Dropout(), nn.Linear(2, 2))
+
+
+def by_a_layer_that_reads_the_mode():
+    for _ in range(4):
+        print(pooled(model(torch.rand(6, 3, 8))).sum().item())  # warning: tensor-missing-no-grad
+
+
+squashed = torch.distributions.TransformedDistribution(
+    torch.distributions.Normal(0.0, 1.0), [torch.distributions.TanhTransform(cache_size=1)]
+)
+action = torch.rand(4)
+
+
+def by_a_transform_with_a_cache():
+    for _ in range(4):
+        print(model(torch.rand(6, 8)).sum().item(), squashed.log_prob(action).sum().item())  # warning: tensor-missing-no-grad
