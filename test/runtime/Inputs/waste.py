@@ -231,6 +231,23 @@ def needed_graphs() -> None:
     torch.stack([s * r for s, r in zip(scores, torch.randn(8))]).sum().backward()
 
 
+def retained() -> None:
+    cell, head = nn.LSTM(WIDTH, WIDTH, batch_first=True), nn.Linear(WIDTH, 8)
+    states = [(torch.zeros(1, 32, WIDTH), torch.zeros(1, 32, WIDTH))]
+
+    def step() -> Any:
+        states[0] = tuple(part.detach() for part in states[0])
+        # RETAINED: waste.py:[[@LINE+3]]: note: {{.*}} still saved after its backward
+        # RETAINED: release: pass retain_graph only
+        # RETAINED: tensorlife: no findings
+        output, states[0] = cell(torch.randn(32, 12, WIDTH), states[0])
+        return head(output[:, -1]).log_softmax(1).sum()
+
+    for _ in range(14):
+        loss = step()
+        loss.backward(retain_graph=True)
+
+
 def compiled() -> None:
     """Only the kernel reads the tables."""
     score = torch.compile(lambda query, table: query * table)

@@ -31,6 +31,7 @@ public:
 
 private:
   void chooseHolder();
+  bool isRetained() const;
   void state();
   void listOtherLines();
   std::string advise();
@@ -68,6 +69,16 @@ void Adviser::chooseHolder() {
   }
   if (Why == Reason::GraphInGradient || Why == Reason::SummedLoss)
     Keeper = {};
+}
+
+/// Whether most of it is a few graphs that have outlived their backward calls.
+bool Adviser::isRetained() const {
+  uint64_t Unpacked = 0;
+  for (const Release &Each : Found.Held)
+    if (Uses[Each.Life].Passes)
+      Unpacked += Uses[Each.Life].Bytes;
+  return Why == Reason::GraphKept && !Found.Growth.Bytes &&
+         2 * Unpacked > Found.Bytes;
 }
 
 void Adviser::state() {
@@ -108,7 +119,11 @@ void Adviser::state() {
                                    : ", and no operator reads it again"));
   } else {
     Say(FindingKind::UnusedGraph,
-        Bytes + " is saved for a backward that never reads it, at " + Peak);
+        Bytes +
+            (isRetained()
+                 ? " is still saved after its backward, at "
+                 : " is saved for a backward that never reads it, at ") +
+            Peak);
   }
 }
 
@@ -170,6 +185,10 @@ std::string Adviser::advise() {
   auto AtStore = [&] {
     return at(findStore(Keeper, Symbols.frames(New.Stack)));
   };
+  if (isRetained()) {
+    New.Cure = Change::Release;
+    return "pass retain_graph only to a backward that another one follows";
+  }
   switch (Why) {
   case Reason::Stored:
   case Reason::Replaced:

@@ -237,10 +237,12 @@ bool WasteFinder::isFault(const Waste &Found) {
   case Reason::GraphCarried:
     return savesShare(Found, GuardShare);
   case Reason::GraphKept: {
-    // The last step's graph stays until a variable is bound again.
+    // The last step's graph stays until a variable is bound again. It may save
+    // a state from the step before, so only the largest site counts.
     std::set<uint32_t> Steps;
     for (const Release &Each : Found.Held)
-      Steps.insert(Uses[Each.Life].Backwards);
+      if (Uses[Each.Life].Site == Found.Sites.front())
+        Steps.insert(Uses[Each.Life].Backwards);
     return Steps.size() >= LeastPile && savesShare(Found, GuardShare);
   }
   case Reason::SummedLoss:
