@@ -93,9 +93,7 @@ static ValueId findWayBack(const Context &Ctx, StepId S) {
   for (const CellId C : Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[0]))
     copy_if(Ctx.Values.readBy(S), std::back_inserter(Tensor),
             [&](ValueId V) { return Ctx.Values[V].Cell == C; });
-  auto IsHandle = [&](ValueId V) {
-    return Ctx.Values.isCopy(V) || Ctx.Values.instruction(V).Op.IsPart;
-  };
+  auto IsHandle = [&](ValueId V) { return Ctx.Values.isCopyOrPart(V); };
   const ValueSet Handles =
       Ctx.Values.downstream(Ctx.Values.upstream(Tensor, IsHandle).getArrayRef(),
                             [&](ValueId V) { return Ctx.Values.isCopy(V); });

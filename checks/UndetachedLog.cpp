@@ -169,9 +169,7 @@ static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
 /// a tensor. Arithmetic shows nothing, since it works on numbers too.
 static bool mayBePlainPart(const Context &Ctx, ValueId Kept) {
   auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
-  auto IsHandle = [&](ValueId V) {
-    return IsCopy(V) || Ctx.Values.instruction(V).Op.IsPart;
-  };
+  auto IsHandle = [&](ValueId V) { return Ctx.Values.isCopyOrPart(V); };
   auto IsUsedAsTensor = [&](ValueId V) {
     return Ctx.Grad.isDifferentiated(V) ||
            any_of(Ctx.Values[V].Users, [&](ValueId User) {
@@ -191,10 +189,7 @@ static bool hasDetachedEntry(const Context &Ctx, ValueId Held) {
   return any_of(
       Ctx.Values.upstream(Ctx.withPointees(Held).getArrayRef(),
                           [&](ValueId V) { return Ctx.Values.isCopy(V); }),
-      [&](ValueId V) {
-        const Operation &Op = Ctx.Values.instruction(V).Op;
-        return Op.CutsGraph && Op.Alias == Aliasing::View;
-      });
+      [&](ValueId V) { return Ctx.Values.instruction(V).Op.detaches(); });
 }
 
 /// None if each iteration of the loop builds a graph and is done with it.

@@ -110,6 +110,8 @@ struct Operation {
   /// know them.
   llvm::SmallVector<VariableId, 0> Factors = {};
   uint64_t Elements = 0;
+
+  bool detaches() const { return CutsGraph && Alias == Aliasing::View; }
 };
 
 enum class UseKind : uint8_t {

@@ -83,9 +83,7 @@ void Autograd::markInputsOfLayers(StepId Call) {
 /// A second backward pass from a loss would throw, so unknown code has no use
 /// for the graph of a stored copy, though it can tell that it has gone.
 void Autograd::findSpentGraphs() {
-  auto IsHandle = [&](ValueId V) {
-    return Values.isCopy(V) || Values.instruction(V).Op.IsPart;
-  };
+  auto IsHandle = [&](ValueId V) { return Values.isCopyOrPart(V); };
   ValueList Losses;
   for (const ValueId V : Values.ids())
     if (Values[V].Cell && !Mem[Values[V].Cell].Parent && isConsumed(V) &&
@@ -147,7 +145,7 @@ void Autograd::findCuts() {
         I.Args.empty() || !Values[V].Changes.empty() ||
         Required.test(V.index()))
       continue;
-    const bool Detaches = I.Op.CutsGraph && I.Op.Alias == Aliasing::View;
+    const bool Detaches = I.Op.detaches();
     const bool OnPurpose = Detaches || modeOf(V) == Mode::Off;
     const bool FromGraphFree =
         I.computes(Origin::Operator) &&

@@ -78,6 +78,10 @@ public:
 
   bool isCopy(ValueId V) const { return instruction(V).Kind == Opcode::Copy; }
 
+  /// A part is an entry or a member of a bundle of unknown layout.
+  bool isCopyOrPart(ValueId V) const {
+    return isCopy(V) || instruction(V).Op.IsPart;
+  }
   /// Whether \p V may be its first operand, or a view that autograd ties to it.
   bool sharesGraph(ValueId V) const;
 

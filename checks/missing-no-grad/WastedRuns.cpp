@@ -179,8 +179,7 @@ bool RunFinder::isLeftToCallers(StepId Run, FrameId Place) const {
   return none_of(Ctx.Values.downstream(Ctx.Values.definedBy(Run), Passes),
                  [&](ValueId V) {
                    return any_of(Ctx.Values[V].Users, [&](ValueId User) {
-                     const Operation &Op = Ctx.Values.instruction(User).Op;
-                     return Op.CutsGraph && Op.Alias == Aliasing::View;
+                     return Ctx.Values.instruction(User).Op.detaches();
                    });
                  });
 }

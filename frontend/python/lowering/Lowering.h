@@ -103,8 +103,8 @@ public:
                     llvm::function_ref<Value(Atom, const Value &)> Visit);
   void markAliased(const Type &T);
   void escape(const Value &V);
-  /// The project's own code may run here, with no call in sight.
-  void runHiddenCode();
+  /// Code may run here that the facts do not describe.
+  void runHiddenCode(Doubt Cause = {Doubt::Indirect});
   void read(UseKind How, llvm::ArrayRef<Value> Values,
             Access Accesses = Access::None);
   SiteId siteOf(const Value &V);

@@ -205,8 +205,8 @@ void Lowering::escape(const Value &V) {
         V.Where);
 }
 
-void Lowering::runHiddenCode() {
-  const SaveAndRestore Blamed(Blame, {Doubt::Indirect});
+void Lowering::runHiddenCode(Doubt Cause) {
+  const SaveAndRestore Blamed(Blame, std::move(Cause));
   use(UseKind::Unfollowed);
 }
 

@@ -227,11 +227,8 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
 
   Operation Op{Origin::Model};
   Op.RequiresGrad = Has(HasWeights);
-  if (Has(IsFused)) {
-    const SaveAndRestore Blamed(
-        Out.Blame, {Doubt::NoModel, "torch._native_multi_head_attention"});
-    Out.use(UseKind::Unfollowed);
-  }
+  if (Has(IsFused))
+    Out.runHiddenCode({Doubt::NoModel, "torch._native_multi_head_attention"});
   Op.IsOpaque = Has(IsOpaque);
   if (!Has(HasWeights | IsOpaque))
     Op = {Origin::Operator,
@@ -292,11 +289,8 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
   for (const Atom Part : Layer.T)
     if (Part.K == Kind::Layer)
       Traits |= infoOf(LayerKind(Part.Detail)).Traits;
-  if (is_contained(Layer.T, Atom(LayerKind::MaxPool1d))) {
-    const SaveAndRestore Blamed(Out.Blame,
-                                {Doubt::NoModel, "torch.nn.MaxPool1d"});
-    Out.use(UseKind::Unfollowed);
-  }
+  if (is_contained(Layer.T, Atom(LayerKind::MaxPool1d)))
+    Out.runHiddenCode({Doubt::NoModel, "torch.nn.MaxPool1d"});
   Value Output = Args[0];
   if (Layer.T.has(Kind::Layer) || Traits & IsOpaque) {
     Output = runLayer(Out,
