@@ -43,6 +43,7 @@ function(tensorlife_add_shim name)
     Configuration.cpp
     CudaCalls.cpp
     CudaDriverHooks.cpp
+    CudaLateFrees.cpp
     CudaRuntimeHooks.cpp
     CudaWorkspaceHooks.cpp
     DlsymHook.cpp

@@ -13,9 +13,11 @@
 #include "runtime/shim/CudaDriverHooks.h"
 #include "runtime/shim/Containers.h"
 #include "runtime/shim/CudaCalls.h"
+#include "runtime/shim/CudaLateFrees.h"
 #include "runtime/shim/Hook.h"
 #include "runtime/shim/Loader.h"
 #include <string_view>
+#include <type_traits>
 
 using namespace tensorlife::shim;
 using cuda::Side;
@@ -39,8 +41,10 @@ static int currentDevice() {
 
 namespace {
 
+struct Allocation {};
+
 /// Each rule takes the function's name, the real call and its arguments.
-template <Source From> struct Allocates {
+template <Source From> struct Allocates : Allocation {
   template <typename Call, typename... Rest>
   static int apply(const char *, Call Real, void **Out, size_t Bytes, Rest...) {
     return cuda::allocate(
@@ -48,7 +52,7 @@ template <Source From> struct Allocates {
   }
 };
 
-struct AllocatesPitched {
+struct AllocatesPitched : Allocation {
   template <typename Call>
   static int apply(const char *, Call Real, void **Out, size_t *Pitch,
                    size_t Width, size_t Height, unsigned) {
@@ -136,7 +140,13 @@ private:
 
   template <size_t I> static int hook(Types... Arguments) {
     auto *Real = reinterpret_cast<Function *>(Reals[I].load());
-    return Rule::apply(Name, [=] { return Real(Arguments...); }, Arguments...);
+    int Result =
+        Rule::apply(Name, [=] { return Real(Arguments...); }, Arguments...);
+    // A shared runtime's own functions have hooks, which see every free.
+    if (std::is_base_of_v<Allocation, Rule> && Result == cuda::Success &&
+        !ThisThread.CudaDepth)
+      cuda::excuseLateFrees(__builtin_return_address(0));
+    return Result;
   }
 
   static inline std::atomic<const char *> Name;

@@ -67,6 +67,14 @@ AddressRange LoadedModule::extent() const {
   return Extent.End ? Extent : AddressRange();
 }
 
+AddressRange LoadedModule::globals() const {
+  for (size_t I = SegmentCount; I--;)
+    if (Segments[I].p_type == PT_LOAD && (Segments[I].p_flags & PF_W))
+      return {Bias + Segments[I].p_vaddr,
+              Bias + Segments[I].p_vaddr + Segments[I].p_memsz};
+  return {};
+}
+
 uintptr_t LoadedModule::segment(uint32_t Type) const {
   for (size_t I = 0; I < SegmentCount; ++I)
     if (Segments[I].p_type == Type)

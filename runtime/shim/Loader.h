@@ -42,6 +42,8 @@ public:
   const char *path() const { return Path; }
   std::string_view fileName() const;
   AddressRange extent() const;
+  /// The last writable segment, which has the global variables.
+  AddressRange globals() const;
   std::string_view buildId() const;
   /// The start of the first segment of a PT_ type, or zero.
   uintptr_t segment(uint32_t Type) const;

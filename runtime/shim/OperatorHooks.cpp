@@ -62,6 +62,12 @@ enum class Effect : uint8_t {
   ReadsPacked,
 };
 
+struct Traits {
+  Effect Does;
+  /// Whether it changes its first argument.
+  bool IsInPlace;
+};
+
 /// Goes through one call's arguments.
 class ArgumentReader {
 public:
@@ -123,15 +129,27 @@ static Effect classify(std::string_view Name) {
   return Effect::Plain;
 }
 
-static Effect effectOf(const void *Call, const void *Schema) {
-  static SharedCache<4096> Effects;
+static Traits traitsOf(const void *Call, const void *Schema) {
+  static SharedCache<4096> Cache;
   uint64_t Key = mix(0, addressOf(Schema)) | 1;
-  if (uint64_t Known = Effects.find(Key))
-    return Effect(Known);
-  Effect Does =
-      classify(hidden<const char *(const void *)>(NAME_OF_CALL)(Call));
-  Effects.insert(Key, uint64_t(Does));
-  return Does;
+  uint64_t Packed = Cache.find(Key);
+  if (!Packed) {
+    std::string_view Name =
+        hidden<const char *(const void *)>(NAME_OF_CALL)(Call);
+    Packed =
+        uint64_t(classify(Name)) << 1 | (!Name.empty() && Name.back() == '_');
+    Cache.insert(Key, Packed);
+  }
+  return {Effect(Packed >> 1), (Packed & 1) != 0};
+}
+
+static Tick lifeOfFirst(Recorder &State, torch::Values Arguments) {
+  const Block *First =
+      Arguments.Begin != Arguments.End &&
+              torch::kindOf(*Arguments.Begin) == ValueKind::Tensor
+          ? State.blockOf(Arguments.Begin->Payload)
+          : nullptr;
+  return First ? First->Watched.Life : Never;
 }
 
 void ArgumentReader::readTensor(uintptr_t Tensor) {
@@ -168,7 +186,7 @@ static void beginOperator(const void *Call, const void *Schema,
   // PyTorch's profiler brings calls here too, whose end the shim would miss.
   if (std::exchange(ThisThread.AnnouncedCall, nullptr) != Call)
     return;
-  Effect Does = effectOf(Call, Schema);
+  auto [Does, IsInPlace] = traitsOf(Call, Schema);
   Session Open(Session::ExistingTrace);
   if (!Open)
     return;
@@ -179,6 +197,8 @@ static void beginOperator(const void *Call, const void *Schema,
   Reader.read(Arguments);
   if (IsOutermost)
     ThisThread.Operator.Sums = Reader.sums();
+  if (IsOutermost && IsInPlace)
+    ThisThread.Operator.Written = lifeOfFirst(*Open, Arguments);
   ThisThread.Operator.IsBlind |= Does == Effect::ReadsPacked;
   if (torch::isLayoutUnknown())
     Open->giveUpOnUses();

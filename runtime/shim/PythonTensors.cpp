@@ -54,16 +54,25 @@ Block *python::blockOfTensor(Recorder &State, Object *Tensor) {
   return Index ? State.blockOf(Words[Index]) : nullptr;
 }
 
-/// torch.save and torch.load take storages, and are done with them at once.
-static bool isSerializing(const Stack &Frames) {
-  constexpr std::string_view End = "/torch/serialization.py";
-  constexpr unsigned Nearby = 6;
+/// Whether the caller is done with an address as soon as it has used it.
+static bool onlyBorrows(const Recorder &State, const Stack &Frames) {
+  constexpr struct {
+    std::string_view Place;
+    /// How many frames up it may lie.
+    unsigned Depth;
+    /// Whether the address goes to a kernel, which a captured graph runs again.
+    bool Launches;
+  } Borrowers[] = {{"/torch/serialization.py", 6, false},
+                   {"/torch/_inductor/runtime/", 3, true},
+                   {"/torch/_inductor/utils.py", 3, true},
+                   {"/triton/backends/", 3, true},
+                   {"/triton/runtime/", 3, true}};
   static TextBuffer Buffer;
-  for (unsigned I = 0; I < std::min(Frames.Depth, Nearby); ++I) {
+  for (unsigned I = 0; I < std::min(Frames.Depth, Borrowers[0].Depth); ++I) {
     std::string_view File = fileOf(Frames.Frames[I], Buffer);
-    File.remove_prefix(File.size() - std::min(File.size(), End.size()));
-    if (File == End)
-      return true;
+    for (const auto &Each : Borrowers)
+      if (I < Each.Depth && File.find(Each.Place) != std::string_view::npos)
+        return !Each.Launches || !State.Graphs.isCapturing();
   }
   return false;
 }
@@ -75,7 +84,7 @@ static void noteCall(const WatchedMethod &Called, Object *Tensor) {
   Block *Held = Open ? blockOfTensor(*Open, Tensor) : nullptr;
   if (!Held || Open->Uses.has(*Held, tensorlife::format::Exposed))
     return;
-  if (Called.HandsOut && !isSerializing(Open.stack().Python))
+  if (Called.HandsOut && !onlyBorrows(*Open, Open.stack().Python))
     Open->Uses.expose(*Held);
   else
     Open->Uses.useNow(*Held);

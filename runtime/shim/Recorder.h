@@ -92,6 +92,8 @@ public:
   HashMap<uint64_t> Segments;
   GraphMemory Graphs;
   PinnedCache Pinned;
+  /// The places from which a static CUDA runtime has allocated.
+  HashMap<bool> StaticRuntimes;
   HashMap<bool> ReportedFaults;
   Suspects Searches;
 

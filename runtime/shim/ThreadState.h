@@ -35,6 +35,8 @@ struct RunningOperator {
   format::StackId Stack;
   /// The oldest Block::Watch::Origin among its arguments.
   format::Tick Origin;
+  /// The life of the argument that it changes in place, if any.
+  format::Tick Written;
   /// Whether it only adds scalars up, or scales such a sum.
   bool Sums;
   /// Whether it reads memory that its arguments do not show.

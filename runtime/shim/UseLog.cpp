@@ -145,8 +145,9 @@ bool UseLog::beginOperator(const void *Call) {
   if (!Open || isInOperator())
     return false;
   const Header &Head = File.header();
-  ThisThread.Operator = {Call,  Openings, Head.Done.EventCount, Never, 0, Never,
-                         false, false};
+  ThisThread.Operator = {Call,  Openings, Head.Done.EventCount,
+                         Never, 0,        Never,
+                         Never, false,    false};
   return true;
 }
 
@@ -248,7 +249,11 @@ bool UseLog::addHistory(Block &Result) {
     Latest.Reach = std::min(Latest.Reach, IsKnown ? Maker.Origin : 0);
 
   Block::Watch &Its = Result.Watched;
-  if (IsKnown && !Sums && Result.Born < Maker.FirstEvent && Its.Origin == Never)
+  // A view of a weight gets an edge too, but an older block gets a graph only
+  // by being written.
+  bool IsWritten = Its.Life != Never && Its.Life == Maker.Written;
+  if (IsKnown && !Sums && !IsWritten && Result.Born < Maker.FirstEvent &&
+      Its.Origin == Never)
     return false;
   Its.Origin =
       std::min({Its.Origin, Its.Life, now() - 1, Sums ? Maker.Origin : Never});

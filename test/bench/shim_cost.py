@@ -21,6 +21,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ALLOCATIONS = 2000  # In each turn of the workloads that only allocate.
 WORKLOADS = ("empty-c++", "empty", "empty-cuda", "transformer", "tiny-mlp")
+# These need a real device, and are timed by the clock.
+GPU_WORKLOADS = ("transformer-gpu", "large-transformer-gpu")
 TOOLS = ("none", "none again", "tensorlife", "heaptrack", "pytorch")
 
 
@@ -119,7 +121,9 @@ def measure(workload: str, options: argparse.Namespace, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
-    parser.add_argument("--workload", action="append", choices=WORKLOADS)
+    parser.add_argument(
+        "--workload", action="append", choices=WORKLOADS + GPU_WORKLOADS
+    )
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--launches", type=int, default=3)
     parser.add_argument("--warm-up", type=int, default=10)

@@ -1,6 +1,6 @@
 """Usage: shim_worker.py WORKLOAD TOOL ALLOCATIONS
 
-Does one turn of shim_cost.py for each line of input, and prints its CPU time.
+Does one turn of shim_cost.py for each line of input, and prints its time.
 """
 
 import os
@@ -12,7 +12,9 @@ from typing import Any
 import torch
 
 workload, tool, allocations = sys.argv[1:]
-device = "cuda" if workload == "empty-cuda" else "cpu"
+on_gpu = workload.endswith("-gpu")
+device = "cuda" if on_gpu or workload == "empty-cuda" else "cpu"
+clock = time.perf_counter if on_gpu else time.process_time
 
 
 def allocate(depth: int = 20) -> None:
@@ -24,22 +26,27 @@ def allocate(depth: int = 20) -> None:
 
 
 def trainer(model: Any, steps: int, *shape: int) -> Callable[[], None]:
-    optimizer = torch.optim.AdamW(model.parameters())
+    optimizer = torch.optim.AdamW(model.to(device).parameters())
 
     def train() -> None:
         for _ in range(steps):
             optimizer.zero_grad()
-            model(torch.randn(*shape)).square().mean().backward()
+            model(torch.randn(*shape, device=device)).square().mean().backward()
             optimizer.step()
+        if on_gpu:
+            torch.cuda.synchronize()
 
     return train
 
 
 torch.manual_seed(0)
 turn: Callable[[], None] = allocate
-if workload == "transformer":
+if workload in ("transformer", "transformer-gpu"):
     layer = torch.nn.TransformerEncoderLayer(128, 4, 512, batch_first=True)
     turn = trainer(torch.nn.TransformerEncoder(layer, 4), 1, 8, 64, 128)
+elif workload == "large-transformer-gpu":
+    layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, batch_first=True)
+    turn = trainer(torch.nn.TransformerEncoder(layer, 12).bfloat16(), 1, 16, 1024, 1024)
 elif workload == "tiny-mlp":
     layers = [torch.nn.Linear(16, 16) for _ in range(16)]
     turn = trainer(torch.nn.Sequential(*layers), 5, 8, 16)
@@ -55,7 +62,7 @@ elif tool == "pytorch":
     profiler.start()
 
 for _ in sys.stdin:
-    begin = time.process_time()
+    begin = clock()
     turn()
-    print("seconds", time.process_time() - begin, flush=True)
+    print("seconds", clock() - begin, flush=True)
 os._exit(0)

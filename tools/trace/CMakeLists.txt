@@ -68,6 +68,7 @@ add_library(tensorlife-trace-report STATIC
   findings/Trend.cpp
   findings/Usage.cpp
   findings/Waste.cpp
+  findings/Workspaces.cpp
   formats/Json.cpp
   formats/LiveView.cpp
   formats/Snapshot.cpp

@@ -17,13 +17,7 @@ using namespace tensorlife;
 using namespace tensorlife::trace;
 
 // clang-format off
-constexpr std::string_view Names[] = {
-    // libtorch.
-    "libtorch", "libtorch_cpu", "libtorch_cuda", "libtorch_cuda_cpp",
-    "libtorch_cuda_cu", "libtorch_cuda_linalg", "libtorch_global_deps",
-    "libtorch_hip", "libtorch_nvshmem", "libtorch_python", "libtorch_xpu",
-    "libc10", "libc10_cuda", "libc10_hip", "libc10_xpu", "libcaffe2_nvrtc",
-    "libshm",
+constexpr std::string_view NvidiaNames[] = {
     // CUDA.
     "libcuda", "libcudadebugger", "libcudart", "libcublas", "libcublasLt",
     "libcufft", "libcufftw", "libcufile", "libcupti", "libcurand",
@@ -37,7 +31,14 @@ constexpr std::string_view Names[] = {
     "libcudnn_cnn", "libcudnn_cnn_infer", "libcudnn_cnn_train",
     "libcudnn_engines_precompiled", "libcudnn_engines_runtime_compiled",
     "libcudnn_graph", "libcudnn_heuristic", "libcudnn_ops",
-    "libcudnn_ops_infer", "libcudnn_ops_train",
+    "libcudnn_ops_infer", "libcudnn_ops_train"};
+constexpr std::string_view OtherNames[] = {
+    // libtorch.
+    "libtorch", "libtorch_cpu", "libtorch_cuda", "libtorch_cuda_cpp",
+    "libtorch_cuda_cu", "libtorch_cuda_linalg", "libtorch_global_deps",
+    "libtorch_hip", "libtorch_nvshmem", "libtorch_python", "libtorch_xpu",
+    "libc10", "libc10_cuda", "libc10_hip", "libc10_xpu", "libcaffe2_nvrtc",
+    "libshm",
     // Mathematics and threads.
     "libdnnl", "libmkldnn", "libmkl_avx2", "libmkl_avx512", "libmkl_core",
     "libmkl_def", "libmkl_gnu_thread", "libmkl_intel_ilp64",
@@ -82,10 +83,16 @@ bool trace::isInterpreter(std::string_view Path) {
   return isPythonProgram(Name.substr(startsWith(Name, "lib") ? 3 : 0));
 }
 
-bool trace::isLibraryModule(std::string_view Path) {
+bool trace::isNvidiaModule(std::string_view Path) {
   std::string_view Name = libraryName(Path);
   // The driver's parts are too many to list, and bear its maker's name.
+  return startsWith(Name, "libnvidia-") ||
+         anyOf(NvidiaNames, [&](auto Known) { return Name == Known; });
+}
+
+bool trace::isLibraryModule(std::string_view Path) {
+  std::string_view Name = libraryName(Path);
   return Path.empty() || isInstalledPython(Path) || isInterpreter(Path) ||
-         startsWith(Name, "libnvidia-") ||
-         anyOf(Names, [&](auto Known) { return Name == Known; });
+         isNvidiaModule(Path) ||
+         anyOf(OtherNames, [&](auto Known) { return Name == Known; });
 }

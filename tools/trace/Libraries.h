@@ -26,6 +26,7 @@ bool isInstalledPython(std::string_view Path);
 bool isPackageSource(std::string_view Path);
 /// Whether a binary is CPython's program or its library.
 bool isInterpreter(std::string_view Path);
+bool isNvidiaModule(std::string_view Path);
 /// Whether a binary belongs to libtorch, CUDA, Python or the system.
 bool isLibraryModule(std::string_view Path);
 

@@ -5,6 +5,8 @@ The comments in capitals are what FileCheck expects of their reports.
 
 import contextlib
 import ctypes
+import gc
+import os
 import sys
 from typing import Any
 
@@ -111,6 +113,54 @@ def graph_pool() -> None:
         # POOL: cuda_stack.py:[[@LINE+2]]: out-of-memory
         # POOL: 20{{.*}} MiB set aside for captured graphs: {{.*}} is not fragmentation
         torch.empty(100 * MIB, device="cuda")
+
+
+def keep_store(work: Any) -> None:
+    store = [torch.ones(MIB, device="cuda") for _ in range(4)]
+    torch.stack([entry.max() for entry in store])
+    work()
+    torch.ones(4 * MIB, device="cuda").neg()
+    del store
+
+
+def beside_workspace() -> None:
+    os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":65536:2"
+    layer = torch.nn.Linear(64, 64, bias=False).cuda()
+    # BESIDE: {{^ *}}workspaces 1{{[0-9][0-9]}}.{{.}} MiB, other 12.0 MiB
+    # BESIDE-NEXT: by module: Linear 16.0 KiB{{$}}
+    # BESIDE: cuda_stack.py:{{.*}}: idle: 4.0 MiB
+    keep_store(lambda: layer(torch.ones(64, 64, device="cuda")))
+
+
+def after_search() -> None:
+    def search() -> None:
+        torch.backends.cudnn.benchmark = True
+        image = torch.ones(1, 512, 7, 7, device="cuda")
+        torch.conv2d(image, torch.ones(64, 512, 3, 3, device="cuda"))
+
+    # SEARCH: cuDNN's search {{.*}} savings count from the 1{{.}}.{{.}} MiB without it
+    # SEARCH: cuda_stack.py:{{.*}}: idle: 4.0 MiB
+    # SEARCH: this takes 4.0 MiB off the peak
+    keep_store(search)
+
+
+def moved_back() -> None:
+    """As Lightning ends: all state goes to the host, and its owner is in a cycle."""
+    weights = [torch.ones(MIB, device="cuda", requires_grad=True) for _ in range(4)]
+    optimizer = torch.optim.Adam(weights)
+    optimizer.owner = optimizer
+    for _ in range(3):
+        optimizer.zero_grad()
+        torch.stack([weight.sum() for weight in weights]).sum().backward()
+        optimizer.step()
+    for state in optimizer.state.values():
+        for name, value in state.items():
+            state[name] = value.cpu()
+    del optimizer, state
+    gc.collect()
+    # MOVED: the peak on cpu is 8.0 MiB
+    # MOVED-NEXT: optimizer state 8.0 MiB
+    # MOVED: tensorlife: no findings
 
 
 globals()[sys.argv[1]]()

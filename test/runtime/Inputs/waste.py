@@ -231,6 +231,35 @@ def needed_graphs() -> None:
     torch.stack([s * r for s, r in zip(scores, torch.randn(8))]).sum().backward()
 
 
+def written_in_place() -> None:
+    """Each layer's result reaches the next only through a buffer."""
+    model, rows = layers(1), torch.arange(ROWS)
+    writes = (
+        lambda buffer, part: buffer.index_add_(0, rows, part),
+        lambda buffer, part: buffer.add_(part),
+        lambda buffer, part: buffer.__setitem__(slice(None), part),
+    )
+    for write in writes:
+        hidden = batch()
+        for _ in range(6):
+            part = model(hidden)
+            hidden = torch.zeros(ROWS, WIDTH)
+            write(hidden, part)
+        hidden.sum().backward()
+        del hidden, part
+
+
+def launcher() -> None:
+    """Triton takes the address of each kernel's arguments, and keeps none."""
+    launch = compile("output.data_ptr()", "/packages/triton/runtime/jit.py", "eval")
+    model, kept = layers(1), []
+    for _ in range(12):
+        # LAUNCHER: waste.py:[[@LINE+1]]: growth: memory allocated here
+        kept.append(model(batch()))
+        eval(launch, {"output": kept[-1]})
+        kept[-1].sum().backward()
+
+
 def retained() -> None:
     cell, head = nn.LSTM(WIDTH, WIDTH, batch_first=True), nn.Linear(WIDTH, 8)
     states = [(torch.zeros(1, 32, WIDTH), torch.zeros(1, 32, WIDTH))]

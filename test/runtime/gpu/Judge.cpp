@@ -6,7 +6,7 @@
 ///
 /// \file
 /// 'tensorlife report FOLDER' without the formats that need a library. It adds
-/// each device's exact totals.
+/// the exact totals of each device's tensors.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +14,20 @@
 #include <iostream>
 
 using namespace tensorlife::trace;
+
+/// PyTorch's totals leave out what cuBLAS allocates for itself.
+static void printTensorTotals(const Trace &Run, unsigned Pool) {
+  uint64_t Peak = Run.Pools[Pool].PeakBytes, Live = Run.Pools[Pool].LiveBytes;
+  for (tensorlife::format::SiteId Id = 0; Id < Run.Sites.size(); ++Id) {
+    const tensorlife::format::Site &Site = Run.Sites[Id];
+    if (Site.Pool == Pool && Site.From != tensorlife::format::Source::Tensor) {
+      Peak -= Run.bytesAtPeak(Id);
+      Live -= Site.LiveBytes;
+    }
+  }
+  std::cout << "shim: " << Run.poolName(Pool) << " peak " << Peak << " live "
+            << Live << '\n';
+}
 
 int main(int Argc, char **Argv) {
   if (Argc != 2) {
@@ -24,8 +38,6 @@ int main(int Argc, char **Argv) {
   writeText(Whole, std::cout);
   for (const std::unique_ptr<Process> &Each : Whole.processes())
     for (unsigned Pool = 0; Pool < Each->Run.Pools.size(); ++Pool)
-      std::cout << "shim: " << Each->Run.poolName(Pool) << " peak "
-                << Each->Run.Pools[Pool].PeakBytes << " live "
-                << Each->Run.Pools[Pool].LiveBytes << '\n';
+      printTensorTotals(Each->Run, Pool);
   return static_cast<int>(Whole.verdict());
 }

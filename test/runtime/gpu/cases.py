@@ -95,6 +95,9 @@ def _shared_cases() -> Iterator[Case]:
     yield case("cuda_stack.py", "correct", "CORRECT", CLEAN)
     yield case("cuda_stack.py", "faulty", "FAULTY", FINDINGS, 1000)
     yield case("cuda_stack.py", "graph_pool", "POOL", FINDINGS, 250)
+    yield case("cuda_stack.py", "beside_workspace", "BESIDE", FINDINGS)
+    yield case("cuda_stack.py", "after_search", "SEARCH", FINDINGS)
+    yield case("cuda_stack.py", "moved_back", "MOVED", CLEAN)
 
 
 def _use_cases(folder: Path) -> Iterator[Case]:
@@ -106,14 +109,23 @@ def _use_cases(folder: Path) -> Iterator[Case]:
 
 def _training_cases(needs_device: str) -> Iterator[Case]:
     script = HERE / "training.py"
-    has_triton = importlib.util.find_spec("triton")
+    needs_triton = needs_device or (
+        "" if importlib.util.find_spec("triton") else "needs Triton"
+    )
     for name, mebibytes, obstacle in (
         ("convolutions", 400, ""),
         ("mixed_precision", 0, needs_device),
-        ("compiled_graphs", 0, needs_device or ("" if has_triton else "needs Triton")),
+        ("compiled_graphs", 0, needs_triton),
     ):
         command = _python(script, name, mebibytes=mebibytes)
         yield Case(f"training: {name}", command, why_skipped=obstacle)
+    yield Case(
+        "training: compiled_outputs",
+        _python(script, "compiled_outputs"),
+        FINDINGS,
+        (script, "OUTPUTS"),
+        why_skipped=needs_triton,
+    )
 
 
 def all_cases(folder: Path, devices: int, on_doubles: bool) -> list[Case]:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +22,8 @@ from toolchain import CXX, NVCC, ROOT, build
 # Whatever hangs, the whole takes less than ten minutes.
 DEADLINE = time.monotonic() + 570
 CASE_SECONDS = 180
+# Each process takes about 1 GiB of the device.
+MAX_JOBS = 4
 
 
 def give_up(reason: str) -> NoReturn:
@@ -106,14 +109,21 @@ def check(folder: Path, on_doubles: bool, only: str) -> int:
     devices = devices or count_devices(doubles)
 
     counts: collections.Counter[str] = collections.Counter()
-    for case in all_cases(folder, devices, on_doubles):
-        if only not in case.name:
-            continue
-        failure = None if case.why_skipped else find_failure(case, folder, doubles)
-        outcome = "skipped" if case.why_skipped else "failed" if failure else "passed"
-        counts[outcome] += 1
-        detail = case.why_skipped or failure
-        print(f"{outcome:8}{case.name}{f': {detail}' if detail else ''}", flush=True)
+    cases = [
+        case for case in all_cases(folder, devices, on_doubles) if only in case.name
+    ]
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), MAX_JOBS)) as pool:
+        details = pool.map(
+            lambda case: case.why_skipped or find_failure(case, folder, doubles), cases
+        )
+        for case, detail in zip(cases, details):
+            outcome = (
+                "skipped" if case.why_skipped else "failed" if detail else "passed"
+            )
+            counts[outcome] += 1
+            print(
+                f"{outcome:8}{case.name}{f': {detail}' if detail else ''}", flush=True
+            )
     print(
         ", ".join(f"{counts[each]} {each}" for each in ("passed", "failed", "skipped")),
         "on the test doubles" if on_doubles else "on a real device",

@@ -1,4 +1,4 @@
-"""Correct programs on a real device's libraries, chosen by the first argument."""
+"""Programs on a real device's libraries, chosen by the first argument."""
 
 import os
 import sys
@@ -57,6 +57,16 @@ def mixed_precision() -> None:
 
 def compiled_graphs() -> None:
     train(torch.compile(perceptron(), mode="reduce-overhead"), 256, 512)
+
+
+def compiled_outputs() -> None:
+    """Triton's kernels are given the outputs' addresses."""
+    model, kept = torch.compile(perceptron()), []
+    for _ in range(STEPS):
+        # OUTPUTS: growth: memory allocated here grows by 512.0 KiB a step
+        # OUTPUTS: held by kept[*]
+        kept.append(model(torch.ones(256, 512, device="cuda")))
+        kept[-1].sum().backward()
 
 
 globals()[sys.argv[1]]()

@@ -13,6 +13,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include <cstdlib>
 #include <cstring>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -22,6 +23,7 @@ static thread_local cudaError_t LastError;
 /// One capture at a time serves all streams.
 static cudaStreamCaptureStatus Capture;
 static unsigned long long CaptureId;
+static bool HasShutDown;
 
 /// Takes a literal, and asks the driver for each function once in a thread.
 static void *functionOf(const char *Name) {
@@ -58,6 +60,7 @@ static cudaError_t allocate(const char *Name, void **Out, size_t Bytes,
   // The real runtime has fetched this by the time it allocates.
   int Device;
   driver("cuCtxGetDevice", &Device);
+  [[maybe_unused]] static int Once = atexit([] { HasShutDown = true; });
   return Bytes ? driver(Name, Out, Bytes, Rest...) : give(Out, nullptr);
 }
 
@@ -97,6 +100,8 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr *Out, cudaExtent Size) {
                          Size.height * Size.depth);
 }
 cudaError_t cudaFree(void *Address) {
+  if (HasShutDown)
+    return cudaErrorCudartUnloading;
   return Address ? driver("cuMemFree", Address) : cudaSuccess;
 }
 cudaError_t cudaFreeAsync(void *Address, cudaStream_t Stream) {
@@ -239,6 +244,13 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *Out, unsigned) {
 cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t, cudaStream_t, unsigned) {
   return cudaSuccess;
+}
+cudaError_t cudaEventCreate(cudaEvent_t *Out) { return give(Out, nullptr); }
+cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaSuccess; }
+// So cuDNN's search ends with its last algorithm.
+cudaError_t cudaEventElapsedTime(float *Out, cudaEvent_t, cudaEvent_t) {
+  static float Milliseconds = 1000;
+  return give(Out, Milliseconds *= 0.9F);
 }
 cudaError_t cudaEventQuery(cudaEvent_t) { return cudaSuccess; }
 cudaError_t cudaEventDestroy(cudaEvent_t) { return cudaSuccess; }

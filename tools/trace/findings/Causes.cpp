@@ -82,6 +82,8 @@ private:
   std::map<std::pair<SiteId, Reason>, Cause *> BySite;
   std::map<std::tuple<SiteId, SiteId, format::StackId>, bool> Replacements;
   std::vector<bool> IsSummed;
+  /// For each tick, the first from then on whose block is no model's state.
+  Ticks NextWork;
   std::vector<SiteId> LiveStores;
 };
 
@@ -370,8 +372,10 @@ std::pair<Reason, Tick> CauseFinder::explain(Tick Life,
   Tick At = Facts.Grows ? Uses.usedUntil(Life) : Uses.neededUntil(Life);
   if (Facts.IsOrphan && Uses[Life].End == format::Never)
     return {Reason::GraphInGradient, At};
+  // Whatever owns a model is in use for as long as that is built or moved.
   if (isInCycle(Life))
-    return {Reason::InCycle, At};
+    return {Reason::InCycle,
+            isModelState(Purposes.of(Uses[Life].Site)) ? NextWork[At] : At};
   if (Uses.isHeldByGraph(Life))
     return {Facts.OfGraph, Facts.OfGraph == Reason::GraphCarried
                                ? Uses.afterBackward(Life)
@@ -431,6 +435,11 @@ void CauseFinder::addSite(SiteId Site) {
 }
 
 Causes CauseFinder::run() {
+  NextWork.assign(Uses.size() + 1, Uses.size());
+  for (Tick Now = Uses.size(); Now--;)
+    NextWork[Now] =
+        isModelState(Purposes.of(Uses[Now].Site)) ? NextWork[Now + 1] : Now;
+
   IsSummed.resize(Uses.size());
   for (const Release &Each : findSummedLosses(Uses)) {
     IsSummed[Each.Life] = true;

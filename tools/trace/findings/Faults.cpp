@@ -11,6 +11,7 @@
 
 #include "tools/trace/findings/Finders.h"
 #include "tools/trace/findings/Lines.h"
+#include "tools/trace/findings/Workspaces.h"
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
@@ -41,17 +42,6 @@ describe(const format::FaultRecord &Fault, const format::Site *Origin) {
               : " is given device memory, which needs cudaFree"};
 }
 
-bool trace::isProbe(Symbolizer &Symbols, format::StackId Stack) {
-  // These catch the error, and go on with an algorithm that needs less.
-  constexpr std::string_view Searches[] = {
-      "at::native::AlgoIterator::try_all",
-      "at::native::generate_and_filter_plans", "at::native::run_conv_plan",
-      "at::native::run_conv_plan_fused"};
-  return anyOf(Symbols.frames(Stack), [&](const SourceFrame *Frame) {
-    return anyOf(Searches, [&](auto Name) { return Frame->Function == Name; });
-  });
-}
-
 static std::string describeRefusal(const format::FaultRecord &Fault) {
   return "a request for " + formatBytes(Fault.Address) +
          " failed on cuda:" + std::to_string(Fault.Device);
@@ -61,7 +51,8 @@ std::set<std::string> trace::describeProbes(const Trace &Run,
                                             Symbolizer &Symbols) {
   std::map<std::string, std::string> ByLine;
   for (const format::FaultRecord &Fault : Run.Faults)
-    if (Fault.Kind == FaultKind::Refusal && isProbe(Symbols, Fault.Stack))
+    if (Fault.Kind == FaultKind::Refusal &&
+        isProbe(Symbols.frames(Fault.Stack)))
       ByLine.try_emplace(Symbols.line(Fault.Stack).location(),
                          describeRefusal(Fault));
   std::set<std::string> Probes;
@@ -77,14 +68,14 @@ static void describeFailuresBeforeProbes(const FinderContext &Context) {
   const Trace &Run = Context.Run;
   for (unsigned Id = 0; Id < Run.Pools.size(); ++Id) {
     const format::Pool &Pool = Run.Pools[Id];
-    if (!isProbe(Context.Symbols, Pool.LastFailure.Stack))
+    if (!isProbe(Context.Symbols.frames(Pool.LastFailure.Stack)))
       continue;
-    auto Last = std::find_if(Run.Faults.rbegin(), Run.Faults.rend(),
-                             [&](const auto &Fault) {
-                               return Fault.Kind == FaultKind::Refusal &&
-                                      Fault.Device == Pool.Index &&
-                                      !isProbe(Context.Symbols, Fault.Stack);
-                             });
+    auto Last = std::find_if(
+        Run.Faults.rbegin(), Run.Faults.rend(), [&](const auto &Fault) {
+          return Fault.Kind == FaultKind::Refusal &&
+                 Fault.Device == Pool.Index &&
+                 !isProbe(Context.Symbols.frames(Fault.Stack));
+        });
     if (Last != Run.Faults.rend())
       Context.add(FindingKind::OutOfMemory, Last->Stack, Id, Last->Address,
                   describeRefusal(*Last));

@@ -63,9 +63,7 @@ void findLeaks(const FinderContext &Context);
 
 /// Wrong calls of the CUDA runtime.
 void describeFaults(const FinderContext &Context);
-/// Whether a request is for a workspace of cuDNN that libtorch can do without.
-bool isProbe(Symbolizer &Symbols, format::StackId Stack);
-/// A warning for each line where such a request failed.
+/// A warning for each line where libtorch did without a workspace of cuDNN.
 std::set<std::string> describeProbes(const Trace &Run, Symbolizer &Symbols);
 
 } // namespace tensorlife::trace

@@ -13,6 +13,7 @@
 #include "tools/trace/Libraries.h"
 #include "tools/trace/findings/Finders.h"
 #include "tools/trace/findings/Lines.h"
+#include "tools/trace/findings/Workspaces.h"
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
@@ -30,20 +31,17 @@ static std::string describeBlocks(const Trace &Run, const LineTotal &Line,
 /// Whether libtorch or one of NVIDIA's libraries made the call, for a cache or
 /// a handle that it keeps until the end on purpose.
 static bool belongsToLibrary(const SourceStack &Stack) {
-  bool FoundCaller = false;
-  for (const SourceFrame *Frame : Stack) {
-    std::string_view Module = libraryName(Frame->Module);
-    bool IsCaller =
-        !FoundCaller && Module != "libcudart" && Module != "libcuda";
-    // Python's own calls come through ctypes.
-    if (IsCaller && isLibraryModule(Frame->Module) && Module != "libffi")
-      return true;
-    FoundCaller |= IsCaller;
-    if (isLibraryModule(Frame->Module) && startsWith(Module, "libtorch_cuda") &&
-        startsWith(Frame->Function, "torch::cuda::"))
-      return true; // A pluggable allocator.
-  }
-  return false;
+  // Python's own calls come through ctypes.
+  const SourceFrame *Caller = callerOfCuda(Stack);
+  if (Caller && isLibraryModule(Caller->Module) &&
+      libraryName(Caller->Module) != "libffi")
+    return true;
+  // A pluggable allocator.
+  return anyOf(Stack, [](const SourceFrame *Frame) {
+    return isLibraryModule(Frame->Module) &&
+           startsWith(libraryName(Frame->Module), "libtorch_cuda") &&
+           startsWith(Frame->Function, "torch::cuda::");
+  });
 }
 
 static void report(const FinderContext &Context, FindingKind Kind,

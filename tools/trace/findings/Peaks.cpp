@@ -13,6 +13,7 @@
 #include "tools/trace/findings/Holders.h"
 #include "tools/trace/findings/Lines.h"
 #include "tools/trace/findings/Replacement.h"
+#include "tools/trace/findings/Workspaces.h"
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
@@ -108,7 +109,7 @@ void trace::explainFailures(const FinderContext &Context) {
   const Trace &Run = Context.Run;
   for (unsigned Id = 0; Id < Run.Pools.size(); ++Id) {
     const format::Failure &Failed = Run.Pools[Id].LastFailure;
-    if (!Failed.Count || isProbe(Context.Symbols, Failed.Stack))
+    if (!Failed.Count || isProbe(Context.Symbols.frames(Failed.Stack)))
       continue;
     Finding &New = Context.add(
         FindingKind::OutOfMemory, Failed.Stack, Id, Failed.RequestedBytes,

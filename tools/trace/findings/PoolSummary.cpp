@@ -28,7 +28,7 @@ static std::string withoutIndices(std::string_view Path) {
 }
 
 static std::vector<PoolSummary::ModuleShare>
-splitByModule(const Trace &Run, const Usage &Uses, Tick Now) {
+splitByModule(const Trace &Run, const Usage &Uses, Roles &Purposes, Tick Now) {
   std::map<uint32_t, std::string> Names;
   for (const format::NameRecord &Each : Run.ModuleNames) {
     const std::string &Path = Run.Strings[Each.Name];
@@ -40,7 +40,9 @@ splitByModule(const Trace &Run, const Usage &Uses, Tick Now) {
   std::map<std::string, uint64_t> Sums;
   for (Tick Life = 0; Life < Uses.size(); ++Life)
     if ((Life <= Now || Uses.isInherited(Life)) && Uses.endOf(Life) > Now &&
-        Uses.poolOf(Life) == Uses.poolOf(Now) && Names.count(Uses[Life].Module))
+        Uses.poolOf(Life) == Uses.poolOf(Now) &&
+        Names.count(Uses[Life].Module) &&
+        Purposes.of(Uses[Life].Site) != Role::Workspaces)
       Sums[Names[Uses[Life].Module]] += Uses[Life].Bytes;
 
   std::vector<PoolSummary::ModuleShare> Shares;
@@ -59,7 +61,10 @@ PoolSummary trace::summarizePool(const Trace &Run, const Usage &Uses,
   Curve Live(Uses, Pool);
   if (!Live.top())
     return Summary;
-  Summary.Modules = splitByModule(Run, Uses, Live.topTick());
+  Summary.Modules = splitByModule(Run, Uses, Purposes, Live.topTick());
+  if (uint64_t Top = (Live - Curve(Uses, Uses.releaseSearches(Pool))).top();
+      Top < Live.top())
+    Summary.PeakWithoutSearch = Top;
 
   // Scalars have no ticks, and may add a little to the peak.
   Summary.WatchedPeak =

@@ -34,6 +34,8 @@ struct PoolSummary {
   uint64_t WatchedPeak = 0;
   /// What that would be if each block had gone after its last use.
   std::optional<uint64_t> Floor;
+  /// What it would be without cuDNN's search, if that sets it.
+  std::optional<uint64_t> PeakWithoutSearch;
 };
 
 PoolSummary summarizePool(const Trace &Run, const Usage &Uses, Roles &Purposes,

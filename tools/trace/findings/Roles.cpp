@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/findings/Roles.h"
+#include "tools/trace/findings/Workspaces.h"
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
@@ -25,6 +26,13 @@ Roles::Roles(const Trace &Run, Symbolizer &Symbols)
       UseOf[Each.Site] = Each.UseStack;
     if (FirstEnds.try_emplace(Each.Site, Each.LastUse).first->second <= Now++)
       Recurs[Each.Site] = true;
+    // A move is its source's last use, and allocates nothing after the copy.
+    if (Each.Uses && Each.LastUse - 1 < Run.Lives.size()) {
+      SiteId Copy = Run.Lives[Each.LastUse - 1].Site;
+      if (Run.Sites[Copy].Stack == Each.UseStack &&
+          Run.Sites[Copy].Pool != Run.Sites[Each.Site].Pool)
+        MovedFrom[Copy] = Each.Site;
+    }
   }
 }
 
@@ -58,6 +66,8 @@ static bool loadsData(const SourceFrame *Frame) {
 Role Roles::find(SiteId Id) const {
   const format::Site &Site = Run.Sites[Id];
   const SourceStack &Stack = Symbols.frames(Site.Stack);
+  if (isWorkspace(Stack))
+    return Role::Workspaces;
   bool IsSaved = Site.Traits & format::SavedForBackward;
   // An input that asks for its gradient is a leaf too, but each step has its
   // own.
@@ -78,8 +88,13 @@ Role Roles::find(SiteId Id) const {
 }
 
 Role Roles::of(SiteId Site) {
-  if (!Known[Site])
+  if (!Known[Site]) {
     Known[Site] = find(Site);
+    auto Source = MovedFrom.find(Site);
+    if (Known[Site] == Role::Other && Source != MovedFrom.end() &&
+        of(Source->second) == Role::OptimizerState)
+      Known[Site] = Role::OptimizerState;
+  }
   return *Known[Site];
 }
 

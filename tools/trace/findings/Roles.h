@@ -23,13 +23,20 @@ enum class Role {
   OptimizerState,
   SavedActivations,
   Inputs,
+  Workspaces,
   Other
 };
 
+/// Whether it stays between its uses by design.
+inline bool isModelState(Role Purpose) {
+  return Purpose == Role::Parameters || Purpose == Role::Gradients ||
+         Purpose == Role::OptimizerState;
+}
+
 /// The names in reports, by Role.
 constexpr std::string_view RoleNames[] = {
-    "parameters",        "gradients", "optimizer state",
-    "saved activations", "inputs",    "other"};
+    "parameters", "gradients", "optimizer state", "saved activations", "inputs",
+    "workspaces", "other"};
 
 /// Bytes by Role.
 using Split = std::array<uint64_t, std::size(RoleNames)>;
@@ -50,6 +57,8 @@ private:
   std::vector<std::optional<Role>> Known;
   /// For each site, one place where a block of it was last used.
   std::vector<format::StackId> UseOf;
+  /// For a site that moves blocks to another device, where one came from.
+  std::map<format::SiteId, format::SiteId> MovedFrom;
   /// Whether a site still allocates after its first block's last use.
   std::vector<bool> Recurs;
 };

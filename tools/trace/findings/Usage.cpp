@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/trace/findings/Usage.h"
+#include "tools/trace/findings/Workspaces.h"
 
 using namespace tensorlife;
 using namespace tensorlife::trace;
@@ -49,6 +50,11 @@ Usage::Usage(const Trace &Run, Symbolizer &Symbols)
       EndsNode[Its.FreeStack] = endsNode(Symbols.frames(Its.FreeStack));
     HeldByGraph.push_back(InGraph && EndsNode[Its.FreeStack]);
   }
+
+  for (const std::vector<Tick> &Lives : BySite)
+    if (!Lives.empty() &&
+        isSearch(Symbols.frames(Run.Sites[Run.Lives[Lives[0]].Site].Stack)))
+      Searches.insert(Searches.end(), Lives.begin(), Lives.end());
 
   for (Tick Life = 0; Life < size(); ++Life) {
     Tick End = endOf(Life);
@@ -110,6 +116,14 @@ std::vector<Release> Usage::releaseAll(unsigned Pool) const {
   for (Tick Life = 0; Life < size(); ++Life)
     if (poolOf(Life) == Pool && neededUntil(Life) < endOf(Life))
       All.push_back({Life, neededUntil(Life)});
+  return All;
+}
+
+std::vector<Release> Usage::releaseSearches(unsigned Pool) const {
+  std::vector<Release> All;
+  for (Tick Life : Searches)
+    if (poolOf(Life) == Pool)
+      All.push_back({Life, Life});
   return All;
 }
 

@@ -69,13 +69,15 @@ public:
 
   /// Frees each block of the pool after its last possible use.
   std::vector<Release> releaseAll(unsigned Pool) const;
+  /// Does without the workspaces of cuDNN's search for algorithms.
+  std::vector<Release> releaseSearches(unsigned Pool) const;
 
 private:
   bool isDoubtful(Tick Life) const;
 
   const Trace &Run;
   std::vector<std::vector<Tick>> BySite;
-  std::vector<Tick> Needed, BlindTicks;
+  std::vector<Tick> Needed, BlindTicks, Searches;
   std::vector<bool> HeldByGraph;
 };
 

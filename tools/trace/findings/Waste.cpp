@@ -40,6 +40,7 @@ public:
 
 private:
   uint64_t mostHeld(const Cause &Each) const;
+  uint64_t lastingWorkspaces(unsigned Pool, const Curve &Live) const;
   std::vector<Waste> replay(std::vector<Cause> &All, unsigned Pool);
   void takeStock(Waste &Found, Tick Now) const;
   size_t countSteps(const Waste &Found);
@@ -57,9 +58,13 @@ private:
 
 } // namespace
 
+/// Workspaces are left out, so that a program is judged alike on any device.
+static bool isShare(uint64_t Bytes, const Waste &Found, uint64_t Percent) {
+  return 100 * Bytes >= Percent * (Found.Peak - Found.Workspaces);
+}
+
 static bool savesShare(const Waste &Found, uint64_t Percent) {
-  return 100 * std::max(Found.Saved, Found.SavedTogether) >=
-         Percent * Found.Peak;
+  return isShare(std::max(Found.Saved, Found.SavedTogether), Found, Percent);
 }
 
 static bool isGraph(Reason Why) {
@@ -80,6 +85,20 @@ uint64_t WasteFinder::mostHeld(const Cause &Each) const {
   for (SiteId Site : Each.Growing)
     Grown += Growths[Site].Bytes;
   return std::max<uint64_t>(Most, Grown);
+}
+
+/// Those at the top of \p Live, apart from an operator's own.
+uint64_t WasteFinder::lastingWorkspaces(unsigned Pool,
+                                        const Curve &Live) const {
+  if (!Live.top())
+    return 0;
+  uint64_t Bytes = 0;
+  for (Tick Life = 0, Top = Live.topTick(); Life <= Top; ++Life)
+    if (Uses.poolOf(Life) == Pool && Uses.endOf(Life) > Top &&
+        Uses.isOffLimits(Life) &&
+        Purposes.of(Uses[Life].Site) == Role::Workspaces)
+      Bytes += Uses[Life].Bytes;
+  return std::min(Bytes, Live.top());
 }
 
 void WasteFinder::takeStock(Waste &Found, Tick Now) const {
@@ -167,8 +186,12 @@ std::vector<Waste> WasteFinder::replay(std::vector<Cause> &All, unsigned Pool) {
     return std::pair(Each.second->Growing.empty(), ~Each.first);
   });
   Largest.resize(std::min(Largest.size(), MaxReplays));
+  if (Largest.empty())
+    return {};
 
-  const Curve Live(Uses, Pool);
+  const Curve Live =
+      Curve(Uses, Pool) - Curve(Uses, Uses.releaseSearches(Pool));
+  const uint64_t Workspaces = lastingWorkspaces(Pool, Live);
   Curve Repaired = Live;
   for (auto [Bytes, Each] : Largest)
     Repaired -= Curve(Uses, Each->Releases);
@@ -178,6 +201,7 @@ std::vector<Waste> WasteFinder::replay(std::vector<Cause> &All, unsigned Pool) {
     Waste Found;
     Found.Origin = std::move(*Each);
     Found.Peak = Live.top();
+    Found.Workspaces = Workspaces;
     if (!Found.Origin.Releases.empty()) {
       Curve Freed(Uses, Found.Origin.Releases), Left = Repaired + Freed;
       Found.Saved = Found.Peak - (Live - Freed).top();
@@ -253,18 +277,15 @@ bool WasteFinder::isFault(const Waste &Found) {
   case Reason::Viewed:
     break;
   }
-  // A model's state stays between its uses by design.
   Role Purpose = Purposes.of(Found.Sites.front());
-  if (!Found.Growth.Bytes &&
-      (Purpose == Role::Parameters || Purpose == Role::Gradients ||
-       Purpose == Role::OptimizerState))
+  if (!Found.Growth.Bytes && isModelState(Purpose))
     return false;
   if (Found.MostOfOneSite >= LeastPile ||
       (Found.Held.size() > LeastPile &&
        contains(Keepers.of(Found.Sites.front()).Name, "[*]")))
     return savesShare(Found, PileShare);
   if (lingers(Found))
-    return 100 * Found.Saved >= SingleShare * Found.Peak;
+    return isShare(Found.Saved, Found, SingleShare);
   // A model's last input or output stays bound in nearly every loop.
   return Purpose == Role::Other && !Loops.isInModel(Found.Sites.front()) &&
          savesShare(Found, TemporaryShare);

@@ -18,8 +18,9 @@ namespace tensorlife::trace {
 
 struct Waste {
   Cause Origin;
-  /// The pool's highest watched moment.
-  uint64_t Peak = 0;
+  /// The pool's highest watched moment without cuDNN's search, and how much of
+  /// that is workspaces.
+  uint64_t Peak = 0, Workspaces = 0;
   /// What the change takes off that alone, and after all other changes.
   uint64_t Saved = 0, SavedTogether = 0;
 

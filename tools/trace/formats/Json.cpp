@@ -106,6 +106,7 @@ static Json poolToJson(const Process &Owner, unsigned Pool) {
           {"watched_peak_bytes",
            Summary.Floor ? Json(Summary.WatchedPeak) : Json()},
           {"floor_bytes", orNull(Summary.Floor)},
+          {"peak_without_search_bytes", orNull(Summary.PeakWithoutSearch)},
           {"parts_at_peak", Parts},
           {"modules_at_peak", Modules},
           {"lines_at_peak", linesToJson(Owner, Pool, /*AtPeak=*/true)},

@@ -106,6 +106,10 @@ static std::vector<std::string> headlineOf(const Process &Owner, unsigned Pool,
                formatBytes(Summary.Modules[I].Bytes);
   if (!Modules.empty())
     Lines.push_back(Modules);
+  if (Summary.PeakWithoutSearch)
+    Lines.push_back("cuDNN's search for algorithms sets this peak, and can do "
+                    "with less; savings count from the " +
+                    formatBytes(*Summary.PeakWithoutSearch) + " without it");
   if (Run.MappedBytes && Run.Pools[Pool].Kind == format::Memory::Cpu)
     Lines.push_back("this leaves out " + formatBytes(Run.MappedBytes) +
                     " that is mapped from files, as weights may be");
