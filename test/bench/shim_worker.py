@@ -27,11 +27,14 @@ def allocate(depth: int = 20) -> None:
 
 def trainer(model: Any, steps: int, *shape: int) -> Callable[[], None]:
     optimizer = torch.optim.AdamW(model.to(device).parameters())
+    weight = next(model.parameters())
 
     def train() -> None:
         for _ in range(steps):
             optimizer.zero_grad()
-            model(torch.randn(*shape, device=device)).square().mean().backward()
+            model(
+                torch.randn(*shape, device=device, dtype=weight.dtype)
+            ).square().mean().backward()
             optimizer.step()
         if on_gpu:
             torch.cuda.synchronize()

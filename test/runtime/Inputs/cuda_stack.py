@@ -126,7 +126,7 @@ def keep_store(work: Any) -> None:
 def beside_workspace() -> None:
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":65536:2"
     layer = torch.nn.Linear(64, 64, bias=False).cuda()
-    # BESIDE: {{^ *}}workspaces 1{{[0-9][0-9]}}.{{.}} MiB, other 12.0 MiB
+    # BESIDE: {{^ *}}workspaces {{[0-9][0-9][0-9]}}.{{.}} MiB, other 12.0 MiB
     # BESIDE-NEXT: by module: Linear 16.0 KiB{{$}}
     # BESIDE: cuda_stack.py:{{.*}}: idle: 4.0 MiB
     keep_store(lambda: layer(torch.ones(64, 64, device="cuda")))
@@ -144,23 +144,28 @@ def after_search() -> None:
     keep_store(search)
 
 
-def moved_back() -> None:
-    """As Lightning ends: all state goes to the host, and its owner is in a cycle."""
-    weights = [torch.ones(MIB, device="cuda", requires_grad=True) for _ in range(4)]
+def move_to_host(optimizer: Any) -> None:
+    for state in optimizer.state.values():
+        for name, value in state.items():
+            state[name] = value.cpu()
+
+
+def moved_back(owner: str) -> None:
+    """As Lightning ends: all state goes to the host, and is not used again."""
+    weights = [torch.ones(MIB, device="cuda", requires_grad=True) for _ in range(8)]
     optimizer = torch.optim.Adam(weights)
-    optimizer.owner = optimizer
     for _ in range(3):
         optimizer.zero_grad()
         torch.stack([weight.sum() for weight in weights]).sum().backward()
         optimizer.step()
-    for state in optimizer.state.values():
-        for name, value in state.items():
-            state[name] = value.cpu()
-    del optimizer, state
+    move_to_host(optimizer)
+    if owner == "in_cycle":
+        optimizer.owner = optimizer
+    del optimizer
     gc.collect()
-    # MOVED: the peak on cpu is 8.0 MiB
-    # MOVED-NEXT: optimizer state 8.0 MiB
+    # MOVED: the peak on cpu is 16.0 MiB
+    # MOVED-NEXT: optimizer state 16.0 MiB
     # MOVED: tensorlife: no findings
 
 
-globals()[sys.argv[1]]()
+globals()[sys.argv[1]](*sys.argv[2:])

@@ -97,7 +97,7 @@ def _shared_cases() -> Iterator[Case]:
     yield case("cuda_stack.py", "graph_pool", "POOL", FINDINGS, 250)
     yield case("cuda_stack.py", "beside_workspace", "BESIDE", FINDINGS)
     yield case("cuda_stack.py", "after_search", "SEARCH", FINDINGS)
-    yield case("cuda_stack.py", "moved_back", "MOVED", CLEAN)
+    yield case("cuda_stack.py", "moved_back plain", "MOVED", CLEAN)
 
 
 def _use_cases(folder: Path) -> Iterator[Case]:

@@ -155,7 +155,7 @@ bool GrowthFinder::isSetUp(SiteId Site, const std::set<SiteId> &Body) {
     return true;
   if (anyOf(Body, [&](SiteId Other) { return Loops.isInModel(Other); }))
     return false;
-  if (LastStep < Backward.size() ||
+  if (LastStep < Backward.size() || isModelState(Purposes.of(Site)) ||
       allOf(
           Body,
           [&](SiteId Other) {

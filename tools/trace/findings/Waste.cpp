@@ -128,10 +128,12 @@ size_t WasteFinder::countSteps(const Waste &Found) {
   if (Found.MostOfOneSite < MinSteps - 1)
     return 0;
   SiteId Site = Found.Sites.front();
-  const EventList *Ticks =
-      Run.hasAllEvents() && !Loops.allocations(Site).empty()
-          ? Loops.loopOf(Site).Ticks
-          : nullptr;
+  // A model's state is built or moved piece by piece, and those are no steps.
+  const EventList *Ticks = Run.hasAllEvents() &&
+                                   !isModelState(Purposes.of(Site)) &&
+                                   !Loops.allocations(Site).empty()
+                               ? Loops.loopOf(Site).Ticks
+                               : nullptr;
   auto StepOf = [&](Tick Now) -> size_t {
     return !Ticks ? Uses[Now].Backwards
                   : countLeading(*Ticks, [&](size_t Event) {
