@@ -218,6 +218,15 @@ def cuda_fragments() -> None:
     cuda.cudaGetLastError()
 
 
+def cuda_slack() -> None:
+    with tensorlife.keeping():
+        pieces = [torch.empty(4 * MIB, device="cuda") for _ in range(60)]
+    del pieces[20], pieces[0]
+    with contextlib.suppress(torch.OutOfMemoryError):
+        # SLACK: 232.0 MiB allocated and 240.0 MiB reserved: {{.*}} not fragmentation
+        torch.empty(6 * MIB, device="cuda")
+
+
 def cuda_threads() -> None:
     """Switches threads as often as it can."""
     sys.setswitchinterval(1e-6)

@@ -88,6 +88,7 @@ def _shared_cases() -> Iterator[Case]:
 
     yield case("programs.py", "holders cuda", "HOLDERS", FINDINGS)
     yield case("programs.py", "cuda_fragments", "FRAGMENTS", FINDINGS, 250)
+    yield case("programs.py", "cuda_slack", "SLACK", FINDINGS, 250)
     yield case("programs.py", "cuda_uncached", "UNCACHED", INCOMPLETE)
     dies = case("programs.py", "cuda_leak", "CUDA-LEAK", FINDINGS, 250)
     dies.status = 1

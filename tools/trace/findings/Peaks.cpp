@@ -21,6 +21,8 @@ using format::SiteId;
 
 /// An overlap has to be this part of the peak to matter.
 constexpr uint64_t OverlapShare = 20;
+/// Any full cache has gaps of up to about this part of its size.
+constexpr uint64_t UsualSlack = 20;
 constexpr size_t MaxListedLines = 5;
 
 static void listHolders(const FinderContext &Context,
@@ -91,16 +93,17 @@ static std::string diagnoseCache(const format::Failure &Failed) {
                     std::min(Failed.AllocatedBytes, Failed.ReservedBytes);
   uint64_t ForGraphs = std::min(Unused, uint64_t(Failed.GraphPoolKiB) << 10);
   Unused -= ForGraphs;
+  bool IsFragmented = Unused >= std::max(Failed.RequestedBytes,
+                                         Failed.ReservedBytes / UsualSlack);
   return "libtorch had " + formatBytes(Failed.AllocatedBytes) +
          " allocated and " + formatBytes(Failed.ReservedBytes) + " reserved" +
          (ForGraphs ? ", with " + formatBytes(ForGraphs) +
                           " set aside for captured graphs: "
                     : ": ") +
-         (Unused >= Failed.RequestedBytes
+         (IsFragmented
               ? "the " + formatBytes(Unused) +
                     " that is free would be enough, but lies in smaller "
-                    "pieces, so this is "
-                    "fragmentation"
+                    "pieces, so this is fragmentation"
               : "too little is free in its cache, so this is not "
                 "fragmentation");
 }
