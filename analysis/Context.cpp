@@ -32,14 +32,12 @@ Context::Layout::Layout(const Program &P, const Function &Driver,
 std::unique_ptr<Context::Layout>
 Context::Layout::largestAffordable(const Program &P, const Function &Driver,
                                    const Summaries &Known) {
-  // Python's contexts are many, and what lies far down in one is seldom known
-  // well enough to matter.
-  const unsigned Scale = P.Written == Language::Python ? 10 : 1;
+  const unsigned Scale = P.Written.HasShallowContexts ? 10 : 1;
   const Budget Usual{size_t{200000000} / Scale / Scale, 1000000 / Scale};
   const FunctionList Entries = CallGraph::calleesOf(P, Driver);
   const bool IsLeftover =
       (Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry) ||
-      (P.Written == Language::Python &&
+      (P.Written.HasShallowContexts &&
        any_of(Entries, [&](FunctionId F) { return P.Functions[F].IsTest; }));
   unsigned Limit = Expansion::MaximumSteps / Scale / (IsLeftover ? 5 : 1);
   auto Try = [&](Budget Limits) {

@@ -37,13 +37,13 @@ static FunctionId calleeOf(const Program &P, const Function &Driver) {
   return Callees.size() == 1 ? Callees[0] : FunctionId();
 }
 
-/// Most of a Python project's contexts are tests, in which nothing is worth a
+/// Most shallow contexts are tests, in which nothing is worth a
 /// finding, or have nothing that could start one. They wait until another
 /// finding needs a witness.
 bool Screening::isWitnessOnly(const Function &Driver) const {
   const FunctionList Callees = CallGraph::calleesOf(P, Driver);
   return none_of(Callees, [&](FunctionId F) { return Wasteful.contains(F); }) ||
-         (P.Written == Language::Python &&
+         (P.Written.HasShallowContexts &&
           any_of(Callees, [&](FunctionId F) { return P.Functions[F].IsTest; }));
 }
 
@@ -172,7 +172,7 @@ void Screening::screenLeftovers() {
         Recording.insert(Each.Recording.begin(), Each.Recording.end());
         Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
         Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
-        if (P.Written == Language::Python) {
+        if (P.Written.HasShallowContexts) {
           Cramped.insert(Each.Cramped.begin(), Each.Cramped.end());
           Unfollowed.set_union(Each.Cramped);
         }
@@ -187,12 +187,12 @@ void Screening::screenLeftovers() {
                                                P.Functions[F].IsBoundToPython);
         if (!P.Functions[F].NotAnalysed.empty() || !isWanted(Driver))
           continue;
-        // Most of Python's contexts cut some calls off. A function that another
+        // Most shallow contexts cut some calls off. A function that another
         // has run is then only a witness, and waits until a finding needs one,
         // unless what was cut off is the work of its loop.
         Entry *Own = add(std::move(Driver));
         if (Wasteful.contains(F) &&
-            (P.Written == Language::Cxx || !Expanded.contains(F) ||
+            (!P.Written.HasShallowContexts || !Expanded.contains(F) ||
              Cramped.contains(F)))
           Batch.push_back(Own);
       }

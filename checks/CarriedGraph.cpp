@@ -177,7 +177,7 @@ static Objection examine(const Context &Ctx, const Chain &K, Findings &Found) {
     // A plain sum is a log.
     IsChain |=
         count_if(Cycle, [&](ValueId V) { return !Ctx.Values.isCopy(V); }) > 1 &&
-        (Ctx.Flow.P.Written == Language::Cxx || !Ctx.isOverLayers(K.Loop));
+        (!Ctx.Flow.P.Written.HidesSizes || !Ctx.isOverLayers(K.Loop));
   }
   if (!IsChain)
     return Objection::unshown("is a plain sum");

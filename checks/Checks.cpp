@@ -149,10 +149,11 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
   for (const Function &F : P.Functions)
     if (!F.NotAnalysed.empty())
       Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
-  // In Python that is the rule, and what is cut off is known by its members.
-  for (const Function *F : P.Written == Language::Cxx
-                               ? Screened.overLimit()
-                               : std::vector<const Function *>())
+  // For shallow contexts that is the rule, and what is cut off is known by its
+  // members.
+  for (const Function *F : P.Written.HasShallowContexts
+                               ? std::vector<const Function *>()
+                               : Screened.overLimit())
     Skipped[F->Text.Begin] =
         "all the calls of '" + F->Spelling +
         "', because their callers expand to too many steps";

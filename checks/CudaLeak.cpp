@@ -11,7 +11,7 @@
 
 #include "analysis/lifetimes/Orphans.h"
 #include "checks/Checks.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 #include "support/Identifiers.h"
 #include <set>
 

@@ -45,10 +45,10 @@ static bool isDifferentiated(const Context &Ctx, ValueId V) {
                 [&](StepId S) { return Ctx.Flow.instruction(S).isBackward(); });
 }
 
-/// In Python any function may have further callers. That it returns \p V to
+/// A function may have further callers. That it returns \p V to
 /// them leaves a fix in doubt, but does not excuse what the known ones do.
 static bool isOnlyReturned(const Context &Ctx, ValueId V) {
-  return Ctx.Flow.P.Written == Language::Python && Ctx.Values[V].Step &&
+  return Ctx.Flow.P.Written.IsOpenEnded && Ctx.Values[V].Step &&
          !Ctx.isInForwardPass(Ctx.Flow[Ctx.Values[V].Step].Frame) &&
          !Ctx.Grad.isDifferentiated(V) && Ctx.isInDriver(Ctx.Grad.needOf(V));
 }

@@ -14,7 +14,7 @@
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
 #include "repair/Conditions.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 

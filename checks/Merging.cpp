@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Merging.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 #include <map>
 
 using namespace llvm;

@@ -12,7 +12,7 @@
 #include "analysis/calls/Exceptions.h"
 #include "analysis/calls/Pairing.h"
 #include "checks/Checks.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -186,13 +186,13 @@ bool Excursion::neverReturns() const {
              Switches);
 }
 
-/// Whether a Python class switches autograd off for whoever uses it. There the
+/// Whether a class switches autograd off for whoever imports it. There the
 /// call is easily taken to last only until its method returns.
 bool Excursion::leaksToImporters() const {
   const Program &P = Ctx.Flow.P;
   const Instruction &I = Ctx.Flow.instruction(Change);
   const Function &F = Ctx.Flow.function(Change);
-  if (P.Written != Language::Python || I.Sets != Switch::Autograd ||
+  if (!P.Written.IsOpenEnded || I.Sets != Switch::Autograd ||
       I.To != Mode::Off || !F.Owner || !Backs.empty() ||
       Ctx.Flow.isOnNewThread(Change))
     return false;
@@ -277,8 +277,7 @@ bool Excursion::endsBlock(StepId Back) const {
 Edits Excursion::guard() const {
   const Program &P = Ctx.Flow.P;
   const Statement *First = Ctx.statementOf(Change);
-  if (P.Written != Language::Cxx || !First || !First->Editable ||
-      !First->Block.Begin)
+  if (!First || !First->Editable || !First->Block.Begin)
     return {};
   // A way back that has a condition of its own can't be taken on every exit.
   auto IsPlain = [&](StepId Back) {
@@ -294,28 +293,11 @@ Edits Excursion::guard() const {
     return {};
 
   const Instruction &I = Ctx.Flow.instruction(Change);
-  const Function &F = Ctx.Flow.function(Change);
-  const std::string Name = unusedName(P, F, "restore");
-  const bool EndsWithBlock =
-      all_of(Backs, [&](StepId Back) { return endsBlock(Back); });
-  Edits Changes;
-  if (I.Sets == Switch::Autograd && I.To == Mode::Off && EndsWithBlock &&
-      First->Kind == Statement::Expression)
-    Changes = {{First->Text.Begin, First->Text.size(), noGradGuard(P, F)}};
-  else
-    Changes = insertAfter(P, *First,
-                          (Twine(EndsWithBlock ? "const " : "") +
-                           "std::shared_ptr<void> " + Name +
-                           "(nullptr, [&](void *) { " +
-                           P.text(Ctx.statementOf(Backs[0])->Text) + " });")
-                              .str());
-  for (const StepId Back : Backs) {
-    const Statement &Old = *Ctx.statementOf(Back);
-    Changes.push_back(endsBlock(Back) ? removeStatement(P, Old)
-                                      : Edit{Old.Text.Begin, Old.Text.size(),
-                                             Name + ".reset();"});
-  }
-  return Changes;
+  Speller::Restoration Plan{
+      *First, I.Sets == Switch::Autograd && I.To == Mode::Off, {}};
+  for (const StepId Back : Backs)
+    Plan.Backs.push_back({Ctx.statementOf(Back), endsBlock(Back)});
+  return Speller::of(P).restoreOnExit(P, Ctx.Flow.function(Change), Plan);
 }
 
 Finding Excursion::describe(StepId Skip) const {
@@ -350,9 +332,7 @@ Finding Excursion::describe(StepId Skip) const {
   for (const StepId Back : Backs)
     F.note(Ctx.locationOf(Back), "it is switched back here");
   F.repair(F.At,
-           Ctx.Flow.P.Written == Language::Python
-               ? "switch it back in a 'finally' clause"
-               : "switch it back in a guard",
+           ("switch it back in " + Speller::of(Ctx.Flow.P).exitHandler()).str(),
            guard(), "it changes the mode of the code that runs afterwards");
   return F;
 }

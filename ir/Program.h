@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_IR_PROGRAM_H
 #define TENSORLIFE_IR_PROGRAM_H
 
+#include "ir/Dialect.h"
 #include "ir/Instruction.h"
 #include "llvm/ADT/StringMap.h"
 #include <optional>
@@ -244,9 +245,6 @@ struct SelectorName {
   std::string Text;
 };
 
-/// What edits are spelled in. No fact depends on it.
-enum class Language : uint8_t { Cxx, Python };
-
 /// The facts of one translation unit or, once linked, of many. Only a linked
 /// program can be analysed.
 class Program {
@@ -276,7 +274,7 @@ public:
   /// It is whole, calls eval(), and wants a gradient nowhere.
   bool OnlyServes = false;
   bool UnseenMayTrain = false; ///< Code that the build leaves out.
-  Language Written = Language::Cxx;
+  Dialect Written;
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   IdVector<Class> Classes;

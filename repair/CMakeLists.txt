@@ -9,4 +9,5 @@ tensorlife_add_library(tensorlife-repair
     Guard.cpp
     OtherBuilds.cpp
     PythonEdits.cpp
-    Release.cpp)
+    Release.cpp
+    Speller.cpp)

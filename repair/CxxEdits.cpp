@@ -9,7 +9,6 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "repair/CxxEdits.h"
 #include "repair/Lines.h"
 #include "repair/Speller.h"
 #include "support/Identifiers.h"
@@ -166,17 +165,9 @@ static Edits encloseInBlock(const Program &P, const Statement &First,
   return Changes;
 }
 
-Edits callOn(const Site &Read, StringRef Method) {
-  Edits Changes(Read.Detach.begin(), Read.Detach.end());
-  if (!Changes.empty()) {
-    std::string &Call = Changes.back().Text;
-    Call.replace(Call.rfind("detach"), std::string::npos,
-                 (Method + "()").str());
-  }
-  return Changes;
-}
-
-std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
+/// \p Wanted, with a number if \p F already uses that word.
+static std::string unusedName(const Program &P, const Function &F,
+                              StringRef Wanted) {
   StringSet<> Words;
   for (const StringRef Name : F.NamesInMacros)
     Words.insert(Name);
@@ -195,11 +186,13 @@ std::string unusedName(const Program &P, const Function &F, StringRef Wanted) {
   return Name;
 }
 
-std::string noGradGuard(const Program &P, const Function &F) {
+static std::string noGradGuard(const Program &P, const Function &F) {
   return F.GuardType + " " + unusedName(P, F, "no_grad") + ";";
 }
 
-Edits nameTheGuard(const Program &P, const Function &F, const Statement &Idle) {
+/// Turns `Guard{...};` or `Guard name();` into the declaration of a variable.
+static Edits nameTheGuard(const Program &P, const Function &F,
+                          const Statement &Idle) {
   const StringRef Text = P.text(Idle.Text);
   const size_t Open = Text.find_first_of("({");
   if (Open == StringRef::npos)
@@ -215,21 +208,8 @@ Edits nameTheGuard(const Program &P, const Function &F, const Statement &Idle) {
            .str()}};
 }
 
-void joinInsertions(Edits &Changes) {
-  Edits Joined;
-  for (Edit &Change : Changes) {
-    const auto Earlier = find_if(Joined, [&](const Edit &Other) {
-      return Other.At == Change.At && !Other.Length && !Change.Length;
-    });
-    if (Earlier == Joined.end())
-      Joined.push_back(std::move(Change));
-    else
-      Earlier->Text.insert(0, Change.Text);
-  }
-  Changes = std::move(Joined);
-}
-
-Edit removeStatement(const Program &P, const Statement &Old) {
+/// Removes \p Old, with its line if it is alone there.
+static Edit removeStatement(const Program &P, const Statement &Old) {
   if (Old.NeedsBraces)
     return {Old.Text.Begin, Old.Text.size(), "{}"};
   const StringRef File = P.Files[Old.Text.Begin.File].Text;
@@ -245,6 +225,30 @@ Edit removeStatement(const Program &P, const Statement &Old) {
           ""};
 }
 
+static Edits restoreInGuard(const Program &P, const Function &F,
+                            const Speller::Restoration &Plan) {
+  const std::string Name = unusedName(P, F, "restore");
+  const Statement &First = Plan.Change;
+  const bool EndsWithBlock =
+      all_of(Plan.Backs, [](const auto &Back) { return Back.EndsBlock; });
+  Edits Changes;
+  if (Plan.StopsAutograd && EndsWithBlock &&
+      First.Kind == Statement::Expression)
+    Changes = {{First.Text.Begin, First.Text.size(), noGradGuard(P, F)}};
+  else
+    Changes = insertAfter(P, First,
+                          (Twine(EndsWithBlock ? "const " : "") +
+                           "std::shared_ptr<void> " + Name +
+                           "(nullptr, [&](void *) { " +
+                           P.text(Plan.Backs[0].Text->Text) + " });")
+                              .str());
+  for (const auto &[Old, EndsBlock] : Plan.Backs)
+    Changes.push_back(EndsBlock ? removeStatement(P, *Old)
+                                : Edit{Old->Text.Begin, Old->Text.size(),
+                                       Name + ".reset();"});
+  return Changes;
+}
+
 namespace {
 
 class CxxSpeller final : public Speller {
@@ -256,6 +260,13 @@ public:
   Edits after(const Program &P, const Statement &Previous,
               StringRef Code) const override {
     return appendStatement(P, Previous, Code);
+  }
+  Edits moveBefore(const Program &P, const Statement &Moved,
+                   const Statement &Next) const override {
+    Edits Changes = insertBefore(P, Next, P.text(Moved.Text));
+    if (!Changes.empty())
+      Changes.push_back(removeStatement(P, Moved));
+    return Changes;
   }
   Edits guardRest(const Program &P, const Function &F,
                   const Statement &First) const override {
@@ -272,6 +283,17 @@ public:
                   const Statement &Last) const override {
     return encloseInBlock(P, First, Last, noGradGuard(P, F));
   }
+  Edits reviveGuard(const Program &P, const Function &F, const Statement &Idle,
+                    bool KeepsKind) const override {
+    return KeepsKind
+               ? nameTheGuard(P, F, Idle)
+               : Edits{{Idle.Text.Begin, Idle.Text.size(), noGradGuard(P, F)}};
+  }
+  Edits restoreOnExit(const Program &P, const Function &F,
+                      const Restoration &Plan) const override {
+    return restoreInGuard(P, F, Plan);
+  }
+  StringRef exitHandler() const override { return "a guard"; }
   StringRef detachHazard() const override {
     return "detach() throws on an undefined tensor";
   }

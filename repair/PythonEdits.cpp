@@ -133,6 +133,7 @@ public:
     return {{{Id, Start}, Last.Text.End - Start, std::move(Block)}};
   }
 
+  StringRef exitHandler() const override { return "a 'finally' clause"; }
   StringRef detachHazard() const override {
     return "the value is not shown to be a tensor";
   }

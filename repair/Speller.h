@@ -20,13 +20,18 @@ namespace tensorlife {
 class Speller {
 public:
   static const Speller &of(const Program &P) {
-    return P.Written == Language::Python ? python() : cxx();
+    return P.Written.Spelling == Language::Python ? python() : cxx();
   }
 
   virtual Edits before(const Program &P, const Statement &Next,
                        llvm::StringRef Code) const = 0;
   virtual Edits after(const Program &P, const Statement &Previous,
                       llvm::StringRef Code) const = 0;
+
+  virtual Edits moveBefore(const Program &, const Statement & /*Moved*/,
+                           const Statement & /*Next*/) const {
+    return {};
+  }
 
   // These switch autograd off: for all of a function, from a statement to the
   // end of its block, for one initializer, and from one statement to another.
@@ -44,6 +49,32 @@ public:
   virtual Edits guardSpan(const Program &P, const Function &F,
                           const Statement &First,
                           const Statement &Last) const = 0;
+
+  /// Makes a guard last that \p Idle ends at once. Unless it \p KeepsKind, it
+  /// becomes one that only switches autograd off.
+  virtual Edits reviveGuard(const Program &, const Function &,
+                            const Statement & /*Idle*/,
+                            bool /*KeepsKind*/) const {
+    return {};
+  }
+
+  /// A switch, and the statements that all switch it back with the same text.
+  struct Restoration {
+    struct WayBack {
+      const Statement *Text;
+      bool EndsBlock; ///< Nothing that the mode matters to runs after it there.
+    };
+    const Statement &Change;
+    bool StopsAutograd;
+    llvm::SmallVector<WayBack, 2> Backs;
+  };
+  /// Takes the way back on every exit from the block of the change.
+  virtual Edits restoreOnExit(const Program &, const Function &,
+                              const Restoration &) const {
+    return {};
+  }
+  /// What runs on every exit from a block, as in "a guard".
+  virtual llvm::StringRef exitHandler() const = 0;
 
   /// The statement that takes the graph from the tensor in \p Name.
   virtual std::string detach(llvm::StringRef Name, bool MayBeEmpty) const = 0;
@@ -74,6 +105,12 @@ inline Edits insertAfter(const Program &P, const Statement &Previous,
              ? Speller::of(P).after(P, Previous, Code)
              : Edits();
 }
+
+/// Calls \p Method on the tensor \p Read.
+Edits callOn(const Site &Read, llvm::StringRef Method);
+
+/// Makes one edit of those that insert at one place; the later one goes first.
+void joinInsertions(Edits &Changes);
 
 } // namespace tensorlife
 

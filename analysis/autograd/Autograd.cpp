@@ -92,16 +92,16 @@ void Autograd::findSpentGraphs() {
         }))
       Losses.push_back(V);
   ValueSet Sources = Values.upstream(Losses, IsHandle);
-  // In Python most of what a loop collects goes on to unknown code. The pass
+  // Where most of what a loop collects goes on to unknown code, the pass
   // has spent the graphs of the predictions and of the loss's terms too.
-  const bool IsPython = Flow.P.Written == Language::Python;
-  if (IsPython)
+  const bool IsOpenEnded = Flow.P.Written.IsOpenEnded;
+  if (IsOpenEnded)
     for (const ValueId V : Values.ids())
       if (isConsumed(V) && carriesGraph(V) && !IsHandle(V))
         Sources.insert(V);
   for (const ValueId V :
        Values.downstream(Sources.getArrayRef(), [&](ValueId User) {
-         return IsPython ? IsHandle(User) : Values.isCopy(User);
+         return IsOpenEnded ? IsHandle(User) : Values.isCopy(User);
        }))
     if (Values.isCopy(V) && isNeeded(V) && !isDifferentiated(V)) {
       Needs[V.index()] = {};

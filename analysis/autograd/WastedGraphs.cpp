@@ -56,7 +56,7 @@ static bool startsValidation(const Context &Ctx, StepId Evaluate) {
   const FrameId F = Ctx.Flow[Evaluate].Frame;
   const Function &Body = Ctx.Flow.function(Evaluate);
   const Statement *Own = Ctx.statementOf(Evaluate);
-  if (Ctx.Flow.P.Written != Language::Python || !Own || Body.IsConstructor ||
+  if (!Ctx.Flow.P.Written.IsOpenEnded || !Own || Body.IsConstructor ||
       Body.Spelling == "forward" ||
       (!Ctx.trains(F) &&
        (statementOfEvaluate(Ctx, Evaluate).Parent || Body.IsMain)))

@@ -90,8 +90,8 @@ std::vector<FunctionList> CallGraph::layersToSummarise() const {
       Depth = std::max(Depth, Depths[Callee.index()]);
     }
     const uint64_t Calls = Callers[Id.index()].size();
-    // Python's contexts are small enough for a few copies of anything.
-    if (Calls > (P.Written == Language::Python ? 8U : 1U) &&
+    // Shallow contexts are small enough for a few copies of anything.
+    if (Calls > (P.Written.HasShallowContexts ? 8U : 1U) &&
         Size >= SmallestSummarised && !F.IsLambda &&
         SaturatingMultiply(Size, Calls - 1) > CopyBudget) {
       Layers.resize(std::max(Layers.size(), Depth + 1));

@@ -116,13 +116,13 @@ static DenseSet<FunctionId> calledFunctions(const Program &P) {
   return Called;
 }
 
-/// What a Python framework runs of a class, if that is only a part. All of a
+/// What a framework runs of a class, if that is only a part. All of a
 /// large class would use up the steps that its training needs.
 static SmallVector<FunctionId> hooksAmong(const Program &P,
                                           ArrayRef<FunctionId> Members) {
   auto IsHook = [&](FunctionId F) { return P.Functions[F].HasHiddenCallers; };
   SmallVector<FunctionId> Run;
-  if (P.Written == Language::Python && any_of(Members, IsHook))
+  if (P.Written.HasShallowContexts && any_of(Members, IsHook))
     copy_if(Members, std::back_inserter(Run), [&](FunctionId F) {
       return IsHook(F) || P.Functions[F].IsConstructor;
     });

@@ -42,7 +42,7 @@ ValueList findLargeValues(const Context &Ctx) {
 }
 
 bool isSubstantial(const Context &Ctx, ValueId V) {
-  return Ctx.Flow.P.Written == Language::Cxx || showsSize(Ctx, V);
+  return !Ctx.Flow.P.Written.HidesSizes || showsSize(Ctx, V);
 }
 
 bool showsSize(const Context &Ctx, ValueId V) {
@@ -73,7 +73,7 @@ static bool hasMadeUpInput(const Context &Ctx, StepId Run) {
 }
 
 bool isSlightRun(const Context &Ctx, StepId Run, StepId Call) {
-  if (Ctx.Flow.P.Written == Language::Cxx)
+  if (!Ctx.Flow.P.Written.HidesSizes)
     return false;
   if (!Ctx.Flow.instruction(Run).computes(Origin::Model) &&
       Ctx.Flow.function(Call).Owner &&
@@ -94,14 +94,14 @@ bool isSlightRun(const Context &Ctx, StepId Run, StepId Call) {
 bool isSlightBuffer(const Context &Ctx, ValueId Allocation) {
   const Operation &Op = Ctx.Values.instruction(Allocation).Op;
   const size_t Axes = Op.Factors.size() + (Op.Elements > 1);
-  return Ctx.Flow.P.Written == Language::Python &&
+  return Ctx.Flow.P.Written.HidesSizes &&
          Ctx.Bytes.size(Allocation) != Size::Large &&
          (Op.Clones || (Op.Shape == ResultShape::Factory && Axes < 3));
 }
 
 bool isShortLog(const Context &Ctx, StepId Store, CellId Holder) {
   const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Store);
-  return Ctx.Flow.P.Written == Language::Python && !Loops.empty() &&
+  return Ctx.Flow.P.Written.HidesSizes && !Loops.empty() &&
          Ctx.Flow.Regions[Loops[0]].S->Kind == Scope::Loop &&
          any_of(Ctx.Values.storedIn(Holder), [&](ValueId V) {
            const Instruction &I = Ctx.Values.instruction(V);
@@ -111,7 +111,7 @@ bool isShortLog(const Context &Ctx, StepId Store, CellId Holder) {
 }
 
 bool isWithinStep(const Context &Ctx, RegionId Loop) {
-  if (Ctx.Flow.P.Written == Language::Cxx)
+  if (!Ctx.Flow.P.Written.HidesSizes)
     return false;
   const Region &Inner = Ctx.Flow.Regions[Loop];
   RegionId Outer = Inner.Parent;

@@ -115,9 +115,8 @@ bool Replacement::isBucket() const {
   const StepId Made = Ctx.Values[Allocation].Step;
   const Cell &Variable = Ctx.Mem[Target];
   const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Made);
-  return Ctx.Flow.P.Written == Language::Python &&
-         Variable.Kind == Cell::Named && !Variable.Parent &&
-         Variable.IsPointer &&
+  return Ctx.Flow.P.Written.HidesSizes && Variable.Kind == Cell::Named &&
+         !Variable.Parent && Variable.IsPointer &&
          Ctx.Flow[Boundary].Frame == Ctx.Flow[Assignment].Frame &&
          !Ctx.isInForwardPass(Ctx.Flow[Assignment].Frame) &&
          Ctx.Flow.instruction(Made).Op.Shape == ResultShape::Factory &&

@@ -70,10 +70,10 @@ Device DeviceAndSize::operandDevice(ValueId V) const {
 }
 
 /// In a program that uses a GPU, a tensor from an unseen caller may be on it.
-/// Only C++ shows that such an argument is a tensor.
+/// Only a declaration shows that such an argument is a tensor.
 bool DeviceAndSize::mayBeOnCallersDevice(ValueId V) const {
-  return Flow.P.NamesDevice && Flow.P.Written == Language::Cxx &&
-         !Values[V].Step && Values[V].Cell && !Flow.runsMain();
+  return Flow.P.NamesDevice && !Flow.P.Written.IsUntyped && !Values[V].Step &&
+         Values[V].Cell && !Flow.runsMain();
 }
 
 Device DeviceAndSize::deviceOf(ValueId V) const {

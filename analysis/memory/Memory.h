@@ -141,7 +141,7 @@ private:
   void escape(llvm::ArrayRef<CellId> From, bool Mutable, StepId At);
 
   /// Whether one variable may hold values of any shapes.
-  bool isUntyped() const { return Flow.P.Written == Language::Python; }
+  bool isUntyped() const { return Flow.P.Written.IsUntyped; }
 
   Expansion &Flow;
   const size_t Budget;

@@ -13,7 +13,7 @@
 #include "analysis/lifetimes/Replacement.h"
 #include "checks/Checks.h"
 #include "repair/Conditions.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -90,8 +90,7 @@ static Objection objectionTo(const Replacement &R) {
     return Objection::unshown(
         "gets a tensor that is not known to be large, and is made",
         R.Ctx.Values[R.Allocation].Step);
-  if (R.Ctx.Flow.P.Written == Language::Python && !IsBucket &&
-      !replacesBuffer(R))
+  if (R.Ctx.Flow.P.Written.HidesSizes && !IsBucket && !replacesBuffer(R))
     return Objection::unshown("gets a tensor that is not known to be large");
   if (R.isBatch())
     return Objection::unshown("is a batch that each step rebinds");

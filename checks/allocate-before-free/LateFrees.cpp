@@ -10,7 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "checks/Checks.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 
 using namespace llvm;
 
@@ -105,13 +105,7 @@ static Edits freeFirst(const Context &Ctx, StepId Malloc, StepId Free) {
       !Second->Editable || Second->NeedsBraces || Second->Runs != First->Runs ||
       isRenamed(Ctx, Malloc, Free))
     return {};
-  const Range Text = Second->Text;
-  Edits Changes = insertBefore(Ctx.Flow.P, *First,
-                               Ctx.Flow.P.Files[Text.Begin.File].Text.slice(
-                                   Text.Begin.Offset, Text.End));
-  if (!Changes.empty())
-    Changes.push_back(removeStatement(Ctx.Flow.P, *Second));
-  return Changes;
+  return Speller::of(Ctx.Flow.P).moveBefore(Ctx.Flow.P, *Second, *First);
 }
 
 static Finding describe(const Context &Ctx, StepId Malloc, StepId Free) {

@@ -14,7 +14,7 @@
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
 #include "repair/Conditions.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 #include "llvm/ADT/MapVector.h"
 #include <map>
 
@@ -34,7 +34,7 @@ static bool isWork(const Context &Ctx, StepId S, StepId Since) {
     if (!Ctx.Bytes.allocates(V) || Ctx.Bytes.size(V) == Size::Small ||
         Ctx.Bytes.device(V) == Device::Host)
       return false;
-    if (Ctx.Flow.P.Written == Language::Python && !I.computes(Origin::Model) &&
+    if (Ctx.Flow.P.Written.HidesSizes && !I.computes(Origin::Model) &&
         Ctx.Bytes.size(V) < Size::Moderate)
       return false;
     // The rest of a forward pass is soon over.

@@ -14,7 +14,7 @@
 #include "checks/Checks.h"
 #include "checks/Tracing.h"
 #include "checks/missing-no-grad/WastedRuns.h"
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace llvm;
@@ -44,9 +44,9 @@ static void explain(Finding &F, const WastedRun &R) {
   noteWay(F, R);
   if (R.Model != R.Call)
     F.note(Ctx.locationOf(R.Model), "the graph starts here");
-  // Python's own habit is a guard around the call, and not in the function.
+  // The habit may be a guard around the call, and not in the function.
   if (const StepId Caller = Ctx.Flow.Frames[Ctx.Flow[R.Call].Frame].Caller;
-      Ctx.Flow.P.Written == Language::Python && !Ctx.isInDriver(Caller))
+      Ctx.Flow.P.Written.IsOpenEnded && !Ctx.isInDriver(Caller))
     F.note(Ctx.locationOf(Caller), "its function is called here with no guard");
   for (StepId S = R.Call; !Ctx.isInDriver(S);
        S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller) {
@@ -167,10 +167,11 @@ bool MissingGuards::reviveIdleGuard(Finding &F, const WastedRun &R) {
   Plan.Safety = Places.prove(Plan.Covered);
   // A tensor that is made in inference mode can never be used in training.
   if (Old.Editable)
-    Plan.Changes = Ctx.Flow.instruction(Idle).To == Mode::Off
-                       ? nameTheGuard(Ctx.Flow.P, In, Old)
-                       : Edits{{Old.Text.Begin, Old.Text.size(),
-                                noGradGuard(Ctx.Flow.P, In)}};
+    Plan.Changes =
+        Speller::of(Ctx.Flow.P)
+            .reviveGuard(Ctx.Flow.P, In, Old,
+                         /*KeepsKind=*/Ctx.Flow.instruction(Idle).To ==
+                             Mode::Off);
   F.Stores.push_back(Old.Text.Begin);
   offer(F, Ctx, In, Old.Text.Begin,
         "this guard ends at once; make it a variable", std::move(Plan));

@@ -163,7 +163,7 @@ bool RunFinder::isInConstructor(StepId Run) const {
 /// What a module calls out of sight may have no weights, or may hand its result
 /// to a hook. Only an eval() beside it says that it is an inference.
 bool RunFinder::isMerelyGuessed(StepId Run, FrameId Place) const {
-  return Ctx.Flow.P.Written == Language::Python &&
+  return Ctx.Flow.P.Written.IsUntyped &&
          Ctx.Flow.instruction(Run).Op.IsOpaque && Ctx.isInForwardPass(Place) &&
          none_of(Ctx.stepsUsing(UseKind::Evaluate),
                  [&](StepId S) { return Ctx.Flow[S].Frame == Place; });
@@ -172,7 +172,7 @@ bool RunFinder::isMerelyGuessed(StepId Run, FrameId Place) const {
 /// A forward() that ends a graph in indices, as a quantiser does, is mostly run
 /// under its callers' guard. Only a detach() shows that it is meant to train.
 bool RunFinder::isLeftToCallers(StepId Run, FrameId Place) const {
-  if (Ctx.Flow.P.Written != Language::Python || !Ctx.isInForwardPass(Place) ||
+  if (!Ctx.Flow.P.Written.IsOpenEnded || !Ctx.isInForwardPass(Place) ||
       function(Place).Spelling != "forward" || callerOf(Place).index() != 0)
     return false;
   auto Passes = [&](ValueId V) { return Ctx.Grad.passesGradient(V); };

@@ -9,7 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "repair/CxxEdits.h"
+#include "repair/Speller.h"
 #include "llvm/ADT/Twine.h"
 #include "gtest/gtest.h"
 #include <random>

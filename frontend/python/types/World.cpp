@@ -21,7 +21,9 @@ namespace tensorlife::python {
 World::World(ArrayRef<ParsedFile> Files)
     : Names(Files), Paths(Files), Functions(Names.Definitions.size()),
       Classes(Names.Classes.size()) {
-  P.Written = Language::Python;
+  P.Written.Spelling = Language::Python;
+  P.Written.IsUntyped = P.Written.HidesSizes = P.Written.IsOpenEnded =
+      P.Written.HasShallowContexts = true;
   AltersModules.IsSet = Names.StoredAttributes.contains("forward") ||
                         Names.StoredAttributes.contains("__class__") ||
                         any_of(Names.Mentioned, altersModules);
