@@ -97,8 +97,12 @@ static ValueId findWayBack(const Context &Ctx, StepId S) {
   const ValueSet Handles =
       Ctx.Values.downstream(Ctx.Values.upstream(Tensor, IsHandle).getArrayRef(),
                             [&](ValueId V) { return Ctx.Values.isCopy(V); });
-  const CellSet Kept =
-      Ctx.Mem.reachable(Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[1]));
+  // A reference to a variable does not keep it, unless its language sees to
+  // that.
+  const CellList Hook = Ctx.Mem.find(Ctx.Flow[S].Frame, I.Args[1]);
+  const CellSet Kept = Ctx.Flow.P.Written.KeepsCaptures
+                           ? Ctx.Mem.reachable(Hook)
+                           : Ctx.Mem.owned(Hook);
   const auto *Back = find_if(Handles, [&](ValueId V) {
     return Kept.contains(Ctx.Values[V].Cell) &&
            Ctx.Values.instruction(V).Kind == Opcode::Copy &&

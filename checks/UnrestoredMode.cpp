@@ -163,7 +163,7 @@ bool Excursion::neverReturns() const {
   const Function &F = Ctx.Flow.function(Change);
   const FrameId Here = Ctx.Flow[Change].Frame;
   if (I.Sets == Switch::Autocast || I.To != Mode::Off || !F.Owner ||
-      F.IsConstructor || F.IsDestructor)
+      F.IsDestructor)
     return false;
   auto Leaves = [&](StepId S) { return !Ctx.Flow.liftTo(S, Here); };
   auto Switches = [&](StepId S) {
@@ -174,6 +174,15 @@ bool Excursion::neverReturns() const {
     return Ctx.Flow.instruction(S).Kind == Opcode::NextIteration &&
            Ctx.Flow[S].Frame == Here;
   };
+  if (F.IsConstructor)
+    return I.Sets == Switch::Autograd &&
+           Ctx.findAfter(
+               Change,
+               [&](StepId S) {
+                 return Ctx.Flow.instruction(S).isBackward() &&
+                        Ctx.Grad.modeAt(S) != Mode::On;
+               },
+               Switches);
   if (!Ctx.findAfter(Change, Repeats, Leaves))
     return false;
   if (I.Sets == Switch::Collector)

@@ -26,6 +26,9 @@ struct Dialect {
   /// shapes, and what counts as a tensor or a model is partly presumed.
   bool IsUntyped = false;
 
+  /// A closure keeps the variables alive that it refers to.
+  bool KeepsCaptures = false;
+
   /// Most tensors are small temporaries whose sizes the code does not show, so
   /// a finding takes evidence of a size.
   bool HidesSizes = false;

@@ -115,6 +115,11 @@ QualType heldType(QualType T) {
   if (const ArrayType *Array = T.getNonReferenceType()->getAsArrayTypeUnsafe())
     return Array->getElementType();
   SmallVector<QualType, 4> Arguments = typeArguments(T);
+  // A variant's first class of libtorch's is what it may hold for us.
+  if (className(T) == "variant")
+    erase_if(Arguments, [](QualType Each) {
+      return !classOf(Each) || !isTorch(classOf(Each));
+    });
   const size_t Index = isMap(kindOfTemplate(className(T))) ? 1 : 0;
   return Index < Arguments.size() ? Arguments[Index] : QualType();
 }
@@ -351,6 +356,16 @@ TypeClassifier::classifyLibraryClass(const CXXRecordDecl *Class) {
                          kindOf(typeArguments(Map)[0]) == TypeKind::Untracked;
     return combine(IsOfMap ? TypeKind::Pointer : TypeKind::Opaque, Viewed);
   }
+
+  // A tensor among plain alternatives is one that may be absent.
+  if (Name == "variant" &&
+      count_if(Arguments, [&](QualType T) { return isTracked(T); }) == 1 &&
+      count_if(Arguments,
+               [&](QualType T) { return classOf(T) && isTorch(classOf(T)); }) ==
+          1 &&
+      any_of(Arguments,
+             [&](QualType T) { return kindOf(T) == TypeKind::Tensor; }))
+    return combine(TypeKind::Optional, Arguments);
 
   const TypeKind Kind = kindOfTemplate(Name);
   // Allocators, comparators and deleters say nothing of the contents.

@@ -16,6 +16,20 @@ using namespace llvm;
 
 namespace tensorlife {
 
+/// Whether \p Write comes before the view is taken, and comes again only after
+/// what most likely is a new base.
+static bool preparesNextBase(const Context &Ctx, StepId Taken, StepId Write,
+                             const Aliases &Shared) {
+  return Ctx.precedes(Write, Taken) &&
+         !Ctx.findAfter(
+             Taken, [&](StepId S) { return S == Write; },
+             [&](StepId S) {
+               return any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+                 return Shared.sources().contains(V) && Ctx.Bytes.allocates(V);
+               });
+             });
+}
+
 static Proof proveNeverWritten(const Context &Ctx, StepId Taken,
                                const Aliases &Shared) {
   constexpr StringLiteral Written = "the view or its base is written later";
@@ -31,7 +45,8 @@ static Proof proveNeverWritten(const Context &Ctx, StepId Taken,
       if (!(Writes || I.may(Access::Write)) ||
           !meetsSameTensor(Ctx, Taken, Reader, V))
         continue;
-      if (Writes || HasInPlaceLayer)
+      if ((Writes || HasInPlaceLayer) &&
+          !preparesNextBase(Ctx, Taken, Reader, Shared))
         Result.refute(Written, I.At);
       else
         Result.doubt("the view or its base may be written in place", I.At);

@@ -348,6 +348,23 @@ bool Ownership::isLost(const State &Now) const {
          (L.Overwritten || L.Cause == Now.At || goesOnAfter(Ctx, Now.At));
 }
 
+/// Whether the smart pointer that lets go at \p Release has only covered the
+/// time until another deleter took the block.
+bool Ownership::hasSecondOwnerAt(StepId Release) const {
+  auto Adopts = [&](StepId S) {
+    return Ctx.Flow.instruction(S).isUse(UseKind::Adopt) &&
+           is_contained(Frees, S);
+  };
+  auto IsUnowned = [&](StepId S) {
+    const Instruction &I = Ctx.Flow.instruction(S);
+    return S == Malloc || (I.Kind == Opcode::Copy && I.may(Access::Identity));
+  };
+  const StepId Latest =
+      Ctx.findAfter(Release, Adopts, IsUnowned, Direction::Backward);
+  return Latest &&
+         Ctx.findAfter(Latest, Adopts, IsUnowned, Direction::Backward);
+}
+
 /// The block is ours to free after its allocation, and again after a smart
 /// pointer has released it.
 SmallVector<Ownership::State, 1> Ownership::starts() const {
@@ -355,7 +372,8 @@ SmallVector<Ownership::State, 1> Ownership::starts() const {
   for (const ValueId V : Aliases) {
     const StepId Release = Ctx.Values[V].Step;
     if (!Ctx.Values.isCopy(V) ||
-        !Ctx.Flow.instruction(Release).may(Access::Identity))
+        !Ctx.Flow.instruction(Release).may(Access::Identity) ||
+        hasSecondOwnerAt(Release))
       continue;
     CellSet Holders;
     Holders.insert(Ctx.Values[V].Cell);

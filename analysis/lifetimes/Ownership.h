@@ -63,6 +63,7 @@ private:
   llvm::SmallVector<StepId> findFrees();
   void findSweeps();
   bool isExposed(CellId Holder) const;
+  bool hasSecondOwnerAt(StepId Release) const;
   bool mayBeFreedUnseen(const State &Now) const;
   bool isFreedOnDeath(CellId Holder) const;
   bool replaces(StepId S, CellId Holder) const;

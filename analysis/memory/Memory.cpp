@@ -135,7 +135,7 @@ CellSet Memory::reachable(ArrayRef<CellId> From) const {
   return closure(From, /*HeapOnly=*/false);
 }
 
-CellSet Memory::owned(CellId From) const {
+CellSet Memory::owned(ArrayRef<CellId> From) const {
   return closure(From, /*HeapOnly=*/true);
 }
 

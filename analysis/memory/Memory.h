@@ -93,7 +93,7 @@ public:
   CellSet reachable(llvm::ArrayRef<CellId> From) const;
 
   /// Like reachable(), but follows only pointers to heap objects.
-  CellSet owned(CellId From) const;
+  CellSet owned(llvm::ArrayRef<CellId> From) const;
 
   /// The container that \p C is an entry of, or is part of an entry of.
   CellId containerOf(CellId C) const;

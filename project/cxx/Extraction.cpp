@@ -55,6 +55,7 @@ private:
   }
   void surveyAll(ArrayRef<Task *> Stale);
   void parseAll(ArrayRef<Task *> Stale);
+  void explainErrors(const Task &T, const UnitFacts &Unit) const;
   void finish(Task &T, Expected<std::string> Output);
   std::vector<Task *> skippedThatMatter();
   void publish() const;
@@ -140,8 +141,10 @@ void Extraction::addTasks(ProjectFile &File) {
     T.Unit = UnitFacts::loadCurrent(Key, Store, Files);
     if (T.isSkipped() && !maySkip(T))
       T.Unit.reset();
-    if (T.Unit && !T.isSkipped())
+    if (T.Unit && !T.isSkipped()) {
       explain(T, "cached");
+      explainErrors(T, *T.Unit);
+    }
     Tasks.push_back(std::move(T));
   }
 }
@@ -172,6 +175,12 @@ static std::string where(const Report &Error, const UnitFacts &Unit) {
   return (" (" + At.Path + ":" + Twine(Line) + ")").str();
 }
 
+void Extraction::explainErrors(const Task &T, const UnitFacts &Unit) const {
+  if (T.Job.IsGuessed)
+    for (const Report &Error : Unit.Errors)
+      explain(T, "not understood: " + Error.Message.Text + where(Error, Unit));
+}
+
 void Extraction::finish(Task &T, Expected<std::string> Output) {
   ++Parsed;
   showProgress();
@@ -192,10 +201,7 @@ void Extraction::finish(Task &T, Expected<std::string> Output) {
                   : Result.LayersUsed      ? ", but not all, because "
                                            : ", because ") +
                  Result.Objection);
-  if (T.Job.IsGuessed)
-    for (const Report &Error : Result.Unit.Errors)
-      explain(T, "not understood: " + Error.Message.Text +
-                     where(Error, Result.Unit));
+  explainErrors(T, Result.Unit);
   if (Result.Unit.MainFile.empty()) {
     // Clang never read the file, so nothing tells when to try again.
     T.File->fail(Error::success());

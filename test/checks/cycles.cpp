@@ -70,3 +70,9 @@ void hooks(Encoder &model) {
   output.register_hook([output](const Tensor &gradient) { return gradient * output.sign(); }); // warning: tensor-reference-cycle
   output.sum().backward();
 }
+
+void hookByReference(Encoder &model) {
+  const Tensor output = model(nextBatch());
+  output.register_hook([&output](const Tensor &gradient) { return gradient * output.sign(); });
+  output.sum().backward();
+}

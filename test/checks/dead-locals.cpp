@@ -105,3 +105,22 @@ void aListOfOneEndsWithItsCall(Encoder &model) {
   //=> samples.reset();
   trainOnce(model);
 }
+
+struct Table {
+  int64_t rows = 1 << 20, width = 256, few = 4;
+};
+
+void largeByDefault(Encoder &model, const Table &table) {
+  Tensor samples = torch::rand({table.rows, table.width}, pickDevice()); // warning: tensor-dead-local
+  const double mean = total(samples);
+  //=> samples.reset();
+  for (int step = 0; step < stepCount(); ++step)
+    model(nextBatch() - mean).sum().backward();
+}
+
+void smallByDefault(Encoder &model, const Table &table) {
+  Tensor samples = torch::rand({table.few, table.width}, pickDevice());
+  const double mean = total(samples);
+  for (int step = 0; step < stepCount(); ++step)
+    model(nextBatch() - mean).sum().backward();
+}

@@ -494,3 +494,31 @@ void aChoicePairsWithABranch(int count) {
   if (count > 8)
     cudaFree(block);
 }
+
+static int parseWidth(int text) {
+  if (text < 0)
+    throw std::runtime_error("no width");
+  return text;
+}
+
+class ParsesLate {
+public:
+  explicit ParsesLate(int text) {
+    cudaMalloc(&block, 1 << 24); // warning: tensor-cuda-leak: when the constructor throws
+    width = parseWidth(text);
+  }
+  ParsesLate(const ParsesLate &) = delete;
+  ~ParsesLate() { cudaFree(block); }
+
+private:
+  void *block = nullptr;
+  int width = 0;
+};
+
+void triesEachText() {
+  for (int text = -5; text < 5; ++text)
+    try {
+      const ParsesLate parsed(text);
+    } catch (const std::exception &) {
+    }
+}

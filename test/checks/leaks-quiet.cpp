@@ -179,3 +179,24 @@ void keysAndArrays() {
   for (int index = 0; index < 4; ++index)
     cudaFree(blocks[index]);
 }
+
+struct FreesOnDevice {
+  void operator()(void *block) const { cudaFree(block); }
+};
+
+Tensor handedToATensor() {
+  void *block = nullptr;
+  cudaMalloc(&block, Bytes);
+  std::unique_ptr<void, FreesOnDevice> meanwhile(block);
+  Tensor image = torch::from_blob(block, {1 << 22}, FreesOnDevice{}, torch::kCUDA);
+  meanwhile.release();
+  return image;
+}
+
+void survivesErrorsOnATensorsBlock() {
+  for (int step = 0; step < stepCount(); ++step)
+    try {
+      total(handedToATensor().abs());
+    } catch (const c10::Error &) {
+    }
+}

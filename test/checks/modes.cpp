@@ -150,3 +150,24 @@ int main() {
   PyGC_Enable();
   lastWorkOfTheProgram();
 }
+
+struct ForgetfulScope {
+  ForgetfulScope() { torch::GradMode::set_enabled(false); } // warning: tensor-unrestored-mode: never back
+};
+
+void trainsAfterAScope(Encoder &model) {
+  {
+    const ForgetfulScope scope;
+  }
+  model(nextBatch()).sum().backward();
+}
+
+struct ServingSetUp {
+  ServingSetUp() { torch::GradMode::set_enabled(false); }
+};
+
+void trainsUnderItsOwnGuard(Encoder &model) {
+  const ServingSetUp setUp;
+  const torch::AutoGradMode on(true);
+  model(nextBatch()).sum().backward();
+}

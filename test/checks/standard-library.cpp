@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 #include <ranges>
+#include <variant>
 
 using Parts = std::vector<Tensor>;
 
@@ -137,4 +138,40 @@ void aTiedNameIsReadFirst() {
     total(grid);
   }
   total(last);
+}
+
+using Event = std::variant<double, std::string, Tensor>;
+
+double logsVariants(Encoder &model) {
+  std::vector<Event> events;
+  for (int step = 0; step < stepCount(); ++step) {
+    const Tensor output = model(nextBatch());
+    events.emplace_back(1.0);
+    events.emplace_back(output.norm()); // warning: tensor-undetached-log //=> events.emplace_back(output.norm().detach());
+    output.sum().backward();
+  }
+  double sum = 0;
+  for (const Event &event : events)
+    if (const Tensor *value = std::get_if<Tensor>(&event))
+      sum += value->item<double>();
+    else if (std::holds_alternative<double>(event))
+      sum += std::get<double>(event);
+  return sum;
+}
+
+void differentiatesVariants(Encoder &model) {
+  std::vector<Event> byType, byIndex, visited;
+  for (int step = 0; step < stepCount(); ++step) {
+    byType.emplace_back(model(nextBatch()).sum());
+    byIndex.emplace_back(model(nextBatch()).sum());
+    visited.emplace_back(model(nextBatch()).sum());
+  }
+  std::get_if<Tensor>(&byType[0])->backward();
+  std::get<2>(byIndex[0]).backward();
+  std::visit(
+      [](const auto &value) {
+        if constexpr (std::is_same_v<decltype(value), const Tensor &>)
+          value.backward();
+      },
+      visited[0]);
 }

@@ -125,3 +125,14 @@ double piecesOfRunTimeLength(int64_t count) {
   }
   return total(torch::cat(tails)) + total(torch::cat(keys));
 }
+
+double scaledBeforeTheView() {
+  std::vector<Tensor> firsts;
+  for (int step = 0; step < stepCount(); ++step) {
+    Tensor saved;
+    torch::load(saved, "clip.pt");
+    const Tensor clip = saved.to(torch::kCUDA).to(torch::kFloat).div_(255);
+    firsts.push_back(clip[0]); // warning: tensor-view-pins-storage
+  }
+  return total(torch::stack(firsts));
+}

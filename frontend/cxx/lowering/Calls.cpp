@@ -104,7 +104,7 @@ static void callUnknown(Emitter &Out, const FunctionDecl *Callee,
                        none_of(Args, [&](const Expr *Arg) {
                          return Out.U.Types.involvesTorch(Arg->getType());
                        });
-  if (!IsQuery && !(Callee && isLibrary(Callee)))
+  if (IsQuery ? Out.U.throws(Callee) : !(Callee && isLibrary(Callee)))
     Out.use(UseKind::CallOut);
   noteUnfollowedCall(Out, Callee, Args, IsQuery);
 }

@@ -112,27 +112,42 @@ static void collectFactors(Emitter &Out, const Expr *E,
   }
 }
 
+/// What a member of a configuration holds unless the user sets it, or else 1.
+static uint64_t defaultOf(Emitter &Out, const Expr *Factor) {
+  const auto *Member = dyn_cast<MemberExpr>(Factor->IgnoreParenCasts());
+  const auto *Field =
+      Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
+  const Expr *Default = Field ? Field->getInClassInitializer() : nullptr;
+  return std::max<int64_t>(Default ? constantOf(Out, Default).value_or(1) : 1,
+                           1);
+}
+
 void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
                   unsigned PerElement) {
   SmallVector<const Expr *> Factors;
   collectFactors(Out, Sizes, Factors);
   Op.Elements = 1;
   Op.Factors.clear();
+  uint64_t Defaults = 1;
   bool IsOfBatch = false;
   for (const Expr *Factor : Factors) {
     if (const std::optional<int64_t> Length = constantOf(Out, Factor)) {
       Op.Elements = llvm::SaturatingMultiply<uint64_t>(Op.Elements, *Length);
       continue;
     }
+    Defaults = llvm::SaturatingMultiply(Defaults, defaultOf(Out, Factor));
     IsOfBatch |= isTensorDimension(Out, Factor);
     Op.Factors.push_back(Out.Shape.isModified(namedValue(Factor))
                              ? VariableId()
                              : Out.keyOf(Factor));
   }
+  const bool IsLargeByDefault =
+      sizeOfElements(llvm::SaturatingMultiply(Op.Elements, Defaults) /
+                     PerElement) == Size::Large;
   if (PerElement > 1 && Op.Elements % PerElement == 0)
     Op.ElementBytes = PerElement;
   Op.Elements = llvm::divideCeil(Op.Elements, PerElement);
-  Op.Extent = sizeOfElements(Op.Elements);
+  Op.Extent = IsLargeByDefault ? Size::Large : sizeOfElements(Op.Elements);
   // A shape with another tensor's dimension in it is that of a batch. So is a
   // column, which has one number for each sample.
   IsOfBatch |= Factors.size() > 1 && Op.Factors.size() == 1 &&

@@ -283,7 +283,7 @@ private:
     if (const auto *Cast = dyn_cast<CastExpr>(E))
       return Cast->getCastKind() == CK_NullToPointer;
     const auto *Construct = dyn_cast<CXXConstructExpr>(E);
-    return Construct &&
+    return Construct && className(E->getType()) != "variant" &&
            llvm::is_contained({TypeKind::Optional, TypeKind::Tensor},
                               Out.kindOf(E)) &&
            (Construct->getNumArgs() == 0 ||

@@ -193,7 +193,8 @@ static std::string releaseOf(Emitter &Out, QualType Type, StringRef Text) {
     return {};
   const StringRef Class = className(Type);
   const TypeKind Kind = Out.kindOf(Type);
-  if (Kind == TypeKind::Tensor || Kind == TypeKind::Optional ||
+  if (Kind == TypeKind::Tensor ||
+      (Kind == TypeKind::Optional && Class != "variant") ||
       isOneOf(Class, {"unique_ptr", "shared_ptr"}))
     return (Text + ".reset();").str();
   if (isOneOf(Class, {"queue", "stack", "array"}))

@@ -41,6 +41,9 @@ public:
   UnitSurvey::Relevance relevanceOf(const clang::FunctionDecl *Function) const {
     return Survey.relevanceOf(userDefinition(Function));
   }
+  bool throws(const clang::FunctionDecl *Function) const {
+    return Survey.throws(userDefinition(Function));
+  }
 
   /// Whether destroying a \p Type runs code that may touch tensors.
   bool runsActiveDestructor(clang::QualType Type) const;

@@ -154,6 +154,21 @@ static Modelled get(Emitter &Out, const CallSite &C) {
                      : Member);
 }
 
+/// The free functions on a variant that counts as an optional tensor.
+static Modelled variantCall(Emitter &Out, const CallSite &C) {
+  const bool ByPointer = C.Name == "get_if";
+  const QualType Given = C.Args[0]->getType();
+  const QualType Variant = ByPointer ? Given->getPointeeType() : Given;
+  const Place Held = ByPointer ? Out.pointee(C.Args[0]) : Out.place(C.Args[0]);
+  if (!Held || className(Variant) != "variant" ||
+      Out.kindOf(Variant) != TypeKind::Optional)
+    return std::nullopt;
+  Out.read(UseKind::Count, Held);
+  if (!Out.U.Types.involvesTorch(C.E->getType()))
+    return Out.unknownResult(C.E);
+  return Operand(ByPointer ? Out.addressOf(Held) : Held);
+}
+
 static Modelled utility(Emitter &Out, const CallSite &C) {
   const QualType Result = C.E->getType();
   if (C.Name == "make_shared" && !Out.isTracked(C.E))
@@ -175,6 +190,9 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
     First.Moved |= C.E->isXValue();
     return First;
   }
+  if (isOneOf(C.Name, {"get", "get_if", "holds_alternative"}))
+    if (const Modelled Result = variantCall(Out, C))
+      return Result;
   if (C.Name == "get")
     return get(Out, C);
   if (!First || !Out.isTracked(C.Args[0]))

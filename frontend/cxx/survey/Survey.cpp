@@ -210,6 +210,8 @@ void UnitSurvey::scan(const Stmt *Root, const FunctionDecl *Within) {
       }
       if (isTorch(Ref->getDecl()) && !isUtility(Ref->getDecl()))
         raise(Within, Relevant);
+    } else if (isa<CXXThrowExpr>(S) && Within) {
+      Definitions[Within].Throws = true;
     } else if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(S)) {
       Pending.push_back(Default->getExpr());
     } else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {

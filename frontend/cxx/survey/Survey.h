@@ -31,6 +31,7 @@ public:
   struct Definition {
     llvm::SmallVector<const clang::FunctionDecl *, 2> Callers;
     Relevance Level = Irrelevant;
+    bool Throws = false; ///< Its own body has a throw.
   };
 
   UnitSurvey(clang::ASTContext &AST, TypeClassifier &Types,
@@ -39,6 +40,11 @@ public:
   Relevance relevanceOf(const clang::FunctionDecl *Function) const {
     const auto *Known = Definitions.find(Function);
     return Known == Definitions.end() ? Irrelevant : Known->second.Level;
+  }
+
+  bool throws(const clang::FunctionDecl *Function) const {
+    const auto *Known = Definitions.find(Function);
+    return Known != Definitions.end() && Known->second.Throws;
   }
 
   llvm::MapVector<const clang::FunctionDecl *, Definition> Definitions;

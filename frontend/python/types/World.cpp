@@ -22,8 +22,8 @@ World::World(ArrayRef<ParsedFile> Files)
     : Names(Files), Paths(Files), Functions(Names.Definitions.size()),
       Classes(Names.Classes.size()) {
   P.Written.Spelling = Language::Python;
-  P.Written.IsUntyped = P.Written.HidesSizes = P.Written.IsOpenEnded =
-      P.Written.HasShallowContexts = true;
+  P.Written.IsUntyped = P.Written.KeepsCaptures = P.Written.HidesSizes =
+      P.Written.IsOpenEnded = P.Written.HasShallowContexts = true;
   AltersModules.IsSet = Names.StoredAttributes.contains("forward") ||
                         Names.StoredAttributes.contains("__class__") ||
                         any_of(Names.Mentioned, altersModules);
