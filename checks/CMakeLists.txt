@@ -29,4 +29,5 @@ tensorlife_add_library(tensorlife-checks
     container-outlives-loop/OneSidedReads.cpp
     missing-no-grad/GuardPlaces.cpp
     missing-no-grad/MissingNoGrad.cpp
+    missing-no-grad/UntrainedModels.cpp
     missing-no-grad/WastedRuns.cpp)

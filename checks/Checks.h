@@ -21,7 +21,8 @@ namespace tensorlife {
 using Finder = void(const Contexts &All, Findings &Found, Silences &Silent);
 
 // Each is in the file of its name.
-Finder findMissingGuards, findUndetachedLogs, findCarriedGraphs;
+Finder findMissingGuards, findUntrainedModels;
+Finder findUndetachedLogs, findCarriedGraphs;
 Finder findPinnedViews, findInPlaceTransfers, findBundleTransfers;
 Finder findCudaLeaks, findUnrestoredModes;
 Finder findEarlyAllocations, findLateFrees, findListConversions;

@@ -92,12 +92,36 @@ static std::pair<StepId, StepId> findRetry(const Context &Ctx,
   return {Failed, Retry};
 }
 
+/// Reports a handler that keeps its exception while the try runs again.
+static bool reportKeptException(const Context &Ctx, RegionId Fallback,
+                                Findings &Found) {
+  const StepId Store = Ctx.findWithin(Fallback, [&](StepId S) {
+    return Ctx.Flow.instruction(S).isUse(UseKind::KeepException);
+  });
+  const StepId Failed = Store ? findFailedCall(Ctx, Fallback) : StepId();
+  if (!Failed ||
+      !Ctx.findAfter(
+          Store, [&](StepId S) { return S == Failed; },
+          [&](StepId S) { return !Ctx.Flow.liftTo(S, Ctx.Flow[Store].Frame); }))
+    return false;
+  Finding &F = Found.emplace_back();
+  F.At = Ctx.locationOf(Store);
+  F.Stores = {F.At};
+  F.Allocations = {Ctx.locationOf(Failed)};
+  F.Message = "this keeps the exception through the next attempt, and its "
+              "traceback holds the tensors of the one that ran out of memory";
+  F.note(F.Allocations[0], "the frames of this call stay alive with it");
+  F.note(F.At, "keep only its text, or what its with_traceback(None) returns");
+  return true;
+}
+
 void findFallbacksInHandlers(const Contexts &All, Findings &Found,
                              Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const RegionId R : Ctx.Flow.Regions.ids()) {
       const Region &Handler = Ctx.Flow.Regions[R];
-      if (Handler.S->Kind != Scope::Fallback || Ctx.stepsOver(R).empty())
+      if (Handler.S->Kind != Scope::Fallback || Ctx.stepsOver(R).empty() ||
+          reportKeptException(Ctx, R, Found))
         continue;
       StepId Work = Ctx.findWithin(R, [&](StepId S) { return isWork(Ctx, S); });
       StepId Failed = Work ? findFailedCall(Ctx, R) : StepId();

@@ -33,6 +33,13 @@ static ValueId findHeavy(const Context &Ctx, const CellSet &Cells) {
       if (Ctx.Bytes.allocates(Owner) && Ctx.Bytes.size(Owner) != Size::Small &&
           Ctx.Bytes.device(Owner) == Device::Accelerator)
         return Owner;
+  if (Ctx.stepsUsing(UseKind::MoveModel).empty())
+    return {};
+  for (const ValueId V : Ctx.Values.ids())
+    if (Ctx.Values.instruction(V).makesWeights() &&
+        any_of(Ctx.Mem[Ctx.Values[V].Cell].Targets,
+               [&](CellId Model) { return Cells.contains(Model); }))
+      return V;
   return {};
 }
 

@@ -183,7 +183,8 @@ enum class UseKind : uint8_t {
   IdleGuard,
   CallOut, ///< The project's own code that we can't see, called for its effect.
   Throw,
-  Optimize, ///< An optimizer's step.
+  KeepException, ///< A handler stores its exception where that outlasts it.
+  Optimize,      ///< An optimizer's step.
   // In code that Clang dropped. The linker turns these into Train or CallOut.
   LostBackward,
   LostCall,
@@ -191,10 +192,12 @@ enum class UseKind : uint8_t {
 };
 
 enum class Opcode : uint8_t {
-  Label,   ///< Does nothing; paths meet here.
-  Copy,    ///< Dest = Args[0], member by member.
-  Bind,    ///< Dest points to Args[0].
-  New,     ///< Dest owns a new object.
+  Label, ///< Does nothing; paths meet here.
+  Copy,  ///< Dest = Args[0], member by member.
+  Bind,  ///< Dest points to Args[0].
+  /// Dest owns a new object. If Op is from a Model, that has weights of its
+  /// own. If Op also Clones, its parts stand for copies of another model's.
+  New,
   Closure, ///< Dest runs Callee.
   Compute, ///< Dest = Op(Args), placed as Settings say.
   Mutate,  ///< The tensor Args[0] is changed in place by the other Args.
@@ -283,6 +286,9 @@ struct Instruction {
   bool isEscape() const {
     return isUse(UseKind::Escape) || isUse(UseKind::EscapeMutable) ||
            isUse(UseKind::Pass);
+  }
+  bool makesWeights() const {
+    return Kind == Opcode::New && Op.From == Origin::Model;
   }
   bool computes(Origin O) const {
     return Kind == Opcode::Compute && Op.From == O;

@@ -111,6 +111,7 @@ static StringRef nameOf(UseKind Kind) {
                                             "idle-guard",
                                             "call-out",
                                             "throw",
+                                            "keep-exception",
                                             "optimize",
                                             "lost-backward",
                                             "lost-call",

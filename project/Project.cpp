@@ -11,6 +11,7 @@
 
 #include "project/Project.h"
 #include "frontend/cxx/CodeWords.h"
+#include "frontend/python/models/Library.h"
 #include "project/cxx/Cxx.h"
 #include "project/python/PythonFiles.h"
 #include "support/Paths.h"
@@ -189,7 +190,7 @@ Expected<Project> Project::selectPython(StringRef Root,
       return E;
   const bool NamesFile = any_of(Result.Folders, isPythonFile);
   if (!NamesFile && none_of(Found, [](StringRef Path) {
-        return mentionsTorch(SourceTexts().textOf(Path));
+        return python::mentionsTorch(SourceTexts().textOf(Path));
       }))
     return Result;
   for (const std::string &Asked : Result.Folders)

@@ -62,6 +62,8 @@ public:
   /// Whether the program removes the graph of \p V in place.
   bool isDetached(ValueId V) const { return Detached.test(V.index()); }
 
+  /// Whether \p V comes from a module with weights that are not frozen.
+  bool hasTrainableModule(ValueId V) const;
   bool freezesAnyModel() const { return !Frozen.empty(); }
 
 private:
@@ -78,7 +80,6 @@ private:
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
                                            bool PicksOne) const;
   bool getsTensor(ValueId V) const;
-  bool hasTrainableModule(ValueId V) const;
   bool consumes(StepId S, ValueId Read) const;
   bool differentiates(StepId S) const;
   bool mayBeRefused(StepId S, ValueId Read) const;

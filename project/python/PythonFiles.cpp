@@ -11,6 +11,7 @@
 
 #include "project/python/PythonFiles.h"
 #include "frontend/python/Frontend.h"
+#include "frontend/python/models/Library.h"
 #include "frontend/python/syntax/Parser.h"
 #include "project/Extraction.h"
 #include "project/Project.h"
@@ -31,8 +32,6 @@ namespace tensorlife {
 Expected<std::vector<std::string>> findPythonFiles(StringRef Root) {
   return findOwnFiles(Root, isPythonFile, "Python");
 }
-
-bool mentionsTorch(StringRef Text) { return Text.contains("torch"); }
 
 static Expected<UnitFacts> parse(UnitSource Source, StringRef Text) {
   std::optional<python::Notebook> Cells;
@@ -104,7 +103,7 @@ bool parsePythonFiles(Project &P, const Cache &Store, Disk &Files,
         Store.store(Key, *Unit);
       // Templates and scripts for Python 2 lie about in many projects.
       const bool Matters =
-          File.Role == ProjectFile::Named || mentionsTorch(*Text);
+          File.Role == ProjectFile::Named || python::mentionsTorch(*Text);
       if (!Unit) {
         File.fail(createStringError("'" + File.Name +
                                     "' was not checked, because " +

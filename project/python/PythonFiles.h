@@ -26,9 +26,6 @@ struct ExtractionOptions;
 /// The real paths of the Python files under \p Root, sorted.
 llvm::Expected<std::vector<std::string>> findPythonFiles(llvm::StringRef Root);
 
-/// Whether \p Text may use torch itself, and not only through an import.
-bool mentionsTorch(llvm::StringRef Text);
-
 /// Whether \p Text has no syntax error as the content of the file \p Path.
 bool isValidPython(llvm::StringRef Path, llvm::StringRef Text);
 

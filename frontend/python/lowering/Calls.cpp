@@ -31,6 +31,8 @@ Arguments Lowering::evaluateArguments(const Node &Call) {
     const Node &Given = Arg.is(Syntax::Keyword)    ? Arg[Role::Value]
                         : IsStarred && Arg.first() ? *Arg.first()
                                                    : Arg;
+    if (IsStarred)
+      Consumed = &Given.bare();
     Value V = evaluate(Given);
     if (LastCall && &Arg < LastCall && !Given.is(Syntax::Name))
       V = snapshot(V);
@@ -80,9 +82,7 @@ Value Lowering::evaluateCall(const Node &N) {
   const StringRef Name = text(IsMethod ? Written[Role::Name] : Written);
 
   const Node &Given = *std::next(N.children().begin());
-  if (is_contained({"sum", "max", "min", "any", "all", "list", "tuple", "set",
-                    "dict", "sorted", "join", "extend", "update", "next"},
-                   Name))
+  if (exhaustsIterable(Name))
     Consumed = Given.is(Syntax::Arguments) ? Given.first() : &Given;
   if (Given.contains(Syntax::Call) && Callee.T.mayBeTensor() &&
       !First.is(Syntax::Name))
@@ -308,6 +308,21 @@ static Type generalise(World &W, const Type &T) {
 
 Value Lowering::invoke(DefinitionId Id, const Value &Closure,
                        const Arguments &Args, bool Resumes) {
+  if (W.read(W.function(Id).IsReplaced))
+    return oneOf(2, [&](unsigned Way) {
+      return Way ? callUnknown({Doubt::Indirect}, Args)
+                 : invokeAsWritten(Id, Closure, Args, Resumes);
+    });
+  // The other object's class may be any, so this only spoils proofs.
+  if (W.read(W.looseReplacement(W.Names.Definitions[Id].Name))) {
+    runHiddenCode();
+    read(UseKind::Glimpse, Args.all());
+  }
+  return invokeAsWritten(Id, Closure, Args, Resumes);
+}
+
+Value Lowering::invokeAsWritten(DefinitionId Id, const Value &Closure,
+                                const Arguments &Args, bool Resumes) {
   const Definition &Callee = W.Names.Definitions[Id];
   FunctionInfo &Info = W.function(Id);
   W.watch(Info);

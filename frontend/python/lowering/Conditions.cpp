@@ -64,6 +64,7 @@ struct KindTest {
   const Node *Subject = nullptr;
   bool IsNegated = false;
   SmallVector<Atom, 2> Classes = {}; ///< With none, it is a test for None.
+  bool AdmitsOthers = false; ///< Values of any other class may pass too.
 
   bool isForPlainData(World &W) const {
     return !Classes.empty() && all_of(Classes, [&](Atom Class) {
@@ -82,7 +83,7 @@ struct KindTest {
       if (const std::optional<bool> Is = isInstance(W, A, Class);
           Is != false && Outcome != true)
         Outcome = Is;
-    return Outcome;
+    return AdmitsOthers && Outcome == false ? std::nullopt : Outcome;
   }
 };
 
@@ -103,8 +104,16 @@ static KindTest asKindTest(Lowering &Out, const Node &Test) {
   if (!Test.is(Syntax::Call) || !Test.child(Syntax::Arguments) || Parts.empty())
     return {};
   const StringRef Callee = Out.text(Test[Role::Function]);
-  if (Parts.size() == 1 && Callee.ends_with("is_tensor"))
-    return {Parts[0], false, {*Out.library("torch.Tensor").T.begin()}};
+  const bool AsksForMethod =
+      Parts.size() == 2 && Callee == "hasattr" &&
+      Parts[1]->is(Syntax::String) &&
+      isOneOf(Out.text(*Parts[1]).trim("'\""),
+              "item tolist detach cpu numpy grad_fn requires_grad");
+  if (AsksForMethod || (Parts.size() == 1 && Callee.ends_with("is_tensor")))
+    return {Parts[0],
+            false,
+            {*Out.library("torch.Tensor").T.begin()},
+            AsksForMethod};
   if (Parts.size() != 2 || Callee != "isinstance")
     return {};
   KindTest Result{Parts[0]};
@@ -192,7 +201,7 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
       // What is no tensor may still hold some, in a way that is not followed.
       if (!Holds)
         escape(V);
-      if (!Holds || Asked.Classes.size() == 1)
+      if (!Holds || (Asked.Classes.size() == 1 && !Asked.AdmitsOthers))
         (Rest = Rest.without(Kind::Opaque))
             .add(Holds ? Kind::Tensor : Kind::Unknown);
     }

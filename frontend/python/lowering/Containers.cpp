@@ -195,8 +195,12 @@ Value Lowering::nextOf(const Value &Iterable, const Node &Site) {
   return forEachAtom(Iterable, [&](Atom A, const Value &V) -> Value {
     if (A.K == Kind::Tensor || A.K == Kind::Opaque)
       return partOf(*this, V);
-    if (A.K == Kind::Plain || A.K == Kind::Inert)
-      return A.K == Kind::Plain ? counter() : Value(A);
+    if (A.K == Kind::Plain || A.K == Kind::Inert) {
+      // An array's entries may be indices, in whatever order.
+      Value Index = counter();
+      Index.T = A;
+      return Index;
+    }
     if (A.K == Kind::Layer)
       return {LayerKind::Unknown, V.Where};
     if (is_contained(Iterating, A))

@@ -207,6 +207,23 @@ Value Lowering::evaluateChoice(const Node &N) {
   return Result.T.isTracked() ? Result : Value(Result.T);
 }
 
+/// The consumer may change what it gets, and the generator then go on with it.
+void Lowering::shareYielded(const Node &Operand) {
+  const ArrayRef<Node> Rest(&Operand + Operand.Size, Def.Body->subtree().end());
+  for (const Node &Part : Operand.subtree()) {
+    const std::optional<unsigned> Number =
+        Part.is(Syntax::Name) ? findLocal(text(Part)) : std::nullopt;
+    if (!Number)
+      continue;
+    const Type &Held = binding(*Number).T;
+    if (Held.has(Kind::Container) || Held.has(Kind::Instance) ||
+        any_of(Rest, [&](const Node &Later) {
+          return Later.is(Syntax::Name) && text(Later) == text(Part);
+        }))
+      escape(load(text(Part)));
+  }
+}
+
 /// Each time that a generator is resumed, it runs from its start to some yield.
 Value Lowering::evaluateYield(const Node &N) {
   const Node *Operand = nullptr;
@@ -215,6 +232,8 @@ Value Lowering::evaluateYield(const Node &N) {
   Value V = Operand ? evaluate(*Operand) : Value(Kind::None);
   if (N.child(Syntax::Token))
     V = nextOf(V, N);
+  else if (V.T.isTracked() && !Operand->bare().is(Syntax::Call))
+    shareYielded(*Operand);
   Junction Resumed = junction();
   flushMentions();
   offer(Resumed);

@@ -51,6 +51,22 @@ static bool catchesOutOfMemory(Lowering &Out, const Node &Clause,
          });
 }
 
+/// Where \p Body stores the exception that is called \p Alias, if it leaves the
+/// traceback on it.
+static const Node *findStoreOf(Lowering &Out, const Node &Alias,
+                               const Node &Body) {
+  if (Out.text(Body).contains("traceback"))
+    return nullptr;
+  const Node *Store = find_if(Body.subtree(), [&](const Node &N) {
+    return N.is(Syntax::Assignment)
+               ? Out.text(N[Role::Right]) == Out.text(Alias)
+               : N.is(Syntax::Call) &&
+                     Out.text(N).ends_with(
+                         (".append(" + Out.text(Alias) + ")").str());
+  });
+  return Store == Body.subtree().end() ? nullptr : Store;
+}
+
 void Lowering::lowerHandlers(const Node &N) {
   Junction Handler = junction(), Done = junction();
   if (N.child(Syntax::Except))
@@ -77,6 +93,11 @@ void Lowering::lowerHandlers(const Node &N) {
       In = F.Scopes.add({Scope::Fallback, In, locate(Clause)});
     if (Header != Caught)
       assign((*Header)[Role::Alias], Kind::Inert);
+    if (const Node *Store =
+            Header != Caught && F.Scopes[In].Kind == Scope::Fallback
+                ? findStoreOf(*this, (*Header)[Role::Alias], *Body)
+                : nullptr)
+      use(UseKind::KeepException).At = locate(*Store);
     lowerSuite(*Body, Condition::Sometimes);
     jump(Done);
   }
@@ -153,12 +174,19 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
 
   // Unknown code may hold a guard, unless the body shows that it does not.
   bool MayGuard = Manager.T.has(Kind::Unknown) || Manager.T.isTracked();
+  std::function<void()> Finish = [] {};
   if (const Atom *Deferred = Manager.T.sole(Kind::Container);
       Deferred && W.shape(*Deferred).isLazy()) {
-    // Only the way in is followed, so its own switches must not last.
-    emit(Opcode::EnterGuard).To = Mode::Unknown;
-    Result = nextOf(Manager, Item);
-    emit(Opcode::LeaveGuard).Of = {};
+    // Each half is lowered as a run from the start, so no switch of its own
+    // may last.
+    auto Resume = [this, Manager, &Item] {
+      emit(Opcode::EnterGuard).To = Mode::Unknown;
+      Value Yielded = nextOf(Manager, Item);
+      emit(Opcode::LeaveGuard).Of = {};
+      return Yielded;
+    };
+    Result = Resume();
+    Finish = Resume;
     const Slot *Callee = W.shape(*Deferred).Fields.lookup("#callee");
     MayGuard = !Callee || any_of(Callee->Held, [&](Atom A) {
       return W.Names.Definitions[A.id<Definition>()].NamesGradMode;
@@ -172,7 +200,9 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
   const bool Trains = any_of(Body.subtree(), [&](const Node &N) {
     return N.is(Syntax::Attribute) && text(N[Role::Name]) == "backward";
   });
-  return MayGuard && !Trains ? Guard(Mode::Unknown) : nullptr;
+  if (!MayGuard || Trains)
+    return Finish;
+  return [Unguard = Guard(Mode::Unknown), Finish] { Unguard(), Finish(); };
 }
 
 /// Whether leaving \p Manager may end an exception, as suppress() does. One

@@ -134,6 +134,7 @@ public:
   // Modules.cpp
   Value loadGlobal(DefinitionId Module, llvm::StringRef Name);
   Value loadFromPackage(Atom Package, llvm::StringRef Name);
+  void storeInPackage(Atom Package, llvm::StringRef Name, const Value &V);
   Value library(const llvm::Twine &Name);
 
   // Expressions.cpp
@@ -284,11 +285,14 @@ private:
   Value evaluateComprehension(const Node &N);
   bool fillVariable(const Node &Target, const Node &Source);
   Value evaluateChoice(const Node &N);
+  void shareYielded(const Node &Operand);
   Value evaluateYield(const Node &N);
   Value evaluateUnknown(const Node &N);
   void lowerClauses(Node::Iterator Clause, const Node &N, const Value &Result);
 
   // Calls.cpp
+  Value invokeAsWritten(DefinitionId Id, const Value &Closure,
+                        const Arguments &Args, bool Resumes);
   Arguments evaluateArguments(const Node &Call);
   llvm::SmallVector<Value, 4> matchArguments(DefinitionId Id,
                                              const Arguments &Args);
@@ -300,6 +304,7 @@ private:
                        const Arguments &Args);
   Value callBound(DefinitionId Method, Atom A, const Value &Object,
                   const Arguments &Args);
+  void noteReplacement(Atom Holder, llvm::StringRef Name, const Value &V);
   void noteContainer(const Node &N, const Value &V);
   Value callSuper(llvm::StringRef Name, const Arguments &Args);
   Value callInherited(Atom A, const Value &Object, llvm::StringRef Name,

@@ -93,6 +93,13 @@ Value Lowering::loadFromPackage(Atom Package, StringRef Name) {
                        : Atom(Kind::Package, W.wordFor(Inner));
 }
 
+/// The module's functions get the value's type, but not its place.
+void Lowering::storeInPackage(Atom Package, StringRef Name, const Value &V) {
+  if (const DefinitionId Module = runModule(W, W.word(Package)))
+    W.write(W.variable(Module, Name).Value,
+            V.T.isTracked() ? Kind::Unknown : V.T);
+}
+
 Value Lowering::importModule(const Node &Name) {
   const StringRef Written = text(Name);
   const unsigned Dots =

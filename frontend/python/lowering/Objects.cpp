@@ -148,6 +148,13 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
       Blame = {};
       escape(V);
       return Kind::Unknown;
+    case Kind::Function:
+    case Kind::Closure:
+    case Kind::Method:
+      // A decorator would pass on only these.
+      if (!isOneOf(Name, "__name__ __qualname__ __module__ __doc__"))
+        escape(V);
+      break;
     case Kind::Plain:
     case Kind::Inert:
       return A;
@@ -161,10 +168,25 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
              : Name == "device" ? Kind::Device
                                 : Kind::Plain;
     W.set(W.looseAttribute(Name));
-    return W.Names.ModelAttributes.contains(Name)
+    return W.Names.ModelAttributes.contains(Name) ||
+                   (A.K == Kind::Layer && isModelPart(Name))
                ? Value(LayerKind::Unknown, V.Where)
                : Value(Kind::Unknown);
   });
+}
+
+/// A store to an attribute may put other code in a method's place.
+void Lowering::noteReplacement(Atom Holder, StringRef Name, const Value &V) {
+  if (Holder.K == Kind::Package)
+    return storeInPackage(Holder, Name, V);
+  if (Holder.K == Kind::Class || Holder.K == Kind::Instance) {
+    if (const DefinitionId Method =
+            W.findMethod(Holder.id<ClassDefinition>(), Name);
+        Method && bindingOf(W, Method) != FunctionInfo::Property)
+      W.set(W.function(Method).IsReplaced);
+  } else if (any_of(V.T, [&](Atom A) { return W.isFunction(A); })) {
+    W.set(W.looseReplacement(Name));
+  }
 }
 
 void Lowering::storeAttribute(const Value &Object, StringRef Name,
@@ -174,6 +196,7 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
   HasAlteredModule |= Name == "forward";
   forEachAtom(Object, [&](Atom A, const Value &Holder) -> Value {
     Blame = {};
+    noteReplacement(A, Name, Stored);
     if (A.K != Kind::Instance) {
       if (!storeOnTensor(*this, Holder, Name, Stored, Target)) {
         read(UseKind::Metadata, Holder, Access::Any);

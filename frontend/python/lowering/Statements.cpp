@@ -143,8 +143,10 @@ void Lowering::lowerAugmented(const Node &N) {
   At = locate(N);
   if (Old.T.empty() || Change.T.empty())
     return;
+  // A tuple that was made for this variable grows as a list does.
   if (const Type Lists = Old.T.filtered([&](Atom A) {
-        return A.K == Kind::Container && W.shape(A).Form != Shape::Tuple;
+        return A.K == Kind::Container && (W.shape(A).Form != Shape::Tuple ||
+                                          W.shape(A).Home == text(Target));
       });
       !Lists.empty() && !Old.T.mayBeTensor()) {
     for (const Atom A : Lists)

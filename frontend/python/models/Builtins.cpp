@@ -111,7 +111,7 @@ static Value deepCopy(Lowering &Out, const Arguments &Args) {
     Out.read(UseKind::Export, V, Access::GradFlag | Access::Layout);
     if (!isModel(Out.W, A))
       return A.isTracked() ? Kind::Unknown : A;
-    const Place Twin = Out.allocate();
+    const Place Twin = allocateWeights(Out, /*AreCopies=*/true);
     if (V.Where)
       Out.emit(Opcode::Copy, Twin / Pointee, V.object());
     return {A, Twin};
@@ -182,7 +182,12 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
       Out.use(UseKind::MoveModel);
     return Value(Atom(Kind::Layer, unsigned(LayerKind::Unknown),
                       loadsLanguageModel(Name)),
-                 Out.allocate());
+                 allocateWeights(Out));
+  case Behaviour::Scheduler:
+    return Out.library("diffusers.SchedulerMixin");
+  case Behaviour::SchedulerStep:
+    Out.read(UseKind::Glimpse, Args.all());
+    return Value(Kind::Opaque, applyFunction(Out, "step", Args).Where);
   case Behaviour::Wraps:
   case Behaviour::Scripts:
   case Behaviour::Reweights:
@@ -284,11 +289,29 @@ static bool sharesStorage(StringRef Function) {
   return isOneOf(Function.split('.').first, "numpy cv2 scipy skimage sklearn");
 }
 
+/// A store under a computed name may replace any layer, or any method.
+static void noteComputedStore(World &W, const Type &Holder,
+                              const Type &Stored) {
+  if (Stored.has(Kind::Layer) || Stored.has(Kind::Instance))
+    W.set(W.AltersModules);
+  if (none_of(Stored, [&](Atom A) { return W.isFunction(A); }))
+    return;
+  for (const Atom A : Holder)
+    if (A.K == Kind::Class || A.K == Kind::Instance)
+      for (const ClassDefinitionId Class : W.lineageOf(A.id<ClassDefinition>()))
+        for (const auto &[Name, Method] : W.Names.Classes[Class].Methods)
+          W.set(W.function(Method).IsReplaced);
+}
+
 static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
                                        StringRef Name, const Arguments &Args) {
   const Atom *Word = Args.Positional.size() > 1
                          ? Args.Positional[1].T.sole(Kind::Text)
                          : nullptr;
+  // An array of objects holds the tensors themselves.
+  if (const Value *Dtype = Args.find("dtype");
+      Dtype && Dtype->T == Out.library("builtins.object").T)
+    return std::nullopt;
   switch (Does) {
   case Behaviour::Generic:
     if (any_of(Args.all(), [](const Value &V) { return V.T.isTracked(); }))
@@ -341,10 +364,10 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
     Out.readVariables();
     return std::nullopt;
   case Behaviour::SetAttribute:
-    if (!Word && (Args[2].T.has(Kind::Layer) || Args[2].T.has(Kind::Instance)))
-      Out.W.set(Out.W.AltersModules);
-    if (!Word)
+    if (!Word) {
+      noteComputedStore(Out.W, Args[0].T, Args[2].T);
       return std::nullopt;
+    }
     Out.storeAttribute(Args[0], Out.W.word(*Word), Args[2], nullptr);
     return Value(Kind::None);
   case Behaviour::Partial:
@@ -489,6 +512,10 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
     if (Result || LayerKind(A.Detail) != LayerKind::Unknown)
       break;
     Out.noteLooseCall(Name);
+    if (isModelPart(Name) && !Out.W.anyModuleDefines(Name)) {
+      Result = runLayer(Out, LayerKind::Unknown, Object, Args);
+      break;
+    }
     // The model's own method, such as generate(), may hold its own guard.
     if (!Out.callUnknown(Out.Blame, Args, Object).Where)
       return Kind::Unknown;
@@ -510,7 +537,8 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
   case Kind::Inert:
   case Kind::Device:
     // An object of a library's that only reads may still keep what it is given.
-    if (!isOneOf(Name, "append extend add insert put update setdefault") ||
+    if (!isOneOf(Name, "append extend add insert put update setdefault choice "
+                       "choices sample shuffle") ||
         none_of(Args.all(), [](const Value &V) { return V.T.isTracked(); })) {
       Out.read(UseKind::Export, Args.all(), Access::GradFlag);
       Result = A.K == Kind::Plain ? Kind::Plain : Kind::Inert;

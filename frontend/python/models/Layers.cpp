@@ -54,10 +54,19 @@ static const LayerInfo &infoOf(LayerKind Which) {
                   [&](const LayerInfo &Row) { return Row.Which == Which; });
 }
 
-Value makeLayer(Lowering &Out, LayerKind Which) {
+Place allocateWeights(Lowering &Out, bool AreCopies) {
+  Instruction &New = Out.emit(Opcode::New, Out.temporary());
+  New.Op.From = Origin::Model;
+  New.Op.Clones = AreCopies;
+  return New.Dest;
+}
+
+static Value makeLayer(Lowering &Out, LayerKind Which) {
   if (Which == LayerKind::InPlace)
     Out.use(UseKind::InPlaceLayer);
-  return {Which, Out.allocate()};
+  return {Which, (infoOf(Which).Traits & (HasWeights | IsOpaque)) == HasWeights
+                     ? allocateWeights(Out)
+                     : Out.allocate()};
 }
 
 Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
@@ -74,12 +83,9 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
   // The layer runs the project's code where that is not followed.
   if (any_of(Args.all(), [&](const Value &V) {
         return any_of(V.T, [&](Atom A) {
-          return is_contained({Kind::Function, Kind::Closure, Kind::Method},
-                              A.K) ||
+          return Out.W.isFunction(A) ||
                  (A.K == Kind::Instance &&
-                  Out.W.isModule(A.id<ClassDefinition>())) ||
-                 (A.K == Kind::Container &&
-                  Out.W.shape(A).Form == Shape::Partial);
+                  Out.W.isModule(A.id<ClassDefinition>()));
         });
       }))
     return makeLayer(Out, LayerKind::Unknown);

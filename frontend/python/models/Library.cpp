@@ -37,7 +37,8 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.set_float32_matmul_precision torch.use_deterministic_algorithms "
        "torch.Generator torch.Size torch.finfo torch.iinfo torch.equal "
        "torch.allclose torch.testing torch.optim.lr_scheduler "
-       "torchvision.utils.save_image gc.collect builtins.open builtins.any "
+       "torchvision.utils.save_image torchvision.utils.make_grid gc.collect "
+       "builtins.open builtins.any "
        "builtins.all builtins.input builtins.ord "
        "builtins.chr transformers.pipeline"},
       {Behaviour::Prints,
@@ -108,7 +109,7 @@ static const StringMap<Behaviour> &behaviours() {
        "builtins.exec builtins.breakpoint"},
       {Behaviour::Suppress, "contextlib.suppress pytest.raises "
                             "trio.move_on_after anyio.move_on_after"},
-      {Behaviour::Partial, "functools.partial"},
+      {Behaviour::Partial, "functools.partial types.MethodType"},
       {Behaviour::Super, "builtins.super"},
       {Behaviour::Thread, "threading.Thread"},
       {Behaviour::Executor,
@@ -139,7 +140,15 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::List, "torch.nn.ParameterList"},
       {Behaviour::Dictionary, "torch.nn.ParameterDict"},
       {Behaviour::Model,
-       "torchvision.models timm.create_model torch.hub.load torch.jit.load"},
+       "torchvision.models timm.create_model torch.hub.load torch.jit.load "
+       "monai.networks.nets segmentation_models_pytorch.create_model "
+       "segmentation_models_pytorch.Unet segmentation_models_pytorch.FPN "
+       "segmentation_models_pytorch.UnetPlusPlus "
+       "segmentation_models_pytorch.DeepLabV3Plus"},
+      {Behaviour::SchedulerStep,
+       "diffusers.SchedulerMixin.step diffusers.SchedulerMixin.add_noise "
+       "diffusers.SchedulerMixin.scale_model_input "
+       "diffusers.SchedulerMixin.get_velocity"},
       {Behaviour::Optimizer, "torch.optim"},
       {Behaviour::Scaler, "torch.amp.GradScaler torch.cuda.amp.GradScaler"},
       {Behaviour::Launcher,
@@ -191,11 +200,27 @@ static const StringMap<Behaviour> &behaviours() {
   return ByName;
 }
 
+/// Hugging Face has too many classes for rows, and names them by a rule.
+static Behaviour behaviourOfPretrained(StringRef Class) {
+  if (Class.starts_with("diffusers.") && Class.ends_with("Scheduler"))
+    return Behaviour::Scheduler;
+  if (Class.contains("DataCollator") || Class.contains("Output") ||
+      Class.ends_with("Config"))
+    return Behaviour::Unknown;
+  return Class.contains("Model") || Class.contains("For") ||
+                 Class.contains("Autoencoder")
+             ? Behaviour::Model
+             : Behaviour::Unknown;
+}
+
 Behaviour behaviourOf(StringRef Name) {
+  const auto [Owner, Member] = Name.rsplit('.');
   const StringRef Last = lastPart(Name);
-  if (Last == "from_pretrained" || Last == "from_config")
-    return Name.contains("Model") || Name.contains("For") ? Behaviour::Model
-                                                          : Behaviour::Unknown;
+  if (isOneOf(Member, "from_pretrained from_config"))
+    return behaviourOfPretrained(Owner);
+  if (isOneOf(Owner, "transformers diffusers") && !Member.empty() &&
+      isUpper(Member.front()))
+    return behaviourOfPretrained(Name);
   for (StringRef Prefix = Name;; Prefix = Prefix.rsplit('.').first) {
     if (const auto Row = behaviours().find(Prefix); Row != behaviours().end()) {
       const bool IsClass = !Last.empty() && isUpper(Last.front());
@@ -218,8 +243,7 @@ Behaviour behaviourOf(StringRef Name) {
   if (Name.starts_with("builtins.") &&
       (Last.ends_with("Error") || Last == "Exception"))
     return Behaviour::Exception;
-  return Name.rsplit('.').first == "torch" ? Behaviour::Operator
-                                           : Behaviour::Unknown;
+  return Owner == "torch" ? Behaviour::Operator : Behaviour::Unknown;
 }
 
 StringRef anyFunctionThat(Behaviour Does) {
@@ -301,9 +325,37 @@ bool isModuleBase(StringRef Name) {
                  "LightningModule ScriptModule ModelMixin MessagePassing");
 }
 
+constexpr StringLiteral OtherFrameworks =
+    "chainer flax jax jittor keras megengine mlx mxnet oneflow paddle "
+    "tensorflow";
+
 bool isOtherFramework(StringRef Name) {
-  return isOneOf(Name.split('.').first,
-                 "chainer jittor megengine mxnet oneflow paddle");
+  return isOneOf(Name.split('.').first, OtherFrameworks);
+}
+
+static bool importsAnyOf(StringRef Text, StringRef Packages) {
+  return any_of(split(Packages, ' '), [&](StringRef Package) {
+    return Text.contains(("import " + Package).str()) ||
+           Text.contains(("from " + Package).str());
+  });
+}
+
+bool mentionsTorch(StringRef Text) {
+  return Text.contains("torch") ||
+         importsAnyOf(Text,
+                      "accelerate diffusers lightning peft timm transformers");
+}
+
+bool usesOtherFramework(StringRef Text) {
+  return !Text.contains("torch") && importsAnyOf(Text, OtherFrameworks);
+}
+
+bool isModelPart(StringRef Name) {
+  return isOneOf(Name, "backbone classifier decoder embeddings encoder fc "
+                       "features head lm_head text_model transformer "
+                       "vision_model visual forward_features forward_head "
+                       "forward_intermediates encode_image encode_text "
+                       "extract_features get_image_features get_text_features");
 }
 
 bool isEmptyBase(StringRef Name) {
@@ -341,6 +393,12 @@ bool isLoggingMethod(StringRef Name) {
                  "add_scalar add_scalars add_histogram add_image add_images "
                  "log log_dict log_metric log_metrics set_postfix "
                  "set_description debug info warning error format print");
+}
+
+bool exhaustsIterable(StringRef Name) {
+  return isOneOf(Name, "sum max min any all list tuple set frozenset dict "
+                       "sorted join extend update next mean fmean median stdev "
+                       "fsum prod deque Counter OrderedDict ModuleList");
 }
 
 bool isPipelineOption(StringRef Name) {

@@ -90,6 +90,8 @@ enum class Behaviour : uint8_t {
   Layers,
   NamedLayers,
   Model,
+  Scheduler,     ///< Makes one of diffusers' schedulers of noise.
+  SchedulerStep, ///< Computes with tensors, and may keep them for a later step.
   Optimizer,
   Scaler,
   Launcher, ///< An object that runs training's steps, and is no tensor.
@@ -124,6 +126,14 @@ bool isModuleBase(llvm::StringRef Name);
 bool isMetricBase(llvm::StringRef Name);
 /// Whether \p Name is from another framework, whose modules look like torch's.
 bool isOtherFramework(llvm::StringRef Name);
+/// Whether a file's \p Text names torch, or imports a library that is built on
+/// it.
+bool mentionsTorch(llvm::StringRef Text);
+/// Whether it imports another framework, and does not name torch.
+bool usesOtherFramework(llvm::StringRef Text);
+/// Whether \p Name is a submodule of ready-made models, or a method of theirs
+/// that is a part of the forward pass and holds no guard.
+bool isModelPart(llvm::StringRef Name);
 /// A base that brings no behaviour, such as abc.ABC.
 bool isEmptyBase(llvm::StringRef Name);
 bool isOutOfMemoryError(llvm::StringRef Name);
@@ -144,6 +154,10 @@ Decoration decorationOf(llvm::StringRef Name);
 
 /// Whether every library's method \p Name only reports its arguments.
 bool isLoggingMethod(llvm::StringRef Name);
+
+/// Whether every library's function or method \p Name is done with its first
+/// argument when it returns.
+bool exhaustsIterable(llvm::StringRef Name);
 
 /// Whether \p Name is a keyword of diffusers' pipelines, which hold a guard.
 bool isPipelineOption(llvm::StringRef Name);

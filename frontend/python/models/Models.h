@@ -66,7 +66,8 @@ void differentiate(Lowering &Out, llvm::ArrayRef<Value> Results,
                    const Arguments &Args);
 
 // Layers.cpp
-Value makeLayer(Lowering &Out, LayerKind Which);
+/// A new object that is known to have trainable weights of its own.
+Place allocateWeights(Lowering &Out, bool AreCopies = false);
 Value constructLayer(Lowering &Out, llvm::StringRef Name,
                      const Arguments &Args);
 void loadState(Lowering &Out, const Arguments &Args);

@@ -220,6 +220,23 @@ static bool mayWorkInPlace(StringRef Name, const Arguments &Args) {
           !(Args.Spread.empty() && Args.NamedSpread.empty()));
 }
 
+/// Whether an einsum compares each entry along one axis with each other, for
+/// each member of a batch, as `bid,bjd->bij` does.
+static bool comparesAllPairs(World &W, const Value &Equation) {
+  const Atom *Word = Equation.T.sole(Kind::Text);
+  std::string Text(Word ? W.word(*Word) : "");
+  llvm::erase(Text, ' ');
+  const auto [Operands, Result] = StringRef(Text).split("->");
+  const auto [Left, Right] = Operands.split(',');
+  if (Left.size() < 3 || Left.size() != Right.size() ||
+      Left.size() != Result.size())
+    return false;
+  const auto [L, R] = std::mismatch(Left.begin(), Left.end(), Right.begin());
+  return L != Left.end() && std::equal(L + 1, Left.end(), R + 1) &&
+         !Result.contains(Left.back()) && Result.contains(*L) &&
+         Result.contains(*R);
+}
+
 static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                       const OperatorInfo *Row, const Arguments &Args) {
   SmallVector<Value, 2> Operands;
@@ -263,6 +280,7 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                : isOneOf(Name, "multinomial nonzero"))
     Op.Extent = Size::Small;
   if (Name == "cdist" ||
+      (Name == "einsum" && comparesAllPairs(Out.W, Args[0])) ||
       (isOneOf(Name, "matmul bmm") && Args[1].has(Trait::Transposed) &&
        !Args[0].has(Trait::Weight) && !Args[0].has(Trait::Normalised)))
     Op.Extent = Size::Large;
@@ -381,6 +399,14 @@ static bool dropsLastToken(Lowering &Out, const Value &Tensor,
          (Axes[0] == ":" && Tensor.has(Trait::Logits));
 }
 
+/// Whether \p Slice takes a few entries from either end.
+static bool isShortSlice(StringRef Slice) {
+  unsigned Length = 0;
+  return (Slice.consume_front(":") ||
+          (Slice.consume_front("-") && Slice.consume_back(":"))) &&
+         !Slice.getAsInteger(10, Length) && Length <= 16;
+}
+
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
   Value Base = Subscript.contains(Syntax::Call) ? Out.snapshot(Tensor) : Tensor;
   Base.T = Base.T.without(Kind::None);
@@ -400,13 +426,8 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
     } else if (Index.T.has(Kind::Opaque)) {
       Out.read(UseKind::Data, Index);
     }
-    unsigned Length = 0;
-    const bool IsShort =
-        IsSlice && Out.text(Written).starts_with(":") &&
-        !Out.text(Written).drop_front().getAsInteger(10, Length) &&
-        Length <= 16;
     // A loop that takes each row in turn keeps them all.
-    Op.Narrows |= Number || IsShort || Out.text(Written) == "-1:" ||
+    Op.Narrows |= Number || (IsSlice && isShortSlice(Out.text(Written))) ||
                   (Axes && !IsSlice && Index.T.is(Kind::Plain));
     Op.TakesFirst =
         !Axes++ ? Number && !Number->Detail : Op.TakesFirst && IsSlice;

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/names/Index.h"
+#include "frontend/python/models/Library.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -49,6 +50,7 @@ private:
   void defineFunction(const Node &N, const Node *Decorated);
   void defineClass(const Node &N);
   void noteImport(const Node &N);
+  void mention(StringRef Name);
   void noteAttribute(const Node &N);
   void noteCall(const Node &N);
   void noteDifferentiated(const Node &N);
@@ -56,6 +58,9 @@ private:
 
   Index &Out;
   const FileId File;
+  /// Its models have the same methods as torch's, and no autograd mode.
+  const bool IsForOtherFramework =
+      usesOtherFramework(Out.Files[File.index()].Text);
   std::vector<Uses> Scopes;
   size_t Innermost = 0;
   /// An attribute that the file calls, and also calls train() on, is a model.
@@ -198,15 +203,26 @@ void Indexer::noteImport(const Node &N) {
   }
 }
 
+void Indexer::mention(StringRef Name) {
+  Out.Mentioned.insert(Name);
+  Definition &D = current();
+  D.ReadsFrames |=
+      is_contained({"f_locals", "f_globals", "getargvalues"}, Name);
+  D.NamesGradMode |= is_contained(
+      {"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"}, Name);
+}
+
 void Indexer::noteAttribute(const Node &N) {
   const StringRef Name = text(N[Role::Name]);
-  Out.Mentioned.insert(Name);
+  mention(Name);
   Definition &D = current();
   if (!D.Parameters.empty() && text(N[Role::Object]) == D.Parameters[0].Name)
     D.OwnAttributes.insert(Name);
-  D.ReadsFrames |= Name == "f_locals" || Name == "f_globals";
-  D.NamesGradMode |= is_contained(
-      {"no_grad", "inference_mode", "enable_grad", "set_grad_enabled"}, Name);
+  // Only a model of transformers' gives these.
+  if (const Node &Callee = N[Role::Object][Role::Function];
+      Callee.is(Syntax::Name) && !IsForOtherFramework &&
+      isOneOf(Name, "logits last_hidden_state pooler_output"))
+    D.Models.insert(text(Callee));
   visit(N[Role::Object]);
 }
 
@@ -237,7 +253,7 @@ void Indexer::noteCall(const Node &N) {
   const Node &Callee = N[Role::Function];
   if (Callee.is(Syntax::Name))
     Scopes[Innermost].Called.push_back(text(Callee));
-  if (!Callee.is(Syntax::Attribute))
+  if (!Callee.is(Syntax::Attribute) || IsForOtherFramework)
     return;
   const StringRef Method = text(Callee[Role::Name]);
   const Node &Object = Callee[Role::Object];
@@ -295,7 +311,7 @@ void Indexer::visit(const Node &N) {
       Scopes[Innermost].Results.push_back(&N);
     break;
   case Syntax::Name:
-    Out.Mentioned.insert(text(N));
+    mention(text(N));
     current().HasForeignNames |= !isASCII(text(N));
     Scopes[Innermost].Read.push_back(text(N));
     return;

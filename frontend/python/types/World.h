@@ -117,6 +117,7 @@ struct FunctionInfo : Watched {
   bool HasUnknownDecorator = false;
   bool IsScripted = false;
 
+  Flag IsReplaced; ///< Code stores something else under the method's name.
   bool IsCalled = false;
   bool IsCalledUnderGuard = false;
   bool IsHandedOut = false; ///< To code that is not followed.
@@ -204,9 +205,19 @@ public:
   Flag &looseAttribute(llvm::StringRef Name) {
     return entry(LooseAttributes, Name);
   }
+  /// Whether some code stores a function as \p Name of such an object.
+  Flag &looseReplacement(llvm::StringRef Name) {
+    return entry(LooseReplacements, Name);
+  }
   /// The modules that \p Module imports all names from.
   Wildcards &wildcards(DefinitionId Module) {
     return entry(ImportedWhole, Module);
+  }
+  /// Whether calling \p A runs a function of the project's, or a partial one.
+  bool isFunction(Atom A) {
+    return A.K == Kind::Function || A.K == Kind::Closure ||
+           A.K == Kind::Method ||
+           (A.K == Kind::Container && shape(A).Form == Shape::Partial);
   }
   FunctionInfo &function(DefinitionId Id) { return Functions[Id.index()]; }
   ClassInfo &classInfo(ClassDefinitionId Id) { return Classes[Id.index()]; }
@@ -280,7 +291,7 @@ private:
   Table<std::pair<DefinitionId, llvm::StringRef>, SharedVariable> Variables;
   Table<std::pair<ClassDefinitionId, llvm::StringRef>, Member> Members;
   Table<std::pair<ClassDefinitionId, llvm::StringRef>, Slot> ClassVariables;
-  Table<llvm::StringRef, Flag> LooseAttributes;
+  Table<llvm::StringRef, Flag> LooseAttributes, LooseReplacements;
   Table<DefinitionId, Wildcards> ImportedWhole;
   std::vector<FunctionInfo> Functions;
   std::vector<ClassInfo> Classes;

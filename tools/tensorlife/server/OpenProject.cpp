@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tools/tensorlife/server/OpenProject.h"
+#include "frontend/python/models/Library.h"
 #include "project/delivery/Reporter.h"
 #include "project/join/GuardedJoin.h"
 #include "project/join/ProjectJoin.h"
@@ -85,7 +86,7 @@ Error OpenProject::refresh(Documents Open) {
     reuseUnits(*Earlier);
   // An editor starts the server for any Python, which mostly has no tensors.
   if (any_of(Current->Files, [&](const ProjectFile &File) {
-        return mentionsTorch(textOf(File));
+        return python::mentionsTorch(textOf(File));
       }))
     extractFacts(*Current, /*IsComplete=*/true, NoCache, *Files, Limits);
   else
