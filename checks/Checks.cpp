@@ -56,7 +56,7 @@ ArrayRef<CheckInfo> allChecks() {
        "no assignment replaces a tensor or a block here"},
       {"tensor-container-outlives-loop",
        {findNeedlessGrowth, findIdleContainers, findOneSidedReads,
-        findGatheredResults, findGrowingJoins},
+        findGatheredResults, findGrowingJoins, findEpochLists},
        "the container",
        "no loop fills a container here"},
       {"tensor-dead-local",

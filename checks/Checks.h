@@ -27,7 +27,7 @@ Finder findPinnedViews, findInPlaceTransfers, findBundleTransfers;
 Finder findCudaLeaks, findUnrestoredModes;
 Finder findEarlyAllocations, findLateFrees, findListConversions;
 Finder findIdleContainers, findNeedlessGrowth, findOneSidedReads;
-Finder findGatheredResults, findGrowingJoins;
+Finder findGatheredResults, findGrowingJoins, findEpochLists;
 Finder findDeadLocals, findLoadsOnDevice;
 Finder findReferenceCycles, findFallbacksInHandlers;
 

@@ -198,8 +198,12 @@ static void findSelfReferences(const Context &Ctx, Findings &Found,
     const Instruction &I = Ctx.Flow.instruction(S);
     const CellList &Written = Ctx.mentions(S).Written;
     if (I.Kind != Opcode::Copy || Written.size() != 1 ||
-        !Ctx.Flow.function(S).IsConstructor ||
-        Ctx.Mem[Written[0]].Targets.empty())
+        !Ctx.Flow.function(S).IsConstructor)
+      continue;
+    CellList Targets;
+    for (const CellId Pointer : Ctx.Mem.leaves(Written[0]))
+      append_range(Targets, Ctx.Mem[Pointer].Targets);
+    if (Targets.empty())
       continue;
     const CellId Object = Ctx.Mem[Written[0]].Root;
     const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);
@@ -215,11 +219,10 @@ static void findSelfReferences(const Context &Ctx, Findings &Found,
     // A pointer that comes in as an argument leads to an earlier object.
     const RegionId Body = Ctx.Flow.region(Ctx.Flow[S].Frame, ScopeId(0));
     CellList Own;
-    copy_if(Ctx.Mem[Written[0]].Targets, std::back_inserter(Own),
-            [&](CellId To) {
-              return Ctx.Flow.isWithin(Ctx.Mem[To].Region, Body) ||
-                     (To == Object && !isGiven(Ctx, Ctx.Flow[S].Frame, To));
-            });
+    copy_if(Targets, std::back_inserter(Own), [&](CellId To) {
+      return Ctx.Flow.isWithin(Ctx.Mem[To].Region, Body) ||
+             (To == Object && !isGiven(Ctx, Ctx.Flow[S].Frame, To));
+    });
     const CellSet Reached = Ctx.Mem.reachable(Own);
     const ValueId Heavy = Reached.contains(Object)
                               ? findHeavy(Ctx, Ctx.Mem.owned(Object))

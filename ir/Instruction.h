@@ -177,6 +177,7 @@ enum class UseKind : uint8_t {
   ZeroGrad,
   MoveModel,
   Evaluate,      ///< A model is put into evaluation mode.
+  EndEpoch,      ///< A framework calls this function after each of its epochs.
   WhileTraining, ///< This path is taken only by a module in training mode.
   /// A guard that dies at once, for want of a name. To is Off if switching
   /// autograd off is all that it does.

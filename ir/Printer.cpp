@@ -107,6 +107,7 @@ static StringRef nameOf(UseKind Kind) {
                                             "zero-grad",
                                             "move-model",
                                             "evaluate",
+                                            "end-epoch",
                                             "while-training",
                                             "idle-guard",
                                             "call-out",

@@ -143,6 +143,8 @@ void Lowering::callAsFramework() {
                  Value(Self.Parameters[0], Place{F.Parameters[0], {}}));
   // The framework puts the model and each batch on the device.
   use(UseKind::MoveModel);
+  if (Self.Protocol->endsEpoch())
+    use(UseKind::EndEpoch);
   for (const Parameter &P : drop_begin(Def.Parameters))
     if (P.Kind == Parameter::Plain && !(P.Default && Self.Protocol->GetsModel))
       Args.Positional.emplace_back(Kind::Unknown);

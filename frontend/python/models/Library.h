@@ -187,6 +187,11 @@ struct Hook {
   Mode Runs;
   bool IsDifferentiated;  ///< Its result, or the "loss" in that.
   bool GetsModel = false; ///< As its first argument.
+
+  /// Whether an epoch has ended that another may follow.
+  bool endsEpoch() const {
+    return Method.ends_with("epoch_end") && !Method.contains("test");
+  }
 };
 const Hook *findHook(llvm::StringRef Base, llvm::StringRef Method);
 

@@ -192,6 +192,15 @@ class DailyUse(Scratch):
         for rule in run()["tool"]["driver"]["rules"]:
             self.assertNotRegex(rule["help"]["markdown"], r"\]\([^):]*(\.md|#)")
 
+    def test_a_project_need_not_name_torch(self) -> None:
+        self.file.write_text(
+            "from transformers import AutoModel\n\n"
+            "model = AutoModel.from_pretrained('some/model')\n"
+            "for tokens in load():\n"
+            "    print(model(tokens.cuda())[0].sum().item())\n"
+        )
+        self.assertIn("[tensor-missing-no-grad]", self.check(1))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -106,6 +106,18 @@ class UnseenReaders(Scratch):
         self.is_edited(text.replace("probe = Probe()", "import helper"))
         self.assertNotIn("@torch.no_grad()", self.file.read_text())
 
+    def test_another_module_replaces_a_function(self) -> None:
+        text = EVALUATION.format(member="pass", use="show(model(torch.rand(8)))")
+        text = text.replace("class", "def show(scores):\n    return 1\n\n\nclass")
+        text = text.replace("\nevaluate()\n", "")
+        self.assertTrue(self.is_edited(text))
+        (self.folder / "main.py").write_text(
+            "import train\n"
+            "train.show = lambda scores: scores.sum().backward()\n"
+            "train.evaluate()\n"
+        )
+        self.assertFalse(self.is_edited(text))
+
     def test_a_descriptor_gets_the_store(self) -> None:
         self.assertTrue(self.is_edited(BUFFER.format(member="pass")))
         self.assertFalse(self.is_edited(BUFFER.format(member="buffer = Doubled()")))

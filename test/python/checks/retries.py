@@ -17,3 +17,34 @@ def skipped(engine, batch, progress):
     except torch.cuda.OutOfMemoryError:
         progress.advance(0)
         return engine.placeholder(batch)
+
+
+def kept_for_the_message(model: torch.nn.Module, batch, sizes):
+    failure = None
+    for size in sizes:
+        try:
+            return model(batch[:size])
+        except torch.OutOfMemoryError as error:
+            failure = error  # warning: tensor-held-by-exception
+    raise RuntimeError("no size fits") from failure
+
+
+def kept_without_its_frames(model: torch.nn.Module, batch, sizes):
+    failure = None
+    for size in sizes:
+        try:
+            return model(batch[:size])
+        except torch.OutOfMemoryError as error:
+            error.__traceback__ = None
+            failure = error
+    raise RuntimeError("no size fits") from failure
+
+
+def kept_with_no_further_attempt(model: torch.nn.Module, batches):
+    for batch in batches:
+        try:
+            print(model(batch))
+        except torch.OutOfMemoryError as error:
+            failure = error
+            break
+    print(failure)
