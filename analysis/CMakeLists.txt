@@ -23,6 +23,7 @@ tensorlife_add_library(tensorlife-analysis
     lifetimes/Orphans.cpp
     lifetimes/Ownership.cpp
     lifetimes/Replacement.cpp
+    lifetimes/Weights.cpp
     memory/Aliases.cpp
     memory/DeviceAndSize.cpp
     memory/Escapes.cpp

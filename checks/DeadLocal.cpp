@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lifetimes/LargeValues.h"
+#include "analysis/lifetimes/Weights.h"
 #include "checks/Checks.h"
 #include "repair/Conditions.h"
 #include "repair/Speller.h"
@@ -229,11 +230,13 @@ Finding DeadLocals::describe(ValueId Held, StepId Boundary,
   const Function &In = Ctx.Flow.function(Boundary);
   const Location Before = Ctx.locationOf(Boundary),
                  Next = Ctx.locationOf(Ctx.Flow.liftTo(Work, Here));
+  const bool IsModel = Ctx.Values.instruction(Owner).makesWeights();
   Finding F;
   F.At = Ctx.locationOf(Held);
-  F.Message = quoted(Ctx.Mem.nameOf(Ctx.Values[Held].Cell), "a variable") +
-              " holds a large tensor through later work, although nothing "
-              "reads it any more";
+  F.Message =
+      quoted(Ctx.Mem.nameOf(Ctx.Values[Held].Cell), "a variable") +
+      (IsModel ? " holds a model on the device" : " holds a large tensor") +
+      " through later work, although nothing reads it any more";
   F.Allocations = {Ctx.locationOf(Owner)};
   F.Stores = {F.At, Before};
   if (Ctx.Values.instruction(Owner).Op.Loads)
@@ -242,7 +245,8 @@ Finding DeadLocals::describe(ValueId Held, StepId Boundary,
   F.Cure = Remedy::Release;
   F.Work.push_back({Before < Next ? Before : Next, Next.Offset});
   if (Ctx.Flow[Ctx.Values[Owner].Step].Frame != Here)
-    F.note(F.Allocations[0], "the tensor is allocated here");
+    F.note(F.Allocations[0],
+           IsModel ? "the model is made here" : "the tensor is allocated here");
   F.note(Next, "this allocates while it is still held");
 
   for (const Holder &H : Holders) {
@@ -298,6 +302,9 @@ Objection DeadLocals::examine(ValueId Held, Findings &Found) const {
             Ctx.Flow.instruction(S).Kind != Opcode::Boundary ||
             findNextRead(Ctx, S, Variable))
           return false;
+        // A loop comes back to a set-up only on paper.
+        if (Ctx.precedes(S, Store) && Ctx.runsOnlyAtFirst(S))
+          return false;
         const StepId Work = findWork(S, Variable);
         const auto Holders = Work ? holdersThrough(S, Work) : std::nullopt;
         if (!Work)
@@ -321,7 +328,8 @@ Objection DeadLocals::examine(ValueId Held, Findings &Found) const {
 void findDeadLocals(const Contexts &All, Findings &Found, Silences &Silent) {
   Releases Released;
   for (const Context &Ctx : All.suspects())
-    for (const ValueId Owner : findLargeValues(Ctx)) {
+    for (const ValueId Owner :
+         concat<ValueId>(findLargeValues(Ctx), findResidentModels(Ctx))) {
       const DeadLocals Finder(All, Ctx, Owner, Released);
       const Objection Kept = Finder.whyKeptAnyway();
       for (const ValueId Held : Finder.handles())

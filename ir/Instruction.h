@@ -175,7 +175,8 @@ enum class UseKind : uint8_t {
   /// turns it into Unfollowed.
   Query,
   ZeroGrad,
-  MoveModel,
+  MoveModel,     ///< To a device. The Subject is that model, if it is known.
+  OffloadModel,  ///< The Subject goes back to the host.
   Evaluate,      ///< A model is put into evaluation mode.
   EndEpoch,      ///< A framework calls this function after each of its epochs.
   WhileTraining, ///< This path is taken only by a module in training mode.
@@ -197,7 +198,8 @@ enum class Opcode : uint8_t {
   Copy,  ///< Dest = Args[0], member by member.
   Bind,  ///< Dest points to Args[0].
   /// Dest owns a new object. If Op is from a Model, that has weights of its
-  /// own. If Op also Clones, its parts stand for copies of another model's.
+  /// own. If Op also Clones, its parts stand for copies of another model's, and
+  /// if Op IsOpaque, it is a library's whole model.
   New,
   Closure, ///< Dest runs Callee.
   Compute, ///< Dest = Op(Args), placed as Settings say.

@@ -12,6 +12,7 @@
 #include "ir/Linker.h"
 #include "ir/Fields.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include <map>
 
@@ -340,6 +341,19 @@ void Linker::settleVisibility() {
     F.InHeader &= !P.IsWhole;
 }
 
+static DirectUses directUsesOf(const Function &F) {
+  SmallSetVector<FunctionId, 8> Callees;
+  SmallSetVector<Selector, 8> Fields;
+  for (const Block &B : F.Blocks)
+    for (const Instruction &I : B.Instructions) {
+      if (I.Callee)
+        Callees.insert(I.Callee);
+      for (const Place &Named : concat<const Place>(I.Args, ArrayRef(I.Dest)))
+        Fields.insert(Named.Path.begin(), Named.Path.end());
+    }
+  return {Callees.takeVector(), Fields.takeVector()};
+}
+
 Program Linker::link() {
   for (Program &Unit : Units)
     mergeNames(Unit);
@@ -355,6 +369,8 @@ Program Linker::link() {
     settleCalls(F);
   settleTraining();
   settleVisibility();
+  if (P.Written.IsUntyped)
+    transform(P.Functions, std::back_inserter(P.UsesByFunction), directUsesOf);
   return std::move(P);
 }
 

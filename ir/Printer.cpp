@@ -106,6 +106,7 @@ static StringRef nameOf(UseKind Kind) {
                                             "query",
                                             "zero-grad",
                                             "move-model",
+                                            "offload-model",
                                             "evaluate",
                                             "end-epoch",
                                             "while-training",

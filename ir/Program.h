@@ -247,6 +247,12 @@ struct SelectorName {
 
 /// The facts of one translation unit or, once linked, of many. Only a linked
 /// program can be analysed.
+/// What a function's own instructions name, each once.
+struct DirectUses {
+  llvm::SmallVector<FunctionId, 0> Callees;
+  llvm::SmallVector<Selector, 0> Fields;
+};
+
 class Program {
 public:
   Program();
@@ -277,6 +283,8 @@ public:
   Dialect Written;
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
+  /// The linker sets these for an untyped language.
+  std::vector<DirectUses> UsesByFunction;
   IdVector<Class> Classes;
   IdVector<Global> Globals;
   std::vector<UnseenCode> Unseen;

@@ -50,27 +50,27 @@ void Memory::markGlimpsed(CellList From, StepId At) {
 }
 
 /// The fields that the functions under \p Calls name.
-static DenseSet<Selector> fieldsUnder(const Expansion &Flow,
-                                      ArrayRef<StepId> Calls) {
-  SetVector<FunctionId> Callees;
+static BitVector fieldsUnder(const Expansion &Flow, ArrayRef<StepId> Calls) {
+  BitVector Fields(Flow.P.selectors().size()), Seen(Flow.P.Functions.size());
+  SmallVector<FunctionId> Pending;
   for (const StepId S : Calls)
-    Callees.insert(Flow.instruction(S).Callee);
-  DenseSet<Selector> Fields;
-  for (size_t Done = 0; Done != Callees.size(); ++Done)
-    for (const Block &B : Flow.P.Functions[Callees[Done]].Blocks)
-      for (const Instruction &I : B.Instructions) {
-        if (I.Callee)
-          Callees.insert(I.Callee);
-        for (const Place &Named : concat<const Place>(I.Args, ArrayRef(I.Dest)))
-          Fields.insert(Named.Path.begin(), Named.Path.end());
-      }
+    Pending.push_back(Flow.instruction(S).Callee);
+  while (!Pending.empty()) {
+    const unsigned Next = Pending.pop_back_val().index();
+    if (Seen.test(Next))
+      continue;
+    Seen.set(Next);
+    append_range(Pending, Flow.P.UsesByFunction[Next].Callees);
+    for (const Selector Field : Flow.P.UsesByFunction[Next].Fields)
+      Fields.set(Field.index());
+  }
   return Fields;
 }
 
 void Memory::escapeNamedMembers() {
   const auto Calls = to_vector(make_filter_range(
       Flow.Steps.ids(), [&](StepId S) { return isKnownByMembers(S); }));
-  const DenseSet<Selector> Named = fieldsUnder(Flow, Calls);
+  const BitVector Named = fieldsUnder(Flow, Calls);
   DenseSet<CellId> Seen;
   for (const StepId S : Calls) {
     CellList Objects =
@@ -82,9 +82,10 @@ void Memory::escapeNamedMembers() {
         for (const auto &[Field, Part] : All[Object].Parts) {
           // A member that is an object is known by its members in turn.
           const bool IsMember = !Flow.P.spelling(Field).empty();
-          if (IsMember && !All[Part].Targets.empty() && Named.contains(Field))
+          if (IsMember && !All[Part].Targets.empty() &&
+              Named.test(Field.index()))
             append_range(Objects, All[Part].Targets);
-          else if (!IsMember || Named.contains(Field))
+          else if (!IsMember || Named.test(Field.index()))
             escape(Part, /*Mutable=*/true, S);
         }
   }

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/lifetimes/LargeValues.h"
+#include "analysis/lifetimes/Weights.h"
 #include "checks/Checks.h"
 
 using namespace llvm;
@@ -24,13 +25,13 @@ public:
   void report(Findings &Found) const;
 
 private:
-  bool isTakenUp(ValueId Parameters) const;
   StepId outermostCall(StepId Run) const;
   StepId makerIfUntrained(ArrayRef<CellId> Model) const;
 
   const Context &Ctx;
   DenseMap<CellId, StepId> Makers; ///< Of the objects that have weights.
-  /// The modules whose parameters something takes up, with their parts.
+  /// The modules whose parameters something takes up or freezes, with their
+  /// parts.
   CellSet Trained;
   /// The objects by way of which the code gets at those modules.
   CellSet Holders;
@@ -45,7 +46,8 @@ UntrainedModels::UntrainedModels(const Context &Ctx) : Ctx(Ctx) {
     if (I.makesWeights())
       for (const CellId C : Ctx.Mem.find(Ctx.Flow[S].Frame, I.Dest / Pointee))
         Makers[C] = S;
-    if (!I.computes(Origin::Parameter) || !isTakenUp(V))
+    if (!I.computes(Origin::Parameter) ||
+        !(isTakenUp(Ctx, V) || Ctx.Grad.isDetached(V)))
       continue;
     CellList Through;
     Trained.set_union(Ctx.Mem.reachable(
@@ -53,22 +55,6 @@ UntrainedModels::UntrainedModels(const Context &Ctx) : Ctx(Ctx) {
     for (const CellId Pointer : Through)
       Holders.insert(Ctx.Mem[Pointer].Root);
   }
-}
-
-/// Whether unknown code, such as an optimizer, gets them, or their gradients
-/// are looked at. To copy or to average them takes no gradient.
-bool UntrainedModels::isTakenUp(ValueId Parameters) const {
-  auto IsHandle = [&](ValueId V) { return Ctx.Values.isCopyOrPart(V); };
-  return any_of(Ctx.Values.downstream(Parameters, IsHandle), [&](ValueId V) {
-    const Value &Handle = Ctx.Values[V];
-    return Ctx.Grad.isDetached(V) || Ctx.Mem[Handle.Cell].Escaped ||
-           Ctx.Mem[Handle.Cell].GlimpsedAt ||
-           any_of(Handle.Readers, [&](StepId S) {
-             const Instruction &I = Ctx.Flow.instruction(S);
-             return Ctx.Flow.letsEscape(S) || I.isBackward() ||
-                    I.isUse(UseKind::InspectGraph);
-           });
-  });
 }
 
 /// The call of the whole model that \p Run is a layer of, or else \p Run.

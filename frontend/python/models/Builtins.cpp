@@ -111,7 +111,9 @@ static Value deepCopy(Lowering &Out, const Arguments &Args) {
     Out.read(UseKind::Export, V, Access::GradFlag | Access::Layout);
     if (!isModel(Out.W, A))
       return A.isTracked() ? Kind::Unknown : A;
-    const Place Twin = allocateWeights(Out, /*AreCopies=*/true);
+    Instruction &New = allocateWeights(Out);
+    New.Op.Clones = true;
+    const Place Twin = New.Dest;
     if (V.Where)
       Out.emit(Opcode::Copy, Twin / Pointee, V.object());
     return {A, Twin};
@@ -178,11 +180,7 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
         Out, Does == Behaviour::Layers ? Shape::Layers : Shape::NamedLayers,
         Args);
   case Behaviour::Model:
-    if (Args.find("device_map"))
-      Out.use(UseKind::MoveModel);
-    return Value(Atom(Kind::Layer, unsigned(LayerKind::Unknown),
-                      loadsLanguageModel(Name)),
-                 allocateWeights(Out));
+    return loadModel(Out, Name, Args);
   case Behaviour::Scheduler:
     return Out.library("diffusers.SchedulerMixin");
   case Behaviour::SchedulerStep:

@@ -54,18 +54,17 @@ static const LayerInfo &infoOf(LayerKind Which) {
                   [&](const LayerInfo &Row) { return Row.Which == Which; });
 }
 
-Place allocateWeights(Lowering &Out, bool AreCopies) {
+Instruction &allocateWeights(Lowering &Out) {
   Instruction &New = Out.emit(Opcode::New, Out.temporary());
   New.Op.From = Origin::Model;
-  New.Op.Clones = AreCopies;
-  return New.Dest;
+  return New;
 }
 
 static Value makeLayer(Lowering &Out, LayerKind Which) {
   if (Which == LayerKind::InPlace)
     Out.use(UseKind::InPlaceLayer);
   return {Which, (infoOf(Which).Traits & (HasWeights | IsOpaque)) == HasWeights
-                     ? allocateWeights(Out)
+                     ? allocateWeights(Out).Dest
                      : Out.allocate()};
 }
 
@@ -103,6 +102,17 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
   return makeLayer(Out, Which == LayerKind::FusedAttention && !MayFuse
                             ? LayerKind::Recurrent
                             : Which);
+}
+
+Value loadModel(Lowering &Out, StringRef Name, const Arguments &Args) {
+  Instruction &New = allocateWeights(Out);
+  New.Op.IsOpaque = true;
+  Value Model(
+      Atom(Kind::Layer, unsigned(LayerKind::Unknown), loadsLanguageModel(Name)),
+      New.Dest);
+  if (deviceOf(Out.W, Args.find("device_map")) == Device::Accelerator)
+    Out.use(UseKind::MoveModel).Subject = Model.object();
+  return Model;
 }
 
 Value makeLayers(Lowering &Out, Shape::FormType Form, const Arguments &Args) {
@@ -360,10 +370,14 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
   }
   if (OnParts == "_apply") {
     const Value *Where = Args.find(0, "device");
-    if (Name == "cuda" ||
-        (Name == "to" && Where && !Where->T.has(Kind::Dtype) &&
-         deviceOf(Out.W, Where) == Device::Accelerator))
-      Out.use(UseKind::MoveModel);
+    const Device To = Name == "cuda"  ? Device::Accelerator
+                      : Name == "cpu" ? Device::Host
+                      : Name == "to" && Where && !Where->T.has(Kind::Dtype)
+                          ? deviceOf(Out.W, Where)
+                          : Device::Unset;
+    if (To != Device::Unset)
+      Out.use(To == Device::Host ? UseKind::OffloadModel : UseKind::MoveModel)
+          .Subject = Module.object();
     return Module;
   }
   if (Name == "buffers" && Module.Where)

@@ -67,9 +67,11 @@ void differentiate(Lowering &Out, llvm::ArrayRef<Value> Results,
 
 // Layers.cpp
 /// A new object that is known to have trainable weights of its own.
-Place allocateWeights(Lowering &Out, bool AreCopies = false);
+Instruction &allocateWeights(Lowering &Out);
 Value constructLayer(Lowering &Out, llvm::StringRef Name,
                      const Arguments &Args);
+/// A ready-made model, whose code is out of sight.
+Value loadModel(Lowering &Out, llvm::StringRef Name, const Arguments &Args);
 void loadState(Lowering &Out, const Arguments &Args);
 Value makeLayers(Lowering &Out, Shape::FormType Form, const Arguments &Args);
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,

@@ -1,0 +1,82 @@
+# RUN: %check_tensorlife %s --checks=-*,tensor-dead-local
+# A ready-made model stays on the device after its last run.
+import torch
+from transformers import CLIPTextModel
+
+from elsewhere import Pipeline
+
+
+def fit(model, condition):
+    for _ in range(100):
+        model(condition).sum().backward()
+
+
+def encodes_once(name, tokens):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()  # warning: tensor-dead-local
+    with torch.no_grad():
+        condition = encoder(tokens)[0]
+    #=> del encoder
+    fit(torch.nn.Linear(8, 8).cuda(), condition)
+
+
+def encodes_while_frozen(name, tokens, device):
+    encoder = CLIPTextModel.from_pretrained(name)  # warning: tensor-dead-local
+    encoder.requires_grad_(False)
+    encoder.to(device)
+    condition = encoder(tokens)[0]
+    #=> del encoder
+    fit(torch.nn.Linear(8, 8).cuda(), condition)
+
+
+def offloads(name, tokens):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    with torch.no_grad():
+        condition = encoder(tokens)[0]
+    encoder.to("cpu")
+    fit(torch.nn.Linear(8, 8).cuda(), condition)
+
+
+def stays_on_the_host(name, tokens):
+    encoder = CLIPTextModel.from_pretrained(name)
+    with torch.no_grad():
+        condition = encoder(tokens)[0]
+    fit(torch.nn.Linear(8, 8).cuda(), condition)
+
+
+def a_graph_holds_the_weights(name, tokens):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    condition = encoder(tokens)[0]
+    fit(torch.nn.Linear(8, 8).cuda(), condition)
+
+
+def unknown_code_may_hold_it(name, tokens):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    pipeline = Pipeline(encoder)
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+    pipeline.run()
+
+
+def a_part_is_kept(name, tokens):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    part = encoder.text_model
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+    with torch.no_grad():
+        print(part(tokens))
+
+
+def it_runs_again(name, batches):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    for tokens in batches:
+        with torch.no_grad():
+            condition = encoder(tokens)[0]
+        fit(torch.nn.Linear(8, 8).cuda(), condition)
+
+
+def the_ranks_load_in_turn(name, rank, size):
+    for turn in range(size):
+        if turn == rank:
+            with torch.no_grad():
+                print(torch.nn.Linear(8, 8)(torch.rand(8)))
+            encoder = CLIPTextModel.from_pretrained(name).cuda()
+    with torch.no_grad():
+        print(encoder(torch.ones(8)))
