@@ -43,7 +43,9 @@ static bool mayBeEmptiedAnywhere(const Contexts &All, Location Store) {
 
 static void examine(const Contexts &All, const Context &Ctx, const Fill &F,
                     Findings &Found) {
-  if (!F.Grows || isAtEndOfEpoch(Ctx, F.Store))
+  // What lies behind a pointer may go with that pointer.
+  if (!F.Grows || Ctx.Mem[F.Container].Kind != Cell::Named ||
+      isAtEndOfEpoch(Ctx, F.Store))
     return;
   const ContainerLiveness H(Ctx, F.Container);
   const auto *Read = find_if(H.relevantSteps(), [&](StepId S) {

@@ -92,19 +92,25 @@ void UntrainedModels::report(Findings &Found) const {
   // With no optimizer in sight for any model, it may be elsewhere for all.
   if (Trained.empty())
     return;
+  // A pass with more operands may be told which gradients to compute.
+  auto FillsAllGradients = [&](StepId S) {
+    return Ctx.Flow.instruction(S).isBackward() &&
+           Ctx.Flow.instruction(S).Args.size() == 1;
+  };
   DenseSet<StepId> Reported;
   for (const StepId Run : Ctx.Order) {
+    const ArrayRef<ValueId> Results = Ctx.Values.definedBy(Run);
     if (!Ctx.Flow.instruction(Run).computes(Origin::Model) ||
-        none_of(Ctx.Values.definedBy(Run), [&](ValueId V) {
-          return Ctx.Grad.carriesGraph(V) && Ctx.Grad.hasTrainableModule(V) &&
-                 Ctx.Grad.isConsumed(V);
+        none_of(Results, [&](ValueId V) {
+          return Ctx.Grad.carriesGraph(V) && Ctx.Grad.hasTrainableModule(V);
         }))
       continue;
     const StepId Call = outermostCall(Run);
     const Instruction &I = Ctx.Flow.instruction(Call);
     const StepId Maker = makerIfUntrained(Ctx.Mem.find(
         Ctx.Flow[Call].Frame, Call == Run ? I.Subject : I.Args[0] / Pointee));
-    if (!Maker || !Reported.insert(Maker).second)
+    if (!Maker || none_of(Ctx.Grad.neededBy(Results), FillsAllGradients) ||
+        !Reported.insert(Maker).second)
       continue;
     Finding &F = Found.emplace_back();
     F.At = Ctx.locationOf(Call);

@@ -12,9 +12,11 @@ tensorlife_add_library(tensorlife-python
     lowering/Definitions.cpp
     lowering/Expressions.cpp
     lowering/Function.cpp
+    lowering/Generators.cpp
     lowering/Handlers.cpp
     lowering/Modules.cpp
     lowering/Objects.cpp
+    lowering/Replacements.cpp
     lowering/Statements.cpp
     lowering/Values.cpp
     lowering/Variables.cpp

@@ -82,7 +82,11 @@ Value Lowering::evaluateCall(const Node &N) {
   const StringRef Name = text(IsMethod ? Written[Role::Name] : Written);
 
   const Node &Given = *std::next(N.children().begin());
-  if (exhaustsIterable(Name))
+  if (exhaustsIterable(Name) && none_of(Callee.T, [](Atom A) {
+        return is_contained({Kind::Function, Kind::Closure, Kind::Method,
+                             Kind::Class, Kind::Instance, Kind::Package},
+                            A.K);
+      }))
     Consumed = Given.is(Syntax::Arguments) ? Given.first() : &Given;
   if (Given.contains(Syntax::Call) && Callee.T.mayBeTensor() &&
       !First.is(Syntax::Name))
@@ -136,7 +140,7 @@ Value Lowering::callUnknown(Doubt Cause, const Arguments &Args,
 void Lowering::noteLooseCall(StringRef Name) {
   W.LooseMethods.insert(Name);
   W.function(Self.Of).LooseCalls.insert(Name);
-  if (IsUnderGuard)
+  if (isUnderGuard())
     W.GuardedLooseMethods.insert(Name);
 }
 
@@ -306,21 +310,6 @@ static Type generalise(World &W, const Type &T) {
   return General;
 }
 
-Value Lowering::invoke(DefinitionId Id, const Value &Closure,
-                       const Arguments &Args, bool Resumes) {
-  if (W.read(W.function(Id).IsReplaced))
-    return oneOf(2, [&](unsigned Way) {
-      return Way ? callUnknown({Doubt::Indirect}, Args)
-                 : invokeAsWritten(Id, Closure, Args, Resumes);
-    });
-  // The other object's class may be any, so this only spoils proofs.
-  if (W.read(W.looseReplacement(W.Names.Definitions[Id].Name))) {
-    runHiddenCode();
-    read(UseKind::Glimpse, Args.all());
-  }
-  return invokeAsWritten(Id, Closure, Args, Resumes);
-}
-
 Value Lowering::invokeAsWritten(DefinitionId Id, const Value &Closure,
                                 const Arguments &Args, bool Resumes) {
   const Definition &Callee = W.Names.Definitions[Id];
@@ -331,7 +320,7 @@ Value Lowering::invokeAsWritten(DefinitionId Id, const Value &Closure,
                  Closure.Where ? Closure : Value(Atom(Kind::Function, Id)),
                  Args);
   Info.IsCalled = true;
-  Info.IsCalledUnderGuard |= IsUnderGuard;
+  Info.IsCalledUnderGuard |= isUnderGuard();
   if (Callee.ReadsFrames)
     readVariables();
 

@@ -318,6 +318,9 @@ void Lowering::storeSubscript(const Value &Object, const Node &N,
   const Value V = snapshot(Stored), Index = evaluateIndices(*this, N);
   if (Index.T.empty() || V.T.empty())
     return;
+  if (const Atom *Word = Index.T.sole(Kind::Text);
+      Word && text(N[Role::Value]) == "globals()")
+    storeInModule(W.Names.Modules[Def.File.index()], W.word(*Word), V);
   forEachAtom(Object, [&](Atom A, const Value &Container) -> Value {
     read(UseKind::Data, Index,
          A.K == Kind::Container && W.shape(A).isMapping() ? Access::Identity

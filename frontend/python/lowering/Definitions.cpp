@@ -84,6 +84,10 @@ void Lowering::decorate(DefinitionId Id) {
     default:
       // It is taken to call the function as it is called itself.
       Info.HasUnknownDecorator = true;
+      // It may also add the function to a class that it is given.
+      for (const Node &Given : Written.subtree())
+        if (Given.is(Syntax::Name) && Given.As == Role::None)
+          noteUnnamedReplacement(load(text(Given)).T);
       if (Callee.T.has(Kind::Guard) || any_of(Callee.T, [&](Atom A) {
             if (A.K != Kind::Function && A.K != Kind::Closure &&
                 A.K != Kind::Class)
@@ -147,13 +151,19 @@ void Lowering::defineClass(const Node &N, const Node *Decorated) {
     for (const Node &Decorator : Decorated->children())
       if (Decorator.is(Syntax::Decorator) && Decorator.first()) {
         escapeNamed(Decorator);
-        NoteRecord(evaluate(*withoutCall(Decorator.first())));
+        const Value Callee = evaluate(*withoutCall(Decorator.first()));
+        NoteRecord(Callee);
+        // The project's own decorator shows what it does to the class.
+        if (any_of(Callee.T, [&](Atom A) { return W.isFunction(A); }))
+          call(evaluate(*Decorator.first()),
+               Arguments(Decorator, Value(Atom(Kind::Class, Id))));
       }
 
   for (const Node &S : N[Role::Body].subtree().drop_front())
     if (S.is(Syntax::Function) &&
         W.Names.Definitions[W.Names.DefinitionAt.lookup(&S)].Owner == Id)
       defineFunction(S);
+  noteReplacementsIn(Id, N[Role::Body]);
   for (const Node &S : N[Role::Body].children()) {
     if (const Node *Inner = S.is(Syntax::Class) ? &S : S.child(Syntax::Class))
       defineClass(*Inner, Inner == &S ? nullptr : &S);

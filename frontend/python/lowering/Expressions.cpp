@@ -127,19 +127,6 @@ void Lowering::lowerClauses(Node::Iterator Clause, const Node &N,
   arrive(Done);
 }
 
-/// A generator expression that no call takes at once may run at any time, even
-/// after its function has returned.
-void Lowering::noteLateRun(const Node &Generator) {
-  F.Caveat = "a generator expression in the function may run later";
-  W.shape(Atom(Kind::Container, W.shapeAt(Generator, Shape::List))).RunsLater =
-      Generator.contains(Syntax::Call);
-  for (const Node &Part : Generator.subtree())
-    if (const std::optional<unsigned> Number =
-            Part.is(Syntax::Name) ? findLocal(text(Part)) : std::nullopt)
-      Locals[*Number].IsPinned = true;
-  escapeNamed(Generator);
-}
-
 /// A generator expression is taken to run where it is written.
 Value Lowering::evaluateComprehension(const Node &N) {
   const Value Result =
@@ -205,42 +192,6 @@ Value Lowering::evaluateChoice(const Node &N) {
   Give(Second, *Parts[2], false);
   arrive(Done);
   return Result.T.isTracked() ? Result : Value(Result.T);
-}
-
-/// The consumer may change what it gets, and the generator then go on with it.
-void Lowering::shareYielded(const Node &Operand) {
-  const ArrayRef<Node> Rest(&Operand + Operand.Size, Def.Body->subtree().end());
-  for (const Node &Part : Operand.subtree()) {
-    const std::optional<unsigned> Number =
-        Part.is(Syntax::Name) ? findLocal(text(Part)) : std::nullopt;
-    if (!Number)
-      continue;
-    const Type &Held = binding(*Number).T;
-    if (Held.has(Kind::Container) || Held.has(Kind::Instance) ||
-        any_of(Rest, [&](const Node &Later) {
-          return Later.is(Syntax::Name) && text(Later) == text(Part);
-        }))
-      escape(load(text(Part)));
-  }
-}
-
-/// Each time that a generator is resumed, it runs from its start to some yield.
-Value Lowering::evaluateYield(const Node &N) {
-  const Node *Operand = nullptr;
-  for (const Node &Part : N.children())
-    Operand = &Part;
-  Value V = Operand ? evaluate(*Operand) : Value(Kind::None);
-  if (N.child(Syntax::Token))
-    V = nextOf(V, N);
-  else if (V.T.isTracked() && !Operand->bare().is(Syntax::Call))
-    shareYielded(*Operand);
-  Junction Resumed = junction();
-  flushMentions();
-  offer(Resumed);
-  fallThrough();
-  lowerReturn(V);
-  arrive(Resumed);
-  return Kind::Unknown;
 }
 
 Value Lowering::evaluateUnknown(const Node &N) {

@@ -352,6 +352,9 @@ void Lowering::lower() {
   }
   bindParameters();
   Blame = {};
+  Start = Current;
+  if (Def.IsGenerator)
+    fallThrough();
   if (F.IsLambda) {
     lowerReturn(evaluate(*Def.Body));
   } else {

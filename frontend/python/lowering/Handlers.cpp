@@ -51,20 +51,49 @@ static bool catchesOutOfMemory(Lowering &Out, const Node &Clause,
          });
 }
 
-/// Where \p Body stores the exception that is called \p Alias, if it leaves the
-/// traceback on it.
-static const Node *findStoreOf(Lowering &Out, const Node &Alias,
-                               const Node &Body) {
-  if (Out.text(Body).contains("traceback"))
+/// The `last` of `last = error`, or the `errors` of `errors.append(error)`.
+static const Node *holderOf(Lowering &Out, const Node &Statement,
+                            StringRef Exception) {
+  if (const Node *Store = Statement.child(Syntax::Assignment))
+    return Out.text((*Store)[Role::Right]) == Exception ? Store->first()
+                                                        : nullptr;
+  const Node *Call = Statement.child(Syntax::Call);
+  return Call && Out.text(*Call).ends_with((".append(" + Exception + ")").str())
+             ? &(*Call)[Role::Function][Role::Object]
+             : nullptr;
+}
+
+/// Where a handler's \p Body stores its exception for the rest of the loop. Any
+/// other code there that gets at it may release it, or take its traceback.
+static const Node *findLastingStore(Lowering &Out, const Node &Alias,
+                                    const Node &Body) {
+  const Node *Loop = nullptr, *Holder = nullptr;
+  for (const Node &N : Out.Def.Body->subtree())
+    if ((N.is(Syntax::For) || N.is(Syntax::While)) && &N < &Body &&
+        &Body < &N + N.Size)
+      Loop = &N;
+  const StringRef Exception = Out.text(Alias);
+  for (const Node &Statement : Body.children()) {
+    const StringRef Callee = lastPart(Out.text(Statement).split('(').first);
+    if (const Node *Stored = holderOf(Out, Statement, Exception))
+      Holder = Stored;
+    else if (!isLoggingMethod(Callee) &&
+             any_of(Statement.subtree(),
+                    [&](const Node &N) {
+                      return N.is(Syntax::Name) && Out.text(N) == Exception;
+                    }) &&
+             !Statement.is(Syntax::If))
+      return nullptr;
+  }
+  if (!Loop || !Holder)
     return nullptr;
-  const Node *Store = find_if(Body.subtree(), [&](const Node &N) {
-    return N.is(Syntax::Assignment)
-               ? Out.text(N[Role::Right]) == Out.text(Alias)
-               : N.is(Syntax::Call) &&
-                     Out.text(N).ends_with(
-                         (".append(" + Out.text(Alias) + ")").str());
-  });
-  return Store == Body.subtree().end() ? nullptr : Store;
+  return none_of(Loop->subtree(),
+                 [&](const Node &N) {
+                   return &N != Holder && N.Kind == Holder->Kind &&
+                          Out.text(N) == Out.text(*Holder);
+                 })
+             ? Holder
+             : nullptr;
 }
 
 void Lowering::lowerHandlers(const Node &N) {
@@ -95,7 +124,7 @@ void Lowering::lowerHandlers(const Node &N) {
       assign((*Header)[Role::Alias], Kind::Inert);
     if (const Node *Store =
             Header != Caught && F.Scopes[In].Kind == Scope::Fallback
-                ? findStoreOf(*this, (*Header)[Role::Alias], *Body)
+                ? findLastingStore(*this, (*Header)[Role::Alias], *Body)
                 : nullptr)
       use(UseKind::KeepException).At = locate(*Store);
     lowerSuite(*Body, Condition::Sometimes);
@@ -144,7 +173,7 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
                                              Value &Result) {
   auto Guard = [&](Mode To) -> std::function<void()> {
     emit(Opcode::EnterGuard).To = To;
-    IsUnderGuard |= To != Mode::On;
+    OpenGuards.push_back(To);
     return [this] { emit(Opcode::LeaveGuard).Of = {}; };
   };
   Result = Kind::Inert;
@@ -244,7 +273,7 @@ void Lowering::lowerWith(ArrayRef<const Node *> Items, const Node &N) {
   const Value Manager =
       evaluate(Written.is(Syntax::As) ? *Written.first() : Written);
   Value Result;
-  const SaveAndRestore Outside(IsUnderGuard);
+  const SaveAndRestore Outside(OpenGuards);
   Enclosures.push_back({nullptr, nullptr,
                         enterContext(Manager, Written, N[Role::Body], Result)});
   if (Written.is(Syntax::As))

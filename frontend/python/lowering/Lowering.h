@@ -67,6 +67,9 @@ struct Arguments {
 /// The truth of \p V, if it is known. A missing argument is \p Otherwise.
 std::optional<bool> truthOf(const Value *V, bool Otherwise = false);
 
+/// Makes sure that the top level of the package's file is lowered.
+DefinitionId runModule(World &W, llvm::StringRef Stem);
+
 class Lowering : public Builder {
 public:
   Lowering(World &W, Specialisation &Self);
@@ -81,6 +84,9 @@ public:
   /// followed, so it may run a model for that code's sake.
   bool HasAlteredModule = false;
 
+  bool isUnderGuard() const {
+    return llvm::any_of(OpenGuards, [](Mode To) { return To != Mode::On; });
+  }
   llvm::StringRef text(const Node &N) const {
     return W.Names.text(Def.File, N);
   }
@@ -134,7 +140,6 @@ public:
   // Modules.cpp
   Value loadGlobal(DefinitionId Module, llvm::StringRef Name);
   Value loadFromPackage(Atom Package, llvm::StringRef Name);
-  void storeInPackage(Atom Package, llvm::StringRef Name, const Value &V);
   Value library(const llvm::Twine &Name);
 
   // Expressions.cpp
@@ -156,9 +161,6 @@ public:
   // Calls.cpp
   Value evaluateCall(const Node &N);
   Value call(const Value &Callee, const Arguments &Args);
-  /// A generator's body runs only if \p Resumes.
-  Value invoke(DefinitionId Id, const Value &Closure, const Arguments &Args,
-               bool Resumes = false);
   Value callUnknown(Doubt Cause, const Arguments &Args,
                     const Value &Receiver = {});
   /// The same, unless what becomes of the result shows the callee to be a loss.
@@ -169,6 +171,18 @@ public:
   /// Keeps a call for later, and makes it.
   Value defer(Shape::FormType Form, const Value &Callee, const Arguments &Args);
   Value resume(Atom Deferred, const Value &V, const Arguments &More);
+
+  // Replacements.cpp
+  void storeInModule(DefinitionId Module, llvm::StringRef Name, const Value &V);
+  /// For a store of \p V to an attribute.
+  void noteReplacement(Atom Holder, llvm::StringRef Name, const Value &V);
+  /// For code that may store to any attribute.
+  void noteUnnamedReplacement(const Type &Holder);
+  void noteReplacementsIn(ClassDefinitionId Class, const Node &Part);
+  /// Calls a function, or what has replaced it. A generator's body runs only if
+  /// \p Resumes.
+  Value invoke(DefinitionId Id, const Value &Closure, const Arguments &Args,
+               bool Resumes = false);
 
   // Containers.cpp
   Value makeContainer(const Node &Site, Shape::FormType Form,
@@ -281,14 +295,17 @@ private:
   Value evaluateBare(const Node &N);
   Value evaluateString(const Node &N);
   Value evaluateDisplay(const Node &N);
-  void noteLateRun(const Node &Generator);
   Value evaluateComprehension(const Node &N);
   bool fillVariable(const Node &Target, const Node &Source);
   Value evaluateChoice(const Node &N);
-  void shareYielded(const Node &Operand);
-  Value evaluateYield(const Node &N);
   Value evaluateUnknown(const Node &N);
   void lowerClauses(Node::Iterator Clause, const Node &N, const Value &Result);
+
+  // Generators.cpp
+  void noteLateRun(const Node &Generator);
+  void shareYielded(const Node &Operand);
+  void resumeAt(BlockId Resumed);
+  Value evaluateYield(const Node &N);
 
   // Calls.cpp
   Value invokeAsWritten(DefinitionId Id, const Value &Closure,
@@ -304,7 +321,6 @@ private:
                        const Arguments &Args);
   Value callBound(DefinitionId Method, Atom A, const Value &Object,
                   const Arguments &Args);
-  void noteReplacement(Atom Holder, llvm::StringRef Name, const Value &V);
   void noteContainer(const Node &N, const Value &V);
   Value callSuper(llvm::StringRef Name, const Arguments &Args);
   Value callInherited(Atom A, const Value &Object, llvm::StringRef Name,
@@ -349,7 +365,8 @@ private:
   llvm::SmallVector<Enclosure> Enclosures;
   llvm::SmallVector<OpenLoop, 2> Loops;
   llvm::SmallVector<Junction *, 2> Handlers;
-  bool IsUnderGuard = false;
+  llvm::SmallVector<Mode, 2> OpenGuards; ///< Those of its with statements.
+  BlockId Start; ///< Ends where a generator has bound its parameters.
 
   llvm::DenseMap<const Node *, StatementId> Statements;
   Range Suite;

@@ -28,8 +28,7 @@ Value Lowering::library(const Twine &Dotted) {
   return constantNamed(Name).value_or(Atom(Kind::Library, W.wordFor(Name)));
 }
 
-/// Makes sure that the top level of the package's file is lowered.
-static DefinitionId runModule(World &W, StringRef Stem) {
+DefinitionId runModule(World &W, StringRef Stem) {
   const FileId File = W.Paths.fileOf(Stem);
   if (!File)
     return {};
@@ -93,13 +92,6 @@ Value Lowering::loadFromPackage(Atom Package, StringRef Name) {
                        : Atom(Kind::Package, W.wordFor(Inner));
 }
 
-/// The module's functions get the value's type, but not its place.
-void Lowering::storeInPackage(Atom Package, StringRef Name, const Value &V) {
-  if (const DefinitionId Module = runModule(W, W.word(Package)))
-    W.write(W.variable(Module, Name).Value,
-            V.T.isTracked() ? Kind::Unknown : V.T);
-}
-
 Value Lowering::importModule(const Node &Name) {
   const StringRef Written = text(Name);
   const unsigned Dots =
@@ -136,6 +128,14 @@ void Lowering::lowerImport(const Node &N) {
       Own.Modules.push_back(Module);
       W.notify(Own);
     }
+    // It may take over the names that are bound so far.
+    for (const auto &[Number, L] : enumerate(Locals))
+      if (SmallDenseSet<DefinitionId> Seen{Self.Of};
+          const DefinitionId Source =
+              binding(Number).T.empty()
+                  ? DefinitionId()
+                  : findByWildcard(W, Module, L.Name, Seen))
+        store(L.Name, anyOf({load(L.Name), loadGlobal(Source, L.Name)}));
   }
   for (const Node &Item : N.children()) {
     if (Item.As != Role::Name || !Item.first())

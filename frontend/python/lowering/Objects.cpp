@@ -36,18 +36,13 @@ static Type findClassVariable(World &W, ClassDefinitionId Class,
   return {};
 }
 
-static FunctionInfo::BindingType bindingOf(World &W, DefinitionId Method) {
-  W.watch(W.function(Method));
-  return W.function(Method).Binding;
-}
-
 Value Lowering::attributeOfInstance(Atom A, const Value &Object, StringRef Name,
                                     const Node &N) {
   const auto Class = A.id<ClassDefinition>();
   if (const DefinitionId Method = W.findMethod(Class, Name)) {
-    if (bindingOf(W, Method) == FunctionInfo::Property)
+    if (W.bindingOf(Method) == FunctionInfo::Property)
       return callOnInstance(A, Object, Name, Arguments(N));
-    if (bindingOf(W, Method) == FunctionInfo::Static)
+    if (W.bindingOf(Method) == FunctionInfo::Static)
       return Atom(Kind::Function, Method);
     return {Atom(Kind::Method, Method, Class.index()), Object.Where};
   }
@@ -55,8 +50,11 @@ Value Lowering::attributeOfInstance(Atom A, const Value &Object, StringRef Name,
     return Atom(Kind::Class, Class);
   if (Name == "__dict__") {
     use(UseKind::Escape, placeOf(Object));
+    noteUnnamedReplacement(A);
     return Kind::Unknown;
   }
+  if (isOneOf(Name, "_parameters _modules"))
+    escape(Object);
   if (Name == "training" && W.isModule(Class))
     return Kind::Plain;
 
@@ -112,7 +110,7 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
     case Kind::Class:
       if (const DefinitionId Method =
               W.findMethod(A.id<ClassDefinition>(), Name))
-        return bindingOf(W, Method) == FunctionInfo::ClassMethod
+        return W.bindingOf(Method) == FunctionInfo::ClassMethod
                    ? Atom(Kind::Method, Method, A.Detail)
                    : Atom(Kind::Function, Method);
       if (const Type Shared =
@@ -129,6 +127,9 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
     case Kind::Layer:
       if (Name == "weight" || Name == "bias")
         return parameterOf(*this, V);
+      // Other names lead to the weights too, unseen.
+      if (Name.starts_with("_") || Name.contains("weight"))
+        escape(V);
       if (LayerKind(A.Detail) != LayerKind::Unknown || Name == "training")
         return Kind::Plain;
       break;
@@ -175,20 +176,6 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
   });
 }
 
-/// A store to an attribute may put other code in a method's place.
-void Lowering::noteReplacement(Atom Holder, StringRef Name, const Value &V) {
-  if (Holder.K == Kind::Package)
-    return storeInPackage(Holder, Name, V);
-  if (Holder.K == Kind::Class || Holder.K == Kind::Instance) {
-    if (const DefinitionId Method =
-            W.findMethod(Holder.id<ClassDefinition>(), Name);
-        Method && bindingOf(W, Method) != FunctionInfo::Property)
-      W.set(W.function(Method).IsReplaced);
-  } else if (any_of(V.T, [&](Atom A) { return W.isFunction(A); })) {
-    W.set(W.looseReplacement(Name));
-  }
-}
-
 void Lowering::storeAttribute(const Value &Object, StringRef Name,
                               const Value &Stored, const Node *Target) {
   if (Stored.T.empty())
@@ -202,6 +189,10 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
         read(UseKind::Metadata, Holder, Access::Any);
         escape(Stored);
       }
+      if (A.K == Kind::Layer)
+        escape(Holder);
+      else if (Stored.T.has(Kind::Container))
+        W.set(W.looseAttribute(Name));
       return Kind::None;
     }
     const auto Class = A.id<ClassDefinition>();
@@ -244,7 +235,7 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
 
 Value Lowering::callBound(DefinitionId Method, Atom A, const Value &Object,
                           const Arguments &Args) {
-  switch (bindingOf(W, Method)) {
+  switch (W.bindingOf(Method)) {
   case FunctionInfo::Static:
     return invoke(Method, {}, Args);
   case FunctionInfo::ClassMethod:
@@ -370,7 +361,7 @@ Value Lowering::callMethod(const Value &Object, StringRef Name,
 
     const auto Class = A.id<ClassDefinition>();
     const DefinitionId Method = W.findMethod(Class, Name);
-    if (Method && bindingOf(W, Method) != FunctionInfo::Property)
+    if (Method && W.bindingOf(Method) != FunctionInfo::Property)
       return callOnInstance(A, V, Name, Args);
     Slot &Stored = W.member(Class, Name).Value;
     W.watch(Stored);

@@ -388,6 +388,9 @@ void Lowering::lowerStatement(const Node &N) {
         switchGradMode(*this, V);
     return;
   case Syntax::Return:
+    // A generator's result travels in an exception.
+    if (N.first() && Def.IsGenerator)
+      escape(evaluate(*N.first()));
     return lowerReturn(N.first() && !Def.IsGenerator
                            ? evaluate(*N.first())
                            : Value(Def.IsGenerator ? Type() : Kind::None));

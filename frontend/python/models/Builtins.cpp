@@ -106,6 +106,19 @@ static bool isModel(World &W, Atom A) {
          (A.K == Kind::Container && W.shape(A).isModule());
 }
 
+static bool ownsOptimizer(World &W, Atom Model) {
+  if (Model.K != Kind::Instance)
+    return false;
+  const auto Class = Model.id<ClassDefinition>();
+  return any_of(W.lineageOf(Class), [&](ClassDefinitionId Next) {
+    return any_of(W.Names.Classes[Next].Stored, [&](StringRef Name) {
+      Slot &Stored = W.member(Class, Name).Value;
+      W.watch(Stored);
+      return Stored.Held.has(Kind::Optimizer);
+    });
+  });
+}
+
 static Value deepCopy(Lowering &Out, const Arguments &Args) {
   return Out.forEachAtom(Args[0], [&](Atom A, const Value &V) -> Value {
     Out.read(UseKind::Export, V, Access::GradFlag | Access::Layout);
@@ -116,6 +129,9 @@ static Value deepCopy(Lowering &Out, const Arguments &Args) {
     const Place Twin = New.Dest;
     if (V.Where)
       Out.emit(Opcode::Copy, Twin / Pointee, V.object());
+    // The copy of its optimizer has the new weights.
+    if (ownsOptimizer(Out.W, A))
+      Out.escape({A, Twin});
     return {A, Twin};
   });
 }
@@ -287,18 +303,15 @@ static bool sharesStorage(StringRef Function) {
   return isOneOf(Function.split('.').first, "numpy cv2 scipy skimage sklearn");
 }
 
-/// A store under a computed name may replace any layer, or any method.
-static void noteComputedStore(World &W, const Type &Holder,
-                              const Type &Stored) {
-  if (Stored.has(Kind::Layer) || Stored.has(Kind::Instance))
-    W.set(W.AltersModules);
-  if (none_of(Stored, [&](Atom A) { return W.isFunction(A); }))
-    return;
-  for (const Atom A : Holder)
-    if (A.K == Kind::Class || A.K == Kind::Instance)
-      for (const ClassDefinitionId Class : W.lineageOf(A.id<ClassDefinition>()))
-        for (const auto &[Name, Method] : W.Names.Classes[Class].Methods)
-          W.set(W.function(Method).IsReplaced);
+/// It may replace any layer or method, and after the constructor any member.
+static void storeUnderComputedName(Lowering &Out, const Value &Holder,
+                                   const Value &V) {
+  if (V.T.has(Kind::Layer) || V.T.has(Kind::Instance))
+    Out.W.set(Out.W.AltersModules);
+  if (any_of(V.T, [&](Atom A) { return Out.W.isFunction(A); }))
+    Out.noteUnnamedReplacement(Holder.T);
+  if (V.T.has(Kind::Container) && Holder.Where && Out.Def.Name != "__init__")
+    Out.use(UseKind::Escape, Holder.Where);
 }
 
 static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
@@ -357,13 +370,15 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
       Out.use(UseKind::Escape, Args[0].Where);
     if (Args.all().empty())
       Out.readVariables();
+    if (Name == "builtins.vars")
+      Out.noteUnnamedReplacement(Args[0].T);
     return std::nullopt;
   case Behaviour::ReadVariables:
     Out.readVariables();
     return std::nullopt;
   case Behaviour::SetAttribute:
     if (!Word) {
-      noteComputedStore(Out.W, Args[0].T, Args[2].T);
+      storeUnderComputedName(Out, Args[0], Args[2]);
       return std::nullopt;
     }
     Out.storeAttribute(Args[0], Out.W.word(*Word), Args[2], nullptr);
@@ -392,6 +407,8 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
 }
 
 Value callLibrary(Lowering &Out, StringRef Name, const Arguments &Args) {
+  if (Out.W.read(Out.W.replacement(Name)))
+    return Out.callUnknown({Doubt::Indirect}, Args);
   const Behaviour Does = behaviourOf(Name);
   Out.Blame = {Doubt::NoModel, Name.str()};
   std::optional<Value> Result = callTorch(Out, Does, Name, Args);

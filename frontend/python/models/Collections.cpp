@@ -229,7 +229,8 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
           S.isModule() ? callOnModule(Out, Container, Name, Args)
                        : std::nullopt)
     return *Result;
-  if (S.isLazy() &&
+  // A progress bar has these, but a generator's close() runs its code.
+  if (S.isLazy() && S.Form != Shape::Generator &&
       (isLoggingMethod(Name) || isOneOf(Name, "update close refresh write"))) {
     Out.read(UseKind::Export, Args.all(), Access::GradFlag);
     return Kind::None;

@@ -88,6 +88,10 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
         });
       }))
     return makeLayer(Out, LayerKind::Unknown);
+  if (truthOf(Args.find("affine"), true) == false ||
+      truthOf(Args.find("elementwise_affine"), true) == false ||
+      truthOf(Args.find("_freeze")) == true)
+    return makeLayer(Out, LayerKind::Weightless);
   if (Name.contains("MaxPool") && MayAskFor("return_indices"))
     return makeLayer(Out, LayerKind::Indexing);
   if (Which == LayerKind::Weightless || Which == LayerKind::Identity)
@@ -105,7 +109,13 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
 }
 
 Value loadModel(Lowering &Out, StringRef Name, const Arguments &Args) {
-  Instruction &New = allocateWeights(Out);
+  // An adapter wraps the model that it gets.
+  for (const Value &Arg : Args.all())
+    if (Arg.T.has(Kind::Layer) || Arg.T.has(Kind::Instance))
+      Out.escape(Arg);
+  Instruction &New = mayLoadFrozen(Name)
+                         ? Out.emit(Opcode::New, Out.temporary())
+                         : allocateWeights(Out);
   New.Op.IsOpaque = true;
   Value Model(
       Atom(Kind::Layer, unsigned(LayerKind::Unknown), loadsLanguageModel(Name)),
@@ -361,8 +371,10 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
                                   StringRef Name, const Arguments &Args) {
   const bool WithNames = Name.consume_front("named_");
   const StringRef OnParts = methodRunOnParts(Name);
-  if (!OnParts.empty() && Out.W.anyModuleDefines(OnParts))
+  if (!OnParts.empty() && Out.W.anyModuleDefines(OnParts)) {
     Out.runHiddenCode();
+    Out.escape(Module);
+  }
   if (OnParts == "train") {
     if (Name == "eval" || truthOf(Args.find(0, "mode"), true) == false)
       Out.use(UseKind::Evaluate);

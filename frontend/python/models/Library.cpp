@@ -216,6 +216,9 @@ static Behaviour behaviourOfPretrained(StringRef Class) {
 Behaviour behaviourOf(StringRef Name) {
   const auto [Owner, Member] = Name.rsplit('.');
   const StringRef Last = lastPart(Name);
+  // torchvision's lists of weights lie among its models.
+  if (Owner.contains("_Weights"))
+    return Behaviour::Unknown;
   if (isOneOf(Member, "from_pretrained from_config"))
     return behaviourOfPretrained(Owner);
   if (isOneOf(Owner, "transformers diffusers") && !Member.empty() &&
@@ -312,6 +315,10 @@ bool loadsLanguageModel(StringRef Name) {
   const StringRef Class = Name.rsplit('.').first;
   return Class.ends_with("ForCausalLM") || Class.ends_with("ForMaskedLM") ||
          Class.ends_with("LMHeadModel");
+}
+
+bool mayLoadFrozen(StringRef Name) {
+  return Name.starts_with("peft.") || Name == "torch.jit.load";
 }
 
 bool isMetricBase(StringRef Name) { return Name == "torchmetrics.Metric"; }

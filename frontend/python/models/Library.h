@@ -121,6 +121,7 @@ bool isTensorClass(llvm::StringRef Name);
 /// Whether the loader \p Name gives a model that scores a vocabulary for each
 /// token of its input.
 bool loadsLanguageModel(llvm::StringRef Name);
+bool mayLoadFrozen(llvm::StringRef Name);
 bool isModuleBase(llvm::StringRef Name);
 /// Whether \p Name is the base of modules that have no weights.
 bool isMetricBase(llvm::StringRef Name);

@@ -364,6 +364,9 @@ Expected<Tree> parse(StringRef Source) {
     Text.replace(0, 3, "\n\n\n");
   std::replace_if(
       Text.begin(), Text.end(), [](char C) { return !isASCII(C); }, '_');
+  // The grammar takes `type(x).name = value` for the definition of an alias.
+  for (size_t At = 0; (At = Text.find("type(", At)) != std::string::npos;)
+    Text[At] = 'T';
 
   Expected<Tree> Nodes = parseAsWritten(Text);
   if (Nodes && Nodes->front().contains(Syntax::Error)) {

@@ -117,7 +117,8 @@ struct FunctionInfo : Watched {
   bool HasUnknownDecorator = false;
   bool IsScripted = false;
 
-  Flag IsReplaced; ///< Code stores something else under the method's name.
+  Flag IsReplaced;    ///< Code stores something else under the method's name.
+  Flag MayBeReplaced; ///< It does so under a name that is not known.
   bool IsCalled = false;
   bool IsCalledUnderGuard = false;
   bool IsHandedOut = false; ///< To code that is not followed.
@@ -205,10 +206,9 @@ public:
   Flag &looseAttribute(llvm::StringRef Name) {
     return entry(LooseAttributes, Name);
   }
-  /// Whether some code stores a function as \p Name of such an object.
-  Flag &looseReplacement(llvm::StringRef Name) {
-    return entry(LooseReplacements, Name);
-  }
+  /// Whether some code stores a function as \p Name of such an object, or
+  /// anything under a library's dotted \p Name.
+  Flag &replacement(llvm::StringRef Name) { return entry(Replacements, Name); }
   /// The modules that \p Module imports all names from.
   Wildcards &wildcards(DefinitionId Module) {
     return entry(ImportedWhole, Module);
@@ -220,6 +220,10 @@ public:
            (A.K == Kind::Container && shape(A).Form == Shape::Partial);
   }
   FunctionInfo &function(DefinitionId Id) { return Functions[Id.index()]; }
+  FunctionInfo::BindingType bindingOf(DefinitionId Method) {
+    watch(function(Method));
+    return function(Method).Binding;
+  }
   ClassInfo &classInfo(ClassDefinitionId Id) { return Classes[Id.index()]; }
 
   // Classes.cpp
@@ -291,7 +295,7 @@ private:
   Table<std::pair<DefinitionId, llvm::StringRef>, SharedVariable> Variables;
   Table<std::pair<ClassDefinitionId, llvm::StringRef>, Member> Members;
   Table<std::pair<ClassDefinitionId, llvm::StringRef>, Slot> ClassVariables;
-  Table<llvm::StringRef, Flag> LooseAttributes, LooseReplacements;
+  Table<llvm::StringRef, Flag> LooseAttributes, Replacements;
   Table<DefinitionId, Wildcards> ImportedWhole;
   std::vector<FunctionInfo> Functions;
   std::vector<ClassInfo> Classes;

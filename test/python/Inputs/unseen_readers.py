@@ -118,6 +118,14 @@ class UnseenReaders(Scratch):
         )
         self.assertFalse(self.is_edited(text))
 
+    def test_a_wildcard_import_replaces_a_function(self) -> None:
+        (self.folder / "learning.py").write_text("def show(x):\n    x.backward()\n")
+        text = EVALUATION.format(member="pass", use="show(model(torch.rand(8))[0])")
+        text = text.replace("class", "def show(score):\n    return 1\n\n\nclass")
+        self.assertTrue(self.is_edited(text))
+        imported = text.replace("class", "from learning import *\nclass")
+        self.assertFalse(self.is_edited(imported))
+
     def test_a_descriptor_gets_the_store(self) -> None:
         self.assertTrue(self.is_edited(BUFFER.format(member="pass")))
         self.assertFalse(self.is_edited(BUFFER.format(member="buffer = Doubled()")))

@@ -50,7 +50,7 @@ def the_name_is_computed():
     setattr(ByComputedName, learn.__name__, learn)
     model = nn.Linear(4, 1)
     for x in torch.rand(3, 4):
-        ByComputedName().learn(model(x).sum())
+        ByComputedName().learn(model(x).sum())  # warning: tensor-missing-no-grad
 
 
 def some_object_is_patched(registry):
@@ -81,3 +81,111 @@ def the_frame_is_inspected(device):
     for x in torch.rand(3, 4, device=device):
         model(x - mean).sum().backward()
     print(names())
+
+
+class Plain:
+    def add(self, loss):
+        return loss.item()
+
+
+class Aliased(Plain):
+    add = learn
+
+
+def a_subclass_binds_the_name():
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        Aliased().add(model(x).sum())
+
+
+class Redefined:
+    def add(self, loss):
+        return loss.item()
+
+    if torch.__version__:
+
+        def add(self, loss):
+            loss.backward()
+
+
+def the_body_defines_it_again():
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        Redefined().add(model(x).sum())
+
+
+def learning(cls):
+    cls.add = learn
+    return cls
+
+
+@learning
+class Decorated:
+    def add(self, loss):
+        return loss.item()
+
+
+def a_decorator_patches_the_class():
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        Decorated().add(model(x).sum())
+
+
+class Extended:
+    def extend(self, loss):
+        return loss.item()
+
+
+@inspect.patch_to(Extended)
+def extend(self, loss):
+    loss.backward()
+
+
+def a_decorator_gets_the_class():
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        Extended().extend(model(x).sum())  # warning: tensor-missing-no-grad
+
+
+class Updated:
+    def add(self, loss):
+        return loss.item()
+
+
+def the_dictionary_is_updated():
+    judge = Updated()
+    judge.__dict__.update(add=torch.Tensor.backward)
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        judge.add(model(x).sum())  # warning: tensor-missing-no-grad
+
+
+class Typed:
+    def rate(self, loss):
+        return loss.item()
+
+
+def the_type_is_patched():
+    judge = Typed()
+    type(judge).rate = learn
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        judge.rate(model(x).sum())  # warning: tensor-missing-no-grad
+
+
+def a_library_is_patched():
+    torch.tanh = torch.Tensor.backward
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        torch.tanh(model(x).sum())
+
+
+def show(loss):
+    print(loss.item())
+
+
+def a_global_is_patched():
+    globals()["show"] = lambda loss: loss.backward()
+    model = nn.Linear(4, 1)
+    for x in torch.rand(3, 4):
+        show(model(x).sum())

@@ -48,3 +48,33 @@ def kept_with_no_further_attempt(model: torch.nn.Module, batches):
             failure = error
             break
     print(failure)
+
+
+def released_before_the_next_attempt(model: torch.nn.Module, batch, sizes):
+    for size in sizes:
+        try:
+            return model(batch[:size])
+        except torch.OutOfMemoryError as error:
+            failure = error
+        print(failure)
+        failure = None
+
+
+def kept_on_the_last_attempt(model: torch.nn.Module, batch, sizes):
+    for size in sizes:
+        try:
+            return model(batch[:size])
+        except torch.OutOfMemoryError as error:
+            if size == 1:
+                failure = error
+    raise failure
+
+
+def given_to_a_helper(model: torch.nn.Module, batch, sizes):
+    for size in sizes:
+        try:
+            return model(batch[:size])
+        except torch.OutOfMemoryError as error:
+            model.strip(error)
+            failure = error
+    raise failure

@@ -69,3 +69,76 @@ def nothing_is_shared():
         with timed():
             #=> with torch.no_grad():
             print(model(x).item())  # warning: tensor-missing-no-grad #=>     print(model(x).item())
+
+
+class Collector:
+    @contextlib.contextmanager
+    def collecting(self):
+        self.terms = []
+        yield
+        sum(self.terms).backward()
+
+
+def a_member_is_reset_on_the_way_in():
+    model, collector = nn.Linear(4, 1), Collector()
+    with collector.collecting():
+        for x in torch.rand(3, 4):
+            collector.terms.append(model(x).sum())
+
+
+def closing(terms):
+    try:
+        yield
+    finally:
+        sum(terms).backward()
+
+
+def the_generator_is_closed():
+    model, terms = nn.Linear(4, 1), []
+    suspended = closing(terms)
+    next(suspended)
+    for x in torch.rand(3, 4):
+        terms.append(model(x).sum())
+    suspended.close()
+
+
+def returning(terms):
+    yield
+    return sum(terms)
+
+
+def the_result_comes_in_an_exception():
+    model, terms = nn.Linear(4, 1), []
+    suspended = returning(terms)
+    next(suspended)
+    for x in torch.rand(3, 4):
+        terms.append(model(x).sum())
+    try:
+        next(suspended)
+    except StopIteration as end:
+        end.value.backward()
+
+
+def predictions(model):
+    with torch.no_grad():
+        for x in torch.rand(3, 4):
+            yield model(x).item()
+
+
+def a_guard_stays_open_across_yields():
+    print(list(predictions(nn.Linear(4, 1))))
+
+
+def mean(values):
+    for value in values:
+        yield value.mean().item()
+
+
+def the_projects_own_consumer_is_lazy(device):
+    model, parts = nn.Linear(4, 4).to(device), []
+    for _ in range(8):
+        parts.append(torch.rand(1024, 256, device=device))
+    means = mean(part for part in parts)
+    for x in torch.rand(3, 4, device=device):
+        model(x).sum().backward()
+    print(list(means))

@@ -2,9 +2,11 @@
 # A backward pass goes through a model that no optimizer has.
 import copy
 
+import peft
 import timm
 import torch
 import torch.nn.functional as F
+import torchvision
 from torch import nn
 
 from elsewhere import freeze
@@ -110,3 +112,85 @@ def it_is_returned(batches):
         judge(maker(x)).mean().backward()
         optimizer.step()
     return judge
+
+
+def it_has_no_weights(batches):
+    maker = Net()
+    judge = nn.LayerNorm(2, elementwise_affine=False)
+    optimizer = torch.optim.Adam(maker.parameters())
+    for x in batches:
+        judge(maker(x)).mean().backward()
+        optimizer.step()
+
+
+def its_weight_is_tied(batches):
+    maker = Net()
+    judge = nn.Linear(8, 8, bias=False)
+    judge.weight = maker.body.weight
+    optimizer = torch.optim.Adam(maker.parameters())
+    for x in batches:
+        judge(maker(x)).mean().backward()
+        optimizer.step()
+
+
+def its_weights_go_by_another_name(batches):
+    maker = Net()
+    judge = nn.Linear(2, 2)
+    optimizer = torch.optim.Adam([*judge._parameters.values(), *maker.parameters()])
+    for x in batches:
+        judge(maker(x)).mean().backward()
+        optimizer.step()
+
+
+def it_is_loaded_frozen(batches):
+    maker = Net()
+    judge = peft.AutoPeftModel.from_pretrained("adapter")
+    optimizer = torch.optim.Adam(maker.parameters())
+    for x in batches:
+        judge(maker(x)).mean().backward()
+        optimizer.step()
+
+
+def it_only_preprocesses(batches):
+    maker = Net()
+    judge = torchvision.models.ResNet50_Weights.DEFAULT.transforms()
+    optimizer = torch.optim.Adam(maker.parameters())
+    for x in batches:
+        judge(maker(x)).mean().backward()
+        optimizer.step()
+
+
+def the_pass_names_its_inputs(batches):
+    maker = Net()
+    judge = Net()
+    optimizer = torch.optim.Adam(maker.parameters())
+    for x in batches:
+        judge(maker(x)).mean().backward(inputs=list(maker.parameters()))
+        optimizer.step()
+
+
+class SelfTraining(Net):
+    def __init__(self):
+        super().__init__()
+        self.optimizer = torch.optim.Adam(self.parameters())
+
+
+def a_copy_has_its_own_optimizer(batches):
+    twin = copy.deepcopy(SelfTraining())
+    for x in batches:
+        twin(x).mean().backward()
+        twin.optimizer.step()
+
+
+def switch(model, trains):
+    for weight in model.parameters():
+        weight.requires_grad = trains
+
+
+def a_copy_of_an_argument_is_frozen(maker: Net, batches):
+    judge = copy.deepcopy(maker)
+    switch(judge, False)
+    optimizer = torch.optim.Adam(maker.parameters())
+    for x in batches:
+        F.mse_loss(maker(x), judge(x)).backward()
+        optimizer.step()
