@@ -179,6 +179,8 @@ public:
   /// For code that may store to any attribute.
   void noteUnnamedReplacement(const Type &Holder);
   void noteReplacementsIn(ClassDefinitionId Class, const Node &Part);
+  /// Other code may take this call. That spoils proofs, and no finding.
+  void doubtCall(const Arguments &Args);
   /// Calls a function, or what has replaced it. A generator's body runs only if
   /// \p Resumes.
   Value invoke(DefinitionId Id, const Value &Closure, const Arguments &Args,

@@ -67,6 +67,12 @@ void Lowering::noteReplacementsIn(ClassDefinitionId Class, const Node &Part) {
   }
 }
 
+void Lowering::doubtCall(const Arguments &Args) {
+  runHiddenCode();
+  for (const Value &Arg : Args.all())
+    read(UseKind::Glimpse, Arg);
+}
+
 Value Lowering::invoke(DefinitionId Id, const Value &Closure,
                        const Arguments &Args, bool Resumes) {
   if (W.read(W.function(Id).IsReplaced))
@@ -74,12 +80,10 @@ Value Lowering::invoke(DefinitionId Id, const Value &Closure,
       return Way ? callUnknown({Doubt::Indirect}, Args)
                  : invokeAsWritten(Id, Closure, Args, Resumes);
     });
-  // These stores mostly mean something else, so they only spoil proofs.
+  // These stores mostly mean something else.
   if (W.read(W.function(Id).MayBeReplaced) ||
-      W.read(W.replacement(W.Names.Definitions[Id].Name))) {
-    runHiddenCode();
-    read(UseKind::Glimpse, Args.all());
-  }
+      W.read(W.replacement(W.Names.Definitions[Id].Name)))
+    doubtCall(Args);
   return invokeAsWritten(Id, Closure, Args, Resumes);
 }
 

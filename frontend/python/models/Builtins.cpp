@@ -200,7 +200,7 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   case Behaviour::Scheduler:
     return Out.library("diffusers.SchedulerMixin");
   case Behaviour::SchedulerStep:
-    Out.read(UseKind::Glimpse, Args.all());
+    Out.doubtCall(Args);
     return Value(Kind::Opaque, applyFunction(Out, "step", Args).Where);
   case Behaviour::Wraps:
   case Behaviour::Scripts:
@@ -407,8 +407,9 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
 }
 
 Value callLibrary(Lowering &Out, StringRef Name, const Arguments &Args) {
+  // What replaces it mostly wraps it.
   if (Out.W.read(Out.W.replacement(Name)))
-    return Out.callUnknown({Doubt::Indirect}, Args);
+    Out.doubtCall(Args);
   const Behaviour Does = behaviourOf(Name);
   Out.Blame = {Doubt::NoModel, Name.str()};
   std::optional<Value> Result = callTorch(Out, Does, Name, Args);

@@ -227,6 +227,15 @@ static bool givesOnlyLoss(Lowering &Out, const Node &Call) {
   return ReadsLoss;
 }
 
+/// A module that drops the result of a part, which it gives what may be a
+/// dictionary, has that part store the result there.
+static bool fillsItsInput(Lowering &Out, const Arguments &Args) {
+  return Out.Def.Owner && Out.W.isModule(Out.Def.Owner) &&
+         Args.At.is(Syntax::Call) &&
+         std::prev(&Args.At)->is(Syntax::Expression) &&
+         !Args[0].T.is(Kind::Tensor);
+}
+
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
   const LayerInfo &Info = infoOf(Which);
@@ -272,6 +281,8 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     if (givesOnlyLoss(Out, Args.At))
       Out.read(UseKind::PerToken, Output);
   }
+  if (Has(IsOpaque) && fillsItsInput(Out, Args))
+    Out.escape(Output);
   runHooks(Out, Layer, Output);
   return Has(GivesPair) ? Out.makeTuple(Args.At, {Output, Run(Kind::Opaque)}, 4)
                         : Output;

@@ -126,3 +126,20 @@ class Trainer:
 def sweeps(names, batch):
     for name in names:
         Trainer(name).model(batch).sum().backward()
+
+
+class Objective(nn.Module):
+    def __init__(self, estimator: nn.Module):
+        super().__init__()
+        self.estimator = estimator
+
+    def forward(self, bundle):
+        self.estimator(bundle)
+        return bundle
+
+
+def a_part_stores_its_result(estimator, bundles):
+    objective = Objective(estimator)
+    for bundle in bundles:
+        objective(bundle)
+        bundle.advantage.mean().backward()

@@ -177,7 +177,7 @@ def a_library_is_patched():
     torch.tanh = torch.Tensor.backward
     model = nn.Linear(4, 1)
     for x in torch.rand(3, 4):
-        torch.tanh(model(x).sum())
+        torch.tanh(model(x).sum())  # warning: tensor-missing-no-grad
 
 
 def show(loss):
