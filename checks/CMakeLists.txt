@@ -30,5 +30,6 @@ tensorlife_add_library(tensorlife-checks
     container-outlives-loop/OneSidedReads.cpp
     missing-no-grad/GuardPlaces.cpp
     missing-no-grad/MissingNoGrad.cpp
+    missing-no-grad/SharedPhases.cpp
     missing-no-grad/UntrainedModels.cpp
     missing-no-grad/WastedRuns.cpp)

@@ -21,7 +21,7 @@ namespace tensorlife {
 ArrayRef<CheckInfo> allChecks() {
   static const CheckInfo Checks[] = {
       {"tensor-missing-no-grad",
-       {findMissingGuards, findUntrainedModels},
+       {findMissingGuards, findSharedPhases, findUntrainedModels},
        "the model's result",
        "no model is known to run here"},
       {"tensor-undetached-log",

@@ -21,7 +21,7 @@ namespace tensorlife {
 using Finder = void(const Contexts &All, Findings &Found, Silences &Silent);
 
 // Each is in the file of its name.
-Finder findMissingGuards, findUntrainedModels;
+Finder findMissingGuards, findSharedPhases, findUntrainedModels;
 Finder findUndetachedLogs, findCarriedGraphs;
 Finder findPinnedViews, findInPlaceTransfers, findBundleTransfers;
 Finder findCudaLeaks, findUnrestoredModes;

@@ -178,6 +178,7 @@ enum class UseKind : uint8_t {
   MoveModel,     ///< To a device. The Subject is that model, if it is known.
   OffloadModel,  ///< The Subject goes back to the host.
   Evaluate,      ///< A model is put into evaluation mode.
+  ChooseMode,    ///< A flag, which its statement tests, picks training or that.
   EndEpoch,      ///< A framework calls this function after each of its epochs.
   WhileTraining, ///< This path is taken only by a module in training mode.
   /// A guard that dies at once, for want of a name. To is Off if switching

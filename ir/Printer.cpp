@@ -108,6 +108,7 @@ static StringRef nameOf(UseKind Kind) {
                                             "move-model",
                                             "offload-model",
                                             "evaluate",
+                                            "choose-mode",
                                             "end-epoch",
                                             "while-training",
                                             "idle-guard",

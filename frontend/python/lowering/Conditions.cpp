@@ -129,6 +129,14 @@ static KindTest asKindTest(Lowering &Out, const Node &Test) {
   return Result;
 }
 
+void Lowering::noteTested(const Node &Test) {
+  for (const Node &Part : Test.subtree())
+    if (Of && Part.is(Syntax::Name) &&
+        (Def.Parameters.empty() || !Def.Owner ||
+         text(Part) != Def.Parameters[0].Name))
+      F.Statements[Of].Tested.push_back(text(Part).str());
+}
+
 void Lowering::assumeOnHost(const Node &Tensor) {
   if (const std::optional<unsigned> Number = findLocal(text(Tensor));
       Number && binding(*Number).T.mayBeTensor()) {

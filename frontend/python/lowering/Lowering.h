@@ -137,6 +137,10 @@ public:
                      DefinitionId Scope);
   NameId nameFor(const Node &Target, const Place &Where);
 
+  // Conditions.cpp
+  /// The current statement goes by the names in \p Test.
+  void noteTested(const Node &Test);
+
   // Modules.cpp
   Value loadGlobal(DefinitionId Module, llvm::StringRef Name);
   Value loadFromPackage(Atom Package, llvm::StringRef Name);

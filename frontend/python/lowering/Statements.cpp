@@ -187,10 +187,7 @@ void Lowering::lowerIf(const Node &N) {
   Condition Otherwise = Runs;
   auto LowerArm = [&](const Node &Arm) {
     const Node &Test = Arm[Role::Condition];
-    for (const Node &Part : Test.subtree())
-      if (Part.is(Syntax::Name) && (Def.Parameters.empty() || !Def.Owner ||
-                                    text(Part) != Def.Parameters[0].Name))
-        F.Statements[Of].Tested.push_back(text(Part).str());
+    noteTested(Test);
     Junction Taken = junction(), Next = junction();
     if (!Now)
       mentionAll(Test);

@@ -387,8 +387,13 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
     Out.escape(Module);
   }
   if (OnParts == "train") {
-    if (Name == "eval" || truthOf(Args.find(0, "mode"), true) == false)
+    const Value *Flag = Args.find(0, "mode");
+    if (Name == "eval" || truthOf(Flag, true) == false) {
       Out.use(UseKind::Evaluate);
+    } else if (!truthOf(Flag, true) && Flag->Written) {
+      Out.noteTested(*Flag->Written);
+      Out.use(UseKind::ChooseMode);
+    }
     return Module;
   }
   if (OnParts == "_apply") {
