@@ -64,14 +64,8 @@ static Objection objectionTo(const Context &Ctx, ValueId Loaded, StepId &Copy) {
     return Objection::unshown("is not known to be copied into a model");
   if (!Ctx.Bytes.movesToDevice(Loaded) && fillsHostModel(Ctx, Copy))
     return Objection::unshown("fills a model that is still on the host", Copy);
-  // Whoever releases it by hand has weighed what it costs.
-  for (const ValueId V : Handles)
-    if (Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary)
-      for (const StepId S : Ctx.stepsNaming(Ctx.Values[V].Cell))
-        if (const Instruction &I = Ctx.Flow.instruction(S);
-            (I.Kind == Opcode::End || I.Kind == Opcode::Clear) && I.At &&
-            !I.Assumed && Ctx.precedes(Copy, S))
-          return Objection::needed("is released by hand", S);
+  if (const StepId Release = findReleaseByHand(Ctx, Handles, Copy))
+    return Objection::needed("is released by hand", Release);
   return {};
 }
 

@@ -128,6 +128,18 @@ bool isWithinStep(const Context &Ctx, RegionId Loop) {
           Ctx.isOverLayers(Loop));
 }
 
+StepId findReleaseByHand(const Context &Ctx, const ValueSet &Handles,
+                         StepId After) {
+  for (const ValueId V : Handles)
+    if (Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary)
+      for (const StepId S : Ctx.stepsNaming(Ctx.Values[V].Cell))
+        if (const Instruction &I = Ctx.Flow.instruction(S);
+            (I.Kind == Opcode::End || I.Kind == Opcode::Clear) && I.At &&
+            !I.Assumed && Ctx.precedes(After, S))
+          return S;
+  return {};
+}
+
 ValueSet handlesOf(const Context &Ctx, ValueId Owner) {
   ValueSet Handles;
   Handles.insert(Owner);

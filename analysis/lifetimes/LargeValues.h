@@ -48,6 +48,10 @@ bool isWithinStep(const Context &Ctx, RegionId Loop);
 /// those count that are shown to be its large ones.
 ValueSet handlesOf(const Context &Ctx, ValueId Owner);
 
+/// Whoever releases one of \p Handles by hand has weighed what it costs.
+StepId findReleaseByHand(const Context &Ctx, const ValueSet &Handles,
+                         StepId After);
+
 } // namespace tensorlife
 
 #endif // TENSORLIFE_ANALYSIS_LIFETIMES_LARGEVALUES_H

@@ -64,33 +64,57 @@ static bool isCalledForBoth(const Contexts &All, const Context &Ctx,
   return Calls.size() > 1;
 }
 
-/// Whether a test of \p Flag in the frame \p Here decides if \p S runs.
-static bool dependsOn(const Context &Ctx, StepId S, FrameId Here,
+/// The start of the arm that \p S is in, of a test of \p Flag in the frame \p
+/// Here.
+static Location armOf(const Context &Ctx, StepId S, FrameId Here,
                       const Names &Flag) {
-  bool Depends = false;
+  Location Arm, Inner;
   Ctx.forEachStatementAround(S, [&](FrameId F, const Statement &Around) {
-    Depends |= F == Here && testedBy(Around) == Flag;
+    if (F == Here && testedBy(Around) == Flag)
+      Arm = Inner;
+    Inner = Around.Block.Begin;
   });
-  return Depends;
+  return Arm;
 }
 
-/// The backward pass for \p Run, if only passes that \p Flag switches need it.
+/// Whether the function of \p Switch may keep evaluation from autograd in some
+/// other way: by a guard, by a jump, or in a model's own train().
+static bool hasOtherMeans(const Context &Ctx, StepId Switch,
+                          const Names &Flag) {
+  const Function &F = Ctx.Flow.function(Switch);
+  return any_of(F.Statements,
+                [&](const Statement &S) {
+                  return S.isJump() && S.Parent &&
+                         testedBy(F.Statements[S.Parent]) == Flag;
+                }) ||
+         any_of(Ctx.Order, [&](StepId S) {
+           const Instruction &I = Ctx.Flow.instruction(S);
+           return I.isUse(UseKind::Glimpse)
+                      ? Ctx.boundaryOf(S) == Ctx.boundaryOf(Switch)
+                      : I.Kind == Opcode::EnterGuard && I.To != Mode::On &&
+                            Ctx.Flow.liftTo(S, Ctx.Flow[Switch].Frame);
+         });
+}
+
+/// The backward pass for \p Run, if only one arm of a test of \p Flag needs it.
 static StepId findSwitchedPass(const Context &Ctx, StepId Run, FrameId Here,
                                const Names &Flag) {
   const ArrayRef<ValueId> Results = Ctx.Values.definedBy(Run);
   if (none_of(Results, [&](ValueId V) { return Ctx.Grad.carriesGraph(V); }) ||
-      dependsOn(Ctx, Run, Here, Flag))
+      armOf(Ctx, Run, Here, Flag))
     return {};
   StepId Pass;
   for (const StepId Need : Ctx.Grad.neededBy(Results)) {
     const Instruction &I = Ctx.Flow.instruction(Need);
     if (I.isUse(UseKind::OpaqueInput))
       continue;
-    if (!I.isBackward() || !dependsOn(Ctx, Need, Here, Flag))
+    const Location Arm = armOf(Ctx, Need, Here, Flag);
+    if (!I.isBackward() || !Arm ||
+        (Pass && Arm != armOf(Ctx, Pass, Here, Flag)))
       return {};
     Pass = Need;
   }
-  // Each arm of the branch may have a pass of its own.
+  // Where the flag is a constant, the one arm that is left always runs.
   const bool MayBeSkipped =
       Pass &&
       Ctx.findAfter(
@@ -103,7 +127,7 @@ static void examine(const Contexts &All, const Context &Ctx, StepId Switch,
                     Findings &Found) {
   const Names Flag = flagOf(Ctx, Switch);
   const FrameId Here = Ctx.Flow[Switch].Frame;
-  if (Flag.empty() || !Ctx.trains(Here))
+  if (Flag.empty() || !Ctx.trains(Here) || hasOtherMeans(Ctx, Switch, Flag))
     return;
   StepId Pass;
   const StepId Run = Ctx.findAfter(

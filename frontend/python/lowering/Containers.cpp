@@ -347,6 +347,9 @@ void Lowering::storeSubscript(const Value &Object, const Node &N,
       read(UseKind::Metadata, Container, Access::Any);
       if (A.K == Kind::Opaque && Container.Where && V.T.mayBeTensor())
         use(UseKind::Metadata, {Container.Where, placeOf(V)}).Op.IsPart = true;
+      // A tensor is mostly an index, where no mapping watches its keys.
+      if (!Index.T.mayBeTensor() || W.WatchesKeys)
+        escape(Index);
       escape(V);
     }
     return Kind::None;

@@ -369,6 +369,8 @@ void Lowering::lower() {
   At = {};
   if (Info.HasUnknownDecorator && Returned.isTracked())
     use(UseKind::Metadata, Place{F.Result, {}}).Accesses = Access::Any;
+  if (Info.HasUnknownDecorator && Returned.has(Kind::Layer))
+    use(UseKind::Glimpse, Place{F.Result, {}});
   // A later caller gets this very result, and may differentiate it.
   if (Info.CachesResult && Returned.isTracked()) {
     use(UseKind::Escape, Place{F.Result, {}});

@@ -128,7 +128,10 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
       if (Name == "weight" || Name == "bias")
         return parameterOf(*this, V);
       // Other names lead to the weights too, unseen.
-      if (Name.starts_with("_") || Name.contains("weight"))
+      if (LayerKind(A.Detail) == LayerKind::Unknown
+              ? !isModelPart(Name) &&
+                    !isOneOf(Name, "config device dtype training")
+              : Name.starts_with("_") || Name.contains("weight"))
         escape(V);
       if (LayerKind(A.Detail) != LayerKind::Unknown || Name == "training")
         return Kind::Plain;

@@ -403,7 +403,9 @@ void Lowering::lowerStatement(const Node &N) {
   case Syntax::Assert:
     for (const Node &Part : N.children()) {
       const Value V = evaluate(Part);
-      read(UseKind::Data, V);
+      // A message shows whether a tensor has a graph.
+      read(UseKind::Data, V,
+           &Part == N.first() ? Access::None : Access::GradFlag);
       // A handler's variable is not followed.
       if (V.T.has(Kind::Instance))
         escape(V);

@@ -331,6 +331,10 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
   case Behaviour::Converts:
   case Behaviour::Prints:
   case Behaviour::NoEffect:
+    // These keep no tensor, but a pipeline or a logger keeps its model.
+    for (const Value &Arg : Args.all())
+      if (Arg.T.is(Kind::Layer) && !Name.starts_with("builtins."))
+        Out.escape(Arg);
     Out.read(UseKind::Export, Args.all(),
              Does != Behaviour::Converts ? Access::GradFlag
              : sharesStorage(Name)

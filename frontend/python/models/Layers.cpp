@@ -69,12 +69,16 @@ static Value makeLayer(Lowering &Out, LayerKind Which) {
 }
 
 Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
-  auto MayAskFor = [&](StringRef Flag) {
-    return Args.find(Flag) ? truthOf(Args.find(Flag)) != false
-                           : !Args.NamedSpread.empty() ||
-                                 any_of(Args.Positional, [](const Value &V) {
-                                   return truthOf(&V) == true;
-                                 });
+  // The flag is at Position or later, and may also be set afterwards.
+  auto MayAskFor = [&](StringRef Flag, size_t Position) {
+    if (Out.W.Names.StoredOnOthers.contains(Flag))
+      return true;
+    if (const Value *Named = Args.find(Flag))
+      return truthOf(Named) != false;
+    return !Args.NamedSpread.empty() || !Args.Spread.empty() ||
+           any_of(drop_begin(Args.Positional,
+                             std::min(Position, Args.Positional.size())),
+                  [](const Value &V) { return truthOf(&V) != false; });
   };
   for (const Value &Arg : Args.all())
     Out.escape(Arg);
@@ -92,13 +96,19 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
       truthOf(Args.find("elementwise_affine"), true) == false ||
       truthOf(Args.find("_freeze")) == true)
     return makeLayer(Out, LayerKind::Weightless);
-  if (Name.contains("MaxPool") && MayAskFor("return_indices"))
+  if (Name.contains("MaxPool") &&
+      MayAskFor("return_indices", Name.contains("Adaptive")     ? 1
+                                  : Name.contains("Fractional") ? 3
+                                                                : 4))
     return makeLayer(Out, LayerKind::Indexing);
   if (Which == LayerKind::Weightless || Which == LayerKind::Identity)
-    return makeLayer(Out, MayAskFor("inplace") ? LayerKind::InPlace : Which);
+    return makeLayer(Out,
+                     MayAskFor("inplace", positionOfInPlace(lastPart(Name)))
+                         ? LayerKind::InPlace
+                         : Which);
   // Only batch-first layers have the fast path, and a stack has its layer's.
   const bool MayFuse =
-      MayAskFor("batch_first") || any_of(Args.all(), [](const Value &V) {
+      MayAskFor("batch_first", 6) || any_of(Args.all(), [](const Value &V) {
         return is_contained(V.T, Atom(LayerKind::Fused));
       });
   if (Which == LayerKind::Fused && !MayFuse)
@@ -398,8 +408,8 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
   }
   if (OnParts == "_apply") {
     const Value *Where = Args.find(0, "device");
-    const Device To = Name == "cuda"  ? Device::Accelerator
-                      : Name == "cpu" ? Device::Host
+    const Device To = Name == "cuda"                  ? Device::Accelerator
+                      : isOneOf(Name, "cpu to_empty") ? Device::Host
                       : Name == "to" && Where && !Where->T.has(Kind::Dtype)
                           ? deviceOf(Out.W, Where)
                           : Device::Unset;

@@ -296,6 +296,14 @@ LayerKind layerNamed(StringRef Name) {
   return LayerKind::Weighted;
 }
 
+unsigned positionOfInPlace(StringRef Name) {
+  if (isOneOf(Name, "ReLU ReLU6 SELU SiLU Mish Hardsigmoid Hardswish"))
+    return 0;
+  if (isOneOf(Name, "ELU CELU LeakyReLU") || Name.contains("Dropout"))
+    return 1;
+  return isOneOf(Name, "Hardtanh Threshold RReLU") ? 2 : UINT_MAX;
+}
+
 bool isKnownLibrary(StringRef Name) {
   static const StringSet<> Packages = [] {
     StringSet<> Tops{"typing", "abc", "types", "enum", "io"};
@@ -417,7 +425,7 @@ bool altersModules(StringRef Name) {
   return isOneOf(
       Name, "register_forward_hook register_forward_pre_hook "
             "register_module_forward_hook register_module_forward_pre_hook "
-            "set_submodule _modules _forward_hooks "
+            "saved_tensors_hooks set_submodule _modules _forward_hooks "
             "_forward_pre_hooks");
 }
 

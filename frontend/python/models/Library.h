@@ -114,6 +114,8 @@ llvm::StringRef anyFunctionThat(Behaviour Does);
 /// The type of \p Name if it is a constant, such as torch.float16.
 std::optional<Atom> constantNamed(llvm::StringRef Name);
 LayerKind layerNamed(llvm::StringRef Name);
+/// Where the layer \p Name takes `inplace`, or else a position past any other.
+unsigned positionOfInPlace(llvm::StringRef Name);
 
 /// Whether the table has rows under the top-level package \p Name.
 bool isKnownLibrary(llvm::StringRef Name);

@@ -257,7 +257,7 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
   if (truthOf(Args.find("non_blocking")) != false)
     Out.read(UseKind::InFlight, Operands);
 
-  const Value *Output = Args.find("out");
+  const Value *Output = Args.find(Name == "normalize" ? 4 : UINT_MAX, "out");
   if (Output || Op.Alias == Aliasing::InPlace || mayWorkInPlace(Name, Args)) {
     const Value Target = Output ? *Output : Operands[0];
     mutate(Out, Target, ArrayRef(Operands).drop_front(!Output),

@@ -85,6 +85,9 @@ void Indexer::bindTarget(const Node &Target) {
     Out.StoredAttributes.insert(text(Target[Role::Name]));
     if (current().Owner)
       Out.Classes[current().Owner].Stored.insert(text(Target[Role::Name]));
+    if (!current().Owner || current().Parameters.empty() ||
+        text(Target[Role::Object]) != current().Parameters[0].Name)
+      Out.StoredOnOthers.insert(text(Target[Role::Name]));
   }
   if (!is_contained({Syntax::Tuple, Syntax::List, Syntax::Star, Syntax::Group},
                     Target.Kind))

@@ -103,6 +103,7 @@ public:
   llvm::DenseMap<const Node *, ClassDefinitionId> ClassAt;
 
   NameSet StoredAttributes;
+  NameSet StoredOnOthers; ///< Those stored other than on a method's own object.
   /// Attributes on which some code calls what only a model has.
   NameSet ModelAttributes;
   NameSet Mentioned; ///< Every name and attribute that is read.

@@ -269,6 +269,11 @@ public:
   /// A log's arguments may be formatted long after the call.
   const bool DefersLogs = Names.Mentioned.contains("MemoryHandler") ||
                           Names.Mentioned.contains("BufferingHandler");
+  /// A mapping may drop an entry when the tensor that is its key dies.
+  const bool WatchesKeys =
+      llvm::any_of(Names.Mentioned, [](llvm::StringRef Name) {
+        return Name.starts_with("Weak") && Name.ends_with("KeyDictionary");
+      });
   bool ScriptsUnknownModel = false;
   /// Some module may run code that its class does not show, such as a hook. An
   /// implicit method that computes with tensors counts too.

@@ -36,6 +36,27 @@ def evaluate():
 
 evaluate()
 """
+VIEWS = """\
+import sys
+
+import torch
+from torch import nn
+
+layer = {layer}
+{more}
+
+
+@torch.no_grad()
+def collect(rows):
+    for _ in range(4):
+        table = torch.rand(1024, 1024, device="cuda")
+        rows.append(table[0])
+        {use}
+    print(torch.stack(rows).sum().item())
+
+
+collect([])
+"""
 BUFFER = """\
 import torch
 
@@ -125,6 +146,43 @@ class UnseenReaders(Scratch):
         self.assertTrue(self.is_edited(text))
         imported = text.replace("class", "from learning import *\nclass")
         self.assertFalse(self.is_edited(imported))
+
+    def test_a_layer_may_write_its_input(self) -> None:
+        def is_cloned(layer: str, more: str = "", use: str = "layer(table)") -> bool:
+            self.is_edited(VIEWS.format(layer=layer, more=more, use=use))
+            return ".clone()" in self.file.read_text()
+
+        self.assertTrue(is_cloned("nn.LeakyReLU(0.2)"))
+        self.assertFalse(is_cloned("nn.LeakyReLU(0.2, len(sys.argv))"))
+        self.assertFalse(is_cloned("nn.ReLU(64)"))
+        self.assertFalse(is_cloned("nn.ReLU(*sys.argv)"))
+        self.assertFalse(is_cloned("nn.ReLU()", more="layer.inplace = True"))
+        normalize = "nn.functional.normalize(table, 2, 1, 1e-12, table)"
+        self.assertFalse(is_cloned("None", use=normalize))
+
+    def test_a_layer_may_have_a_fast_path(self) -> None:
+        def is_guarded(options: str) -> bool:
+            layer = f"TransformerEncoderLayer(8, 2, 16, 0.1, 'relu', 1e-5{options})"
+            text = EVALUATION.format(member="pass", use="1")
+            return self.is_edited(text.replace("Linear(8, 4)", layer))
+
+        self.assertTrue(is_guarded(""))
+        self.assertFalse(is_guarded(", bool(input())"))
+
+    def test_the_graph_is_observed(self) -> None:
+        text = EVALUATION.format(member="pass", use="1")
+        hooks = "with torch.autograd.graph.saved_tensors_hooks(print, print):"
+        self.assertFalse(
+            self.is_edited(text.replace("\nevaluate()", f"\n{hooks} evaluate()"))
+        )
+        shown = "assert probe, model(torch.rand(8))\n        print("
+        self.assertFalse(self.is_edited(text.replace("print(", shown)))
+
+    def test_a_weak_mapping_watches_its_key(self) -> None:
+        text = "import weakref\nnames = weakref.WeakKeyDictionary()\n" + SCRIPT
+        self.assertFalse(
+            self.is_edited(text.replace("mean =", "names[pool] = 1\nmean ="))
+        )
 
     def test_a_descriptor_gets_the_store(self) -> None:
         self.assertTrue(self.is_edited(BUFFER.format(member="pass")))

@@ -1,6 +1,7 @@
 # RUN: %check_tensorlife %s --checks=-*,tensor-dead-local
 # A ready-made model stays on the device after its last run.
 import torch
+import transformers
 from transformers import CLIPTextModel
 
 from elsewhere import Pipeline
@@ -80,3 +81,56 @@ def the_ranks_load_in_turn(name, rank, size):
             encoder = CLIPTextModel.from_pretrained(name).cuda()
     with torch.no_grad():
         print(encoder(torch.ones(8)))
+
+
+def a_pipeline_runs_it(name, tokens, options):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    classify = transformers.pipeline("any", model=encoder)
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+    print(classify("text"))
+
+
+def a_method_is_kept(name, tokens, options):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    generate = encoder.generate
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+    print(generate(tokens))
+
+
+def its_parameters_are_kept(name, tokens, options):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    weights = dict(encoder.named_parameters())
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+    print(weights)
+
+
+def it_is_moved_again(name, tokens, options):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    encoder.to(options.offload)
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+
+
+def it_is_released_on_a_gpu(name, tokens, options):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    if options.has_gpu:
+        del encoder
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+
+
+def a_graph_replays_it(name, tokens, options):
+    encoder = CLIPTextModel.from_pretrained(name).cuda()
+    graph = torch.cuda.CUDAGraph()
+    with torch.no_grad(), torch.cuda.graph(graph):
+        encoder(tokens)
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)
+    graph.replay()
+
+
+@Pipeline.cache
+def cached(name):
+    return CLIPTextModel.from_pretrained(name).cuda()
+
+
+def a_decorator_may_keep_it(name, tokens, options):
+    encoder = cached(name)
+    fit(torch.nn.Linear(8, 8).cuda(), tokens)

@@ -102,3 +102,60 @@ def fit(loaders):
     with torch.no_grad():
         guarded_epoch(model, loaders[1], "val")
     training_epoch(model, loaders[0], "train")
+
+
+def evaluation_jumps(loaders):
+    model = nn.Linear(8, 2).cuda()
+    for phase in ("train", "val"):
+        model.train(phase == "train")
+        for x in loaders[phase]:
+            if phase == "val":
+                continue
+            loss = model(x.cuda()).sum()
+            if phase == "train":
+                loss.backward()
+
+
+def evaluation_differentiates_too(loaders):
+    model = nn.Linear(8, 2).cuda()
+    for phase in ("train", "val"):
+        model.train(phase == "train")
+        for x in loaders[phase]:
+            loss = model(x.cuda()).sum()
+            if phase == "train":
+                loss.backward()
+            if phase == "val":
+                print(torch.autograd.grad(loss, x))
+
+
+def another_flag_picks_a_guard(loaders):
+    model = nn.Linear(8, 2).cuda()
+    for phase in ("train", "val"):
+        model.train(phase == "train")
+        for x in loaders[phase]:
+            if model.training:
+                loss = model(x.cuda()).sum()
+            else:
+                with torch.no_grad():
+                    loss = model(x.cuda()).sum()
+            if phase == "train":
+                loss.backward()
+
+
+def differentiates_either_way(model, batches, trains):
+    if trains:
+        model.train()
+    else:
+        model.eval()
+    for x in batches:
+        scores = model(x.cuda())
+        if trains:
+            scores.sum().backward()
+        else:
+            scores.max().backward()
+
+
+def explain(batches):
+    model = nn.Linear(8, 2).cuda()
+    differentiates_either_way(model, batches, True)
+    differentiates_either_way(model, batches, False)
