@@ -72,7 +72,8 @@ static Location armOf(const Context &Ctx, StepId S, FrameId Here,
   Ctx.forEachStatementAround(S, [&](FrameId F, const Statement &Around) {
     if (F == Here && testedBy(Around) == Flag)
       Arm = Inner;
-    Inner = Around.Block.Begin;
+    // An arm with no braces is one statement.
+    Inner = Around.Block.Begin ? Around.Block.Begin : Around.Text.Begin;
   });
   return Arm;
 }

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/names/Index.h"
+
 #include "frontend/python/models/Library.h"
 #include "llvm/ADT/StringExtras.h"
 

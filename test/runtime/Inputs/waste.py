@@ -234,7 +234,7 @@ def needed_graphs() -> None:
 def written_in_place() -> None:
     """Each layer's result reaches the next only through a buffer."""
     model, rows = layers(1), torch.arange(ROWS)
-    writes = (
+    writes: tuple[Any, ...] = (
         lambda buffer, part: buffer.index_add_(0, rows, part),
         lambda buffer, part: buffer.add_(part),
         lambda buffer, part: buffer.__setitem__(slice(None), part),
