@@ -14,6 +14,7 @@
 
 #include "ir/Source.h"
 #include "matchers/Operators.h"
+#include "support/ThinVector.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace tensorlife {
@@ -38,7 +39,7 @@ constexpr Selector MapValue{5}; ///< The second member.
 /// A variable, or something reached from it.
 struct Place {
   VariableId Root;
-  llvm::SmallVector<Selector, 2> Path;
+  ThinVector<Selector> Path;
 
   explicit operator bool() const { return bool(Root); }
   bool operator==(const Place &Other) const {
@@ -108,7 +109,7 @@ struct Operation {
   bool SparesOperands = false; ///< Its node in a graph saves none of them.
   /// For a Dynamic extent: Elements times these integers, where a caller may
   /// know them.
-  llvm::SmallVector<VariableId, 0> Factors = {};
+  ThinVector<VariableId> Factors = {};
   uint64_t Elements = 0;
 
   bool detaches() const { return CutsGraph && Alias == Aliasing::View; }
@@ -225,7 +226,7 @@ enum class Opcode : uint8_t {
 struct Instruction {
   Place Dest;
   llvm::SmallVector<Place, 1> Args;
-  llvm::SmallVector<Place, 0> Settings;
+  ThinVector<Place> Settings;
   /// Whose forward() or parameters a Compute stands for. For a Call, the
   /// pointer whose allocation's status is an argument.
   Place Subject;
@@ -251,7 +252,7 @@ struct Instruction {
   bool Assumed = false;  ///< A Clear that a branch's condition implies.
 
   /// For a Call: the integer variable that each argument is, if it is one.
-  llvm::SmallVector<VariableId, 0> KeyArgs;
+  ThinVector<VariableId> KeyArgs;
   VariableId Key; ///< The integer that a Keyed use or an append is at.
   FunctionId Callee;
   /// Stands for this function as unknown code, so the linker drops it if the

@@ -109,8 +109,10 @@ void Project::enter(DefinitionId Id) {
   Roots.push_back(&W.enter(Id, Given, hookFor(Id)));
 }
 
+/// Callers tend to stand below their callees. Going upwards thus enters fewer
+/// functions with unknown arguments that then turn out to have a caller.
 void Project::enterUncalled(function_ref<bool(DefinitionId)> IsWanted) {
-  for (const DefinitionId Id : W.Names.Definitions.ids()) {
+  for (const DefinitionId Id : reverse(W.Names.Definitions.ids())) {
     const Definition &D = W.Names.Definitions[Id];
     if (!IsWanted(Id) || (D.IsAbstract && D.Name != "__init__"))
       continue;

@@ -195,7 +195,7 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
       Out.store(Passed.back() / Element, Out.place(Arg));
   const Place Result = callWith(Out, Callee, Object, Passed);
   Instruction &Call = Out.F.Blocks[Out.Current].Instructions.back();
-  Call.KeyArgs = std::move(Keys);
+  Call.KeyArgs = ArrayRef(Keys);
   Call.IsVirtual = Virtual;
   for (const Expr *Arg : Args)
     if (const Place Pointer = allocationBehind(Out, Arg))

@@ -127,7 +127,7 @@ void describeSize(Emitter &Out, const Expr *Sizes, Operation &Op,
   SmallVector<const Expr *> Factors;
   collectFactors(Out, Sizes, Factors);
   Op.Elements = 1;
-  Op.Factors.clear();
+  Op.Factors = {};
   uint64_t Defaults = 1;
   bool IsOfBatch = false;
   for (const Expr *Factor : Factors) {

@@ -342,7 +342,7 @@ NameId nameOf(Emitter &Out, const Expr *E, const Place &Where) {
   if (!Root)
     New.Release.clear();
   New.MayShift = !IsPlain && mayShift(Out, E);
-  New.IsFixed = is_contained(Where.Path, Element) && !isIndexed(Out, E);
+  New.IsFixed = llvm::is_contained(Where.Path, Element) && !isIndexed(Out, E);
   return Out.F.Names.add(std::move(New));
 }
 
@@ -385,7 +385,7 @@ static void noteContainers(Emitter &Out, const ValueDecl *Root, StringRef Text,
 }
 
 void noteContainers(Emitter &Out, const Expr *E, const Place &Where) {
-  if (!isContainer(Out.kindOf(E)) || is_contained(Where.Path, Element))
+  if (!isContainer(Out.kindOf(E)) || llvm::is_contained(Where.Path, Element))
     return;
   bool IsPlain = true;
   const Expr *Root = rootOf(Out.U.AST, E, IsPlain);

@@ -46,7 +46,7 @@ static Operand loadScript(Emitter &Out, const CallSite &C) {
   // Loading runs the script's own __setstate__.
   Out.use(UseKind::Unfollowed);
   Instruction &Load = loadWeights(Out, Out.temporary(), Device::Unset);
-  Load.Settings = std::move(Devices);
+  Load.Settings = ArrayRef(Devices);
   return Load.Dest;
 }
 

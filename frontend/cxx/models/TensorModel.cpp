@@ -32,7 +32,7 @@ Place modelSettings(Emitter &Out, Exprs Parts, bool RequiresGrad) {
                       : Device::Accelerator;
   }
   Instruction &Made = Out.compute(Out.temporary(), Op);
-  Made.Settings = std::move(Settings);
+  Made.Settings = ArrayRef(Settings);
   return Made.Dest;
 }
 
@@ -190,7 +190,7 @@ bool TensorCall::mayWorkInPlace() {
 Place TensorCall::compute(const Operation &Op, Place Dest) {
   Instruction &I =
       Out.compute(Dest ? std::move(Dest) : Out.temporary(), Op, Tensors);
-  I.Settings.assign(Settings);
+  I.Settings = ArrayRef(Settings);
   I.Accesses = Accesses;
   return I.Dest;
 }
@@ -205,7 +205,7 @@ Place TensorCall::settingsOf(const Place &Tensor) {
   Operation Op{Origin::Settings, Aliasing::Copy, ResultShape::Like};
   Op.CutsGraph = true;
   Instruction &I = Out.compute(Out.temporary(), Op);
-  I.Settings = {Tensor};
+  I.Settings.push_back(Tensor);
   return I.Dest;
 }
 

@@ -337,7 +337,7 @@ Value Lowering::invokeAsWritten(DefinitionId Id, const Value &Closure,
   const Value &Receiver = HasReceiver ? Matched[0] : Closure;
   SmallVector<Place, 4> Pointers{
       Receiver.Where ? put(temporary(), Receiver).Dest : Place()};
-  SmallVector<VariableId, 0> Keys(1);
+  SmallVector<VariableId, 8> Keys(1);
   for (const auto &[Arg, Taken] :
        drop_begin(zip(Matched, Target.Parameters), HasReceiver)) {
     // The callee may replace a member or a global while it has the old one.
@@ -358,7 +358,7 @@ Value Lowering::invokeAsWritten(DefinitionId Id, const Value &Closure,
   }
   Instruction &Call = emit(Opcode::Call, temporary(), Pointers);
   Call.Callee = FunctionId(Target.Number);
-  Call.KeyArgs = std::move(Keys);
+  Call.KeyArgs = ArrayRef(Keys);
   const Type Result = W.read(Target.Result);
   return {Result, Result.isTracked() ? Call.Dest : Place()};
 }

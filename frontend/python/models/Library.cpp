@@ -20,7 +20,14 @@ using namespace llvm;
 namespace tensorlife::python {
 
 bool isOneOf(StringRef Name, StringRef Words) {
-  return is_contained(split(Words, ' '), Name);
+  // Every call in a project is looked up in many lists, so none is split.
+  const std::string_view All = Words, Wanted = Name;
+  for (size_t At = All.find(Wanted); At < All.size();
+       At = All.find(Wanted, At + 1))
+    if ((At == 0 || All[At - 1] == ' ') &&
+        Words.substr(At).split(' ').first == Name)
+      return true;
+  return false;
 }
 
 StringRef lastPart(StringRef Name) { return Name.substr(Name.rfind('.') + 1); }

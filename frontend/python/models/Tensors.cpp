@@ -97,7 +97,7 @@ static void describeSize(Lowering &Out, ArrayRef<Value> Sizes, Operation &Op) {
     if (Tuple && Out.W.shape(*Tuple).Form == Shape::Tuple &&
         !Out.W.shape(*Tuple).Fields.empty() &&
         !Out.W.shape(*Tuple).Entries.Held.empty())
-      Op.Factors.emplace_back();
+      Op.Factors.push_back({});
   }
   // One size that is not known is mostly that of a batch.
   const bool IsVector = Op.Factors.size() == 1 && Op.Elements < 64;
@@ -144,7 +144,7 @@ static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
     Settings.CutsGraph = true;
     const Place Model = Out.placeOf(Args[0]);
     Instruction &I = Out.compute(Out.temporary(), Settings);
-    I.Settings = {Model};
+    I.Settings.push_back(Model);
     Like = I.Dest;
   }
   for (const Value &Arg : (HasModel ? Args.withoutFirst() : Args).all())
@@ -152,7 +152,7 @@ static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
       Out.read(UseKind::Metadata, Arg);
   Instruction &Made = Out.compute(Out.temporary(), Op);
   if (Like)
-    Made.Settings = {Like};
+    Made.Settings.push_back(Like);
   return {Kind::Tensor, Made.Dest};
 }
 

@@ -106,20 +106,28 @@ Slot &World::field(Shape &S, StringRef Key) {
   return *Known;
 }
 
+void World::dropCalls(std::vector<Specialisation *> Callees) {
+  while (!Callees.empty()) {
+    Specialisation &S = *Callees.back();
+    Callees.pop_back();
+    if (--S.Callers != 0 || S.IsRunning)
+      continue;
+    append_range(Callees, std::exchange(S.Callees, {}));
+    S.Facts = {};
+    S.IsStale = true;
+  }
+}
+
 void World::run(Specialisation &S) {
   S.IsRunning = true;
   S.IsStale = false;
   Running.push_back(&S);
-  const std::vector<Specialisation *> Before = std::exchange(S.Callees, {});
+  std::vector<Specialisation *> Before = std::exchange(S.Callees, {});
   lowerFunction(*this, S);
   for (Specialisation *Callee : S.Callees)
     if (Callee->Callers++ == 0 && Callee->IsStale)
       invalidate(*Callee);
-  for (Specialisation *Callee : Before)
-    if (--Callee->Callers == 0 && !Callee->IsRunning) {
-      Callee->Facts = {};
-      Callee->IsStale = true;
-    }
+  dropCalls(std::move(Before));
   Running.pop_back();
   S.IsRunning = false;
 }

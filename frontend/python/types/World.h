@@ -291,6 +291,8 @@ private:
   }
 
   void run(Specialisation &S);
+  /// Takes one call from each, and so from all that only those had called.
+  void dropCalls(std::vector<Specialisation *> Callees);
 
   llvm::StringMap<unsigned> WordNumbers;
   std::vector<llvm::StringRef> Words;
