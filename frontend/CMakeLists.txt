@@ -64,6 +64,7 @@ tensorlife_add_library(tensorlife-lowering
     cxx/models/DeclaredModel.cpp
     cxx/models/LoadedModel.cpp
     cxx/models/ModuleModel.cpp
+    cxx/models/ExtensionModel.cpp
     cxx/models/StdModel.cpp
     cxx/models/StreamModel.cpp
     cxx/models/SwitchModel.cpp

@@ -34,13 +34,15 @@ TENSORLIFE_FIELDS(Edit, At, Length, Text)
 TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
 TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, ElementBytes,
-                  CutsGraph, RequiresGrad, MayRequireGrad, MayBeOperand,
-                  ChangesType, Clones, Narrows, TakesFirst, AddsAxis, IsOpaque,
-                  Loads, IsPart, SparesOperands, Factors, Elements)
+                  CutsGraph, MayCutGraph, RequiresGrad, MayRequireGrad,
+                  MayBeOperand, ChangesType, Clones, Narrows, TakesFirst,
+                  AddsAxis, IsOpaque, Loads, IsPart, SparesOperands, Factors,
+                  Elements)
 TENSORLIFE_FIELDS(Instruction, Dest, Args, Settings, Subject, Op, Kind, Use,
                   Accesses, Sets, To, IfDefined, IsVirtual, IsOptional, Moves,
-                  Appends, AtFront, StandsIn, Sweeps, Assumed, KeyArgs, Key,
-                  Callee, Assumes, At, In, Of, Source, Target, Cause)
+                  Appends, AtFront, StandsIn, Sweeps, Assumed, OnlyComputes,
+                  KeyArgs, Key, Callee, Assumes, At, In, Of, Source, Target,
+                  Cause)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
 TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users,
                   Initialiser)
@@ -59,9 +61,10 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
                   Names, Doubts, Containers, Locals, Parameters, KeyParameters,
                   Result, Owner, Overrides, Alternatives, Instantiations,
                   IsRelevant, MayMatter, MayWaste, IsDefined, IsMain, IsTest,
-                  IsTemplate, IsConstructor, IsDestructor, IsLambda, IsPrivate,
-                  IsNoEntry, InHeader, HasHiddenCallers, IsBoundToPython,
-                  HasLostCallers, IsPartial, Caveat, NotAnalysed)
+                  IsTemplate, IsConstructor, IsDestructor, IsLambda,
+                  IsTrampoline, IsPrivate, IsNoEntry, InHeader,
+                  HasHiddenCallers, IsBoundToPython, HasLostCallers, IsPartial,
+                  Caveat, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 

@@ -45,6 +45,8 @@ struct Place {
   bool operator==(const Place &Other) const {
     return Root == Other.Root && Path == Other.Path;
   }
+  /// The end of its path, if it has one.
+  Selector last() const { return Path.empty() ? Selector() : Path.end()[-1]; }
   Place operator/(Selector Next) const {
     Place Longer = *this;
     Longer.Path.push_back(Next);
@@ -95,6 +97,7 @@ struct Operation {
   Size Extent = Size::Unset;
   uint8_t ElementBytes = 0; ///< Zero if the type is not in sight.
   bool CutsGraph = false;
+  bool MayCutGraph = false; ///< A kernel that may have no derivative.
   bool RequiresGrad = false;
   bool MayRequireGrad = false; ///< A factory whose options are not in sight.
   bool MayBeOperand = false;   ///< For some arguments, whatever Alias says.
@@ -250,6 +253,9 @@ struct Instruction {
   bool StandsIn = false; ///< A Copy for an argument that is really a reference.
   bool Sweeps = false;   ///< A Copy that in time takes each entry of a map.
   bool Assumed = false;  ///< A Clear that a branch's condition implies.
+  /// An Escape to code that is taken to differentiate nothing, which is enough
+  /// for a finding and not for a proof.
+  bool OnlyComputes = false;
 
   /// For a Call: the integer variable that each argument is, if it is one.
   ThinVector<VariableId> KeyArgs;

@@ -123,9 +123,11 @@ private:
   void take(unsigned Unit);
   void countInstances();
   void findAlternatives();
+  void settleTrampolines();
   void dropIrrelevant();
   void settleCalls(Function &F);
   void settleTraining();
+  void findWeightMembers(const Function &F);
   void settleVisibility();
 
   std::vector<Program> Units;
@@ -238,6 +240,25 @@ void Linker::findAlternatives() {
     }
 }
 
+/// The overriders in sight show whether a method is one that differentiates. An
+/// overrider in Python is taken to be like them.
+void Linker::settleTrampolines() {
+  auto ShowsPurpose = [&](FunctionId F) {
+    return P.Functions[F].IsDefined && !P.Functions[F].IsTrampoline;
+  };
+  for (Function &F : P.Functions)
+    if (F.IsTrampoline && any_of(F.Overrides, [&](FunctionId Base) {
+          return any_of(P.Functions[Base].Alternatives, ShowsPurpose);
+        }))
+      for (Block &B : F.Blocks)
+        for (Instruction &I : B.Instructions)
+          if (I.isUse(UseKind::Escape) || I.isUse(UseKind::EscapeMutable)) {
+            // Python gets copies, even of what is passed by reference.
+            I.Use = UseKind::Escape;
+            I.OnlyComputes = true;
+          }
+}
+
 /// A unit lowers the callers of all other files' functions, in case they
 /// matter.
 void Linker::dropIrrelevant() {
@@ -324,6 +345,26 @@ void Linker::settleTraining() {
   });
 }
 
+void Linker::findWeightMembers(const Function &F) {
+  SmallDenseSet<VariableId> Weights;
+  for (const Block &B : F.Blocks)
+    for (const Instruction &I : B.Instructions) {
+      const bool IsWeight = I.computes(Origin::Parameter)
+                                ? I.Op.RequiresGrad
+                                : I.Kind == Opcode::Copy &&
+                                      I.Args[0].Path.empty() &&
+                                      Weights.contains(I.Args[0].Root);
+      if (!IsWeight)
+        continue;
+      if (I.Dest.Path.empty() &&
+          F.Variables[I.Dest.Root].Kind == Storage::Temporary)
+        Weights.insert(I.Dest.Root);
+      else if (const Selector Last = I.Dest.last();
+               Last && !P.spelling(Last).empty())
+        P.WeightMembers.insert(Last);
+    }
+}
+
 void Linker::settleVisibility() {
   for (Class &C : P.Classes) {
     C.InHeader &= !P.IsWhole;
@@ -364,6 +405,7 @@ Program Linker::link() {
     take(Unit);
   countInstances();
   findAlternatives();
+  settleTrampolines();
   dropIrrelevant();
   for (Function &F : P.Functions)
     settleCalls(F);
@@ -371,6 +413,10 @@ Program Linker::link() {
   settleVisibility();
   if (P.Written.IsUntyped)
     transform(P.Functions, std::back_inserter(P.UsesByFunction), directUsesOf);
+  else
+    for (const Function &F : P.Functions)
+      if (F.Owner && P.Classes[F.Owner].IsModule)
+        findWeightMembers(F);
   return std::move(P);
 }
 

@@ -200,6 +200,8 @@ void Printer::printFlags(const Instruction &I) {
       {I.Appends, "appends"},
       {I.Moves, "moves"},
       {I.Sweeps, "sweeps"},
+      {I.OnlyComputes, "only-computes"},
+      {I.Op.MayCutGraph, "may-cut-graph"},
       {I.Assumed, "assumed"},
       {I.IsVirtual, "virtual"},
       {I.Op.Alias == Aliasing::View, "view"},

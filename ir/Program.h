@@ -14,6 +14,7 @@
 
 #include "ir/Dialect.h"
 #include "ir/Instruction.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 #include <optional>
 
@@ -202,6 +203,7 @@ struct Function {
   bool IsConstructor = false;
   bool IsDestructor = false;
   bool IsLambda = false;
+  bool IsTrampoline = false; ///< It hands a virtual call on to Python.
   bool IsPrivate = false;
   bool IsNoEntry = false; ///< It is lowered for its known callers alone.
   bool InHeader = false;
@@ -245,14 +247,14 @@ struct SelectorName {
   std::string Text;
 };
 
-/// The facts of one translation unit or, once linked, of many. Only a linked
-/// program can be analysed.
 /// What a function's own instructions name, each once.
 struct DirectUses {
   llvm::SmallVector<FunctionId, 0> Callees;
   llvm::SmallVector<Selector, 0> Fields;
 };
 
+/// The facts of one translation unit or, once linked, of many. Only a linked
+/// program can be analysed.
 class Program {
 public:
   Program();
@@ -280,6 +282,9 @@ public:
   /// It is whole, calls eval(), and wants a gradient nowhere.
   bool OnlyServes = false;
   bool UnseenMayTrain = false; ///< Code that the build leaves out.
+  /// The members of declared classes that some function registers a trainable
+  /// parameter in.
+  llvm::DenseSet<Selector> WeightMembers;
   Dialect Written;
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;

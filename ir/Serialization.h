@@ -18,7 +18,7 @@
 namespace tensorlife {
 
 /// Goes up whenever the same bytes would mean other facts.
-constexpr unsigned FactsVersion = 6;
+constexpr unsigned FactsVersion = 7;
 
 /// Writes the paths of \p P's files, but not their text.
 void writeFacts(const Program &P, llvm::raw_ostream &OS);

@@ -21,11 +21,10 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
                    const ValueGraph &Values, ArrayRef<StepId> Order)
     : Flow(Flow), Mem(Mem), Values(Values),
       Modes(computeGradModes(Flow, Order)), Levels(Values.size()),
-      Starts(Values.size()), Needs(Values.size()),
-      Differentiated(Values.size()), Escaping(Values.size()),
-      FlagRead(Values.size()), Consumed(Values.size()), Cut(Values.size()),
-      GraphFree(Values.size()), Detached(Values.size()),
-      Required(Values.size()) {
+      Starts(Values.size()), Needs(Values.size()), Escapes(Values.size()),
+      Differentiated(Values.size()), FlagRead(Values.size()),
+      Consumed(Values.size()), Cut(Values.size()), GraphFree(Values.size()),
+      Detached(Values.size()), Required(Values.size()) {
   HasBackward =
       any_of(Order, [&](StepId S) { return Flow.instruction(S).isBackward(); });
   applyInPlaceSwitches(Order);
@@ -44,7 +43,7 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
       Needs[V.index()] = exposerOf(V);
     Differentiated[V.index()] =
         any_of(Readers, [&](StepId S) { return differentiates(S); });
-    Escaping[V.index()] = !Serves && mayLeave(V);
+    Escapes[V.index()] = Serves ? StepId() : findExit(V);
     FlagRead[V.index()] = any_of(Readers, [&](StepId S) {
       return Flow.instruction(S).may(Access::GradFlag) || mayBeRefused(S, V);
     });
@@ -56,9 +55,10 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
       markInputsOfLayers(S);
   if (Serves)
     for (const ValueId V : valuesForCallers(Flow, Mem, Values))
-      Escaping.set(V.index());
+      Escapes[V.index()] = exposerOf(V);
   spreadBackwards(Needs);
-  for (BitVector *Marked : {&Differentiated, &Escaping, &FlagRead, &Consumed})
+  spreadBackwards(Escapes);
+  for (BitVector *Marked : {&Differentiated, &FlagRead, &Consumed})
     spreadBackwards(*Marked);
   findSpentGraphs();
   // Callers have no say in the mode of a worker thread, so its graph is not
@@ -66,7 +66,7 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
   if (Serves)
     for (const ValueId V : Values.ids())
       if (Values[V].Step && Flow.isOnNewThread(Values[V].Step))
-        Escaping.reset(V.index());
+        Escapes[V.index()] = {};
 }
 
 /// A layer that is out of sight may read the flag of its holder's inputs. What
@@ -213,6 +213,17 @@ bool Autograd::hasTrainableModule(ValueId V) const {
                  [&](CellId C) { return Frozen.contains(C); });
 }
 
+/// Whether \p V is what code out of sight has left in a member that is meant
+/// for a parameter.
+bool Autograd::isUnseenWeight(ValueId V) const {
+  const Instruction &I = Values.instruction(V);
+  const CellId Home = Values[V].Cell;
+  return (I.computes(Origin::Initial) || I.computes(Origin::Unknown) ||
+          I.isEscape()) &&
+         Flow.P.WeightMembers.contains(Mem[Home].From) &&
+         !Frozen.contains(Home);
+}
+
 std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
   const Instruction &I = Values.instruction(V);
   const Value &Here = Values[V];
@@ -221,6 +232,8 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
   for (const ValueId Change : Here.Changes)
     if (carriesGraph(Change))
       return {Recorded, startOfGraph(Change)};
+  if (isUnseenWeight(V))
+    return {Leaf, {}};
 
   std::pair<Level, ValueId> Input{None, {}};
   for (auto [Operand, Arg] : zip(Here.Operands, I.Args))
@@ -242,7 +255,7 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
                                                                        : Own,
             {}};
   }
-  if (!passesGradient(V) || modeOf(V) != Mode::On)
+  if (!passesGradient(V) || I.Op.MayCutGraph || modeOf(V) != Mode::On)
     return {Own, {}};
   // to(device) may hand back the leaf itself.
   if (Input.first == Leaf && I.Op.Alias == Aliasing::MayAlias &&
@@ -376,7 +389,8 @@ CellId Autograd::ownMemberOf(ValueId V) const {
   return Member;
 }
 
-bool Autograd::mayLeave(ValueId V) const {
+/// A step that hands \p V to code which may differentiate it.
+StepId Autograd::findExit(ValueId V) const {
   // A library that is given one of the user's objects reaches its members only
   // through the user's code, and here none of that trains.
   const CellId Member =
@@ -387,9 +401,11 @@ bool Autograd::mayLeave(ValueId V) const {
                     [&](CellId C) { return Mem.isPartOf(C, Member); });
     });
   };
-  return (!Member && isExposed(V)) || any_of(Values[V].Readers, [&](StepId S) {
-           return Flow.letsEscape(S) && (!Member || NamesMember(S));
-         });
+  for (const StepId S : Values[V].Readers)
+    if (Flow.letsEscape(S) && !Flow.instruction(S).OnlyComputes &&
+        (!Member || NamesMember(S)))
+      return S;
+  return !Member && isExposed(V) ? exposerOf(V) : StepId();
 }
 
 bool Autograd::needsGraph(StepId S) const {

@@ -38,7 +38,8 @@ public:
   bool isDifferentiated(ValueId V) const {
     return Differentiated.test(V.index());
   }
-  bool escapes(ValueId V) const { return Escaping.test(V.index()); }
+  bool escapes(ValueId V) const { return bool(escapeOf(V)); }
+  StepId escapeOf(ValueId V) const { return Escapes[V.index()]; }
 
   /// Whether the program can tell if \p V requires a gradient, without needing
   /// its graph.
@@ -79,13 +80,14 @@ private:
   std::pair<Level, ValueId> levelOf(ValueId V) const;
   std::pair<Level, ValueId> levelOfOperand(llvm::ArrayRef<ValueId> Of,
                                            bool PicksOne) const;
+  bool isUnseenWeight(ValueId V) const;
   bool getsTensor(ValueId V) const;
   bool consumes(StepId S, ValueId Read) const;
   bool differentiates(StepId S) const;
   bool mayBeRefused(StepId S, ValueId Read) const;
 
   CellId ownMemberOf(ValueId V) const;
-  bool mayLeave(ValueId V) const;
+  StepId findExit(ValueId V) const;
   bool needsGraph(StepId S) const;
   bool isExposed(ValueId V) const;
   StepId exposerOf(ValueId V) const;
@@ -98,10 +100,10 @@ private:
   std::vector<Mode> Modes;
   std::vector<Level> Levels;
   std::vector<ValueId> Starts;
-  std::vector<StepId> Needs;
+  std::vector<StepId> Needs, Escapes;
   bool HasBackward = false;
-  llvm::BitVector Differentiated, Escaping, FlagRead, Consumed, Cut, GraphFree,
-      Detached, Required;
+  llvm::BitVector Differentiated, FlagRead, Consumed, Cut, GraphFree, Detached,
+      Required;
   CellSet Frozen;
 };
 

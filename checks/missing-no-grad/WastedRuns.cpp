@@ -113,7 +113,9 @@ Objection RunFinder::whyNoRun(ValueId V) const {
   if (!Ctx.Grad.carriesGraph(V))
     return whyNoGraph(Ctx, V);
   if (!Wasted.contains(V))
-    return Objection::needed("may need its graph", Ctx.Grad.needOf(V));
+    return Objection::needed("may need its graph", Ctx.Grad.isDifferentiated(V)
+                                                       ? Ctx.Grad.needOf(V)
+                                                       : Ctx.Grad.escapeOf(V));
   return Objection::unshown("adds to a graph that has started earlier");
 }
 
@@ -132,7 +134,8 @@ SmallVector<StepId> RunFinder::findModels() const {
     if (runsModel(V) &&
         (!Branches.contains(V) || (Wasted.contains(V) && followsBackward(S))))
       Runs.push_back(S);
-    else if (Ctx.Values.instruction(V).computes(Origin::Model) &&
+    else if ((Ctx.Values.instruction(V).computes(Origin::Model) ||
+              runsModel(V)) &&
              Silent.wants(Ctx, S))
       Silent.add(Ctx, S, {}, whyNoRun(V));
   }

@@ -11,6 +11,7 @@
 
 #include "frontend/cxx/lowering/Emitter.h"
 #include "frontend/cxx/lowering/SpecialMembers.h"
+#include "frontend/cxx/survey/Bindings.h"
 #include "matchers/Allocators.h"
 #include "matchers/Library.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -61,7 +62,7 @@ static CallSite describe(Emitter &Out, const CallExpr *E) {
   return C;
 }
 
-static bool isMutableReference(QualType T) {
+bool isMutableReference(QualType T) {
   return T->isLValueReferenceType() &&
          !T.getNonReferenceType().isConstQualified();
 }
@@ -205,6 +206,19 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   return Result;
 }
 
+/// A method whose body is in sight, and has no facts, touches none of the
+/// tensors that a subclass adds. Gives whether \p Method is one.
+static bool exposeOwnMembers(Emitter &Out, const CXXMethodDecl *Method,
+                             const Place &Object) {
+  if (!Object || !Method || !Method->hasBody() || isLibrary(Method) ||
+      Out.U.functionFor(Method) || Method->getParent()->getNumBases() != 0)
+    return false;
+  for (const FieldDecl *Field : Method->getParent()->fields())
+    Out.read(Method->isConst() ? UseKind::Escape : UseKind::EscapeMutable,
+             Out.placeOf(Object, Field));
+  return true;
+}
+
 Place callFunction(Emitter &Out, const FunctionDecl *Callee,
                    const Place &Object, Exprs Args, bool Virtual) {
   const llvm::SaveAndRestore Blamed(Out.Blame, doubtAbout(Callee));
@@ -215,7 +229,8 @@ Place callFunction(Emitter &Out, const FunctionDecl *Callee,
       return modelForward(Out, Object, Method->getFunctionObjectParameterType(),
                           Args)
           .Where;
-    callUnknown(Out, Callee, Object, Args);
+    callUnknown(Out, Callee,
+                exposeOwnMembers(Out, Method, Object) ? Place() : Object, Args);
     return Out.value(Origin::Unknown);
   };
 
@@ -356,7 +371,7 @@ static Operand lowerLibraryCall(Emitter &Out, const CallSite &C) {
   for (const auto Model :
        {modelThreadCall, modelLoadedModelCall, modelModuleCall,
         modelContainerCall, modelCallableCall, modelStdCall, modelAlgorithmCall,
-        modelCudaCall, modelTensorCall})
+        modelCudaCall, modelTensorCall, modelExtensionCall})
     if (const Modelled Result = Model(Out, C))
       return *Result;
 
@@ -399,6 +414,7 @@ Operand lowerCall(Emitter &Out, const CallExpr *E) {
   if (isLibrary(C.Callee) &&
       (holdsGradMode(C.ObjectType) || holdsGradMode(E->getType())))
     Out.use(UseKind::ReadGradMode);
+  Out.F.IsTrampoline |= findsPythonOverride(C.Callee);
   if (isTorch(C.Callee))
     noteOverriders(Out, C);
   if (C.Name == "reset" && C.Args.size() > 1 && C.Receiver)

@@ -242,6 +242,7 @@ Modelled modelCallableCall(Emitter &Out, const CallSite &C);
 Modelled modelLoadedModelCall(Emitter &Out, const CallSite &C);
 Modelled modelTensorCall(Emitter &Out, const CallSite &C);
 Modelled modelModuleCall(Emitter &Out, const CallSite &C);
+Modelled modelExtensionCall(Emitter &Out, const CallSite &C);
 Modelled modelCudaCall(Emitter &Out, const CallSite &C);
 Modelled modelThreadCall(Emitter &Out, const CallSite &C);
 Modelled modelStreamCall(Emitter &Out, const CallSite &C);
@@ -249,6 +250,7 @@ Modelled modelSwitchCall(Emitter &Out, const CallSite &C);
 Modelled modelBufferCall(Emitter &Out, const CallSite &C);
 Modelled modelDeclaredCall(Emitter &Out, const CallSite &C);
 
+bool isMutableReference(clang::QualType T);
 /// Records what \p Callee does with streams. Returns whether it does anything.
 bool noteStreamUse(Emitter &Out, const clang::FunctionDecl *Callee);
 /// Runs the callable among \p Args on a new thread, and returns its result.

@@ -218,6 +218,8 @@ static Modelled utility(Emitter &Out, const CallSite &C) {
 }
 
 Modelled modelStdCall(Emitter &Out, const CallSite &C) {
+  if (C.Object && C.Name == "shared_from_this" && Out.isTracked(C.E))
+    return Operand(Out.takeAddress(C.Object));
   if (C.Receiver)
     return C.Object ? methodCall(Out, C) : std::nullopt;
   if (C.Operator != OO_None && C.Operator != OO_LessLess) {

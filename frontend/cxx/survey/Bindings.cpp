@@ -78,4 +78,8 @@ Binding bindingOf(const CallExpr *Call, TypeClassifier &Types) {
   return Result;
 }
 
+bool findsPythonOverride(const FunctionDecl *Callee) {
+  return nameOf(Callee) == "get_override" && isInNamespace(Callee, "pybind11");
+}
+
 } // namespace tensorlife

@@ -24,6 +24,10 @@ struct Binding {
 /// Has no function unless \p Call is a `def()`.
 Binding bindingOf(const clang::CallExpr *Call, TypeClassifier &Types);
 
+/// Whether a virtual method calls \p Callee to look for its overrider in
+/// Python.
+bool findsPythonOverride(const clang::FunctionDecl *Callee);
+
 } // namespace tensorlife
 
 #endif // TENSORLIFE_FRONTEND_CXX_SURVEY_BINDINGS_H
