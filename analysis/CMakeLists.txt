@@ -6,6 +6,7 @@ tensorlife_add_library(tensorlife-analysis
     Screening.cpp
     Silence.cpp
     autograd/Autograd.cpp
+    autograd/BackwardPasses.cpp
     autograd/GradModes.cpp
     autograd/InferenceOnly.cpp
     autograd/WastedGraphs.cpp

@@ -265,4 +265,28 @@ ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
   return Found;
 }
 
+bool Context::leadsTo(ValueId Pointer, ValueId Held) const {
+  ValueSet Found;
+  Found.insert(Pointer);
+  for (unsigned Index = 0; Index != Found.size() && !Found.contains(Held);
+       ++Index) {
+    const Value &V = Values[Found[Index]];
+    const Opcode Kind = Values.instruction(Found[Index]).Kind;
+    if (!V.Cell || Mem[V.Cell].Targets.empty() || Kind == Opcode::Clear)
+      continue;
+    if (Kind == Opcode::Copy) {
+      Found.insert(V.Operands[0].begin(), V.Operands[0].end());
+      continue;
+    }
+    for (const CellId Object : Mem[V.Cell].Targets)
+      for (const CellId Part : Mem.leaves(Object))
+        for (const ValueId Stored : Values.storedIn(Part))
+          // An earlier store through the same variable went to another object.
+          if (Kind != Opcode::New || !Values[Stored].Step ||
+              precedes(V.Step, Values[Stored].Step))
+            Found.insert(Stored);
+  }
+  return Found.contains(Held);
+}
+
 } // namespace tensorlife

@@ -150,6 +150,9 @@ public:
 
   /// \p From, and the values in the heap objects that they point to.
   ValueSet withPointees(llvm::ArrayRef<ValueId> From) const;
+  /// Whether \p Held is seen to go into an object that this very value of a
+  /// pointer leads to. withPointees() takes all that its cell ever points to.
+  bool leadsTo(ValueId Pointer, ValueId Held) const;
   /// The values that are held just before \p S, without those in heap objects
   /// that no variable leads to any more.
   ValueList aliveBefore(StepId S) const;

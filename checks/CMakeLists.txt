@@ -22,6 +22,7 @@ tensorlife_add_library(tensorlife-checks
     allocate-before-free/EarlyAllocations.cpp
     allocate-before-free/LateFrees.cpp
     allocate-before-free/ListConversions.cpp
+    allocate-before-free/ModelSwaps.cpp
     container-outlives-loop/EpochLists.cpp
     container-outlives-loop/GatheredResults.cpp
     container-outlives-loop/GrowingJoins.cpp

@@ -25,7 +25,7 @@ Finder findMissingGuards, findSharedPhases, findUntrainedModels;
 Finder findUndetachedLogs, findCarriedGraphs;
 Finder findPinnedViews, findInPlaceTransfers, findBundleTransfers;
 Finder findCudaLeaks, findUnrestoredModes;
-Finder findEarlyAllocations, findLateFrees, findListConversions;
+Finder findEarlyAllocations, findLateFrees, findListConversions, findModelSwaps;
 Finder findIdleContainers, findNeedlessGrowth, findOneSidedReads;
 Finder findGatheredResults, findGrowingJoins, findEpochLists;
 Finder findDeadLocals, findLoadsOnDevice;

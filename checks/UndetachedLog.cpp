@@ -143,7 +143,7 @@ static StepId findLaterNeed(const Context &Ctx, const Keep &K, ValueId Start) {
 /// the graph in that object by way of another pointer.
 static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
   if (K.Kept == Held || !Ctx.Flow.instruction(K.Store).Appends ||
-      !Ctx.Grad.isConsumed(K.Kept))
+      Ctx.mentions(K.Store).Written.size() != 1 || !Ctx.Grad.isConsumed(K.Kept))
     return false;
   CellSet Pointers;
   for (const ValueId V : Ctx.Values.downstream(
@@ -154,14 +154,21 @@ static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
     return any_of(concat<const CellId>(Named.Through, Named.Read),
                   [&](CellId C) { return Pointers.contains(C); });
   };
+  auto IsLaterPass = [&](StepId S) {
+    return Ctx.Flow.instruction(S).isBackward() &&
+           !Ctx.Flow.isWithin(S, K.Loop);
+  };
   return none_of(Ctx.Values[K.Kept].Readers, [&](StepId S) {
     const Instruction &I = Ctx.Flow.instruction(S);
     if (I.isUse(UseKind::BackwardRetained))
       return true;
-    return (I.isBackward() ||
-            any_of(Ctx.Values.definedBy(S),
-                   [&](ValueId V) { return Ctx.Grad.isDifferentiated(V); })) &&
-           (IsByLog(S) || !Ctx.Flow.isWithin(S, K.Loop));
+    if (!Ctx.Flow.isWithin(S, K.Loop))
+      return IsLaterPass(S) ||
+             any_of(Ctx.Grad.neededBy(Ctx.Values.definedBy(S)), IsLaterPass);
+    return IsByLog(S) &&
+           (I.isBackward() || any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+              return Ctx.Grad.isDifferentiated(V);
+            }));
   });
 }
 
@@ -249,6 +256,8 @@ static void findStoredKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
       continue;
     Keep K{Kept, Stored.Step, Stored.Cell, Loop};
     if (Ctx.Grad.carriesGraph(Kept)) {
+      if (Kept != Held && !Ctx.leadsTo(Held, Kept))
+        continue;
       K.IsShared = isSpentByOthers(Ctx, K, Held);
       if (!Silent.add(Ctx, K.Store, K.Holder, objectionToStore(Ctx, K, Held)))
         Keeps.push_back(K);
@@ -303,6 +312,16 @@ static StepId lastReader(const Context &Ctx, const Keep &K) {
   return Last;
 }
 
+/// Where the object that the holder gets a pointer to is made.
+static Location originOfEntry(const Context &Ctx, const Keep &K) {
+  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
+  for (const ValueId V :
+       Ctx.Values.upstream(Ctx.Values.definedBy(K.Store), IsCopy))
+    if (Ctx.Values.instruction(V).Kind == Opcode::New && Ctx.leadsTo(V, K.Kept))
+      return Ctx.locationOf(V);
+  return {};
+}
+
 static const char *describeCost(const Context &Ctx, const Keep &K) {
   if (K.Recorder)
     return "the graph's nodes pile up in host memory";
@@ -347,6 +366,9 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   if (Store.Kind == Opcode::Copy && !dependsOnHolder(Ctx, K.Kept, K))
     for (const ValueId Owner : Ctx.Bytes.owners(K.Kept))
       F.Survivors.push_back(Ctx.locationOf(Owner));
+  if (const Location Built = K.IsShared ? originOfEntry(Ctx, K) : Location();
+      Built && !Ctx.Flow.function(K.Store).Text.contains(Built))
+    F.note(Built, "the stored object is made here");
   if (Blamed != K.Kept)
     F.note(Store.At, "the tensor is stored here");
   if (const StepId Call =

@@ -37,6 +37,7 @@ public:
 private:
   bool pilesUp(ValueId Kept) const;
   bool outlastsLargeBase(ValueId Kept) const;
+  bool outlastsForwardPass(ValueId Kept) const;
   bool isOtherHandle(ValueId V) const {
     return OfBase.contains(V) && !OfView.contains(V) &&
            !Ctx.Bytes.isBorrowed(V);
@@ -48,6 +49,18 @@ private:
 };
 
 } // namespace
+
+/// Whether \p V comes from a layer, or goes into one.
+static bool isActivation(const Context &Ctx, ValueId V) {
+  auto IsOfLayer = [&](ValueId Other) {
+    return Ctx.Values.instruction(Other).computes(Origin::Model);
+  };
+  auto IsCopy = [&](ValueId Other) { return Ctx.Values.isCopy(Other); };
+  return IsOfLayer(V) ||
+         any_of(Ctx.Values.downstream(V, IsCopy), [&](ValueId Copy) {
+           return any_of(Ctx.Values[Copy].Users, IsOfLayer);
+         });
+}
 
 Objection Pinning::whyNeededWhole() const {
   if (Ctx.Grad.carriesGraph(View) && Ctx.Grad.isNeeded(View))
@@ -112,6 +125,26 @@ bool Pinning::outlastsLargeBase(ValueId Kept) const {
   return bool(Work);
 }
 
+/// Whether a module keeps the view in a member for its next call, and nothing
+/// else keeps the activation that this call has made.
+bool Pinning::outlastsForwardPass(ValueId Kept) const {
+  const StepId Store = Ctx.Values[Kept].Step;
+  const FrameId Here = Ctx.Flow[Store].Frame;
+  const Function &Method = Ctx.Flow.function(Store);
+  if (!Ctx.isInForwardPass(Here) || Method.IsConstructor ||
+      !Ctx.Flow.liftTo(Ctx.Values[Base].Step, Here))
+    return false;
+  const CellList Module =
+      Ctx.Mem.find(Here, Place{Method.Parameters[0], {}} / Pointee);
+  auto Lasts = [&](ValueId V) {
+    const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
+    return isOtherHandle(V) && Home.Kind != Cell::Temporary &&
+           (Home.Parent || Home.Kind != Cell::Named);
+  };
+  return is_contained(Module, Ctx.Mem[Ctx.Values[Kept].Cell].Parent) &&
+         isActivation(Ctx, Base) && none_of(OfBase, Lasts);
+}
+
 ValueId Pinning::findKeep() const {
   // contiguous() and its like copy just such a view as this, or else they
   // don't.
@@ -122,7 +155,8 @@ ValueId Pinning::findKeep() const {
        }))
     if (Ctx.Values.isCopy(V) &&
         Ctx.Mem[Ctx.Values[V].Cell].Kind != Cell::Temporary &&
-        !Ctx.Bytes.isBorrowed(V) && (pilesUp(V) || outlastsLargeBase(V)))
+        !Ctx.Bytes.isBorrowed(V) &&
+        (pilesUp(V) || outlastsLargeBase(V) || outlastsForwardPass(V)))
       return V;
   return {};
 }
@@ -191,7 +225,7 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
   if (!Ctx.Bytes.allocates(Bases[0]))
     return Objection::unshown(
         "is a view of a tensor that is not known to be allocated for it", Made);
-  if (!isSubstantial(Ctx, Bases[0]))
+  if (!isSubstantial(Ctx, Bases[0]) && !isActivation(Ctx, Bases[0]))
     return Objection::unshown(
         "is a view of a tensor that is not known to be large");
   if (undoesBatching(Ctx, View))

@@ -97,7 +97,7 @@ struct Operation {
   Size Extent = Size::Unset;
   uint8_t ElementBytes = 0; ///< Zero if the type is not in sight.
   bool CutsGraph = false;
-  bool MayCutGraph = false; ///< A kernel that may have no derivative.
+  bool MayCutGraph = false; ///< It shows no graph, but a gradient may pass.
   bool RequiresGrad = false;
   bool MayRequireGrad = false; ///< A factory whose options are not in sight.
   bool MayBeOperand = false;   ///< For some arguments, whatever Alias says.

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/autograd/Autograd.h"
+#include "analysis/autograd/BackwardPasses.h"
 #include "analysis/autograd/GradModes.h"
 #include "analysis/autograd/InferenceOnly.h"
 
@@ -214,14 +215,13 @@ bool Autograd::hasTrainableModule(ValueId V) const {
 }
 
 /// Whether \p V is what code out of sight has left in a member that is meant
-/// for a parameter.
+/// for a parameter. Which objects a freezing reaches there is not known.
 bool Autograd::isUnseenWeight(ValueId V) const {
   const Instruction &I = Values.instruction(V);
   const CellId Home = Values[V].Cell;
   return (I.computes(Origin::Initial) || I.computes(Origin::Unknown) ||
           I.isEscape()) &&
-         Flow.P.WeightMembers.contains(Mem[Home].From) &&
-         !Frozen.contains(Home);
+         Flow.P.WeightMembers.contains(Mem[Home].From) && !freezesAnyModel();
 }
 
 std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
@@ -242,6 +242,8 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
         levelOfOperand(Operand, !I.Sweeps && is_contained(Arg.Path, Element)),
         less_first());
   const Level Own = Required.test(V.index()) ? Leaf : None;
+  if (I.Op.MayCutGraph)
+    return {Own, {}};
   if (I.Kind == Opcode::Copy)
     return {std::max(Input.first, Own), Input.second};
   if (I.computes(Origin::Parameter))
@@ -255,7 +257,7 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
                                                                        : Own,
             {}};
   }
-  if (!passesGradient(V) || I.Op.MayCutGraph || modeOf(V) != Mode::On)
+  if (!passesGradient(V) || modeOf(V) != Mode::On)
     return {Own, {}};
   // to(device) may hand back the leaf itself.
   if (Input.first == Leaf && I.Op.Alias == Aliasing::MayAlias &&
@@ -349,7 +351,7 @@ bool Autograd::consumes(StepId S, ValueId Read) const {
   const Instruction &I = Flow.instruction(S);
   if (!I.isUse(UseKind::Backward) || !I.Of)
     return I.isUse(UseKind::Backward);
-  const Statement &Own = Flow.function(S).Statements[I.Of];
+  const Statement &Own = Flow.function(S).Statements[wholePassOf(Flow, S)];
   return Own.Runs == Condition::Always ||
          (Values[Read].Step && Flow[Values[Read].Step].Frame == Flow[S].Frame &&
           Mem[Values[Read].Cell].Kind != Cell::Temporary &&

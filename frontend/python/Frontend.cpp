@@ -206,7 +206,8 @@ static bool mayStartFinding(const Instruction &I) {
   if (I.Kind == Opcode::Use)
     return I.isBackward() ||
            is_contained({UseKind::RequireGrad, UseKind::PerToken,
-                         UseKind::Attach, UseKind::Memoise, UseKind::IdleGuard},
+                         UseKind::MoveModel, UseKind::Attach, UseKind::Memoise,
+                         UseKind::IdleGuard},
                         I.Use);
   return I.Kind == Opcode::SetMode ||
          (I.Kind == Opcode::Compute &&
@@ -243,7 +244,8 @@ void Project::describe(Specialisation &S, bool IsEntry) {
           return (I.Kind == Opcode::Compute && !I.computes(Origin::Unknown)) ||
                  I.Kind == Opcode::Mutate || I.Kind == Opcode::SetMode ||
                  I.Kind == Opcode::Closure || I.isBackward() ||
-                 I.isUse(UseKind::Optimize) || I.isUse(UseKind::Memoise);
+                 I.makesWeights() || I.isUse(UseKind::Optimize) ||
+                 I.isUse(UseKind::Memoise);
         });
       });
   F.MayWaste = HasFallback || any_of(F.Blocks, [](const Block &B) {
@@ -266,6 +268,23 @@ void Project::describe(Specialisation &S, bool IsEntry) {
   F.HasHiddenCallers = S.Protocol;
   F.IsTest = isTestCode(S.Of) && D.Name.starts_with("test");
   F.IsLambda = false;
+}
+
+/// A top level that only starts a global off as None has no use for it.
+static SmallSetVector<GlobalId, 4> globalsUsedBy(const Function &F) {
+  SmallSetVector<GlobalId, 4> Used;
+  auto Note = [&](const Place &Named) {
+    if (Named && F.Variables[Named.Root].Shared)
+      Used.insert(F.Variables[Named.Root].Shared);
+  };
+  for (const Block &B : F.Blocks)
+    for (const Instruction &I : B.Instructions) {
+      if (!F.IsMain || I.Kind != Opcode::Clear)
+        Note(I.Dest);
+      Note(I.Subject);
+      for_each(concat<const Place>(I.Args, I.Settings), Note);
+    }
+  return Used;
 }
 
 void Project::assemble(ArrayRef<Specialisation *> Kept) {
@@ -306,9 +325,9 @@ void Project::assemble(ArrayRef<Specialisation *> Kept) {
         Numbers(I.Callee);
     const FunctionId Id = P.Functions.add(std::move(F));
     Origins.push_back(S->Of);
-    for (const Variable &V : P.Functions[Id].Variables)
-      if (V.Shared && (V.Shared.index() >= OldGlobals || isTestCode(S->Of)))
-        P.Globals[V.Shared].Users.push_back(Id);
+    for (const GlobalId Shared : globalsUsedBy(P.Functions[Id]))
+      if (Shared.index() >= OldGlobals || isTestCode(S->Of))
+        P.Globals[Shared].Users.push_back(Id);
   }
   for (Global &G : drop_begin(P.Globals, OldGlobals))
     Numbers(G.Initialiser);

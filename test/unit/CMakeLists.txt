@@ -5,7 +5,8 @@ add_executable(tensorlife-unit-tests
   AnalysisTest.cpp
   FixesTest.cpp
   SerializationTest.cpp
-  SparseBitsTest.cpp)
+  SparseBitsTest.cpp
+  ThinVectorTest.cpp)
 tensorlife_configure_target(tensorlife-unit-tests)
 target_link_libraries(tensorlife-unit-tests PRIVATE
   tensorlife-checks GTest::gtest_main LLVM)

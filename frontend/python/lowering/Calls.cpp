@@ -116,14 +116,31 @@ Value Lowering::evaluateCall(const Node &N) {
                     : call(Callee, Args);
 }
 
+/// Whether \p T may be a container with a tensor as one of its entries.
+static bool holdsTensor(World &W, const Type &T) {
+  auto IsTensor = [&](Slot *Entry) {
+    W.watch(*Entry);
+    return Entry->Held.mayBeTensor();
+  };
+  return any_of(T, [&](Atom A) {
+    return A.K == Kind::Container &&
+           (IsTensor(&W.shape(A).Entries) ||
+            any_of(make_second_range(W.shape(A).Fields), IsTensor));
+  });
+}
+
 Value Lowering::callUnknown(Doubt Cause, const Arguments &Args,
                             const Value &Receiver) {
   const SaveAndRestore Blamed(Blame, std::move(Cause));
   escape(Receiver);
   bool GetsTensor = Receiver.T.mayBeTensor();
+  SmallVector<Place, 2> Inputs;
   for (const Value &Arg : Args.all()) {
     escape(Arg);
-    GetsTensor |= Arg.T.mayBeTensor();
+    const bool HasTensor = Arg.T.mayBeTensor() || holdsTensor(W, Arg.T);
+    GetsTensor |= HasTensor;
+    if (HasTensor && Arg.Where)
+      Inputs.push_back(Arg.Where);
     if (any_of(Arg.T, [&](Atom A) {
           return A.K == Kind::Layer ||
                  (A.K == Kind::Instance &&
@@ -133,8 +150,12 @@ Value Lowering::callUnknown(Doubt Cause, const Arguments &Args,
       use(UseKind::Train);
   }
   use(UseKind::Unfollowed);
-  return GetsTensor ? Value(Kind::Opaque, value(Origin::Unknown))
-                    : Value(Kind::Unknown);
+  if (!GetsTensor)
+    return Kind::Unknown;
+  // A backward pass from the result may go on through what the call was given.
+  Operation Op{Origin::Unknown};
+  Op.MayCutGraph = true;
+  return {Kind::Opaque, compute(temporary(), Op, Inputs).Dest};
 }
 
 void Lowering::noteLooseCall(StringRef Name) {

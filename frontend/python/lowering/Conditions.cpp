@@ -137,11 +137,28 @@ void Lowering::noteTested(const Node &Test) {
       F.Statements[Of].Tested.push_back(text(Part).str());
 }
 
-void Lowering::assumeOnHost(const Node &Tensor) {
+void Lowering::assume(const Node &Tensor, const Operation &Known) {
   if (const std::optional<unsigned> Number = findLocal(text(Tensor));
       Number && binding(*Number).T.mayBeTensor()) {
     const Place Cell = cellOf(Locals[*Number]);
-    emit(Opcode::Copy, Cell, Cell).Op.Target = Device::Host;
+    emit(Opcode::Copy, Cell, Cell).Op = Known;
+  }
+}
+
+static Operation withoutGraph() {
+  Operation Known;
+  Known.MayCutGraph = true;
+  return Known;
+}
+
+void Lowering::assumeFalse(const Node &Attribute) {
+  const StringRef Name = text(Attribute[Role::Name]);
+  if (Name == "is_cuda") {
+    Operation OnHost;
+    OnHost.Target = Device::Host;
+    assume(Attribute[Role::Object], OnHost);
+  } else if (Name == "requires_grad" || Name == "grad_fn") {
+    assume(Attribute[Role::Object], withoutGraph());
   }
 }
 
@@ -194,9 +211,13 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
     if (Outcome && Test.is(Syntax::Attribute) &&
         text(Test[Role::Name]) == "training")
       use(UseKind::WhileTraining);
-    if (!Outcome && Test.is(Syntax::Attribute) &&
-        text(Test[Role::Name]) == "is_cuda")
-      assumeOnHost(Test[Role::Object]);
+    if (!Outcome && Test.is(Syntax::Attribute))
+      assumeFalse(Test);
+    else if (Holds && Asked.Subject && Asked.Subject->is(Syntax::Attribute) &&
+             Asked.Classes.empty())
+      assumeFalse(*Asked.Subject);
+    else if (!Holds && Variable && Asked.outcomeFor(W, Kind::Tensor) == true)
+      assume(*Variable, withoutGraph());
     if (Asked.Subject && Asked.Classes.empty() && Holds) {
       Rest = Kind::None;
       if (V.Where && !isTemporary(V.Where))

@@ -293,8 +293,10 @@ private:
   // Conditions.cpp
   /// Evaluates \p Test, and goes on to one of the two.
   void branch(const Node &Test, Junction &IfTrue, Junction &IfFalse);
-  /// For the path on which a variable's `is_cuda` is false.
-  void assumeOnHost(const Node &Tensor);
+  /// Gives a variable the device, or the lack of a graph, that a test shows.
+  void assume(const Node &Tensor, const Operation &Known);
+  /// For the path on which \p Attribute is false or None.
+  void assumeFalse(const Node &Attribute);
   Condition conditionOf(const Node &Test, bool Outcome) const;
 
   // Expressions.cpp

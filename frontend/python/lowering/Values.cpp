@@ -78,9 +78,11 @@ Instruction &Lowering::put(const Place &Dest, const Value &V) {
   }
   if (V.Where)
     return emit(Opcode::Copy, Dest, V.IsDirect ? addressOf(V.Where) : V.Where);
-  if (V.T.isTracked() || V.T.has(Kind::Unknown))
-    return compute(Dest, {Origin::Unknown});
-  return emit(Opcode::Clear, Dest);
+  if (!V.T.isTracked() && !V.T.has(Kind::Unknown))
+    return emit(Opcode::Clear, Dest);
+  // The call that is being lowered only takes the value, and has not made it.
+  const SaveAndRestore Blamed(Blame, Doubt());
+  return compute(Dest, {Origin::Unknown});
 }
 
 Instruction &Lowering::keep(const Place &Dest, const Value &V) {

@@ -361,6 +361,9 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
     if (truthOf(Args.find("requires_grad")) != false)
       return callOnTensor(Out, Args[0], "requires_grad_", Arguments(Args.At));
     return Args[0];
+  case Behaviour::Cast:
+    return Args.find(1, "val") ? std::optional(*Args.find(1, "val"))
+                               : std::nullopt;
   case Behaviour::DeepCopy:
     return deepCopy(Out, Args);
   case Behaviour::GetAttribute:
@@ -537,7 +540,8 @@ Value callOnForeign(Lowering &Out, Atom A, const Value &Object, StringRef Name,
       break;
     }
     // The model's own method, such as generate(), may hold its own guard.
-    if (!Out.callUnknown(Out.Blame, Args, Object).Where)
+    if (!Out.callUnknown(Out.Blame, Args, Object).Where ||
+        Name.starts_with("register_") || Name == "add_module")
       return Kind::Unknown;
     Result = runLayer(Out, LayerKind::Guarded, Value(), Args);
     break;

@@ -127,9 +127,9 @@ Value loadModel(Lowering &Out, StringRef Name, const Arguments &Args) {
                          ? Out.emit(Opcode::New, Out.temporary())
                          : allocateWeights(Out);
   New.Op.IsOpaque = true;
-  Value Model(
-      Atom(Kind::Layer, unsigned(LayerKind::Unknown), loadsLanguageModel(Name)),
-      New.Dest);
+  Value Model(Atom(Kind::Layer, unsigned(LayerKind::Unknown),
+                   unsigned(modelLoadedBy(Name))),
+              New.Dest);
   if (deviceOf(Out.W, Args.find("device_map")) == Device::Accelerator)
     Out.use(UseKind::MoveModel).Subject = Model.object();
   return Model;
@@ -248,7 +248,10 @@ static bool fillsItsInput(Lowering &Out, const Arguments &Args) {
 
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
-  const LayerInfo &Info = infoOf(Which);
+  const Atom *Model = Layer.T.sole(Kind::Layer);
+  const ModelKind Whole = Model ? ModelKind(Model->Second) : ModelKind::Other;
+  const LayerInfo &Info =
+      infoOf(Whole == ModelKind::Pipeline ? LayerKind::Guarded : Which);
   if (!Info.Function.empty())
     return applyFunction(Out, Info.Function, Args);
   auto Has = [&](unsigned Traits) { return (Info.Traits & Traits) != 0; };
@@ -285,8 +288,11 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
     return Value(Result, I.Dest);
   };
   Value Output = Run(Has(IsOpaque) ? Kind::Opaque : Kind::Tensor);
+  // It gives pictures or sound, which are mostly no tensors.
+  if (Whole == ModelKind::Pipeline)
+    return Out.callUnknown({Doubt::Indirect}, Args);
   // A language model's output holds its scores beside the loss.
-  if (const Atom *Model = Layer.T.sole(Kind::Layer); Model && Model->Second) {
+  if (Whole == ModelKind::Language) {
     Output.Traits = Trait::OfLanguageModel;
     if (givesOnlyLoss(Out, Args.At))
       Out.read(UseKind::PerToken, Output);

@@ -82,6 +82,7 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::Reweights, "torch.nn.utils.weight_norm torch.nn.utils.prune "
                              "torch.nn.utils.spectral_norm"},
       {Behaviour::Same, "torch.autograd.Variable"},
+      {Behaviour::Cast, "typing.cast"},
       {Behaviour::List,
        "builtins.list builtins.sorted random.sample random.choices "
        "queue.Queue queue.SimpleQueue queue.LifoQueue"},
@@ -189,7 +190,15 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.nn.utils.rnn torch.nn.utils.parameters_to_vector "
        "torch._utils._flatten_dense_tensors horovod.torch.allreduce "
        "horovod.torch.allgather einops.rearrange einops.repeat "
-       "einops.reduce einops.einsum"},
+       "einops.reduce einops.einsum torch.nested.nested_tensor_from_jagged "
+       "torch.nested.as_nested_tensor torch.nested.to_padded_tensor "
+       "torch.sparse.mm torch.sparse.addmm torch.sparse.softmax "
+       "torch.distributions.kl_divergence torch.distributions.kl.kl_divergence "
+       "torchvision.ops.roi_align torchvision.ops.roi_pool "
+       "torchvision.ops.box_iou torchvision.ops.generalized_box_iou "
+       "torchvision.ops.deform_conv2d torchvision.ops.sigmoid_focal_loss "
+       "torch_geometric.nn.global_add_pool torch_geometric.nn.global_max_pool "
+       "torch_geometric.nn.global_mean_pool"},
       {Behaviour::Unknown,
        "torch.nn.utils torch.nn.parallel torch.nn.attention torch.cuda.amp "
        "torch.cuda.comm torch.optim.swa_utils sys.modules numpy.load "
@@ -207,6 +216,11 @@ static const StringMap<Behaviour> &behaviours() {
   return ByName;
 }
 
+static bool isPipeline(StringRef Class) {
+  return Class.starts_with("diffusers.") &&
+         lastPart(Class).contains("Pipeline") && !Class.ends_with("Output");
+}
+
 /// Hugging Face has too many classes for rows, and names them by a rule.
 static Behaviour behaviourOfPretrained(StringRef Class) {
   if (Class.starts_with("diffusers.") && Class.ends_with("Scheduler"))
@@ -215,7 +229,7 @@ static Behaviour behaviourOfPretrained(StringRef Class) {
       Class.ends_with("Config"))
     return Behaviour::Unknown;
   return Class.contains("Model") || Class.contains("For") ||
-                 Class.contains("Autoencoder")
+                 Class.contains("Autoencoder") || isPipeline(Class)
              ? Behaviour::Model
              : Behaviour::Unknown;
 }
@@ -326,10 +340,14 @@ bool isTensorClass(StringRef Name) {
          (Name.ends_with("Tensor") || Name.ends_with(".Variable"));
 }
 
-bool loadsLanguageModel(StringRef Name) {
+ModelKind modelLoadedBy(StringRef Name) {
   const StringRef Class = Name.rsplit('.').first;
+  if (isPipeline(Class) || isPipeline(Name))
+    return ModelKind::Pipeline;
   return Class.ends_with("ForCausalLM") || Class.ends_with("ForMaskedLM") ||
-         Class.ends_with("LMHeadModel");
+                 Class.ends_with("LMHeadModel")
+             ? ModelKind::Language
+             : ModelKind::Other;
 }
 
 bool mayLoadFrozen(StringRef Name) {

@@ -34,7 +34,8 @@ enum class Behaviour : uint8_t {
   Query,     ///< Looks at no more than a type or a size.
   Updates,   ///< Changes tensors in place, and records nothing.
   Same,      ///< Gives its first argument back, for all that we follow.
-  Wraps,     ///< The same, for a model whose calls it then takes part in.
+  Cast,      ///< The same for its second.
+  Wraps,     ///< As Same, for a model whose calls it then takes part in.
   Scripts,   ///< The same, and compiles it with TorchScript.
   Reweights, ///< The same, and makes it store a new weight on each run.
 
@@ -120,9 +121,7 @@ unsigned positionOfInPlace(llvm::StringRef Name);
 /// Whether the table has rows under the top-level package \p Name.
 bool isKnownLibrary(llvm::StringRef Name);
 bool isTensorClass(llvm::StringRef Name);
-/// Whether the loader \p Name gives a model that scores a vocabulary for each
-/// token of its input.
-bool loadsLanguageModel(llvm::StringRef Name);
+ModelKind modelLoadedBy(llvm::StringRef Name);
 bool mayLoadFrozen(llvm::StringRef Name);
 bool isModuleBase(llvm::StringRef Name);
 /// Whether \p Name is the base of modules that have no weights.

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/models/Models.h"
+#include "support/Identifiers.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
@@ -400,11 +401,17 @@ static bool dropsLastToken(Lowering &Out, const Value &Tensor,
 }
 
 /// Whether \p Slice takes a few entries from either end.
-static bool isShortSlice(StringRef Slice) {
-  unsigned Length = 0;
-  return (Slice.consume_front(":") ||
-          (Slice.consume_front("-") && Slice.consume_back(":"))) &&
-         !Slice.getAsInteger(10, Length) && Length <= 16;
+static bool isShortSlice(Lowering &Out, const Node &Slice) {
+  StringRef Bound = Out.text(Slice);
+  if (!Bound.consume_front(":") &&
+      !(Bound.consume_front("-") && Bound.consume_back(":")))
+    return false;
+  unsigned Length = UINT_MAX;
+  if (Bound.getAsInteger(10, Length) && !Bound.empty() &&
+      all_of(Bound, isWordCharacter))
+    if (const Value Named = Out.load(Bound); Named.T.sole(Kind::Integer))
+      Length = Named.T.begin()->Detail;
+  return Length <= 16;
 }
 
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
@@ -427,7 +434,7 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
       Out.read(UseKind::Data, Index);
     }
     // A loop that takes each row in turn keeps them all.
-    Op.Narrows |= Number || (IsSlice && isShortSlice(Out.text(Written))) ||
+    Op.Narrows |= Number || (IsSlice && isShortSlice(Out, Written)) ||
                   (Axes && !IsSlice && Index.T.is(Kind::Plain));
     Op.TakesFirst =
         !Axes++ ? Number && !Number->Detail : Op.TakesFirst && IsSlice;

@@ -52,8 +52,7 @@ enum class Kind : uint8_t {
   Closure,
   Method,   ///< Points to the receiver, whose class is the second detail.
   Instance, ///< The second detail says that it may be of a subclass.
-  /// A library's module. The detail is a LayerKind, and the second says that it
-  /// gives scores for each token.
+  /// A library's module. The detail is a LayerKind, and the second a ModelKind.
   Layer,
   Container, ///< The detail is its shape.
 };
@@ -73,6 +72,13 @@ enum class LayerKind : uint8_t {
   CrossEntropy,
   Guarded, ///< A method of the next kind, which may hold a guard of its own.
   Unknown, ///< A whole model, whose code is out of sight.
+};
+
+/// What is known of a whole model whose code is out of sight.
+enum class ModelKind : uint8_t {
+  Other,
+  Language, ///< Scores a vocabulary for each token of its input.
+  Pipeline, ///< Runs several models, under a guard of its own.
 };
 
 struct Atom {

@@ -1,6 +1,7 @@
 # RUN: %check_tensorlife %s
 import functools
 import json
+import typing
 from itertools import zip_longest
 
 import numpy
@@ -129,3 +130,16 @@ def fills_a_cache(layer: nn.Linear, batches):
 def trains_from_the_cache(layer: nn.Linear, batches):
     fills_a_cache(layer, batches)
     prototypes().sum().backward()
+
+
+#=> @torch.no_grad()
+def through_a_cast_and_a_nested_tensor(batch, offsets):
+    model = torch.nn.Linear(512, 512).cuda()
+    scores = typing.cast(torch.Tensor, model(batch))  # warning: tensor-missing-no-grad
+    print(torch.nested.nested_tensor_from_jagged(scores, offsets).sum().item())
+
+
+def registering_runs_nothing(model):
+    model.eval()
+    for part in model.modules():
+        part.register_parameter("gain", torch.nn.Parameter(torch.ones(4)))
