@@ -15,7 +15,7 @@ class Streaming(nn.Module):
     @torch.no_grad()
     def forward(self, chunk):
         joined = torch.cat([self.tail, chunk], dim=2)
-        self.tail = joined[:, :, -FRAMES:]  # warning: tensor-view-pins-storage #=>         self.tail = joined[:, :, -FRAMES:].clone()
+        self.tail = joined[:, :, -FRAMES:]  # warning: tensor-view-pins-storage #=> self.tail = joined[:, :, -FRAMES:].clone()
         return self.conv(joined)
 
 
