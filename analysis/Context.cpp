@@ -26,20 +26,28 @@ Context::Layout::Layout(const Program &P, const Function &Driver,
   Values.emplace(Flow, Mem, Order, Limits.Reads);
 }
 
+static unsigned scaleOf(const Program &P) {
+  return P.Written.HasShallowContexts ? 10 : 1;
+}
+
+unsigned Context::stepLimitFor(const Program &P, const Function &Driver) {
+  const FunctionList Entries = CallGraph::calleesOf(P, Driver);
+  const bool IsLeftover =
+      (Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry) ||
+      (P.Written.HasShallowContexts &&
+       any_of(Entries, [&](FunctionId F) { return P.Functions[F].IsTest; }));
+  return Expansion::MaximumSteps / scaleOf(P) / (IsLeftover ? 5 : 1);
+}
+
 /// Where all of a program's objects point to each other, each step reads them
 /// all, and the analyses take quadratic time and memory. Fewer calls are then
 /// followed, and at worst not even the driver's.
 std::unique_ptr<Context::Layout>
 Context::Layout::largestAffordable(const Program &P, const Function &Driver,
                                    const Summaries &Known) {
-  const unsigned Scale = P.Written.HasShallowContexts ? 10 : 1;
+  const unsigned Scale = scaleOf(P);
   const Budget Usual{size_t{200000000} / Scale / Scale, 1000000 / Scale};
-  const FunctionList Entries = CallGraph::calleesOf(P, Driver);
-  const bool IsLeftover =
-      (Entries.size() == 1 && P.Functions[Entries[0]].IsNoEntry) ||
-      (P.Written.HasShallowContexts &&
-       any_of(Entries, [&](FunctionId F) { return P.Functions[F].IsTest; }));
-  unsigned Limit = Expansion::MaximumSteps / Scale / (IsLeftover ? 5 : 1);
+  unsigned Limit = stepLimitFor(P, Driver);
   auto Try = [&](Budget Limits) {
     return std::make_unique<Layout>(P, Driver, Known, Limit, Limits);
   };
@@ -266,27 +274,32 @@ ValueSet Context::withPointees(ArrayRef<ValueId> From) const {
 }
 
 bool Context::leadsTo(ValueId Pointer, ValueId Held) const {
-  ValueSet Found;
-  Found.insert(Pointer);
-  for (unsigned Index = 0; Index != Found.size() && !Found.contains(Held);
-       ++Index) {
-    const Value &V = Values[Found[Index]];
-    const Opcode Kind = Values.instruction(Found[Index]).Kind;
+  ValueSet Pointers;
+  Pointers.insert(Pointer);
+  for (unsigned Index = 0; Index != Pointers.size(); ++Index) {
+    const Value &V = Values[Pointers[Index]];
+    const Opcode Kind = Values.instruction(Pointers[Index]).Kind;
     if (!V.Cell || Mem[V.Cell].Targets.empty() || Kind == Opcode::Clear)
       continue;
     if (Kind == Opcode::Copy) {
-      Found.insert(V.Operands[0].begin(), V.Operands[0].end());
+      Pointers.insert(V.Operands[0].begin(), V.Operands[0].end());
       continue;
     }
+    // An earlier store through the same variable went to another object.
+    auto IsInThisObject = [&](ValueId Stored) {
+      return Kind != Opcode::New || !Values[Stored].Step ||
+             precedes(V.Step, Values[Stored].Step);
+    };
     for (const CellId Object : Mem[V.Cell].Targets)
       for (const CellId Part : Mem.leaves(Object))
-        for (const ValueId Stored : Values.storedIn(Part))
-          // An earlier store through the same variable went to another object.
-          if (Kind != Opcode::New || !Values[Stored].Step ||
-              precedes(V.Step, Values[Stored].Step))
-            Found.insert(Stored);
+        for (const ValueId Stored :
+             make_filter_range(Values.storedIn(Part), IsInThisObject)) {
+          if (Stored == Held)
+            return true;
+          Pointers.insert(Stored);
+        }
   }
-  return Found.contains(Held);
+  return false;
 }
 
 } // namespace tensorlife

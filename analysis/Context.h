@@ -56,6 +56,9 @@ public:
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
 
+  /// The most steps that a context of \p Driver follows calls for.
+  static unsigned stepLimitFor(const Program &P, const Function &Driver);
+
   const Expansion &Flow = Base->Flow;
   const Memory &Mem = Base->Mem;
   const std::vector<StepId> &Order = Base->Order;

@@ -230,6 +230,21 @@ Screening::Screening(const Program &P, Predicate IsSuspect,
   screenLeftovers();
 }
 
+/// Most calls that lead to a place are cut off before they get there. The
+/// expansion alone shows that, at a small part of a context's cost.
+bool Screening::mayRun(Entry &Each, FunctionFilter IsPlace,
+                       FunctionFilter Leads) const {
+  const Expansion Flow(P, Each.Driver, Known,
+                       Context::stepLimitFor(P, Each.Driver));
+  Each.Unfollowed.assign(Flow.Unfollowed.begin(), Flow.Unfollowed.end());
+  return any_of(drop_begin(Flow.Frames),
+                [&](const Frame &F) { return IsPlace(F.Callee); }) ||
+         any_of(Flow.Steps, [&](const Step &S) {
+           return S.I->Kind == Opcode::Closure && S.I->Callee &&
+                  Leads(S.I->Callee);
+         });
+}
+
 bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
   std::vector<Location> Sorted = Places;
   sort(Sorted);
@@ -249,15 +264,21 @@ bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
                            : any_of(Each.Expanded, HoldsOne)))
       Dropped.push_back(&Each);
   forEachInParallel(Dropped, Jobs, [&](Entry *Each) {
+    if (Each->Expanded.empty() && !mayRun(*Each, HoldsOne, Leads))
+      return;
     Each->Kept = std::make_unique<const Context>(P, Each->Driver, Known);
+    const auto &CutOff = Each->Kept->Flow.Unfollowed;
+    Each->Unfollowed.assign(CutOff.begin(), CutOff.end());
   });
 
   // A function that a test cuts off stands witness in the test's place.
+  const size_t Before = Entries.size();
   for (const Entry *Each : Dropped)
-    for (const FunctionId F : Each->Kept->Flow.Unfollowed)
+    for (const FunctionId F : Each->Unfollowed)
       if (Leads(F) && UnderTests.erase(F))
         add(makeDriver(P, F, /*ModeIsKnown=*/false));
-  return !Dropped.empty();
+  return Entries.size() != Before ||
+         any_of(Dropped, [](const Entry *Each) { return bool(Each->Kept); });
 }
 
 Contexts Screening::kept() const {

@@ -67,6 +67,8 @@ private:
     return !IsWanted || IsWanted(Driver);
   }
   bool isWitnessOnly(const Function &Driver) const;
+  using FunctionFilter = llvm::function_ref<bool(FunctionId)>;
+  bool mayRun(Entry &Each, FunctionFilter IsPlace, FunctionFilter Leads) const;
   void judge(Entry &Each, std::unique_ptr<const Context> Ctx) const;
   void screen(const EntryList &List) const;
   std::vector<EntryList> summariseLayers(const EntryList &Roots);

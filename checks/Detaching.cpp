@@ -60,6 +60,10 @@ Detaching::Detaching(const Contexts &All) : All(All) {
         Needed.insert(keyOf(Ctx, V));
         if (!isOnlyReturned(Ctx, V))
           Unblamable.insert(keyOf(Ctx, V));
+        if (!Ctx.Flow.P.Written.IsOpenEnded || Ctx.Grad.isDifferentiated(V) ||
+            !Ctx.Values[V].Step ||
+            Ctx.isInForwardPass(Ctx.Flow[Ctx.Values[V].Step].Frame))
+          Essential.insert(keyOf(Ctx, V));
       }
       if (!Ctx.Values[V].Step &&
           Ctx.Mem[Ctx.Values[V].Cell].Kind == Cell::Foreign &&
@@ -86,7 +90,17 @@ ValueId Detaching::blame(const Context &Ctx, ValueId Kept) const {
                        Ctx.Flow.liftTo(Ctx.Values[Kept].Step,
                                        Ctx.Flow[Ctx.Values[V].Step].Frame))))
       return V;
-  return {};
+  // Failing that, an escape for another caller leaves only the fix of a growing
+  // list in doubt. A part of a bundle may be no tensor, and needs the better
+  // evidence.
+  const bool IsTensor =
+      any_of(Ctx.Values.upstream(Kept, IsCandidate), [&](ValueId V) {
+        return Ctx.Grad.carriesGraph(V) && !Ctx.Values.isCopyOrPart(V);
+      });
+  return IsTensor && Ctx.Values.instruction(Kept).Appends &&
+                 IsCandidate(Kept) && !Essential.count(keyOf(Ctx, Kept))
+             ? Kept
+             : ValueId();
 }
 
 Detaching::Repair Detaching::repairAt(const Context &Ctx, ValueId Copy,

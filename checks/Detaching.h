@@ -48,6 +48,7 @@ private:
   std::set<Key> Needed;
   /// Those of them that more than a supposed caller needs.
   std::set<Key> Unblamable;
+  std::set<Key> Essential; ///< Those of them that do more than escape.
   /// Fields that are differentiated on an object that could be any object.
   llvm::DenseSet<Selector> NeededFields;
 };

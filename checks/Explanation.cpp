@@ -239,9 +239,36 @@ void LineExplainer::explain(unsigned Jobs) {
     explainCheck(Check, All);
 }
 
+/// The facts of a statement mostly lie where it starts, so a later line of it
+/// stands for the whole.
+static Range widenToStatement(const Program &P, Range Line) {
+  const unsigned Indent = P.text(Line).size() - P.text(Line).ltrim().size();
+  const Location First{Line.Begin.File, Line.Begin.Offset + Indent};
+  Range Widened = Line;
+  for (const Function &F : P.Functions) {
+    if (!F.Text.contains(First))
+      continue;
+    for (const Block &B : F.Blocks)
+      if (any_of(B.Instructions,
+                 [&](const Instruction &I) { return Line.contains(I.At); }))
+        return Line;
+    for (const StatementId Id : F.Statements.ids())
+      if (const Range Text = F.Statements[Id].Text;
+          Text.contains(First) &&
+          (Widened.Begin == Line.Begin || Widened.contains(Text.Begin)) &&
+          none_of(F.Statements,
+                  [&](const Statement &S) { return S.Parent == Id; }))
+        Widened = Text;
+  }
+  const bool IsDefinition = any_of(P.Functions, [&](const Function &F) {
+    return !F.IsMain && Widened.contains(F.Text.Begin);
+  });
+  return IsDefinition ? Line : Widened;
+}
+
 void explainLine(const Program &P, Range Line, SourceTexts &Texts,
                  unsigned Jobs, raw_ostream &OS) {
-  LineExplainer(P, Line, Texts, OS).explain(Jobs);
+  LineExplainer(P, widenToStatement(P, Line), Texts, OS).explain(Jobs);
 }
 
 std::vector<Silencer> rankSilencers(const Program &P, unsigned Jobs) {

@@ -199,6 +199,20 @@ static bool hasDetachedEntry(const Context &Ctx, ValueId Held) {
       [&](ValueId V) { return Ctx.Values.instruction(V).Op.detaches(); });
 }
 
+/// A later step of the loop that takes \c Kept out of its object.
+static StepId findRemoval(const Context &Ctx, const Keep &K) {
+  const CellId Entry = Ctx.Values[K.Kept].Cell;
+  for (const CellId Part : {Entry, Ctx.Mem[Entry].Root})
+    for (const StepId S : Ctx.stepsNaming(Part))
+      if (const Instruction &I = Ctx.Flow.instruction(S);
+          ((I.Kind == Opcode::Clear && !I.Assumed) ||
+           I.isUse(UseKind::Remove)) &&
+          Ctx.Flow.isWithin(S, K.Loop) &&
+          Ctx.precedes(Ctx.Values[K.Kept].Step, S))
+        return S;
+  return {};
+}
+
 /// None if each iteration of the loop builds a graph and is done with it.
 static Objection objectionTo(const Context &Ctx, const Keep &K) {
   if (Ctx.Grad.isNeeded(K.Kept) && !K.IsShared)
@@ -230,6 +244,8 @@ static Objection objectionToStore(const Context &Ctx, const Keep &K,
   if (mayBePlainPart(Ctx, K.Kept) && hasDetachedEntry(Ctx, Held))
     return Objection::unshown(
         "gets a detached entry beside one that is not known to be a tensor");
+  if (const StepId Removal = K.Kept == Held ? StepId() : findRemoval(Ctx, K))
+    return Objection::needed("gets an object that loses this entry", Removal);
   if (isOnlyRebound(Ctx, K))
     return Objection::needed("is only reused by each iteration");
   return {};

@@ -136,13 +136,15 @@ bool Pinning::outlastsForwardPass(ValueId Kept) const {
     return false;
   const CellList Module =
       Ctx.Mem.find(Here, Place{Method.Parameters[0], {}} / Pointee);
+  const StepId Return = Expansion::returnPoint(Ctx.Flow.Frames[Here].Caller);
   auto Lasts = [&](ValueId V) {
     const Cell &Home = Ctx.Mem[Ctx.Values[V].Cell];
     return isOtherHandle(V) && Home.Kind != Cell::Temporary &&
            (Home.Parent || Home.Kind != Cell::Named);
   };
   return is_contained(Module, Ctx.Mem[Ctx.Values[Kept].Cell].Parent) &&
-         isActivation(Ctx, Base) && none_of(OfBase, Lasts);
+         isActivation(Ctx, Base) && Ctx.isReachable(Return) &&
+         Ctx.Values.isHeldBefore(Return, Kept) && none_of(OfBase, Lasts);
 }
 
 ValueId Pinning::findKeep() const {

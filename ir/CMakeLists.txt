@@ -6,4 +6,5 @@ tensorlife_add_library(tensorlife-ir
     Printer.cpp
     Program.cpp
     Serialization.cpp
-    Weight.cpp)
+    Weight.cpp
+    WeightMembers.cpp)

@@ -11,6 +11,7 @@
 
 #include "ir/Linker.h"
 #include "ir/Fields.h"
+#include "ir/WeightMembers.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -127,7 +128,6 @@ private:
   void dropIrrelevant();
   void settleCalls(Function &F);
   void settleTraining();
-  void findWeightMembers(const Function &F);
   void settleVisibility();
 
   std::vector<Program> Units;
@@ -345,26 +345,6 @@ void Linker::settleTraining() {
   });
 }
 
-void Linker::findWeightMembers(const Function &F) {
-  SmallDenseSet<VariableId> Weights;
-  for (const Block &B : F.Blocks)
-    for (const Instruction &I : B.Instructions) {
-      const bool IsWeight = I.computes(Origin::Parameter)
-                                ? I.Op.RequiresGrad
-                                : I.Kind == Opcode::Copy &&
-                                      I.Args[0].Path.empty() &&
-                                      Weights.contains(I.Args[0].Root);
-      if (!IsWeight)
-        continue;
-      if (I.Dest.Path.empty() &&
-          F.Variables[I.Dest.Root].Kind == Storage::Temporary)
-        Weights.insert(I.Dest.Root);
-      else if (const Selector Last = I.Dest.last();
-               Last && !P.spelling(Last).empty())
-        P.WeightMembers.insert(Last);
-    }
-}
-
 void Linker::settleVisibility() {
   for (Class &C : P.Classes) {
     C.InHeader &= !P.IsWhole;
@@ -414,9 +394,7 @@ Program Linker::link() {
   if (P.Written.IsUntyped)
     transform(P.Functions, std::back_inserter(P.UsesByFunction), directUsesOf);
   else
-    for (const Function &F : P.Functions)
-      if (F.Owner && P.Classes[F.Owner].IsModule)
-        findWeightMembers(F);
+    P.WeightMembers = findWeightMembers(P);
   return std::move(P);
 }
 

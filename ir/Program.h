@@ -282,8 +282,7 @@ public:
   /// It is whole, calls eval(), and wants a gradient nowhere.
   bool OnlyServes = false;
   bool UnseenMayTrain = false; ///< Code that the build leaves out.
-  /// The members of declared classes that some function registers a trainable
-  /// parameter in.
+  /// The linker sets these for a language that declares its members.
   llvm::DenseSet<Selector> WeightMembers;
   Dialect Written;
   IdVector<SourceFile> Files;

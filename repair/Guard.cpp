@@ -216,7 +216,8 @@ Proof GuardConditions::proveForValue(ValueId V) const {
 Proof GuardConditions::proveNoOperandIsRewritten(StepId S) const {
   const Instruction &I = Ctx.Flow.instruction(S);
   Proof Result;
-  if (I.Kind != Opcode::Compute || !I.may(Access::Write))
+  // An opaque model is in doubt anyway.
+  if (I.Kind != Opcode::Compute || !I.may(Access::Write) || I.Op.IsOpaque)
     return Result;
   const bool IsAsked = !Ctx.stepsUsing(UseKind::InPlaceLayer).empty();
   const Aliases Operands(Ctx, Ctx.Values.readBy(S));

@@ -28,6 +28,7 @@ Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
       Detached(Values.size()), Required(Values.size()) {
   HasBackward =
       any_of(Order, [&](StepId S) { return Flow.instruction(S).isBackward(); });
+  AwaitingPass = framesWithUnseenPass(Flow, Order);
   applyInPlaceSwitches(Order);
   findCuts();
   propagateLevels();
@@ -351,7 +352,8 @@ bool Autograd::consumes(StepId S, ValueId Read) const {
   const Instruction &I = Flow.instruction(S);
   if (!I.isUse(UseKind::Backward) || !I.Of)
     return I.isUse(UseKind::Backward);
-  const Statement &Own = Flow.function(S).Statements[wholePassOf(Flow, S)];
+  const Statement &Own =
+      Flow.function(S).Statements[wholePassOf(Flow, Mem, Values, S)];
   return Own.Runs == Condition::Always ||
          (Values[Read].Step && Flow[Values[Read].Step].Frame == Flow[S].Frame &&
           Mem[Values[Read].Cell].Kind != Cell::Temporary &&
@@ -391,6 +393,16 @@ CellId Autograd::ownMemberOf(ValueId V) const {
   return Member;
 }
 
+/// Code that is taken to differentiate nothing may well do so if it gets a
+/// leaf, or if an optimizer's step waits for gradients.
+bool Autograd::onlyComputes(StepId S) const {
+  return Flow.instruction(S).OnlyComputes &&
+         none_of(Values.readBy(S),
+                 [&](ValueId V) { return Levels[V.index()] == Leaf; }) &&
+         none_of(AwaitingPass,
+                 [&](FrameId F) { return bool(Flow.liftTo(S, F)); });
+}
+
 /// A step that hands \p V to code which may differentiate it.
 StepId Autograd::findExit(ValueId V) const {
   // A library that is given one of the user's objects reaches its members only
@@ -404,8 +416,7 @@ StepId Autograd::findExit(ValueId V) const {
     });
   };
   for (const StepId S : Values[V].Readers)
-    if (Flow.letsEscape(S) && !Flow.instruction(S).OnlyComputes &&
-        (!Member || NamesMember(S)))
+    if (Flow.letsEscape(S) && !onlyComputes(S) && (!Member || NamesMember(S)))
       return S;
   return !Member && isExposed(V) ? exposerOf(V) : StepId();
 }

@@ -87,6 +87,7 @@ private:
   bool mayBeRefused(StepId S, ValueId Read) const;
 
   CellId ownMemberOf(ValueId V) const;
+  bool onlyComputes(StepId S) const;
   StepId findExit(ValueId V) const;
   bool needsGraph(StepId S) const;
   bool isExposed(ValueId V) const;
@@ -102,6 +103,7 @@ private:
   std::vector<ValueId> Starts;
   std::vector<StepId> Needs, Escapes;
   bool HasBackward = false;
+  llvm::SmallVector<FrameId> AwaitingPass;
   llvm::BitVector Differentiated, FlagRead, Consumed, Cut, GraphFree, Detached,
       Required;
   CellSet Frozen;

@@ -15,8 +15,8 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static bool alwaysRunsPass(const Expansion &Flow, FrameId Frame,
-                           StatementId Branch) {
+static bool alwaysRuns(function_ref<bool(StepId)> IsPass, const Expansion &Flow,
+                       FrameId Frame, StatementId Branch) {
   const Range Text = Flow.Frames[Frame].F->Statements[Branch].Text;
   SmallSetVector<StepId, 16> Reached;
   for (const StepId S : Flow.stepsOf(Frame))
@@ -26,7 +26,7 @@ static bool alwaysRunsPass(const Expansion &Flow, FrameId Frame,
   for (size_t Done = 0; Done != Reached.size(); ++Done) {
     const StepId S = Reached[Done];
     const Instruction &I = Flow.instruction(S);
-    if (I.isUse(UseKind::Backward) || I.Kind == Opcode::Catch)
+    if (IsPass(S) || I.Kind == Opcode::Catch)
       continue;
     if (Flow[S].Frame != Frame ||
         ((I.Kind == Opcode::Boundary || I.Kind == Opcode::NextIteration) &&
@@ -40,16 +40,48 @@ static bool alwaysRunsPass(const Expansion &Flow, FrameId Frame,
   return !Reached.empty();
 }
 
-StatementId wholePassOf(const Expansion &Flow, StepId Pass) {
+/// The variables that the operand of \p Pass is computed from.
+static CellList lossesOf(const Memory &Mem, const ValueGraph &Values,
+                         StepId Pass) {
+  auto IsTemporary = [&](ValueId V) {
+    return Mem[Values[V].Cell].Kind == Cell::Temporary;
+  };
+  CellList Variables;
+  for (const ValueId V : Values.upstream(Values.readBy(Pass), IsTemporary))
+    if (!IsTemporary(V))
+      Variables.push_back(Values[V].Cell);
+  return Variables;
+}
+
+StatementId wholePassOf(const Expansion &Flow, const Memory &Mem,
+                        const ValueGraph &Values, StepId Pass) {
+  auto IsSamePass = [&](StepId S) {
+    return Flow.instruction(S).isUse(UseKind::Backward) &&
+           any_of(lossesOf(Mem, Values, S), [&](CellId Loss) {
+             return is_contained(lossesOf(Mem, Values, Pass), Loss);
+           });
+  };
   const Function &F = Flow.function(Pass);
   StatementId Whole = Flow.instruction(Pass).Of;
   for (StatementId Around = F.Statements[Whole].Parent;
        Around && F.Statements[Around].In == F.Statements[Whole].In;
        Around = F.Statements[Around].Parent)
     if (F.Statements[Around].Kind == Statement::Branch &&
-        alwaysRunsPass(Flow, Flow[Pass].Frame, Around))
+        alwaysRuns(IsSamePass, Flow, Flow[Pass].Frame, Around))
       Whole = Around;
   return Whole;
+}
+
+SmallVector<FrameId> framesWithUnseenPass(const Expansion &Flow,
+                                          ArrayRef<StepId> Order) {
+  SmallVector<FrameId> Frames;
+  for (const StepId S : Order)
+    if (Flow.instruction(S).isUse(UseKind::Optimize))
+      appendMissing(Frames, ArrayRef(Flow[S].Frame));
+  for (const StepId S : Order)
+    if (Flow.instruction(S).isBackward())
+      erase_if(Frames, [&](FrameId F) { return bool(Flow.liftTo(S, F)); });
+  return Frames;
 }
 
 } // namespace tensorlife

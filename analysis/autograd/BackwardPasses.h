@@ -5,20 +5,26 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Finds the statement that a backward pass is one form of.
+/// Where backward passes run, in sight or out of it.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef TENSORLIFE_ANALYSIS_AUTOGRAD_BACKWARDPASSES_H
 #define TENSORLIFE_ANALYSIS_AUTOGRAD_BACKWARDPASSES_H
 
-#include "analysis/calls/Expansion.h"
+#include "analysis/memory/ValueGraph.h"
 
 namespace tensorlife {
 
-/// The statement of \p Pass, or the outermost branch around it that runs such a
-/// pass whichever way it goes, as one for mixed precision does.
-StatementId wholePassOf(const Expansion &Flow, StepId Pass);
+/// The statement of \p Pass, or the outermost branch around it that runs a pass
+/// from the same loss whichever way it goes, as one for mixed precision does.
+StatementId wholePassOf(const Expansion &Flow, const Memory &Mem,
+                        const ValueGraph &Values, StepId Pass);
+
+/// The frames that step an optimizer, and have no backward pass under them.
+/// Code out of sight must run one for them.
+llvm::SmallVector<FrameId> framesWithUnseenPass(const Expansion &Flow,
+                                                llvm::ArrayRef<StepId> Order);
 
 } // namespace tensorlife
 

@@ -15,6 +15,7 @@
 #include "analysis/lifetimes/Weights.h"
 #include "checks/Checks.h"
 #include "repair/Speller.h"
+#include "support/Identifiers.h"
 
 using namespace llvm;
 
@@ -35,17 +36,46 @@ static StepId findMoveFor(const Context &Ctx, ValueId Model, StepId Store) {
   return {};
 }
 
-/// Whether the program can be expected to get from \p Old to \p Move. Only a
-/// test before \p Store shows that callers out of sight come back.
+/// Whether the branch around \p Store tests something that the store then loads
+/// by, as a cache of one model does.
+static bool loadsWhatIsTested(const Context &Ctx, StepId Store) {
+  const Statement &Own = *Ctx.statementOf(Store);
+  if (!Own.Parent || Own.Runs != Condition::Sometimes)
+    return false;
+  const StringRef Loads = Ctx.Flow.P.text(Own.Text).split('=').second;
+  bool IsNamed = false;
+  forEachWord(Loads, [&](StringRef Word) {
+    IsNamed |= is_contained(
+        Ctx.Flow.function(Store).Statements[Own.Parent].Tested, Word);
+  });
+  return IsNamed;
+}
+
+/// Whether no branch decides on \p Store, in its function or in a caller.
+static bool isUnconditional(const Context &Ctx, StepId Store) {
+  bool IsSure =
+      none_of(Ctx.Flow.function(Store).Statements, [&](const Statement &S) {
+        return S.isJump() && S.Text.Begin < Ctx.locationOf(Store);
+      });
+  Ctx.forEachStatementAround(Store, [&](FrameId, const Statement &Around) {
+    IsSure &= Around.Runs == Condition::Always;
+  });
+  return IsSure;
+}
+
+/// Whether the program can be expected to get from \p Old to \p Move. Two
+/// conditions may exclude each other, and one may hold only once.
 static bool leadsTo(const Context &Ctx, StepId Old, StepId Move, StepId Store) {
-  const Condition Runs = Ctx.statementOf(Store)->Runs;
-  if (Ctx.locationOf(Old) == Ctx.locationOf(Store) &&
-      Ctx.runsOnlyAtFirst(Store))
+  const bool Switches = loadsWhatIsTested(Ctx, Store);
+  if (Ctx.locationOf(Old) == Ctx.locationOf(Store)
+          ? !Switches && !isUnconditional(Ctx, Store)
+          : !isUnconditional(Ctx, Old))
     return false;
   return bool(Ctx.findAfter(
       Old, [&](StepId S) { return S == Move; },
       [&](StepId S) {
-        return Ctx.isReentry(S) && Runs != Condition::Sometimes;
+        return Ctx.Flow.instruction(S).Kind == Opcode::Catch ||
+               (Ctx.isReentry(S) && !Switches);
       }));
 }
 

@@ -33,3 +33,16 @@ double resultMayHaveNoGraph() {
   }
   return total(torch::cat(kept));
 }
+
+double getsALeaf() {
+  Encoder model;
+  const Tensor input = nextBatch().requires_grad_();
+  return total(extension::gradient(model(input).sum(), input));
+}
+
+double precedesAStep(torch::optim::SGD &optimizer) {
+  Encoder model;
+  const double loss = total(extension::differentiate(model(nextBatch()).sum()));
+  optimizer.step();
+  return loss;
+}

@@ -62,3 +62,32 @@ void throughVirtualMethod() {
   learner.loss = model(nextBatch()).sum();
   learner.notify();
 }
+
+// Its weights count only if no module freezes them, or makes them buffers.
+struct FrozenByName : torch::nn::Module {
+  FrozenByName() : weight(register_parameter("weight", torch::ones({512, 512}))) { weight.set_requires_grad(false); }
+  Tensor forward(const Tensor &input) { return input.matmul(weight); }
+  Tensor weight;
+};
+
+struct FrozenAsAWhole : torch::nn::Module {
+  FrozenAsAWhole() : weight(register_parameter("weight", torch::ones({512, 512}))) {
+    for (Tensor &each : parameters())
+      each.set_requires_grad(false);
+  }
+  Tensor forward(const Tensor &input) { return input.matmul(weight); }
+  Tensor weight;
+};
+
+struct MaybeABuffer : torch::nn::Module {
+  explicit MaybeABuffer(bool learns) {
+    if (learns)
+      weight = register_parameter("weight", torch::ones({512, 512}));
+    else
+      weight = register_buffer("weight", torch::ones({512, 512}));
+  }
+  Tensor forward(const Tensor &input) { return input.matmul(weight); }
+  Tensor weight;
+};
+
+double withoutGradients(FrozenByName &first, FrozenAsAWhole &second, MaybeABuffer &third) { return total(first.forward(nextBatch())) + total(second.forward(nextBatch())) + total(third.forward(nextBatch())); }

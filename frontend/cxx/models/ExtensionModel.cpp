@@ -53,7 +53,7 @@ static bool isDeclaredAsOperator(Emitter &Out, const FunctionDecl *Function) {
 // its caller, so its operands need their graphs only if its result does.
 Modelled modelExtensionCall(Emitter &Out, const CallSite &C) {
   if (isTorch(C.Callee) || isStd(C.Callee) || isStandIn(C.Callee) ||
-      !isDeclaredAsOperator(Out, C.Callee))
+      C.Callee->hasBody() || !isDeclaredAsOperator(Out, C.Callee))
     return std::nullopt;
   SmallVector<Place, 2> Operands;
   for (const Expr *Arg : C.Args)

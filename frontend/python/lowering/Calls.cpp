@@ -167,10 +167,16 @@ void Lowering::noteLooseCall(StringRef Name) {
 
 Value Lowering::callForResult(Doubt Cause, const Arguments &Args,
                               const Value &Receiver) {
-  if (&Args.At == Differentiated && !Receiver.T.isTracked()) {
+  // What an unknown function has built from tensors may be a criterion too.
+  const bool IsOpaqueCallee =
+      Cause.Kind == Doubt::Indirect && Receiver.T.is(Kind::Opaque);
+  if (&Args.At == Differentiated &&
+      (!Receiver.T.isTracked() || IsOpaqueCallee)) {
     const SaveAndRestore Blamed(Blame, Cause);
-    if (const std::optional<Value> Loss = runCriterion(*this, Args))
+    if (const std::optional<Value> Loss = runCriterion(*this, Args)) {
+      escape(Receiver);
       return *Loss;
+    }
   }
   return callUnknown(std::move(Cause), Args, Receiver);
 }

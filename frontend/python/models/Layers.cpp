@@ -123,7 +123,11 @@ Value loadModel(Lowering &Out, StringRef Name, const Arguments &Args) {
   for (const Value &Arg : Args.all())
     if (Arg.T.has(Kind::Layer) || Arg.T.has(Kind::Instance))
       Out.escape(Arg);
-  Instruction &New = mayLoadFrozen(Name)
+  const bool GetsParts =
+      modelLoadedBy(Name) == ModelKind::Pipeline &&
+      (!Args.NamedSpread.empty() ||
+       !all_of(make_first_range(Args.Named), isLoadingOption));
+  Instruction &New = mayLoadFrozen(Name) || GetsParts
                          ? Out.emit(Opcode::New, Out.temporary())
                          : allocateWeights(Out);
   New.Op.IsOpaque = true;

@@ -354,6 +354,13 @@ bool mayLoadFrozen(StringRef Name) {
   return Name.starts_with("peft.") || Name == "torch.jit.load";
 }
 
+bool isLoadingOption(StringRef Name) {
+  return isOneOf(
+      Name,
+      "cache_dir device_map dtype local_files_only low_cpu_mem_usage revision "
+      "safety_checker token torch_dtype use_safetensors variant");
+}
+
 bool isMetricBase(StringRef Name) { return Name == "torchmetrics.Metric"; }
 
 bool isModuleBase(StringRef Name) {

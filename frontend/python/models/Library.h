@@ -123,6 +123,8 @@ bool isKnownLibrary(llvm::StringRef Name);
 bool isTensorClass(llvm::StringRef Name);
 ModelKind modelLoadedBy(llvm::StringRef Name);
 bool mayLoadFrozen(llvm::StringRef Name);
+/// Whether a pipeline's loader takes \p Name as an option, and not as a part.
+bool isLoadingOption(llvm::StringRef Name);
 bool isModuleBase(llvm::StringRef Name);
 /// Whether \p Name is the base of modules that have no weights.
 bool isMetricBase(llvm::StringRef Name);

@@ -52,3 +52,17 @@ class Window(nn.Module):
         hidden = self.conv(chunk)
         self.tail = hidden[:, :, -window:]
         return hidden.relu()
+
+
+class Forgets(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv1d(64, 64, 3)
+
+    @torch.no_grad()
+    def forward(self, chunk):
+        hidden = self.conv(chunk)
+        self.tail = hidden[:, :, -FRAMES:]
+        result = hidden + self.tail.mean()
+        self.tail = None
+        return result

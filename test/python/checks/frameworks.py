@@ -1,6 +1,7 @@
 # RUN: %check_tensorlife %s
 import lightning
 import torch
+import transformers
 from torch import nn
 
 
@@ -26,3 +27,16 @@ class Regressor(lightning.LightningModule):
     def on_validation_epoch_end(self):
         self.log("error", torch.stack(self.errors).mean())
         self.errors.clear()
+
+
+class PreferenceTrainer(transformers.Trainer):
+    def __init__(self):
+        self.history = {"train": []}
+
+    def remember(self, value):
+        self.history["train"].append(value)  # warning: tensor-undetached-log
+
+    def compute_loss(self, model, inputs, return_outputs=False):
+        scores = model(**inputs).logits.log_softmax(-1)
+        self.remember(scores.max())
+        return scores.mean()

@@ -69,3 +69,43 @@ class Lazy:
         if self.model is None:
             self.model = timm.create_model("resnet50").cuda()
         return self.model(batch).mean().item()
+
+
+class Flagged:
+    def __init__(self):
+        self.ready = False
+
+    def ensure(self):
+        if self.ready:
+            return
+        self.model = timm.create_model("resnet50").cuda()
+        self.ready = True
+
+
+def loaded_once(batches):
+    holder = Flagged()
+    for _ in batches:
+        holder.ensure()
+
+
+def retried():
+    for _ in range(3):
+        try:
+            model = timm.create_model("resnet50").cuda()
+            print("loaded")
+            break
+        except OSError:
+            continue
+
+
+def tests_that_exclude_each_other(kind):
+    if kind == "small":
+        model = timm.create_model("resnet18").cuda()
+    if kind == "large":
+        model = timm.create_model("resnet152").cuda()
+
+
+def shares_its_parts(unet, schedulers):
+    for scheduler in schedulers:
+        painter = StableDiffusionPipeline.from_pretrained("base", unet=unet, scheduler=scheduler).to("cuda")
+        painter("a cat")

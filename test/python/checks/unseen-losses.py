@@ -50,3 +50,41 @@ def keeps_detached_copies(batches, criterion):
         loss.backward()
         results.append(result)
     return results
+
+
+def each_arm_has_its_own_loss(first: torch.nn.Module, second: torch.nn.Module, batches, combine):
+    later = []
+    for number, batch in enumerate(batches):
+        one, other = first(batch).mean(), second(batch).mean()
+        if number % 2:
+            one.backward()
+            later.append(other)
+        else:
+            other.backward()
+            later.append(one)
+    combine(later)
+
+
+def drops_the_entry_first(model: torch.nn.Module, batches, criterion):
+    logs = []
+    for batch in batches:
+        popped = {"scores": model(batch), "name": "train"}
+        deleted = {"scores": model(batch), "name": "train"}
+        criterion(popped, deleted).backward()
+        popped.pop("scores")
+        del deleted["scores"]
+        logs.append(popped)
+        logs.append(deleted)
+    return len(logs)
+
+
+class Recipe:
+    def __init__(self, build, weights):
+        self.model = torch.nn.Linear(512, 32000).cuda()
+        self.criterion = build(torch.tensor(weights))
+
+    def train(self, batches):
+        for tokens, labels in batches:
+            scores = self.model(tokens)[..., :-1, :].contiguous()  # warning: tensor-dead-local
+            loss = self.criterion(scores, labels)
+            loss.backward()
