@@ -7,6 +7,7 @@ tensorlife_add_library(tensorlife-analysis
     Silence.cpp
     autograd/Autograd.cpp
     autograd/BackwardPasses.cpp
+    autograd/BundleParts.cpp
     autograd/GradModes.cpp
     autograd/InferenceOnly.cpp
     autograd/WastedGraphs.cpp

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "analysis/autograd/BundleParts.h"
 #include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Detaching.h"
@@ -172,33 +173,6 @@ static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
   });
 }
 
-/// Whether \p Kept is a part of a model's result that the code never treats as
-/// a tensor. Arithmetic shows nothing, since it works on numbers too.
-static bool mayBePlainPart(const Context &Ctx, ValueId Kept) {
-  auto IsCopy = [&](ValueId V) { return Ctx.Values.isCopy(V); };
-  auto IsHandle = [&](ValueId V) { return Ctx.Values.isCopyOrPart(V); };
-  auto IsUsedAsTensor = [&](ValueId V) {
-    return Ctx.Grad.isDifferentiated(V) ||
-           any_of(Ctx.Values[V].Users, [&](ValueId User) {
-             return !IsHandle(User) && Ctx.Values.instruction(User).Op.Shape !=
-                                           ResultShape::Pointwise;
-           });
-  };
-  ValueSet Sources = Ctx.Values.upstream(Kept, IsCopy);
-  Sources.remove_if([&](ValueId V) { return !Ctx.Grad.carriesGraph(V); });
-  return all_of(Sources, IsHandle) &&
-         none_of(Ctx.Values.downstream(Sources.getArrayRef(), IsCopy),
-                 IsUsedAsTensor);
-}
-
-/// Whether the record that \p Held points to has an entry from detach().
-static bool hasDetachedEntry(const Context &Ctx, ValueId Held) {
-  return any_of(
-      Ctx.Values.upstream(Ctx.withPointees(Held).getArrayRef(),
-                          [&](ValueId V) { return Ctx.Values.isCopy(V); }),
-      [&](ValueId V) { return Ctx.Values.instruction(V).Op.detaches(); });
-}
-
 /// A later step of the loop that takes \c Kept out of its object.
 static StepId findRemoval(const Context &Ctx, const Keep &K) {
   const CellId Entry = Ctx.Values[K.Kept].Cell;
@@ -234,7 +208,10 @@ static Objection objectionToStore(const Context &Ctx, const Keep &K,
                                   ValueId Held) {
   if (const Objection Why = objectionTo(Ctx, K))
     return Why;
-  if (Ctx.Bytes.sharesStorage(Ctx.Grad.startOfGraph(K.Kept)) &&
+  // A loss within an unknown result has a graph that only its pass shows.
+  if (const ValueId Start = Ctx.Grad.startOfGraph(K.Kept);
+      Ctx.Bytes.sharesStorage(Start) &&
+      !(Ctx.Values.instruction(Start).Op.IsPart && K.IsShared) &&
       none_of(Ctx.Bytes.owners(K.Kept),
               [&](ValueId V) { return Ctx.Grad.carriesGraph(V); }))
     return Objection::unshown("is a view of a weight, and saves no activation");
@@ -376,7 +353,8 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
   F.Weighs = PilesUp      ? Weight::Unbounded
              : F.Severity ? Weight::Large
                           : Weight::Minor;
-  if (!F.Severity && isShortLog(Ctx, K.Store, K.Holder))
+  if ((!F.Severity && isShortLog(Ctx, K.Store, K.Holder)) ||
+      (!K.Recorder && mayBeStatistic(Ctx, K.Kept)))
     F.Weighs = Weight::Minor;
   traceGraph(F, Ctx, Graph, K.Store);
   if (Store.Kind == Opcode::Copy && !dependsOnHolder(Ctx, K.Kept, K))

@@ -36,8 +36,8 @@ TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, ElementBytes,
                   CutsGraph, MayCutGraph, RequiresGrad, MayRequireGrad,
                   MayBeOperand, ChangesType, Clones, Narrows, TakesFirst,
-                  AddsAxis, IsOpaque, Loads, IsPart, SparesOperands, Factors,
-                  Elements)
+                  AddsAxis, IsOpaque, Loads, IsPart, SparesOperands, Label,
+                  Factors, Elements)
 TENSORLIFE_FIELDS(Instruction, Dest, Args, Settings, Subject, Op, Kind, Use,
                   Accesses, Sets, To, IfDefined, IsVirtual, IsOptional, Moves,
                   Appends, AtFront, StandsIn, Sweeps, Assumed, OnlyComputes,

@@ -110,6 +110,7 @@ struct Operation {
   bool Loads = false;    ///< Reads a checkpoint from a file.
   bool IsPart = false; ///< An entry or a member of a bundle of unknown layout.
   bool SparesOperands = false; ///< Its node in a graph saves none of them.
+  Selector Label = {}; ///< The key or the name of a part, if it is in sight.
   /// For a Dynamic extent: Elements times these integers, where a caller may
   /// know them.
   ThinVector<VariableId> Factors = {};

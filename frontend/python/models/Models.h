@@ -46,7 +46,7 @@ Value applyArithmetic(Lowering &Out, llvm::StringRef Symbol, const Value &Left,
                       const Value &Right, const Node &N);
 Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript);
 /// An entry or a member of an opaque value, or a row of a tensor.
-Value partOf(Lowering &Out, const Value &Whole);
+Value partOf(Lowering &Out, const Value &Whole, llvm::StringRef Label = {});
 /// The one piece of a split that a rank takes, which is a small view.
 Value shardOf(Lowering &Out, const Value &Piece, const Node &Written);
 Value makeFromHost(Lowering &Out, llvm::StringRef Name, const Arguments &Args);

@@ -62,7 +62,7 @@ Value attributeOfTensor(Lowering &Out, const Value &Tensor, StringRef Name) {
     Out.escape(Tensor);
     return Kind::Unknown;
   }
-  return partOf(Out, Value(Kind::Opaque, Tensor.Where));
+  return partOf(Out, Value(Kind::Opaque, Tensor.Where), Name);
 }
 
 bool storeOnTensor(Lowering &Out, const Value &Tensor, StringRef Name,

@@ -46,8 +46,10 @@ static Value emitOperator(Lowering &Out, const Operation &Op,
   return {Result, I.Dest};
 }
 
-Value partOf(Lowering &Out, const Value &Whole) {
+Value partOf(Lowering &Out, const Value &Whole, StringRef Label) {
   Operation Op{Origin::Operator, Aliasing::View};
+  if (!Label.empty())
+    Op.Label = Out.W.P.field(Label);
   Op.IsPart = !Whole.T.is(Kind::Tensor);
   return emitOperator(Out, Op, Whole, Op.IsPart ? Access::Any : Access::None,
                       Op.IsPart ? Kind::Opaque : Kind::Tensor);
@@ -421,6 +423,7 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
   SmallVector<Value, 2> Operands{Base};
   unsigned Axes = 0;
   bool HasSlice = false, HasWord = false;
+  StringRef Label;
   for (const Node &Written : drop_begin(Subscript.children())) {
     const Value Index = Out.evaluate(Written);
     const Atom *Number = Index.T.sole(Kind::Integer);
@@ -441,6 +444,8 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
     Op.AddsAxis |= Index.T.is(Kind::None);
     HasSlice |= IsSlice;
     HasWord |= Index.T.is(Kind::Text);
+    if (const Atom *Word = Index.T.sole(Kind::Text))
+      Label = Out.W.word(*Word);
   }
   Out.At = Out.locate(Subscript);
   if (dropsLastToken(Out, Base, Subscript))
@@ -449,7 +454,7 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
   const bool IsTensor =
       !HasWord && (Base.T.is(Kind::Tensor) || (Axes > 1 && HasSlice));
   if (!IsTensor && Operands.size() == 1)
-    return partOf(Out, Value(Kind::Opaque, Base.Where));
+    return partOf(Out, Value(Kind::Opaque, Base.Where), Label);
   Op.Narrows &= Op.Alias == Aliasing::View;
   Value Result = emitOperator(
       Out, Op, Operands, Base.T.is(Kind::Tensor) ? Access::None : Access::Any);

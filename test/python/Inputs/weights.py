@@ -57,6 +57,16 @@ def accumulate(model: torch.nn.Module, batches):
         if step % 4 == 3:
             print(float(recent), float(total))
             recent = 0
+
+
+def count(model: torch.nn.Module, criterion, batches):
+    tokens = total = 0
+    for batch in batches:
+        result = criterion(model(batch), batch)
+        result["loss"].backward()
+        tokens += result["tokens"]  # minor
+        total += result["loss"]  # large
+    print(tokens, total)
 """
 
 

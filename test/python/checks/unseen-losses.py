@@ -88,3 +88,17 @@ class Recipe:
             scores = self.model(tokens)[..., :-1, :].contiguous()  # warning: tensor-dead-local
             loss = self.criterion(scores, labels)
             loss.backward()
+
+
+def summarise(run, batch):
+    result = run(batch.cuda())
+    return {"loss": result["loss"]}
+
+
+def only_the_pass_shows_the_graph(run, batches):
+    summaries = []
+    for batch in batches:
+        summary = summarise(run, batch)
+        summary["loss"].backward()
+        summaries.append(summary)  # warning: tensor-undetached-log
+    return len(summaries)
