@@ -371,6 +371,9 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
       const Value Found = Out.attribute(Args[0], Out.W.word(*Word), Args.At);
       return Args.Positional.size() > 2 ? Out.anyOf({Found, Args[2]}) : Found;
     }
+    // This is how a setting names a dtype, and seldom a function.
+    if (Args[0].T == Out.library("torch").T)
+      return Out.anyOf({Kind::Dtype, Kind::Unknown});
     [[fallthrough]];
   case Behaviour::Reflect:
     if (Args[0].Where)

@@ -280,6 +280,9 @@ std::optional<Atom> constantNamed(StringRef Name) {
   if (isOneOf(Name, "math.pi math.e math.inf numpy.pi numpy.inf torch.pi "
                     "torch.inf builtins.__name__ builtins.__file__"))
     return Atom(Kind::Plain);
+  // As for any object, and here for a setting that is imported.
+  if (Name.ends_with(".dtype") && !isKnownLibrary(Name.split('.').first))
+    return Atom(Kind::Dtype);
   if (!Name.consume_front("torch."))
     return std::nullopt;
   if (isOneOf(Name, "float float16 float32 float64 bfloat16 half double "

@@ -134,3 +134,15 @@ def cached(name):
 def a_decorator_may_keep_it(name, tokens, options):
     encoder = cached(name)
     fit(torch.nn.Linear(8, 8).cuda(), tokens)
+
+
+def only_converted(precision, batches):
+    from settings import options
+
+    first = CLIPTextModel.from_pretrained("encoder").to(getattr(torch, precision))
+    second = CLIPTextModel.from_pretrained("encoder").to(options.dtype)
+    with torch.no_grad():
+        print(first(batches[0]), second(batches[0]))
+    student = torch.nn.Linear(8, 8).cuda()
+    for batch in batches:
+        student(batch).sum().backward()
