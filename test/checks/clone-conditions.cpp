@@ -149,3 +149,21 @@ double aCopyWouldFlattenIntoAnotherLayout() {
   }
   return total(lasts[0].permute({2, 0, 1}).flatten(1).relu().view({-1}));
 }
+
+struct TapImpl : torch::nn::Module {
+  Tensor forward(const Tensor &input) {
+    const Tensor hidden = layer(input);
+    tail = hidden[0];
+    return hidden;
+  }
+  torch::nn::Linear layer{512, 512};
+  Tensor tail;
+};
+TORCH_MODULE(Tap);
+
+double laterLayerWorksInPlace() {
+  torch::NoGradGuard guard;
+  Tap tap;
+  torch::nn::Sequential layers(tap, torch::nn::ReLU(torch::nn::ReLUOptions(true)));
+  return total(layers->forward(nextBatch())) + total(tap->tail);
+}

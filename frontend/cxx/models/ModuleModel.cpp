@@ -132,9 +132,12 @@ Operand modelForward(Emitter &Out, const Place &Module, QualType Type,
     for (const Place &Either :
          llvm::concat<const Place>(Inputs, ArrayRef(Result)))
       Out.store(Input, Either);
-    const Place Output =
-        callWith(Out, {}, layersOf(Out, Module) / Pointee, Input);
+    const Place Own = callWith(Out, {}, layersOf(Out, Module) / Pointee, Input);
     Out.F.Blocks[Out.Current].Instructions.back().IsOptional = true;
+    // What one gives may go on to a layer that works in place.
+    Out.use(UseKind::Metadata, Own).Accesses = Access::Write;
+    const Place Output = Out.temporary();
+    Out.store(Output, Own);
     Out.store(Output, Result);
     return Output;
   }

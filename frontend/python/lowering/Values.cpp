@@ -212,11 +212,34 @@ void Lowering::runHiddenCode(Doubt Cause) {
   use(UseKind::Unfollowed);
 }
 
+/// Whether taking the entries of \p T may run a function, as with map().
+static bool runsWhenRead(World &W, const Type &T, SmallVectorImpl<Atom> &Seen) {
+  return any_of(T, [&](Atom A) {
+    if (A.K == Kind::Instance)
+      return W.findMethod(A.id<ClassDefinition>(), "__iter__") ||
+             W.findMethod(A.id<ClassDefinition>(), "__getitem__");
+    if (A.K != Kind::Container || !W.shape(A).isLazy() || is_contained(Seen, A))
+      return false;
+    Seen.push_back(A);
+    Shape &S = W.shape(A);
+    auto Runs = [&](Slot *Source) {
+      W.watch(*Source);
+      return runsWhenRead(W, Source->Held, Seen);
+    };
+    return is_contained({Shape::Partial, Shape::Generator, Shape::Map},
+                        S.Form) ||
+           Runs(&S.Entries) || any_of(make_second_range(S.Fields), Runs);
+  });
+}
+
 void Lowering::read(UseKind How, ArrayRef<Value> Values, Access Accesses) {
   SmallVector<Place, 2> Places;
   for (const Value &V : Values) {
-    const bool IsCallable = V.T.has(Kind::Function) || V.T.has(Kind::Closure) ||
-                            V.T.has(Kind::Method);
+    SmallVector<Atom> Seen;
+    const bool IsCallable =
+        V.T.has(Kind::Function) || V.T.has(Kind::Closure) ||
+        V.T.has(Kind::Method) ||
+        (How != UseKind::Metadata && runsWhenRead(W, V.T, Seen));
     if (IsCallable && How != UseKind::Metadata)
       runHiddenCode();
     if (IsCallable ||

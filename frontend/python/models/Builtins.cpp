@@ -372,7 +372,8 @@ static std::optional<Value> callPython(Lowering &Out, Behaviour Does,
       return Args.Positional.size() > 2 ? Out.anyOf({Found, Args[2]}) : Found;
     }
     // This is how a setting names a dtype, and seldom a function.
-    if (Args[0].T == Out.library("torch").T)
+    if (const Atom *Package = Args[0].T.sole(Kind::Library);
+        Package && Out.W.word(*Package) == "torch")
       return Out.anyOf({Kind::Dtype, Kind::Unknown});
     [[fallthrough]];
   case Behaviour::Reflect:

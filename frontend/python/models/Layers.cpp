@@ -336,6 +336,24 @@ std::optional<Value> runCriterion(Lowering &Out, const Arguments &Args) {
   return Value(Kind::Opaque, Run.Dest);
 }
 
+/// Whether the code of one of the project's \p Layers may ask for a graph.
+static bool looksAtGraphs(World &W, const Type &Layers) {
+  auto Asks = [&](ClassDefinitionId Id) {
+    const ClassDefinition &Class = W.Names.Classes[Id];
+    return any_of(Class.Whole->subtree(), [&](const Node &N) {
+      return N.is(Syntax::Attribute) &&
+             isOneOf(W.Names.text(W.Names.Definitions[Class.Parent].File,
+                                  N[Role::Name]),
+                     "requires_grad grad_fn is_leaf grad backward retain_grad "
+                     "register_hook");
+    });
+  };
+  return any_of(Layers, [&](Atom A) {
+    return A.K == Kind::Instance &&
+           any_of(W.lineageOf(A.id<ClassDefinition>()), Asks);
+  });
+}
+
 Value runLayers(Lowering &Out, Atom A, const Value &Layers,
                 const Arguments &Args) {
   const Value Layer = Out.getEntry(A, Layers);
@@ -379,6 +397,9 @@ Value runLayers(Lowering &Out, Atom A, const Value &Layers,
   // otherwise never return.
   const Value Result = Out.call(Own, Arguments(Args.At, Input));
   Out.Iterating.pop_back();
+  // What one gives may go on to any other.
+  Out.read(UseKind::Metadata, Result,
+           looksAtGraphs(Out.W, Own.T) ? Access::Any : Access::Write);
   return Layer.T.has(Kind::Layer) ? Out.anyOf({Result, Output}) : Result;
 }
 

@@ -66,3 +66,26 @@ class Forgets(nn.Module):
         result = hidden + self.tail.mean()
         self.tail = None
         return result
+
+
+class Tap(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv1d(64, 64, 3)
+
+    def forward(self, chunk):
+        hidden = self.conv(chunk)
+        self.tail = hidden[:, :, -FRAMES:]  # warning: tensor-view-pins-storage
+        return hidden
+
+
+class Doubling(nn.Module):
+    def forward(self, hidden):
+        return hidden.mul_(2)
+
+
+@torch.no_grad()
+def a_later_layer_may_write_to_the_base(chunks):
+    layers = nn.Sequential(Tap(), Doubling()).cuda()
+    for chunk in chunks:
+        print(layers(chunk).sum().item())

@@ -47,3 +47,34 @@ def writes_late():
         kept.append(hidden[:, 0])
         list(pending)
     print(torch.cat(kept))
+
+
+def flags_of(values):
+    for value in values:
+        yield value.requires_grad
+
+
+def readers_run_what_is_lazy(model: torch.nn.Module, batches):
+    mapped, yielded, numbered = [], [], []
+    for batch in batches:
+        mapped.append(model(batch).mean())
+        yielded.append(model(batch).mean())
+        numbered.append(model(batch).mean())
+    assert all(map(lambda value: value.requires_grad, mapped))
+    assert all(flags_of(yielded))
+    assert all(enumerate(map(lambda value: value.backward(), numbered)))
+
+
+class Flags:
+    def __init__(self, values):
+        self.values = values
+
+    def __iter__(self):
+        return iter([value.requires_grad for value in self.values])
+
+
+def readers_run_an_objects_iterator(model: torch.nn.Module, batches):
+    means = []
+    for batch in batches:
+        means.append(model(batch).mean())
+    assert all(Flags(means))
