@@ -33,7 +33,7 @@ DenseSet<Selector> findWeightMembers(const Program &P) {
   for (const Function &F : P.Functions) {
     if (!F.Owner || !P.Classes[F.Owner].IsModule)
       continue;
-    SmallDenseSet<VariableId> Parameters;
+    DenseSet<VariableId> Parameters;
     for (const Block &B : F.Blocks)
       for (const Instruction &I : B.Instructions) {
         if (I.computes(Origin::Parameter) && I.Op.RequiresGrad &&
