@@ -39,8 +39,8 @@ const UnitSource *UnitFacts::findSource(StringRef Path) const {
 
 Digest UnitFacts::digest() const {
   RecordWriter Writer;
-  Writer(State, MainFile, Digest::of(Facts));
+  Writer.write(State, MainFile, Digest::of(Facts));
   for (const UnitSource &Source : Sources)
-    Writer(Source.Path, Source.Content);
+    Writer.write(Source.Path, Source.Content);
   return Digest::of(Writer.Bytes);
 }

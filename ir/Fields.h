@@ -13,20 +13,9 @@
 #define TENSORLIFE_IR_FIELDS_H
 
 #include "ir/Program.h"
-#include <tuple>
-#include <type_traits>
+#include "support/Fields.h"
 
 namespace tensorlife {
-
-// A structured binding has to name every member, so a field that is added to a
-// struct and not to its list here is a compile error.
-#define TENSORLIFE_FIELDS(Type, ...)                                           \
-  template <typename T,                                                        \
-            std::enable_if_t<std::is_same_v<const T, const Type>, int> = 0>    \
-  auto fieldsOf(T &Whole) {                                                    \
-    auto &[__VA_ARGS__] = Whole;                                               \
-    return std::tie(__VA_ARGS__);                                              \
-  }
 
 TENSORLIFE_FIELDS(Location, File, Offset)
 TENSORLIFE_FIELDS(Range, Begin, End)
@@ -68,37 +57,10 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
 
-#undef TENSORLIFE_FIELDS
-
-template <typename T> using HasFields = decltype(fieldsOf(std::declval<T &>()));
-template <typename T> using IsList = decltype(std::declval<T &>().resize(0));
-
-/// Calls \p Visit on each number, enumerator, id, string and optional within
-/// \p Value. A list goes to `Visit.list()` before its items are visited.
-template <typename T, typename Visitor>
-void forEachField(T &Value, Visitor &Visit) {
-  using Plain = std::remove_const_t<T>;
-  if constexpr (llvm::is_detected<HasFields, Plain>::value) {
-    std::apply([&](auto &...Field) { (forEachField(Field, Visit), ...); },
-               fieldsOf(Value));
-  } else if constexpr (llvm::is_detected<IsList, Plain>::value &&
-                       !std::is_same_v<Plain, std::string>) {
-    Visit.list(Value);
-    for (auto &Item : Value)
-      forEachField(Item, Visit);
-  } else {
-    Visit(Value);
-  }
-}
-
 /// Visits all of \p P but its files and its selectors.
 template <typename ProgramT, typename Visitor>
 void forEachFact(ProgramT &P, Visitor &Visit) {
-  forEachField(P.Functions, Visit);
-  forEachField(P.Classes, Visit);
-  forEachField(P.Globals, Visit);
-  forEachField(P.Unseen, Visit);
-  forEachField(P.Instances, Visit);
+  forEachField(Visit, P.Functions, P.Classes, P.Globals, P.Unseen, P.Instances);
 }
 
 } // namespace tensorlife

@@ -17,14 +17,11 @@
 
 namespace tensorlife {
 
-/// Goes up whenever the same bytes would mean other facts.
-constexpr unsigned FactsVersion = 7;
-
 /// Writes the paths of \p P's files, but not their text.
-void writeFacts(const Program &P, llvm::raw_ostream &OS);
+std::string writeFacts(const Program &P);
 
-/// Fails on another version, and on bytes that end early or late. Other damage
-/// is for the caller's checksum to find.
+/// Reads what this build wrote. Fails on bytes that end early or late; other
+/// damage is for the caller's checksum to find.
 llvm::Expected<Program> readFacts(llvm::StringRef Bytes);
 
 } // namespace tensorlife

@@ -13,96 +13,105 @@
 #define TENSORLIFE_SUPPORT_RECORD_H
 
 #include "support/Digest.h"
-#include "llvm/Support/Endian.h"
-#include <type_traits>
+#include "support/Fields.h"
+#include "support/Id.h"
+#include <optional>
 #include <vector>
 
 namespace tensorlife {
 
-// A record is a number, a string, a vector of records, or a struct that lists
-// its fields once for both directions:
-//
-//   template <typename IO> void map(IO &Fields) { Fields(Name, Size); }
-
+/// A record is a number, an id, a string, a list of records, or a struct that
+/// lists its fields as Fields.h describes.
 class RecordWriter {
 public:
-  template <typename... Ts> void operator()(const Ts &...Values) {
-    (write(Values), ...);
+  template <typename... Ts> void write(const Ts &...Values) {
+    forEachField(*this, Values...);
   }
 
   std::string Bytes;
 
 private:
-  template <typename T> void write(const T &Value) {
-    if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>) {
-      Bytes += static_cast<char>(Value);
-    } else if constexpr (std::is_integral_v<T>) {
-      char Raw[sizeof(T)];
-      llvm::support::endian::write(Raw, Value, llvm::endianness::little);
-      Bytes.append(Raw, sizeof(T));
-    } else if constexpr (std::is_convertible_v<T, llvm::StringRef>) {
+  friend FieldWalker<RecordWriter>;
+
+  template <typename T> void list(const T &Items) { number(Items.size()); }
+  template <typename T> void operator()(const T &Value) {
+    if constexpr (std::is_convertible_v<T, llvm::StringRef>) {
       const llvm::StringRef Text = Value;
-      write<uint64_t>(Text.size());
+      number(Text.size());
       Bytes += Text;
     } else {
-      const_cast<T &>(Value).map(*this);
+      number(static_cast<uint64_t>(Value));
     }
   }
-  template <typename T> void write(const std::vector<T> &Values) {
-    write<uint64_t>(Values.size());
-    for (const T &Value : Values)
-      write(Value);
+  template <typename T> void operator()(Id<T> I) {
+    number(I ? I.index() + 1 : 0);
   }
+  template <typename T> void operator()(const std::optional<T> &Value) {
+    number(Value.has_value());
+    if (Value)
+      write(*Value);
+  }
+
+  void number(uint64_t Value) {
+    if (Value > INT8_MAX)
+      return longNumber(Value);
+    Bytes += static_cast<char>(Value);
+  }
+  void longNumber(uint64_t Value);
 };
 
+/// After a failure it reads only zeros.
 class RecordReader {
 public:
   explicit RecordReader(llvm::StringRef Bytes) : Rest(Bytes) {}
 
-  template <typename... Ts> void operator()(Ts &...Values) {
-    (read(Values), ...);
+  template <typename... Ts> void read(Ts &...Values) {
+    forEachField(*this, Values...);
   }
 
-  bool isComplete() const { return !RanOut && Rest.empty(); }
+  bool isComplete() const { return !Failed && Rest.empty(); }
 
 private:
-  llvm::StringRef take(uint64_t Size);
+  friend FieldWalker<RecordReader>;
 
-  template <typename T> T number() {
-    const llvm::StringRef Raw = take(sizeof(T));
-    return RanOut ? T()
-                  : llvm::support::endian::read<T>(Raw.data(),
-                                                   llvm::endianness::little);
+  template <typename T> void list(T &Items) { Items.resize(length()); }
+  template <typename T> void operator()(T &Value) {
+    Value = static_cast<T>(number());
   }
-  template <typename T> void read(T &Value) {
-    if constexpr (std::is_enum_v<T> || std::is_same_v<T, bool>)
-      Value = static_cast<T>(number<uint8_t>());
-    else if constexpr (std::is_integral_v<T>)
-      Value = number<T>();
-    else if constexpr (std::is_same_v<T, std::string>)
-      Value = take(number<uint64_t>()).str();
-    else
-      Value.map(*this);
+  template <typename T> void operator()(Id<T> &I) {
+    const uint64_t Number = number();
+    I = Number ? Id<T>(Number - 1) : Id<T>();
   }
-  template <typename T> void read(std::vector<T> &Values) {
-    for (auto Left = number<uint64_t>(); Left && !RanOut; --Left)
-      read(Values.emplace_back());
+  template <typename T> void operator()(std::optional<T> &Value) {
+    if (number())
+      read(Value.emplace());
   }
+  void operator()(std::string &Text);
+
+  uint64_t number() {
+    // Nearly all take one byte.
+    if (Rest.empty() || *Rest.bytes_begin() > INT8_MAX)
+      return longNumber();
+    return std::exchange(Rest, Rest.drop_front()).front();
+  }
+  uint64_t longNumber();
+  size_t length();
+  uint64_t fail();
 
   llvm::StringRef Rest;
-  bool RanOut = false;
+  bool Failed = false;
 };
 
 template <typename... Ts> std::string encode(const Ts &...Values) {
   RecordWriter Writer;
-  Writer(Values...);
+  Writer.write(Values...);
   return std::move(Writer.Bytes);
 }
 
 template <typename T> std::optional<T> decode(llvm::StringRef Bytes) {
   RecordReader Reader(Bytes);
   T Value{};
-  Reader(Value);
+  Reader.read(Value);
   if (!Reader.isComplete())
     return std::nullopt;
   return Value;

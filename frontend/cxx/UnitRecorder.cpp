@@ -141,8 +141,7 @@ UnitFacts UnitRecorder::withFacts(const ASTContext &AST,
   for (const Function &F : Facts.Functions)
     Called.insert(wordToCall(F));
   Unit.FunctionWords = std::vector<std::string>(Called.begin(), Called.end());
-  raw_string_ostream OS(Unit.Facts);
-  writeFacts(Facts, OS);
+  Unit.Facts = writeFacts(Facts);
   Unit.State = UnitFacts::Lowered;
   return Unit;
 }

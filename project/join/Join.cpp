@@ -158,6 +158,8 @@ static void withholdFixIfInDoubt(Finding &F, const Program &P) {
 
 Expected<Program> Join::linkUnits(TextLookup TextOf, Notebooks &Cells) const {
   std::vector<Program> Programs;
+  // Growing would copy them, since moving one is not noexcept.
+  Programs.reserve(Units.size());
   std::vector<const UnitFacts *> Python;
   std::vector<StringRef> Texts;
   for (const UnitFacts *Unit : Units) {

@@ -17,19 +17,12 @@
 using namespace llvm;
 using namespace tensorlife;
 
-static std::string bytesOf(const Program &P) {
-  std::string Bytes;
-  raw_string_ostream OS(Bytes);
-  writeFacts(P, OS);
-  return Bytes;
-}
-
 static std::string randomFacts(unsigned Seed) {
   RandomProgram Generated(Seed);
   Generated.P.Files.add({"caf\xc3\xa9.cpp", {}});
   Generated.Driver.Variables[VariableId(0)].Constant = -int64_t{Seed};
   Generated.P.Functions.add(Generated.Driver);
-  return bytesOf(Generated.P);
+  return writeFacts(Generated.P);
 }
 
 TEST(Serialization, ReadsWhatItWrites) {
@@ -38,7 +31,7 @@ TEST(Serialization, ReadsWhatItWrites) {
     const Program Read = cantFail(readFacts(Bytes));
     EXPECT_EQ(Read.Functions[FunctionId(0)].Variables[VariableId(0)].Constant,
               -int64_t{Seed});
-    EXPECT_EQ(bytesOf(Read), Bytes) << "seed " << Seed;
+    EXPECT_EQ(writeFacts(Read), Bytes) << "seed " << Seed;
   }
 }
 
@@ -47,11 +40,4 @@ TEST(Serialization, RefusesEveryTruncation) {
   for (size_t Length = 0; Length != Bytes.size(); ++Length)
     ASSERT_EQ(toString(readFacts(Bytes.substr(0, Length)).takeError()),
               "the facts are truncated or damaged");
-}
-
-TEST(Serialization, RefusesAnotherVersion) {
-  std::string Bytes = randomFacts(1);
-  ++Bytes[0];
-  EXPECT_NE(toString(readFacts(Bytes).takeError()).find("version"),
-            std::string::npos);
 }
