@@ -5,6 +5,8 @@ tensorlife_add_library(tensorlife-analysis
     Contexts.cpp
     Screening.cpp
     Silence.cpp
+    Verdict.cpp
+    Witnesses.cpp
     autograd/Autograd.cpp
     autograd/BackwardPasses.cpp
     autograd/BundleParts.cpp
@@ -31,4 +33,7 @@ tensorlife_add_library(tensorlife-analysis
     memory/Escapes.cpp
     memory/Memory.cpp
     memory/PointsTo.cpp
-    memory/ValueGraph.cpp)
+    memory/ValueGraph.cpp
+    reuse/Fingerprints.cpp
+    reuse/Memo.cpp
+    reuse/StableNames.cpp)

@@ -52,7 +52,8 @@ class Context {
 
 public:
   /// The summaries in \p Known must outlive this.
-  Context(const Program &P, Function TheDriver, const Summaries &Known = {});
+  Context(const Program &P, Function TheDriver,
+          const Summaries &Known = Summaries());
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
 

@@ -10,31 +10,17 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/Screening.h"
-#include "analysis/calls/Callbacks.h"
 #include "analysis/calls/Entries.h"
 #include "analysis/calls/Summary.h"
-#include "llvm/Support/ThreadPool.h"
+#include "support/Parallel.h"
 
 using namespace llvm;
 
 namespace tensorlife {
 
-template <typename Range, typename Callable>
-static void forEachInParallel(Range &&Items, unsigned Jobs, Callable Visit) {
-  if (Jobs <= 1 || size(Items) <= 1) {
-    for_each(Items, Visit);
-    return;
-  }
-  DefaultThreadPool Pool(hardware_concurrency(Jobs));
-  for (auto &Item : Items)
-    Pool.async([&] { Visit(Item); });
-  Pool.wait();
-}
-
-/// The function that \p Driver calls, if it calls only one.
-static FunctionId calleeOf(const Program &P, const Function &Driver) {
-  const FunctionList Callees = CallGraph::calleesOf(P, Driver);
-  return Callees.size() == 1 ? Callees[0] : FunctionId();
+Screening::Entry *Screening::add(Function Driver) {
+  Entries.push_back({std::move(Driver)});
+  return &Entries.back();
 }
 
 /// Most shallow contexts are tests, in which nothing is worth a
@@ -47,131 +33,117 @@ bool Screening::isWitnessOnly(const Function &Driver) const {
           any_of(Callees, [&](FunctionId F) { return P.Functions[F].IsTest; }));
 }
 
-/// The frame of the innermost loop around \p Call, if that call is cut off and
-/// the frame would have more room in a context of its own.
-static FrameId crampedBy(const Context &Ctx, StepId Call) {
-  const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(Call);
-  if (!Ctx.Flow.Unfollowed.contains(Ctx.Flow.instruction(Call).Callee) ||
-      Loops.empty() || Ctx.isOverLayers(Loops[0]))
-    return {};
-  const FrameId Here = Ctx.Flow.Regions[Loops[0]].Frame;
-  return Here.index() == 0 || Ctx.Flow.Frames[Here].F->IsMain ? FrameId()
-                                                              : Here;
+const Context &Screening::build(Entry &Each) const {
+  if (!Each.Kept)
+    Each.Kept = std::make_unique<const Context>(P, Each.Driver, *Each.Known);
+  return *Each.Kept;
 }
 
-void Screening::judge(Entry &Each, std::unique_ptr<const Context> Ctx) const {
-  SetVector<FunctionId> Expanded, Recording, Cramped;
-  for (const FrameId Id : drop_begin(Ctx->Flow.Frames.ids())) {
-    const Frame &F = Ctx->Flow.Frames[Id];
-    if (!Ctx->Flow.isSummary(Id))
-      Expanded.insert(F.Callee);
-    else if (Ctx->isReachable(F.Caller) &&
-             Ctx->Grad.modeAt(F.Caller) == Mode::On)
-      Recording.insert(F.Callee);
-  }
-  for (const StepId S : Ctx->Order)
-    if (Ctx->Flow[S].Opaque && Ctx->Grad.modeAt(S) == Mode::On)
-      for (const FunctionId CutOff : P.calleesOf(Ctx->Flow.instruction(S)))
-        Recording.insert(CutOff);
-  for (const StepId S : Ctx->Order)
-    if (const FrameId Id =
-            Ctx->Flow[S].Opaque ? crampedBy(*Ctx, S) : FrameId()) {
-      const Frame &F = Ctx->Flow.Frames[Id];
-      if (F.Callee != calleeOf(P, Each.Driver))
-        Cramped.insert(F.Callee);
-      if (Ctx->Grad.modeAt(F.Caller) == Mode::On)
-        Recording.insert(F.Callee);
-    }
-  // A callee's own context would not know that its model is frozen.
-  if (Ctx->Grad.freezesAnyModel())
-    Recording.clear();
-  Each.Expanded.assign(Expanded.begin(), Expanded.end());
-  Each.Recording.assign(Recording.begin(), Recording.end());
-  Each.Cramped.assign(Cramped.begin(), Cramped.end());
-  Each.Unfollowed.assign(Ctx->Flow.Unfollowed.begin(),
-                         Ctx->Flow.Unfollowed.end());
-  Each.Callbacks = unguardedCallbacks(*Ctx);
-  Each.OverLimit = Ctx->Flow.OverLimit;
-  Each.IsAbandoned = Ctx->Flow.Frames.size() == 1 && calleeOf(P, Each.Driver);
-  Each.IsSuspect = IsSuspect(*Ctx);
-  Each.Kept = Each.IsSuspect ? std::move(Ctx) : nullptr;
+Digest Screening::keyOf(const Entry &Each, StringRef Question) const {
+  return keyFor(Question, Prints->of(Each.Driver), Each.Known->size());
 }
 
-void Screening::screen(const EntryList &List) const {
-  forEachInParallel(List, Jobs, [&](Entry *Each) {
-    judge(*Each, std::make_unique<const Context>(P, Each->Driver, Known));
+void Screening::judge(Entry &Each, Predicate IsSuspect) const {
+  Each.Found = recallOr(Each, "verdict", [&] {
+    const Context &Ctx = build(Each);
+    return Verdict::on(Ctx, IsSuspect(Ctx));
+  });
+  Each.Seen = Entry::Solved;
+  if (!Each.Found.IsSuspect)
+    Each.Kept.reset();
+}
+
+void Screening::screen(const EntryList &List, Predicate IsSuspect) const {
+  forEachInParallel(List, Options.Jobs, [&](Entry *Each) {
+    Each->Known = &Known.back();
+    Each->Kept.reset();
+    judge(*Each, IsSuspect);
   });
 }
 
-/// Gives each summarised function under \p Roots an entry, which supposes that
-/// autograd is on.
-std::vector<Screening::EntryList>
-Screening::summariseLayers(const EntryList &Roots) {
+std::vector<FunctionList>
+Screening::pickSummarised(const EntryList &Roots) const {
   FunctionList Called;
   for (const Entry *Root : Roots)
     append_range(Called, CallGraph::calleesOf(P, Root->Driver));
   const FunctionSet Reached = Calls.below(Called);
 
-  std::vector<EntryList> Layers;
-  for (const FunctionList &Functions : Calls.layersToSummarise()) {
-    std::vector<std::pair<Entry *, Function>> Work;
-    for (const FunctionId F : Functions)
-      if (Reached.contains(F) ||
-          (!IsWanted && !UnderTests.contains(F) && Wasteful.contains(F)))
-        Work.emplace_back(add(makeSummaryDriver(P, F, /*ModeIsKnown=*/true)),
-                          Function());
-    forEachInParallel(Work, Jobs, [&](auto &Item) {
-      auto Ctx = std::make_unique<const Context>(P, Item.first->Driver, Known);
-      Item.second = summarise(*Ctx);
-      judge(*Item.first, std::move(Ctx));
+  std::vector<FunctionList> Layers = Calls.layersToSummarise();
+  for (FunctionList &Layer : Layers)
+    erase_if(Layer, [&](FunctionId F) {
+      return !Reached.contains(F) &&
+             (Options.IsWanted || UnderTests.contains(F) ||
+              !Wasteful.contains(F));
     });
-    EntryList &Layer = Layers.emplace_back();
-    for (auto &[Each, Summary] : Work) {
-      Known.emplace(calleeOf(P, Each->Driver), std::move(Summary));
-      Layer.push_back(Each);
-    }
-  }
   return Layers;
 }
 
+/// Gives each function of \p Layers an entry, which supposes that autograd is
+/// on.
+std::vector<Screening::EntryList>
+Screening::summariseLayers(ArrayRef<FunctionList> Layers, Predicate IsSuspect) {
+  std::vector<EntryList> Added;
+  for (const FunctionList &Layer : Layers) {
+    const Summaries &Before = Known.back();
+    Summaries &After = Known.emplace_back(Before);
+    std::vector<std::pair<Entry *, Function *>> Work;
+    for (const FunctionId F : Layer) {
+      Work.emplace_back(add(makeSummaryDriver(P, F, /*ModeIsKnown=*/true)),
+                        &SummaryFacts.emplace_back());
+      After[F] = &SummaryFacts.back();
+    }
+    forEachInParallel(Work, Options.Jobs, [&](const auto &Item) {
+      Entry &Each = *Item.first;
+      Each.Known = &Before;
+      *Item.second =
+          recallOr(Each, "summary", [&] { return summarise(build(Each)); });
+      judge(Each, IsSuspect);
+    });
+    append_range(Added.emplace_back(), make_first_range(Work));
+  }
+  return Added;
+}
+
 /// Takes that supposition back where no caller bears it out.
-void Screening::settleModes(const EntryList &Roots,
-                            ArrayRef<EntryList> Layers) {
+void Screening::settleModes(const EntryList &Roots, ArrayRef<EntryList> Layers,
+                            Predicate IsSuspect) {
   FunctionSet Recording;
   auto Note = [&](const EntryList &Callers) {
     for (const Entry *Caller : Callers)
-      Recording.insert(Caller->Recording.begin(), Caller->Recording.end());
+      Recording.insert(Caller->Found.Recording.begin(),
+                       Caller->Found.Recording.end());
   };
   Note(Roots);
   for (const EntryList &Layer : reverse(Layers)) {
     EntryList Doubtful;
     for (Entry *Each : Layer)
-      if (const FunctionId F = calleeOf(P, Each->Driver);
+      if (const FunctionId F = CallGraph::onlyCalleeOf(P, Each->Driver);
           !Recording.contains(F) &&
-          (Each->IsSuspect || !Each->Recording.empty() ||
-           !Each->Callbacks.empty())) {
+          (Each->Found.IsSuspect || !Each->Found.Recording.empty() ||
+           !Each->Found.Callbacks.empty())) {
         Each->Driver = makeSummaryDriver(P, F, /*ModeIsKnown=*/false);
         Doubtful.push_back(Each);
       }
-    screen(Doubtful);
+    screen(Doubtful, IsSuspect);
     Note(Layer);
   }
 }
 
 /// A call that was not followed may need what the others don't. Functions that
 /// only call each other have had no entry at all.
-void Screening::screenLeftovers() {
+void Screening::screenLeftovers(Predicate IsSuspect) {
   SetVector<FunctionId> Unfollowed;
   FunctionSet Expanded, Unguarded, Recording, Cramped;
   size_t Noted = 0, Done = 0;
   auto Drain = [&] {
     while (Noted != Entries.size() || Done != Unfollowed.size()) {
       for (; Noted != Entries.size(); ++Noted) {
-        const Entry &Each = Entries[Noted];
+        const Verdict &Each = Entries[Noted].Found;
         Unguarded.insert(Each.Callbacks.begin(), Each.Callbacks.end());
         Recording.insert(Each.Recording.begin(), Each.Recording.end());
-        Unfollowed.insert(Each.Unfollowed.begin(), Each.Unfollowed.end());
-        Expanded.insert(Each.Expanded.begin(), Each.Expanded.end());
+        Unfollowed.insert(Each.Runs.Unfollowed.begin(),
+                          Each.Runs.Unfollowed.end());
+        Expanded.insert(Each.Runs.Expanded.begin(), Each.Runs.Expanded.end());
         if (P.Written.HasShallowContexts) {
           Cramped.insert(Each.Cramped.begin(), Each.Cramped.end());
           Unfollowed.set_union(Each.Cramped);
@@ -196,7 +168,7 @@ void Screening::screenLeftovers() {
              Cramped.contains(F)))
           Batch.push_back(Own);
       }
-      screen(Batch);
+      screen(Batch, IsSuspect);
     }
   };
   Drain();
@@ -209,8 +181,8 @@ void Screening::screenLeftovers() {
 }
 
 Screening::Screening(const Program &P, Predicate IsSuspect,
-                     DriverFilter IsWanted, unsigned Jobs)
-    : P(P), IsSuspect(IsSuspect), IsWanted(IsWanted), Jobs(Jobs), Calls(P) {
+                     const AnalysisOptions &Options)
+    : P(P), Options(Options), Calls(P) {
   Wasteful = Calls.above(
       to_vector(make_filter_range(P.Functions.ids(), [&](FunctionId F) {
         return P.Functions[F].MayWaste;
@@ -224,87 +196,31 @@ Screening::Screening(const Program &P, Predicate IsSuspect,
     else if (isWanted(Driver))
       Roots.push_back(add(std::move(Driver)));
   UnderTests = Calls.below(Tests);
-  const std::vector<EntryList> Layers = summariseLayers(Roots);
-  screen(Roots);
-  settleModes(Roots, Layers);
-  screenLeftovers();
+
+  const std::vector<FunctionList> Summarised = pickSummarised(Roots);
+  if (Options.Earlier)
+    Prints.emplace(P, Options.Earlier->names(), Summarised);
+  const std::vector<EntryList> Layers = summariseLayers(Summarised, IsSuspect);
+  screen(Roots, IsSuspect);
+  settleModes(Roots, Layers, IsSuspect);
+  screenLeftovers(IsSuspect);
+  Joined.grow(Entries.size());
 }
 
-/// Most calls that lead to a place are cut off before they get there. The
-/// expansion alone shows that, at a small part of a context's cost.
-bool Screening::mayRun(Entry &Each, FunctionFilter IsPlace,
-                       FunctionFilter Leads) const {
-  const Expansion Flow(P, Each.Driver, Known,
-                       Context::stepLimitFor(P, Each.Driver));
-  Each.Unfollowed.assign(Flow.Unfollowed.begin(), Flow.Unfollowed.end());
-  return any_of(drop_begin(Flow.Frames),
-                [&](const Frame &F) { return IsPlace(F.Callee); }) ||
-         any_of(Flow.Steps, [&](const Step &S) {
-           return S.I->Kind == Opcode::Closure && S.I->Callee &&
-                  Leads(S.I->Callee);
-         });
-}
-
-bool Screening::keepThoseRunning(ArrayRef<Location> Places) {
-  std::vector<Location> Sorted = Places;
-  sort(Sorted);
-  auto HoldsOne = [&](FunctionId F) {
-    const Range Text = P.Functions[F].Text;
-    const auto Next = lower_bound(Sorted, Text.Begin);
-    return Next != Sorted.end() && Text.contains(*Next);
-  };
-  FunctionList Holding;
-  copy_if(P.Functions.ids(), std::back_inserter(Holding), HoldsOne);
-  const FunctionSet Leading = Calls.above(Holding);
-  auto Leads = [&](FunctionId F) { return Leading.contains(F); };
-  std::vector<Entry *> Dropped;
-  for (Entry &Each : Entries)
-    if (!Each.Kept && (Each.Expanded.empty()
-                           ? any_of(CallGraph::calleesOf(P, Each.Driver), Leads)
-                           : any_of(Each.Expanded, HoldsOne)))
-      Dropped.push_back(&Each);
-  forEachInParallel(Dropped, Jobs, [&](Entry *Each) {
-    if (Each->Expanded.empty() && !mayRun(*Each, HoldsOne, Leads))
-      return;
-    Each->Kept = std::make_unique<const Context>(P, Each->Driver, Known);
-    const auto &CutOff = Each->Kept->Flow.Unfollowed;
-    Each->Unfollowed.assign(CutOff.begin(), CutOff.end());
-  });
-
-  // A function that a test cuts off stands witness in the test's place.
-  const size_t Before = Entries.size();
-  for (const Entry *Each : Dropped)
-    for (const FunctionId F : Each->Unfollowed)
-      if (Leads(F) && UnderTests.erase(F))
-        add(makeDriver(P, F, /*ModeIsKnown=*/false));
-  return Entries.size() != Before ||
-         any_of(Dropped, [](const Entry *Each) { return bool(Each->Kept); });
-}
-
-Contexts Screening::kept() const {
-  std::vector<const Context *> Kept, Suspects;
-  for (const Entry &Each : Entries) {
-    if (Each.Kept)
-      Kept.push_back(Each.Kept.get());
-    if (Each.IsSuspect)
-      Suspects.push_back(Each.Kept.get());
-  }
-  return {Kept, Suspects};
-}
-
-std::vector<const Function *> Screening::overLimit() const {
-  std::vector<const Function *> Found;
+FunctionList Screening::overLimit() const {
+  FunctionList Found;
   for (const Entry &Each : Entries)
-    if (Each.OverLimit)
-      Found.push_back(Each.OverLimit);
+    if (Each.Found.OverLimit)
+      Found.push_back(Each.Found.OverLimit);
   return Found;
 }
 
-std::vector<const Function *> Screening::abandoned() const {
-  std::vector<const Function *> Found;
+FunctionList Screening::abandoned() const {
+  FunctionList Found;
   for (const Entry &Each : Entries)
-    if (Each.IsAbandoned && Each.OverLimit && Each.OverLimit->MayWaste)
-      Found.push_back(Each.OverLimit);
+    if (const FunctionId F = Each.Found.OverLimit;
+        F && Each.Found.IsAbandoned && P.Functions[F].MayWaste)
+      Found.push_back(F);
   return Found;
 }
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Analyses a program from each of its entries, without holding them all.
+/// Makes a context for each driver, and for each function that those leave out.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -13,13 +13,28 @@
 #define TENSORLIFE_ANALYSIS_SCREENING_H
 
 #include "analysis/Contexts.h"
+#include "analysis/Verdict.h"
 #include "analysis/calls/CallGraph.h"
+#include "analysis/reuse/Fingerprints.h"
+#include "analysis/reuse/Memo.h"
+#include "llvm/ADT/IntEqClasses.h"
 #include <deque>
-#include <memory>
 
 namespace tensorlife {
 
 using DriverFilter = llvm::function_ref<bool(const Function &Driver)>;
+
+struct AnalysisOptions {
+  unsigned Jobs = 1;
+  /// If it is given, only these drivers get contexts.
+  DriverFilter IsWanted = nullptr;
+  /// If it is given, only the contexts that have changed since are built.
+  Memo *Earlier = nullptr;
+};
+
+/// Suspects and their witnesses, as indices. No context outside a case runs the
+/// code of its findings, so each case can be judged alone.
+using Case = std::vector<unsigned>;
 
 /// A context takes megabytes, and in most of them there is nothing to find. So
 /// each is looked at alone, and is dropped unless it is a suspect.
@@ -27,64 +42,89 @@ class Screening {
 public:
   using Predicate = llvm::function_ref<bool(const Context &)>;
 
-  /// \p IsSuspect is called on up to \p Jobs threads at once.
+  /// \p IsSuspect is called on several threads at once, during construction.
   Screening(const Program &P, Predicate IsSuspect,
-            DriverFilter IsWanted = nullptr, unsigned Jobs = 1);
+            const AnalysisOptions &Options = {});
 
-  /// Keeps the contexts that run any of \p Places too. Returns whether that
-  /// added one.
-  bool keepThoseRunning(llvm::ArrayRef<Location> Places);
+  /// At first, each suspect is a case of its own.
+  std::vector<Case> cases() const;
 
-  /// In the order of their drivers.
-  Contexts kept() const;
+  /// The places that a case's findings are about.
+  using Claim = std::pair<const Case *, llvm::ArrayRef<Location>>;
+  /// Joins each case with the contexts that run its places. Returns whether any
+  /// has grown.
+  bool addWitnesses(llvm::ArrayRef<Claim> Claims);
+
+  /// Covers all that the finders can read in \p Members. It takes a memo.
+  Digest keyOf(const Case &Members) const;
+  /// Builds those contexts of \p Cases that were dropped or only recalled.
+  std::vector<Contexts> open(llvm::ArrayRef<Case> Cases);
+  /// The contexts of all cases together.
+  Contexts openAll();
 
   /// For each context that grew too large, the first function that it left out.
-  std::vector<const Function *> overLimit() const;
+  FunctionList overLimit() const;
   /// The functions that are too costly even without their calls.
-  std::vector<const Function *> abandoned() const;
+  FunctionList abandoned() const;
 
 private:
   struct Entry {
-    explicit Entry(Function Driver) : Driver(std::move(Driver)) {}
+    /// How much of Found is filled in.
+    enum Depth : uint8_t { Unseen, Sketched, Solved };
 
     Function Driver;
-    std::unique_ptr<const Context> Kept;
-    std::vector<FunctionId> Expanded, Unfollowed, Callbacks;
-    /// Those that it calls with autograd on, and does not expand.
-    std::vector<FunctionId> Recording;
-    /// Those with a loop in which it cuts a call off.
-    std::vector<FunctionId> Cramped;
-    const Function *OverLimit = nullptr;
-    bool IsAbandoned = false;
-    bool IsSuspect = false;
+    const Summaries *Known = nullptr; ///< Those that there were at its turn.
+    Depth Seen = Unseen;
+    Verdict Found = {};
+    std::unique_ptr<const Context> Kept = nullptr;
   };
   using EntryList = std::vector<Entry *>;
+  using FunctionFilter = llvm::function_ref<bool(FunctionId)>;
 
-  Entry *add(Function Driver) {
-    return &Entries.emplace_back(std::move(Driver));
-  }
+  Entry *add(Function Driver);
   bool isWanted(const Function &Driver) const {
-    return !IsWanted || IsWanted(Driver);
+    return !Options.IsWanted || Options.IsWanted(Driver);
   }
   bool isWitnessOnly(const Function &Driver) const;
-  using FunctionFilter = llvm::function_ref<bool(FunctionId)>;
-  bool mayRun(Entry &Each, FunctionFilter IsPlace, FunctionFilter Leads) const;
-  void judge(Entry &Each, std::unique_ptr<const Context> Ctx) const;
-  void screen(const EntryList &List) const;
-  std::vector<EntryList> summariseLayers(const EntryList &Roots);
-  void settleModes(const EntryList &Roots, llvm::ArrayRef<EntryList> Layers);
-  void screenLeftovers();
+
+  Digest keyOf(const Entry &Each, llvm::StringRef Question) const;
+  template <typename Callable>
+  auto recallOr(const Entry &Each, llvm::StringRef Question,
+                Callable Compute) const {
+    using Answer = decltype(Compute());
+    if (!Options.Earlier)
+      return Compute();
+    const Digest Key = keyOf(Each, Question);
+    if (std::optional<Answer> Old = Options.Earlier->recall<Answer>(Key))
+      return std::move(*Old);
+    Answer New = Compute();
+    Options.Earlier->remember(Key, New);
+    return New;
+  }
+  const Context &build(Entry &Each) const;
+  void judge(Entry &Each, Predicate IsSuspect) const;
+  void screen(const EntryList &List, Predicate IsSuspect) const;
+
+  std::vector<FunctionList> pickSummarised(const EntryList &Roots) const;
+  std::vector<EntryList> summariseLayers(llvm::ArrayRef<FunctionList> Layers,
+                                         Predicate IsSuspect);
+  void settleModes(const EntryList &Roots, llvm::ArrayRef<EntryList> Layers,
+                   Predicate IsSuspect);
+  void screenLeftovers(Predicate IsSuspect);
+  void solveIfWitness(Entry &Each, FunctionFilter HoldsPlace,
+                      FunctionFilter Leads) const;
+  void solveWitnesses(const FunctionList &Holding);
 
   const Program &P;
-  /// These two are valid only during construction.
-  Predicate IsSuspect;
-  DriverFilter IsWanted;
-  unsigned Jobs;
+  const AnalysisOptions Options;
   const CallGraph Calls;
-  Summaries Known;
-  FunctionSet Wasteful;   ///< Those under which a finding may start.
-  FunctionSet UnderTests; ///< All that the mere witnesses may run.
+  std::optional<Fingerprints> Prints;
+  std::deque<Function> SummaryFacts;
+  std::deque<Summaries> Known{1}; ///< Before each layer, and after the last.
+  FunctionSet Wasteful;           ///< Those under which a finding may start.
+  FunctionSet UnderTests;         ///< All that the mere witnesses may run.
   std::deque<Entry> Entries;
+  llvm::IntEqClasses Joined; ///< Of the entries, into cases.
 };
 
 } // namespace tensorlife

@@ -12,6 +12,7 @@
 #include "checks/Checks.h"
 #include "checks/Merging.h"
 #include "checks/Weighing.h"
+#include "support/Parallel.h"
 #include <map>
 
 using namespace llvm;
@@ -93,14 +94,67 @@ Findings runFinders(ArrayRef<CheckInfo> Checks, const Contexts &All,
   return Found;
 }
 
+namespace {
+
+struct Ruling {
+  std::vector<Location> Places;
+  Findings Found;
+};
+
+TENSORLIFE_FIELDS(Ruling, Places, Found)
+
+} // namespace
+
+/// Gives each of \p Cases that \p Rulings lacks its ruling.
+static void rule(ArrayRef<CheckInfo> Checks, Screening &Screened,
+                 ArrayRef<Case> Cases, const AnalysisOptions &Options,
+                 std::map<Case, Ruling> &Rulings) {
+  Memo *Earlier = Options.Earlier;
+  std::vector<Case> New;
+  for (const Case &Members : Cases) {
+    const auto [Slot, IsNew] = Rulings.try_emplace(Members);
+    if (!IsNew)
+      continue;
+    if (std::optional<Ruling> Old =
+            Earlier ? Earlier->recall<Ruling>(Screened.keyOf(Members))
+                    : std::nullopt)
+      Slot->second = std::move(*Old);
+    else
+      New.push_back(Members);
+  }
+
+  const std::vector<Contexts> Opened = Screened.open(New);
+  forEachInParallel(New, Options.Jobs, [&](const Case &Members) {
+    Silences Ignored;
+    Findings Found = runFinders(Checks, Opened[&Members - New.data()], Ignored);
+    Ruling &Result = Rulings.at(Members);
+    Result.Places = placesOf(Found);
+    Result.Found = foldIntoGuards(std::move(Found));
+    if (Earlier)
+      Earlier->remember(Screened.keyOf(Members), Result);
+  });
+}
+
 /// A finding arises in one context. The others that run its code can only
 /// withhold it, or move it to code that yet others run.
-Findings runFinders(ArrayRef<CheckInfo> Checks, Screening &Screened) {
-  Silences Ignored;
+Findings tryCases(ArrayRef<CheckInfo> Checks, Screening &Screened,
+                  const AnalysisOptions &Options) {
+  std::map<Case, Ruling> Rulings;
+  std::vector<Case> Cases;
+  std::vector<Screening::Claim> Claims;
+  do {
+    Cases = Screened.cases();
+    rule(Checks, Screened, Cases, Options, Rulings);
+    Claims.clear();
+    for (const Case &Members : Cases)
+      Claims.emplace_back(&Members, Rulings[Members].Places);
+  } while (Screened.addWitnesses(Claims));
+
   Findings Found;
-  do
-    Found = runFinders(Checks, Screened.kept(), Ignored);
-  while (Screened.keepThoseRunning(placesOf(Found)));
+  for (const CheckInfo &Check : Checks)
+    for (const Case &Members : Cases)
+      copy_if(Rulings[Members].Found, std::back_inserter(Found),
+              [&](const Finding &F) { return F.Check == Check.Name; });
   return Found;
 }
 
@@ -129,7 +183,7 @@ static StringRef checkForGaps(ArrayRef<CheckInfo> Enabled) {
 }
 
 Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
-                   DriverFilter IsWanted, unsigned Jobs) {
+                   const AnalysisOptions &Options) {
   std::vector<CheckInfo> Checks;
   copy_if(allChecks(), std::back_inserter(Checks),
           [&](const CheckInfo &Check) { return IsEnabled(Check.Name); });
@@ -142,8 +196,8 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
         Silences Ignored;
         return !runFinders(Checks, Contexts(&Ctx, &Ctx), Ignored).empty();
       },
-      IsWanted, Jobs);
-  Findings Found = mergeByCause(runFinders(Checks, Screened));
+      Options);
+  Findings Found = mergeByCause(tryCases(Checks, Screened, Options));
   weighTogether(P, Found);
 
   std::map<Location, std::string> Skipped;
@@ -152,15 +206,14 @@ Findings runChecks(const Program &P, function_ref<bool(StringRef)> IsEnabled,
       Skipped[F.Text.Begin] = "'" + F.Spelling + "', because " + F.NotAnalysed;
   // For shallow contexts that is the rule, and what is cut off is known by its
   // members.
-  for (const Function *F : P.Written.HasShallowContexts
-                               ? std::vector<const Function *>()
-                               : Screened.overLimit())
-    Skipped[F->Text.Begin] =
-        "all the calls of '" + F->Spelling +
-        "', because their callers expand to too many steps";
-  for (const Function *F : Screened.abandoned())
-    Skipped[F->Text.Begin] =
-        "'" + F->Spelling +
+  if (!P.Written.HasShallowContexts)
+    for (const FunctionId F : Screened.overLimit())
+      Skipped[P.Functions[F].Text.Begin] =
+          "all the calls of '" + P.Functions[F].Spelling +
+          "', because their callers expand to too many steps";
+  for (const FunctionId F : Screened.abandoned())
+    Skipped[P.Functions[F].Text.Begin] =
+        "'" + P.Functions[F].Spelling +
         "', because too many of its values reach each other";
   for (const auto &[At, What] : Skipped) {
     Found.push_back(Finding::gap(Gap::Limit, At, What));

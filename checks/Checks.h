@@ -45,17 +45,19 @@ llvm::ArrayRef<CheckInfo> allChecks();
 Findings runFinders(llvm::ArrayRef<CheckInfo> Checks, const Contexts &All,
                     Silences &Silent);
 
-/// Does so until \p Screened keeps all the contexts that bear on a finding.
-Findings runFinders(llvm::ArrayRef<CheckInfo> Checks, Screening &Screened);
+/// Does so for each case, until it has all the contexts that bear on its
+/// findings.
+Findings tryCases(llvm::ArrayRef<CheckInfo> Checks, Screening &Screened,
+                  const AnalysisOptions &Options);
 
 /// Where the findings lie, and what their repairs would edit.
 std::vector<Location> placesOf(const Findings &Found);
 
 /// Runs the checks for which \p IsEnabled holds. Each cause gives one finding.
-/// With \p IsWanted they see only some contexts, and may find what is not so.
+/// With only some drivers, they may find what is not so.
 Findings runChecks(const Program &P,
                    llvm::function_ref<bool(llvm::StringRef)> IsEnabled,
-                   DriverFilter IsWanted = nullptr, unsigned Jobs = 1);
+                   const AnalysisOptions &Options);
 
 } // namespace tensorlife
 

@@ -227,13 +227,13 @@ void LineExplainer::explain(unsigned Jobs) {
   auto RunsLine = [&](const Context &Ctx) {
     return any_of(Ctx.Order, [&](StepId S) { return isOnLine(Ctx, S); });
   };
-  Screening Screened(P, RunsLine, nullptr, Jobs);
-  if (Screened.kept().size() == 0) {
+  Screening Screened(P, RunsLine, {Jobs});
+  if (Screened.cases().empty()) {
     OS << "no check looks at this line, because " << whyNothingRuns() << '\n';
     return;
   }
-  runFinders(allChecks(), Screened);
-  const Contexts All = Screened.kept();
+  tryCases(allChecks(), Screened, {Jobs});
+  const Contexts All = Screened.openAll();
   explainValues(All);
   for (const CheckInfo &Check : allChecks())
     explainCheck(Check, All);
@@ -286,7 +286,7 @@ std::vector<Silencer> rankSilencers(const Program &P, unsigned Jobs) {
         Places[describe(*Code)].insert(Ctx.locationOf(Quiet.At));
     return false;
   };
-  const Screening Screened(P, Collect, nullptr, Jobs);
+  const Screening Screened(P, Collect, {Jobs});
 
   std::vector<Silencer> Ranked;
   Ranked.reserve(Places.size());

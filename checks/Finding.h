@@ -25,6 +25,8 @@ struct Note {
   Location At;
   std::string Text;
   Edits Suggestion; ///< A repair that is offered, and never applied unasked.
+
+  template <typename IO> void map(IO &Fields) { Fields(At, Text, Suggestion); }
 };
 
 struct Finding {
@@ -32,7 +34,7 @@ struct Finding {
   static Finding gap(Gap Kind, Location At, const llvm::Twine &What);
 
   Gap StandsFor = Gap::None;
-  llvm::StringRef Check;
+  std::string Check;
   Location At;
   std::string Message;
   std::vector<Note> Notes;
@@ -74,6 +76,11 @@ struct Finding {
 
   /// Takes over the notes and the fix of a finding with the same cause.
   void absorb(const Finding &Other);
+
+  template <typename IO> void map(IO &Fields) {
+    Fields(StandsFor, Check, At, Message, Notes, Fix, FixTitle, Weighs, Bytes,
+           Stores, Allocations, Exits, Severity, Cure, Within, Work, Survivors);
+  }
 };
 
 using Findings = std::vector<Finding>;

@@ -21,7 +21,7 @@ namespace tensorlife {
 /// a project that trains on a GPU, that is the GPU.
 static bool returnsToDevice(const Context &Ctx, ValueId Loaded) {
   return !Ctx.Values.instruction(Loaded).Args.empty() &&
-         Ctx.Flow.P.MovesModel && Ctx.Flow.P.Trains;
+         Ctx.Flow.P.Traits.MovesModel && Ctx.Flow.P.Traits.Trains;
 }
 
 /// Whether the weights are one entry of the file. A file of bare weights is

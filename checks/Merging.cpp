@@ -71,9 +71,7 @@ void Group::add(Finding Part) {
   Whole.absorb(Part);
 }
 
-/// A guard leaves no graph to detach, so it answers for the findings about one,
-/// and their edits would only be stacked on it. Returns the other findings.
-static Findings foldIntoGuards(Findings Found) {
+Findings foldIntoGuards(Findings Found) {
   std::map<Finding::Run, size_t> Guards;
   Findings Rest;
   for (Finding &F : Found) {
@@ -98,7 +96,7 @@ static Findings foldIntoGuards(Findings Found) {
 Findings mergeByCause(Findings Found) {
   std::vector<Group> Groups;
   std::map<Location, size_t> ByStore;
-  for (Finding &F : foldIntoGuards(std::move(Found))) {
+  for (Finding &F : Found) {
     const auto Shared = find_if(F.Stores, [&](Location Store) {
       const auto Known = ByStore.find(Store);
       return Known != ByStore.end() && Groups[Known->second].admits(F);

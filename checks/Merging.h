@@ -16,6 +16,10 @@
 
 namespace tensorlife {
 
+/// A guard leaves no graph to detach, so it answers for the findings about one,
+/// and their edits would only be stacked on it. Returns the other findings.
+Findings foldIntoGuards(Findings Found);
+
 /// Of findings that share a cause, the first in \p Found reports. A merged
 /// finding has a fix only if that leaves at most one other in its place.
 Findings mergeByCause(Findings Found);

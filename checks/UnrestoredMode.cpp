@@ -219,7 +219,7 @@ bool Excursion::leaksToImporters() const {
     return Ctx.Flow.instruction(S).computes(Origin::Model);
   };
   // A set-up may mean it to stay, if nothing in the project trains.
-  return (P.Trains ||
+  return (P.Traits.Trains ||
           (!F.IsConstructor && Ctx.findAfter(Change, RunsModel, Leaves))) &&
          none_of(P.Functions, SwitchesBack);
 }

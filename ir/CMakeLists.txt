@@ -6,5 +6,6 @@ tensorlife_add_library(tensorlife-ir
     Printer.cpp
     Program.cpp
     Serialization.cpp
+    UnseenCode.cpp
     Weight.cpp
     WeightMembers.cpp)

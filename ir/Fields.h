@@ -20,7 +20,7 @@ namespace tensorlife {
 TENSORLIFE_FIELDS(Location, File, Offset)
 TENSORLIFE_FIELDS(Range, Begin, End)
 TENSORLIFE_FIELDS(Edit, At, Length, Text)
-TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers)
+TENSORLIFE_FIELDS(UnseenCode, At, End, Identifiers, Nonlocals, CallsTensorCode)
 TENSORLIFE_FIELDS(Place, Root, Path)
 TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, ElementBytes,
                   CutsGraph, MayCutGraph, RequiresGrad, MayRequireGrad,
@@ -56,6 +56,10 @@ TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
                   Caveat, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,
                   IsExtensible, DeclaredMethods, ExposedFields)
+TENSORLIFE_FIELDS(Dialect, Spelling, IsUntyped, KeepsCaptures, HidesSizes,
+                  IsOpenEnded, HasShallowContexts)
+TENSORLIFE_FIELDS(ProgramTraits, IsWhole, MovesModel, NamesDevice, Trains,
+                  OnlyServes, UnseenMayTrain)
 
 /// Visits all of \p P but its files and its selectors.
 template <typename ProgramT, typename Visitor>

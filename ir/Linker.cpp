@@ -11,6 +11,8 @@
 
 #include "ir/Linker.h"
 #include "ir/Fields.h"
+#include "ir/Renumbering.h"
+#include "ir/UnseenCode.h"
 #include "ir/WeightMembers.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
@@ -21,24 +23,6 @@ using namespace llvm;
 
 namespace tensorlife {
 namespace {
-
-/// Replaces each id of a \p T by its entry in a table.
-template <typename T> struct Renumbering {
-  void operator()(Id<T> &Old) const {
-    if (Old)
-      Old = New[Old.index()];
-  }
-
-  std::vector<Id<T>> New;
-};
-
-/// A visitor that applies several renumberings, and leaves the rest alone.
-template <typename... Ts> struct Renumberings : Renumbering<Ts>... {
-  using Renumbering<Ts>::operator()...;
-  template <typename T> void operator()(T &) const {}
-  template <typename T> void list(T &) const {}
-  template <typename T> std::vector<Id<T>> &of() { return Renumbering<T>::New; }
-};
 
 /// Gives each entity of one kind its place in the linked program.
 template <typename T> class SymbolTable {
@@ -113,7 +97,7 @@ class Linker {
 public:
   Linker(std::vector<Program> TheUnits, bool IsWhole)
       : Units(std::move(TheUnits)), Tables(Units.size()) {
-    P.IsWhole = IsWhole;
+    P.Traits.IsWhole = IsWhole;
   }
 
   Program link();
@@ -296,18 +280,18 @@ void Linker::settleCalls(Function &F) {
     const Function &Callee = P.Functions[I.Assumes];
     const bool IsFollowed = Callee.IsDefined || !Callee.Alternatives.empty();
     // A body that touches libtorch or calls unknown code would have facts.
-    if (I.isUse(UseKind::Query) && P.IsWhole && !Callee.Link.Defined)
+    if (I.isUse(UseKind::Query) && P.Traits.IsWhole && !Callee.Link.Defined)
       return true;
     if (I.IfDefined)
       return !IsFollowed;
     // Another file may hold another overrider.
-    return IsFollowed && !(I.IsVirtual && Callee.InHeader && !P.IsWhole);
+    return IsFollowed && !(I.IsVirtual && Callee.InHeader && !P.Traits.IsWhole);
   };
   for (Block &B : F.Blocks) {
     erase_if(B.Instructions, IsRuledOut);
     for (Instruction &I : B.Instructions) {
-      P.MovesModel |= I.isUse(UseKind::MoveModel);
-      P.NamesDevice |= I.Op.Target == Device::Accelerator;
+      P.Traits.MovesModel |= I.isUse(UseKind::MoveModel);
+      P.Traits.NamesDevice |= I.Op.Target == Device::Accelerator;
       if (I.isUse(UseKind::Query))
         I.Use = UseKind::Unfollowed;
       if (I.Kind == Opcode::Closure && I.Callee &&
@@ -318,7 +302,7 @@ void Linker::settleCalls(Function &F) {
 }
 
 void Linker::settleTraining() {
-  bool Evaluates = false, WantsGradient = !P.IsWhole;
+  bool Evaluates = false, WantsGradient = !P.Traits.IsWhole;
   SmallVector<Instruction *> LostCalls;
   for (Function &F : P.Functions) {
     WantsGradient |= !F.NotAnalysed.empty();
@@ -333,33 +317,33 @@ void Linker::settleTraining() {
           I.Use = UseKind::Train;
           WantsGradient = true;
         }
-        P.Trains |= I.trains();
+        P.Traits.Trains |= I.trains();
       }
   }
   // A call of the project's own code trains only if some of that code does.
   for (Instruction *Call : LostCalls)
     Call->Use = WantsGradient ? UseKind::Train : UseKind::CallOut;
-  P.OnlyServes = Evaluates && !WantsGradient;
-  P.UnseenMayTrain = any_of(P.Unseen, [](const UnseenCode &Code) {
+  P.Traits.OnlyServes = Evaluates && !WantsGradient;
+  P.Traits.UnseenMayTrain = any_of(P.Unseen, [](const UnseenCode &Code) {
     return Code.names("backward") || Code.names("grad");
   });
 }
 
 void Linker::settleVisibility() {
   for (Class &C : P.Classes) {
-    C.InHeader &= !P.IsWhole;
+    C.InHeader &= !P.Traits.IsWhole;
     C.HasUnseenMethods = (C.InHeader && C.IsExtensible) ||
                          any_of(C.DeclaredMethods, [&](FunctionId Method) {
                            return !P.Functions[Method].Link.Defined;
                          });
   }
   for (Global &G : P.Globals) {
-    G.IsExternal &= !P.IsWhole;
+    G.IsExternal &= !P.Traits.IsWhole;
     G.InHeader =
-        !G.Link.Defined || G.HasLostUsers || (G.InHeader && !P.IsWhole);
+        !G.Link.Defined || G.HasLostUsers || (G.InHeader && !P.Traits.IsWhole);
   }
   for (Function &F : P.Functions)
-    F.InHeader &= !P.IsWhole;
+    F.InHeader &= !P.Traits.IsWhole;
 }
 
 static DirectUses directUsesOf(const Function &F) {
@@ -391,6 +375,7 @@ Program Linker::link() {
     settleCalls(F);
   settleTraining();
   settleVisibility();
+  resolveUnseenCode(P);
   if (P.Written.IsUntyped)
     transform(P.Functions, std::back_inserter(P.UsesByFunction), directUsesOf);
   else

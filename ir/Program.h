@@ -253,6 +253,18 @@ struct DirectUses {
   llvm::SmallVector<Selector, 0> Fields;
 };
 
+/// What the linker learns of a program as a whole.
+struct ProgramTraits {
+  /// Whether the project has no other file, which could hold another caller.
+  bool IsWhole = false;
+  bool MovesModel = false;  ///< Whether any function moves one to a device.
+  bool NamesDevice = false; ///< Whether any function asks for a GPU.
+  bool Trains = false;      ///< Whether any function may train one.
+  /// It is whole, calls eval(), and wants a gradient nowhere.
+  bool OnlyServes = false;
+  bool UnseenMayTrain = false; ///< Code that the build leaves out.
+};
+
 /// The facts of one translation unit or, once linked, of many. Only a linked
 /// program can be analysed.
 class Program {
@@ -274,17 +286,10 @@ public:
 
   const IdVector<SelectorName> &selectors() const { return SelectorNames; }
 
-  /// Whether the project has no other file, which could hold another caller.
-  bool IsWhole = false;
-  bool MovesModel = false;  ///< Whether any function moves one to a device.
-  bool NamesDevice = false; ///< Whether any function asks for a GPU.
-  bool Trains = false;      ///< Whether any function may train one.
-  /// It is whole, calls eval(), and wants a gradient nowhere.
-  bool OnlyServes = false;
-  bool UnseenMayTrain = false; ///< Code that the build leaves out.
   /// The linker sets these for a language that declares its members.
   llvm::DenseSet<Selector> WeightMembers;
   Dialect Written;
+  ProgramTraits Traits;
   IdVector<SourceFile> Files;
   IdVector<Function> Functions;
   /// The linker sets these for an untyped language.

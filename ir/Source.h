@@ -70,6 +70,10 @@ struct UnseenCode {
   Location At;
   unsigned End = 0;
   std::vector<std::string> Identifiers; ///< Sorted.
+  /// Set by the linker: the identifiers that are no variable of the function
+  /// around it, and whether one names a function that touches tensors.
+  std::vector<std::string> Nonlocals = {};
+  bool CallsTensorCode = false;
 
   bool names(llvm::StringRef Name) const {
     return llvm::binary_search(Identifiers, Name);

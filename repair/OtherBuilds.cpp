@@ -15,25 +15,9 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static bool declares(const Function &F, StringRef Name) {
-  return any_of(F.Variables, [&](const Variable &V) {
-    return V.Name == Name && V.Kind != Storage::Global;
-  });
-}
-
 static bool runsIn(const Context &Ctx, const UnseenCode &Code) {
   return any_of(Ctx.Flow.Frames,
                 [&](const Frame &F) { return F.F->Text.contains(Code.At); });
-}
-
-/// A check's arguments count for no method: most are such as `size()`, whose
-/// name alone can't tell the project's from a library's.
-static bool callsTensorCode(const Program &P, const UnseenCode &Code) {
-  const bool IsBranch = P.text({Code.At, Code.End}).starts_with("#");
-  return any_of(P.Functions, [&](const Function &F) {
-    return F.IsDefined && F.IsRelevant && (IsBranch || !F.Owner) &&
-           Code.names(F.Spelling);
-  });
 }
 
 static bool mayUseAutograd(const UnseenCode &Code) {
@@ -48,14 +32,11 @@ static bool mayNeed(const Context &Ctx, const UnseenCode &Code, CellId Holder) {
   const StringRef Name = Ctx.Mem.nameOf(Holder);
   const Variable *Root = Ctx.Mem[Ctx.Mem[Holder].Root].Declared;
   const bool IsLocal = Root && Root->Name == Name && !Root->Shared;
-  if (Code.names(Name) && !IsLocal &&
-      none_of(Ctx.Flow.P.Functions, [&](const Function &F) {
-        return F.Text.contains(Code.At) && declares(F, Name);
-      }))
+  if (!IsLocal && binary_search(Code.Nonlocals, Name))
     return true;
   if (!runsIn(Ctx, Code))
     return false;
-  if (Code.names("backward") || (!IsLocal && callsTensorCode(Ctx.Flow.P, Code)))
+  if (Code.names("backward") || (!IsLocal && Code.CallsTensorCode))
     return true;
 
   for (const FrameId Id : Ctx.Flow.Frames.ids()) {
@@ -101,7 +82,7 @@ Proof proveNoGradientInOtherBuilds(const Context &Ctx) {
 Proof proveNoCallInOtherBuilds(const Program &P, const Function &F) {
   Proof Result;
   for (const UnseenCode &Code : P.Unseen)
-    if (F.Text.contains(Code.At) && callsTensorCode(P, Code))
+    if (F.Text.contains(Code.At) && Code.CallsTensorCode)
       Result.doubt(MayNeedGradient, Code.At);
   return Result;
 }

@@ -407,8 +407,9 @@ bool Autograd::onlyComputes(StepId S) const {
 StepId Autograd::findExit(ValueId V) const {
   // A library that is given one of the user's objects reaches its members only
   // through the user's code, and here none of that trains.
-  const CellId Member =
-      Flow.P.IsWhole && !Flow.P.Trains ? ownMemberOf(V) : CellId();
+  const CellId Member = Flow.P.Traits.IsWhole && !Flow.P.Traits.Trains
+                            ? ownMemberOf(V)
+                            : CellId();
   auto NamesMember = [&](StepId S) {
     return any_of(Flow.instruction(S).Args, [&](const Place &Arg) {
       return any_of(Mem.find(Flow[S].Frame, Arg),

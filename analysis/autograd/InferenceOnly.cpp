@@ -20,11 +20,12 @@ static bool neverTrains(const Expansion &Flow) {
     return false;
   // A project may hold many programs, so a main() answers for itself. A
   // subcommand is only a part of one.
-  if (Flow.P.OnlyServes &&
+  if (Flow.P.Traits.OnlyServes &&
       !(Flow.runsMain() && Flow.Frames[FrameId(1)].F->Spelling == "main"))
     return true;
   return Flow.runsMain() &&
-         (Flow.P.OnlyServes || (Flow.P.IsWhole && Flow.Unfollowed.empty())) &&
+         (Flow.P.Traits.OnlyServes ||
+          (Flow.P.Traits.IsWhole && Flow.Unfollowed.empty())) &&
          any_of(Flow.Steps,
                 [](const Step &S) { return S.I->isUse(UseKind::Evaluate); });
 }
@@ -56,7 +57,7 @@ static bool handsOutParameters(const Expansion &Flow, const Memory &Mem,
 
 bool onlyServes(const Expansion &Flow, const Memory &Mem,
                 const ValueGraph &Values) {
-  return neverTrains(Flow) && !Flow.P.UnseenMayTrain &&
+  return neverTrains(Flow) && !Flow.P.Traits.UnseenMayTrain &&
          !handsOutParameters(Flow, Mem, Values);
 }
 

@@ -40,6 +40,11 @@ FunctionList CallGraph::calleesOf(const Program &P, const Function &F) {
   return Found;
 }
 
+FunctionId CallGraph::onlyCalleeOf(const Program &P, const Function &Driver) {
+  const FunctionList Callees = calleesOf(P, Driver);
+  return Callees.size() == 1 ? Callees[0] : FunctionId();
+}
+
 FunctionSet CallGraph::closure(FunctionList From,
                                ArrayRef<FunctionList> Edges) {
   FunctionSet Reached;

@@ -28,6 +28,8 @@ public:
 
   /// With an entry for each call. \p F may be a driver.
   static FunctionList calleesOf(const Program &P, const Function &F);
+  /// The function that \p Driver calls, if it calls only one.
+  static FunctionId onlyCalleeOf(const Program &P, const Function &Driver);
 
   /// \p From, and all that they lead to, or that leads to them.
   FunctionSet below(FunctionList From) const {

@@ -51,7 +51,7 @@ Function makeSummaryDriver(const Program &P, FunctionId Callee,
   B.loop(Scope::Reentry, [&] {
     callFromOutside(B, P, Callee, {}, ModeIsKnown);
     // The callers are no witnesses of this code, so assume that they train.
-    if (P.Trains)
+    if (P.Traits.Trains)
       B.use(UseKind::Train);
   });
   B.link(B.Current, Function::Exit);

@@ -135,9 +135,9 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
     link(Last, returnPoint(Call));
   };
   // A driver is there to run the function itself.
-  if (const auto Summary = Known.find(Callee);
-      Summary != Known.end() && Steps[Call].Frame != FrameId(0)) {
-    Instantiate(Summary->second);
+  if (const Function *Summary = Known.lookup(Callee);
+      Summary && Steps[Call].Frame != FrameId(0)) {
+    Instantiate(*Summary);
     return true;
   }
   unsigned Activations = 0;
@@ -160,7 +160,7 @@ bool Expansion::enter(StepId Call, FunctionId Callee) {
     if (F.IsRelevant)
       Unfollowed.insert(Callee);
     if (!IsMinor && !OverLimit)
-      OverLimit = &F;
+      OverLimit = Callee;
     // The outer activation shows what else a nested block of a model does.
     if (Activations && F.Owner && P.Classes[F.Owner].IsModule)
       passThrough(Call);

@@ -24,7 +24,7 @@ using RegionId = Id<struct Region>;
 using StepId = Id<struct Step>;
 
 /// What stands in for the functions that are not copied into their callers.
-using Summaries = std::map<FunctionId, Function>;
+using Summaries = llvm::DenseMap<FunctionId, const Function *>;
 
 /// One activation of a function.
 struct Frame {
@@ -146,7 +146,7 @@ public:
 
   /// Functions with a call that was not followed, for size.
   llvm::SetVector<FunctionId> Unfollowed;
-  const Function *OverLimit = nullptr; ///< The first one cut off for size.
+  FunctionId OverLimit; ///< The first one cut off for size.
 
 private:
   /// Returns the first and the last step of the new frame.

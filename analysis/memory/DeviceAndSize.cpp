@@ -31,7 +31,7 @@ DeviceAndSize::DeviceAndSize(const Expansion &Flow, const ValueGraph &Values)
       Flow.runsMain()
           ? any_of(Flow.Steps,
                    [](const Step &S) { return S.I->isUse(UseKind::MoveModel); })
-          : Flow.P.MovesModel;
+          : Flow.P.Traits.MovesModel;
 
   for (bool Changed = true; Changed;) {
     Changed = false;
@@ -72,8 +72,8 @@ Device DeviceAndSize::operandDevice(ValueId V) const {
 /// In a program that uses a GPU, a tensor from an unseen caller may be on it.
 /// Only a declaration shows that such an argument is a tensor.
 bool DeviceAndSize::mayBeOnCallersDevice(ValueId V) const {
-  return Flow.P.NamesDevice && !Flow.P.Written.IsUntyped && !Values[V].Step &&
-         Values[V].Cell && !Flow.runsMain();
+  return Flow.P.Traits.NamesDevice && !Flow.P.Written.IsUntyped &&
+         !Values[V].Step && Values[V].Cell && !Flow.runsMain();
 }
 
 Device DeviceAndSize::deviceOf(ValueId V) const {

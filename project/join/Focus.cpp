@@ -74,7 +74,7 @@ tensorlife::findInFocus(const Program &P, ArrayRef<std::string> Paths,
     append_range(LeftOut, Entries);
     return false;
   };
-  Findings Found = runChecks(P, IsEnabled, IsWanted, Jobs);
+  Findings Found = runChecks(P, IsEnabled, {Jobs, IsWanted});
 
   const FunctionSet Shared = Calls.below(LeftOut);
   auto IsShared = [&](Location L) {

@@ -91,7 +91,7 @@ static std::string functionAt(Location L, const Program &P) {
 }
 
 static Report reportOf(const Finding &F, const Program &P) {
-  Report Result{F.Check.str(), remarkOf(F.At, F.Message, F.Fix, P), {}, {}};
+  Report Result{F.Check, remarkOf(F.At, F.Message, F.Fix, P), {}, {}};
   for (const Note &N : F.Notes)
     Result.Notes.push_back(remarkOf(N.At, N.Text, N.Suggestion, P));
   for (const Location Allocation : F.Allocations)
@@ -123,7 +123,7 @@ static void withholdIfInDoubt(Finding &F, const UnparsedCallers &Unparsed) {
       Caller = Unparsed.reaching(Change.At);
   if (Caller.empty() || F.StandsFor != Gap::None)
     return;
-  const StringRef Check = F.Check;
+  const std::string Check = F.Check;
   F = Finding::gap(Gap::UnparsedCaller, F.At,
                    "this code, because '" + Caller +
                        "' may call it and could not be parsed");
@@ -203,8 +203,18 @@ Expected<Reports> Join::run(const std::vector<std::string> &Checks,
   if (!Focus.empty() && HasOthers)
     Found = findInFocus(*Linked, Focus, IsEnabled, Jobs);
   const Digest Key = Found ? FocusKey : WholeKey;
-  if (!Found)
-    Found = runChecks(*Linked, IsEnabled, nullptr, Jobs);
+  if (!Found) {
+    // Any project's memo is safe to use, so its first file will do for a name.
+    const Digest MemoKey =
+        keyFor("memo", Checks, Units.empty() ? "" : Units[0]->MainFile);
+    std::optional<Memo> Earlier;
+    if (Source.isEnabled())
+      Earlier.emplace(*Linked, Source.load<std::string>(MemoKey).value_or(""));
+    Found = runChecks(*Linked, IsEnabled,
+                      {Jobs, nullptr, Earlier ? &*Earlier : nullptr});
+    if (Earlier)
+      Sink.store(MemoKey, Earlier->save());
+  }
 
   UnparsedCallers Unparsed(*Linked);
   for (const UnitFacts *Unit : Units) {

@@ -147,20 +147,20 @@ static Program callChain(unsigned Depth, unsigned Calls, unsigned Fields = 0) {
 
 TEST(Expansion, FollowsADeepChainWhole) {
   const Program P = callChain(1000, 1);
-  const Screening Screened(P, [](const Context &) { return true; });
-  const Contexts All = Screened.kept();
+  Screening Screened(P, [](const Context &) { return true; });
+  const Contexts All = Screened.openAll();
   ASSERT_EQ(All.size(), 1U);
   EXPECT_EQ(All.begin()->Flow.Frames.size(), 1001U);
-  EXPECT_EQ(All.begin()->Flow.OverLimit, nullptr);
+  EXPECT_FALSE(All.begin()->Flow.OverLimit);
 }
 
 TEST(Expansion, SummarisesAnExponentialCallTree) {
   const Program P = callChain(40, 2);
-  const Screening Screened(P, [](const Context &) { return true; });
+  Screening Screened(P, [](const Context &) { return true; });
   EXPECT_TRUE(Screened.overLimit().empty());
   FunctionSet Expanded;
   size_t Steps = 0;
-  for (const Context &Ctx : Screened.kept()) {
+  for (const Context &Ctx : Screened.openAll()) {
     Steps += Ctx.Flow.Steps.size();
     for (const FrameId F : drop_begin(Ctx.Flow.Frames.ids()))
       if (!Ctx.Flow.isSummary(F))
@@ -174,7 +174,7 @@ TEST(Expansion, StopsSoonerWhereEachStepReadsALargeObject) {
   auto IsCutOff = [](unsigned Fields) {
     const Program P = callChain(12, 2, Fields);
     const Context Ctx(P, makeDriver(P, FunctionId(11), /*ModeIsKnown=*/true));
-    return Ctx.Flow.OverLimit != nullptr;
+    return bool(Ctx.Flow.OverLimit);
   };
   EXPECT_FALSE(IsCutOff(10));
   EXPECT_TRUE(IsCutOff(1000));

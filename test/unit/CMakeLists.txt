@@ -4,6 +4,7 @@ find_package(GTest REQUIRED)
 add_executable(tensorlife-unit-tests
   AnalysisTest.cpp
   FixesTest.cpp
+  ReuseTest.cpp
   SerializationTest.cpp
   SparseBitsTest.cpp
   ThinVectorTest.cpp)
