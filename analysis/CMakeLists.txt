@@ -12,6 +12,8 @@ tensorlife_add_library(tensorlife-analysis
     autograd/BundleParts.cpp
     autograd/GradModes.cpp
     autograd/InferenceOnly.cpp
+    autograd/Recurrences.cpp
+    autograd/Training.cpp
     autograd/WastedGraphs.cpp
     calls/CallGraph.cpp
     calls/Callbacks.cpp

@@ -69,18 +69,12 @@ Context::Layout::largestAffordable(const Program &P, const Function &Driver,
   return Result;
 }
 
-static void addFramesAround(const Expansion &Flow, StepId S,
-                            DenseSet<FrameId> &Frames) {
-  while (S && Frames.insert(Flow[S].Frame).second)
-    S = Flow.Frames[Flow[S].Frame].Caller;
-}
-
 Context::Context(const Program &P, Function TheDriver, const Summaries &Known)
     : Driver(std::move(TheDriver)),
       Base(Layout::largestAffordable(P, Driver, Known)), Bytes(Flow, Values),
-      Grad(Flow, Mem, Values, Order), Mentioned(Flow.Steps.size()),
-      Ranks(Flow.Steps.size(), Order.size()), Naming(Mem.size()),
-      Using(static_cast<size_t>(UseKind::Train) + 1),
+      Trains(Flow, Order), Grad(Flow, Mem, Values, Trains, Order),
+      Mentioned(Flow.Steps.size()), Ranks(Flow.Steps.size(), Order.size()),
+      Naming(Mem.size()), Using(static_cast<size_t>(UseKind::Train) + 1),
       Spans(Flow.Regions.size(), {Order.size(), 0}) {
   for (auto [Rank, S] : enumerate(Order)) {
     Ranks[S.index()] = Rank;
@@ -88,10 +82,11 @@ Context::Context(const Program &P, Function TheDriver, const Summaries &Known)
     if (I.Kind == Opcode::Boundary)
       Boundaries.try_emplace({Flow[S].Frame, I.At.Offset}, S);
 
-    if (I.isBackward())
-      addFramesAround(Flow, S, Training);
     if (I.computes(Origin::Model))
-      addFramesAround(Flow, S, RunningLayers);
+      Flow.addFramesAround(S, RunningLayers);
+    if (I.isBackward() || I.isUse(UseKind::Scalar) || I.isUse(UseKind::Export))
+      for (RegionId R = Flow[S].Region; R && TakingResults.insert(R).second;)
+        R = Flow.Regions[R].Parent;
 
     Mentions &Named = Mentioned[S.index()];
     Named.Written = Mem.find(Flow[S].Frame, I.Dest, &Named.Through);
@@ -181,14 +176,6 @@ bool Context::isMadeIn(ValueId V, RegionId Region) const {
   const auto [First, End] = Spans[Region.index()];
   return S && First <= Ranks[S.index()] && Ranks[S.index()] < End &&
          Flow.isWithin(S, Region);
-}
-
-bool Context::takesResults(RegionId Loop) const {
-  return contains(Loop, [&](StepId S) {
-    const Instruction &I = Flow.instruction(S);
-    return I.isBackward() || I.isUse(UseKind::Scalar) ||
-           I.isUse(UseKind::Export);
-  });
 }
 
 bool Context::isOverLayers(RegionId Loop) const {

@@ -65,6 +65,7 @@ public:
   const std::vector<StepId> &Order = Base->Order;
   const ValueGraph &Values = *Base->Values;
   const DeviceAndSize Bytes;
+  const Training Trains;
   const Autograd Grad;
 
   const Mentions &mentions(StepId S) const { return Mentioned[S.index()]; }
@@ -112,7 +113,9 @@ public:
 
   /// Whether \p Loop differentiates, prints or saves a result. One that does
   /// not may be a single forward pass through several layers.
-  bool takesResults(RegionId Loop) const;
+  bool takesResults(RegionId Loop) const {
+    return TakingResults.contains(Loop);
+  }
 
   /// Whether \p Loop is a module's own, and only builds one forward pass.
   bool isOverLayers(RegionId Loop) const;
@@ -133,14 +136,12 @@ public:
   /// Whether a condition around \p S looks like that of a set-up.
   bool runsOnlyAtFirst(StepId S) const;
 
-  /// Whether the function in \p F calls backward(), itself or through a callee.
-  bool trains(FrameId F) const { return Training.contains(F); }
-  /// Whether it runs a layer, itself or through a callee, in any grad mode.
+  /// Whether \p F runs a layer, itself or through a callee, in any grad mode.
   bool runsLayer(FrameId F) const { return RunningLayers.contains(F); }
   /// Whether \p F is a module's method that trains nothing itself.
   bool isInForwardPass(FrameId F) const {
     const ClassId Owner = Flow.Frames[F].F->Owner;
-    return Owner && Flow.P.Classes[Owner].IsModule && !trains(F);
+    return Owner && Flow.P.Classes[Owner].IsModule && !Trains.runsBackward(F);
   }
   bool isInDriver(StepId S) const { return Flow[S].Frame.index() == 0; }
 
@@ -167,7 +168,8 @@ private:
   std::vector<llvm::SmallVector<StepId, 2>> Naming, Using;
   std::vector<std::pair<unsigned, unsigned>> Spans; ///< Of ranks, by region.
 
-  llvm::DenseSet<FrameId> Training, RunningLayers;
+  llvm::DenseSet<FrameId> RunningLayers;
+  llvm::DenseSet<RegionId> TakingResults;
   llvm::DenseMap<std::pair<FrameId, unsigned>, StepId>
       Boundaries; ///< By offset.
 };

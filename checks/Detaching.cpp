@@ -45,12 +45,12 @@ static bool isDifferentiated(const Context &Ctx, ValueId V) {
                 [&](StepId S) { return Ctx.Flow.instruction(S).isBackward(); });
 }
 
-/// A function may have further callers. That it returns \p V to
-/// them leaves a fix in doubt, but does not excuse what the known ones do.
-static bool isOnlyReturned(const Context &Ctx, ValueId V) {
+/// Whether no more than code out of sight needs \p V, where that is weak
+/// evidence.
+static bool isWeaklyNeeded(const Context &Ctx, ValueId V) {
   return Ctx.Flow.P.Written.IsOpenEnded && Ctx.Values[V].Step &&
          !Ctx.isInForwardPass(Ctx.Flow[Ctx.Values[V].Step].Frame) &&
-         !Ctx.Grad.isDifferentiated(V) && Ctx.isInDriver(Ctx.Grad.needOf(V));
+         !Ctx.Grad.isDifferentiated(V);
 }
 
 Detaching::Detaching(const Contexts &All) : All(All) {
@@ -58,12 +58,13 @@ Detaching::Detaching(const Contexts &All) : All(All) {
     for (const ValueId V : Ctx.Values.ids()) {
       if (Ctx.Values.isCopy(V) && Ctx.Grad.isNeeded(V)) {
         Needed.insert(keyOf(Ctx, V));
-        if (!isOnlyReturned(Ctx, V))
-          Unblamable.insert(keyOf(Ctx, V));
-        if (!Ctx.Flow.P.Written.IsOpenEnded || Ctx.Grad.isDifferentiated(V) ||
-            !Ctx.Values[V].Step ||
-            Ctx.isInForwardPass(Ctx.Flow[Ctx.Values[V].Step].Frame))
+        const bool IsWeak = isWeaklyNeeded(Ctx, V);
+        if (!IsWeak)
           Essential.insert(keyOf(Ctx, V));
+        // A function may have further callers. That it returns V to them leaves
+        // a fix in doubt, but does not excuse what the known ones do.
+        if (!IsWeak || !Ctx.isInDriver(Ctx.Grad.needOf(V)))
+          Unblamable.insert(keyOf(Ctx, V));
       }
       if (!Ctx.Values[V].Step &&
           Ctx.Mem[Ctx.Values[V].Cell].Kind == Cell::Foreign &&
@@ -84,7 +85,8 @@ ValueId Detaching::blame(const Context &Ctx, ValueId Kept) const {
       NeededFields.contains(Field))
     return {};
   const FrameId Store = Ctx.Flow[Ctx.Values[Kept].Step].Frame;
-  for (const ValueId V : Ctx.Values.upstream(Kept, IsCandidate))
+  const ValueSet Sources = Ctx.Values.upstream(Kept, IsCandidate);
+  for (const ValueId V : Sources)
     if (IsCandidate(V) && !Unblamable.count(keyOf(Ctx, V)) &&
         (V == Kept || (Ctx.Flow[Ctx.Values[V].Step].Frame != Store &&
                        Ctx.Flow.liftTo(Ctx.Values[Kept].Step,
@@ -93,10 +95,9 @@ ValueId Detaching::blame(const Context &Ctx, ValueId Kept) const {
   // Failing that, an escape for another caller leaves only the fix of a growing
   // list in doubt. A part of a bundle may be no tensor, and needs the better
   // evidence.
-  const bool IsTensor =
-      any_of(Ctx.Values.upstream(Kept, IsCandidate), [&](ValueId V) {
-        return Ctx.Grad.carriesGraph(V) && !Ctx.Values.isCopyOrPart(V);
-      });
+  const bool IsTensor = any_of(Sources, [&](ValueId V) {
+    return Ctx.Grad.carriesGraph(V) && !Ctx.Values.isCopyOrPart(V);
+  });
   return IsTensor && Ctx.Values.instruction(Kept).Appends &&
                  IsCandidate(Kept) && !Essential.count(keyOf(Ctx, Kept))
              ? Kept

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/autograd/BundleParts.h"
+#include "analysis/autograd/Recurrences.h"
 #include "analysis/lifetimes/LargeValues.h"
 #include "checks/Checks.h"
 #include "checks/Detaching.h"
@@ -29,24 +30,10 @@ struct Keep {
   ValueId Recorder = {};
   /// The holder shares the object that \c Kept is in with the backward pass.
   bool IsShared = false;
+  bool Accumulates = false; ///< \c Kept is computed from its own predecessor.
 };
 
 } // namespace
-
-/// Whether \p From is computed, within the loop, from the holder's last value.
-static bool dependsOnHolder(const Context &Ctx, ValueId From, const Keep &K) {
-  ValueSet Seen;
-  Seen.insert(From);
-  for (unsigned Index = 0; Index != Seen.size(); ++Index)
-    for (const ValueList &Operand : Ctx.Values[Seen[Index]].Operands) {
-      if (is_contained(Operand, K.Kept))
-        return true;
-      for (const ValueId Input : Operand)
-        if (Ctx.isMadeIn(Input, K.Loop) && Ctx.Grad.passesGradient(Input))
-          Seen.insert(Input);
-    }
-  return false;
-}
 
 /// Whether backward() has freed all the activations that \p Kept could hold.
 static bool holdsOnlyNodes(const Context &Ctx, ValueId Kept) {
@@ -69,7 +56,8 @@ static bool holdsOnlyNodes(const Context &Ctx, ValueId Kept) {
 
 /// A variable that is declared above its loop is often just that: reused. It
 /// is a log only if it accumulates, or if it is read after the training.
-static bool isOnlyRebound(const Context &Ctx, const Keep &K) {
+static bool isOnlyRebound(const Context &Ctx, const Keep &K,
+                          Recurrences &Cycles) {
   const Cell &Holder = Ctx.Mem[K.Holder];
   const bool FillsAnEntry =
       any_of(Ctx.mentions(K.Store).Written,
@@ -81,26 +69,25 @@ static bool isOnlyRebound(const Context &Ctx, const Keep &K) {
   // afresh.
   const bool IsReused = any_of(Ctx.Values.storedIn(K.Holder), [&](ValueId V) {
     const StepId S = Ctx.Values[V].Step;
-    if (S == K.Store || !Ctx.isMadeIn(V, K.Loop) || !Ctx.precedes(S, K.Store) ||
+    if (!S || !Ctx.precedes(S, K.Store) || !Ctx.isMadeIn(V, K.Loop) ||
         !Ctx.Flow.instruction(S).Target || Ctx.Flow.instruction(S).Appends)
       return false;
     if (FillsAnEntry)
       return bool(Ctx.Flow.instruction(K.Store).Key);
     return Ctx.Grad.carriesGraph(V) && Ctx.statementOf(S) &&
            Ctx.statementOf(S)->Runs == Condition::Always &&
-           !dependsOnHolder(Ctx, V,
-                            {V, S, K.Holder, Ctx.Flow.loopsAround(S)[0]});
+           !Cycles.dependsOn(V, V, Ctx.Flow.loopsAround(S)[0]);
   });
   if (IsReused || FillsAnEntry)
     return IsReused;
-  if (!dependsOnHolder(Ctx, K.Kept, K))
+  if (!K.Accumulates)
     return holdsOnlyNodes(Ctx, K.Kept) || !Ctx.contains(K.Loop, [&](StepId S) {
       return Ctx.Flow.instruction(S).isBackward();
     }) || all_of(Ctx.Values[K.Kept].Readers, [&](StepId S) {
              return Ctx.Flow.isWithin(S, K.Loop);
            });
   // The loop feeds a model its own output.
-  return dependsOnHolder(Ctx, Ctx.Grad.startOfGraph(K.Kept), K) &&
+  return Cycles.dependsOn(Ctx.Grad.startOfGraph(K.Kept), K.Kept, K.Loop) &&
          !Ctx.takesResults(K.Loop);
 }
 
@@ -205,7 +192,7 @@ static Objection objectionTo(const Context &Ctx, const Keep &K) {
 
 /// The same for a value that the loop has stored as \p Held.
 static Objection objectionToStore(const Context &Ctx, const Keep &K,
-                                  ValueId Held) {
+                                  ValueId Held, Recurrences &Cycles) {
   if (const Objection Why = objectionTo(Ctx, K))
     return Why;
   // A loss within an unknown result has a graph that only its pass shows.
@@ -223,7 +210,7 @@ static Objection objectionToStore(const Context &Ctx, const Keep &K,
         "gets a detached entry beside one that is not known to be a tensor");
   if (const StepId Removal = K.Kept == Held ? StepId() : findRemoval(Ctx, K))
     return Objection::needed("gets an object that loses this entry", Removal);
-  if (isOnlyRebound(Ctx, K))
+  if (isOnlyRebound(Ctx, K, Cycles))
     return Objection::needed("is only reused by each iteration");
   return {};
 }
@@ -239,7 +226,8 @@ static bool averagesParameter(const Context &Ctx, const Keep &K) {
 
 /// For a value that the loop stores, and that lasts into the next iteration.
 static void findStoredKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
-                            std::vector<Keep> &Keeps, Silences &Silent) {
+                            Recurrences &Cycles, std::vector<Keep> &Keeps,
+                            Silences &Silent) {
   const Value &Stored = Ctx.Values[Held];
   if (!Ctx.Grad.carriesGraph(Held) && !Ctx.Mem[Stored.Cell].IsPointer &&
       !Silent.wants(Ctx, Stored.Step))
@@ -252,7 +240,9 @@ static void findStoredKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
       if (Kept != Held && !Ctx.leadsTo(Held, Kept))
         continue;
       K.IsShared = isSpentByOthers(Ctx, K, Held);
-      if (!Silent.add(Ctx, K.Store, K.Holder, objectionToStore(Ctx, K, Held)))
+      K.Accumulates = Cycles.dependsOn(Kept, Kept, Loop);
+      if (!Silent.add(Ctx, K.Store, K.Holder,
+                      objectionToStore(Ctx, K, Held, Cycles)))
         Keeps.push_back(K);
     } else if (Silent.wants(Ctx, K.Store)) {
       Silent.add(Ctx, K.Store, K.Holder, whyNoGraph(Ctx, Kept));
@@ -283,11 +273,12 @@ static void findTiedKeeps(const Context &Ctx, RegionId Loop, ValueId Held,
 static void findKeeps(const Context &Ctx, StepId BackEdge,
                       std::vector<Keep> &Keeps, Silences &Silent) {
   const RegionId Loop = Ctx.Flow[BackEdge].Region;
+  Recurrences Cycles(Ctx);
   for (const ValueId Held : Ctx.Values.heldBefore(BackEdge)) {
     if (!Ctx.Mem.outlives(Ctx.Values[Held].Cell, Loop))
       continue;
     if (Ctx.isMadeIn(Held, Loop))
-      findStoredKeeps(Ctx, Loop, Held, Keeps, Silent);
+      findStoredKeeps(Ctx, Loop, Held, Cycles, Keeps, Silent);
     else if (Ctx.Grad.carriesGraph(Held))
       findTiedKeeps(Ctx, Loop, Held, Keeps, Silent);
   }
@@ -334,7 +325,7 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
         Ctx.Flow.sourceOfKey(Ctx.Flow[K.Store].Frame, Store.Key).Counts) &&
        any_of(Ctx.Values.heldBefore(K.Store),
               [&](ValueId V) { return Ctx.Values[V].Step == K.Store; })) ||
-      Store.Kind == Opcode::Mutate || dependsOnHolder(Ctx, K.Kept, K);
+      Store.Kind == Opcode::Mutate || K.Accumulates;
   Finding F;
   F.At = Blamed == K.Kept ? Store.At : Ctx.locationOf(Blamed);
   F.Message = Holder + " keeps " + (PilesUp ? "each" : "the last") +
@@ -357,7 +348,7 @@ static Finding describe(const Context &Ctx, const Keep &K, ValueId Blamed,
       (!K.Recorder && mayBeStatistic(Ctx, K.Kept)))
     F.Weighs = Weight::Minor;
   traceGraph(F, Ctx, Graph, K.Store);
-  if (Store.Kind == Opcode::Copy && !dependsOnHolder(Ctx, K.Kept, K))
+  if (Store.Kind == Opcode::Copy && !K.Accumulates)
     for (const ValueId Owner : Ctx.Bytes.owners(K.Kept))
       F.Survivors.push_back(Ctx.locationOf(Owner));
   if (const Location Built = K.IsShared ? originOfEntry(Ctx, K) : Location();

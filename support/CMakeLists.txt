@@ -20,6 +20,7 @@ add_custom_command(OUTPUT "${identity_source}"
 tensorlife_add_library(tensorlife-support
   SOURCES
     Cache.cpp
+    Components.cpp
     Digest.cpp
     Disk.cpp
     Fork.cpp

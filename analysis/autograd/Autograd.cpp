@@ -19,22 +19,23 @@ using namespace llvm;
 namespace tensorlife {
 
 Autograd::Autograd(const Expansion &Flow, const Memory &Mem,
-                   const ValueGraph &Values, ArrayRef<StepId> Order)
-    : Flow(Flow), Mem(Mem), Values(Values),
+                   const ValueGraph &Values, const Training &Trains,
+                   ArrayRef<StepId> Order)
+    : Flow(Flow), Mem(Mem), Values(Values), Trains(Trains),
       Modes(computeGradModes(Flow, Order)), Levels(Values.size()),
       Starts(Values.size()), Needs(Values.size()), Escapes(Values.size()),
       Differentiated(Values.size()), FlagRead(Values.size()),
       Consumed(Values.size()), Cut(Values.size()), GraphFree(Values.size()),
       Detached(Values.size()), Required(Values.size()) {
-  HasBackward =
-      any_of(Order, [&](StepId S) { return Flow.instruction(S).isBackward(); });
-  AwaitingPass = framesWithUnseenPass(Flow, Order);
   applyInPlaceSwitches(Order);
   findCuts();
   propagateLevels();
   inferGraphsOfLosses(Order);
 
-  const bool Serves = onlyServes(Flow, Mem, Values);
+  // A library that gets a result of a program which only serves is taken not
+  // to differentiate it.
+  const bool Serves =
+      Trains.isRuledOut() && !handsOutParameters(Flow, Mem, Values);
   for (const ValueId V : Values.ids()) {
     const ArrayRef<StepId> Readers = Values[V].Readers;
     if (const auto *Reader =
@@ -235,6 +236,9 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
       return {Recorded, startOfGraph(Change)};
   if (isUnseenWeight(V))
     return {Leaf, {}};
+  const Level Own = Required.test(V.index()) ? Leaf : None;
+  if (I.Op.MayCutGraph)
+    return {Own, {}};
 
   std::pair<Level, ValueId> Input{None, {}};
   for (auto [Operand, Arg] : zip(Here.Operands, I.Args))
@@ -242,9 +246,6 @@ std::pair<Autograd::Level, ValueId> Autograd::levelOf(ValueId V) const {
         Input,
         levelOfOperand(Operand, !I.Sweeps && is_contained(Arg.Path, Element)),
         less_first());
-  const Level Own = Required.test(V.index()) ? Leaf : None;
-  if (I.Op.MayCutGraph)
-    return {Own, {}};
   if (I.Kind == Opcode::Copy)
     return {std::max(Input.first, Own), Input.second};
   if (I.computes(Origin::Parameter))
@@ -350,7 +351,8 @@ bool Autograd::passesGradient(ValueId V) const {
 /// that has been made.
 bool Autograd::consumes(StepId S, ValueId Read) const {
   const Instruction &I = Flow.instruction(S);
-  if (!I.isUse(UseKind::Backward) || !I.Of)
+  if (!I.isUse(UseKind::Backward) || !I.Of ||
+      Flow.function(S).Statements[I.Of].Runs == Condition::Always)
     return I.isUse(UseKind::Backward);
   const Statement &Own =
       Flow.function(S).Statements[wholePassOf(Flow, Mem, Values, S)];
@@ -399,17 +401,15 @@ bool Autograd::onlyComputes(StepId S) const {
   return Flow.instruction(S).OnlyComputes &&
          none_of(Values.readBy(S),
                  [&](ValueId V) { return Levels[V.index()] == Leaf; }) &&
-         none_of(AwaitingPass,
-                 [&](FrameId F) { return bool(Flow.liftTo(S, F)); });
+         !Trains.awaitsUnseenPass(S);
 }
 
 /// A step that hands \p V to code which may differentiate it.
 StepId Autograd::findExit(ValueId V) const {
   // A library that is given one of the user's objects reaches its members only
   // through the user's code, and here none of that trains.
-  const CellId Member = Flow.P.Traits.IsWhole && !Flow.P.Traits.Trains
-                            ? ownMemberOf(V)
-                            : CellId();
+  const CellId Member =
+      Trains.isAbsentFromProject() ? ownMemberOf(V) : CellId();
   auto NamesMember = [&](StepId S) {
     return any_of(Flow.instruction(S).Args, [&](const Place &Arg) {
       return any_of(Mem.find(Flow[S].Frame, Arg),
@@ -433,7 +433,7 @@ bool Autograd::isExposed(ValueId V) const {
   const Instruction &I = Values.instruction(V);
   // Unknown code has other handles to what it returned.
   // Another thread's backward pass may come at any time.
-  return (C && (Mem[C].Exposed || (Mem[C].Escaped && HasBackward) ||
+  return (C && (Mem[C].Exposed || (Mem[C].Escaped && Trains.runsBackward()) ||
                 Mem[C].From == Gradient)) ||
          I.Kind == Opcode::Call || I.computes(Origin::Unknown) ||
          I.computes(Origin::Parameter) || I.computes(Origin::Gradient);

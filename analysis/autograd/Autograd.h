@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_AUTOGRAD_AUTOGRAD_H
 #define TENSORLIFE_ANALYSIS_AUTOGRAD_AUTOGRAD_H
 
+#include "analysis/autograd/Training.h"
 #include "analysis/memory/ValueGraph.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -22,7 +23,7 @@ namespace tensorlife {
 class Autograd {
 public:
   Autograd(const Expansion &Flow, const Memory &Mem, const ValueGraph &Values,
-           llvm::ArrayRef<StepId> Order);
+           const Training &Trains, llvm::ArrayRef<StepId> Order);
 
   /// Whether \p V has a grad_fn on some path. A parameter has none.
   bool carriesGraph(ValueId V) const { return Levels[V.index()] == Recorded; }
@@ -98,12 +99,11 @@ private:
   const Expansion &Flow;
   const Memory &Mem;
   const ValueGraph &Values;
+  const Training &Trains;
   std::vector<Mode> Modes;
   std::vector<Level> Levels;
   std::vector<ValueId> Starts;
   std::vector<StepId> Needs, Escapes;
-  bool HasBackward = false;
-  llvm::SmallVector<FrameId> AwaitingPass;
   llvm::BitVector Differentiated, FlagRead, Consumed, Cut, GraphFree, Detached,
       Required;
   CellSet Frozen;

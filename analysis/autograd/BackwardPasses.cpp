@@ -55,11 +55,11 @@ static CellList lossesOf(const Memory &Mem, const ValueGraph &Values,
 
 StatementId wholePassOf(const Expansion &Flow, const Memory &Mem,
                         const ValueGraph &Values, StepId Pass) {
+  const CellList Losses = lossesOf(Mem, Values, Pass);
   auto IsSamePass = [&](StepId S) {
     return Flow.instruction(S).isUse(UseKind::Backward) &&
-           any_of(lossesOf(Mem, Values, S), [&](CellId Loss) {
-             return is_contained(lossesOf(Mem, Values, Pass), Loss);
-           });
+           any_of(lossesOf(Mem, Values, S),
+                  [&](CellId Loss) { return is_contained(Losses, Loss); });
   };
   const Function &F = Flow.function(Pass);
   StatementId Whole = Flow.instruction(Pass).Of;
@@ -70,18 +70,6 @@ StatementId wholePassOf(const Expansion &Flow, const Memory &Mem,
         alwaysRuns(IsSamePass, Flow, Flow[Pass].Frame, Around))
       Whole = Around;
   return Whole;
-}
-
-SmallVector<FrameId> framesWithUnseenPass(const Expansion &Flow,
-                                          ArrayRef<StepId> Order) {
-  SmallVector<FrameId> Frames;
-  for (const StepId S : Order)
-    if (Flow.instruction(S).isUse(UseKind::Optimize))
-      appendMissing(Frames, ArrayRef(Flow[S].Frame));
-  for (const StepId S : Order)
-    if (Flow.instruction(S).isBackward())
-      erase_if(Frames, [&](FrameId F) { return bool(Flow.liftTo(S, F)); });
-  return Frames;
 }
 
 } // namespace tensorlife

@@ -21,11 +21,6 @@ namespace tensorlife {
 StatementId wholePassOf(const Expansion &Flow, const Memory &Mem,
                         const ValueGraph &Values, StepId Pass);
 
-/// The frames that step an optimizer, and have no backward pass under them.
-/// Code out of sight must run one for them.
-llvm::SmallVector<FrameId> framesWithUnseenPass(const Expansion &Flow,
-                                                llvm::ArrayRef<StepId> Order);
-
 } // namespace tensorlife
 
 #endif // TENSORLIFE_ANALYSIS_AUTOGRAD_BACKWARDPASSES_H

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Looks for the signs of training that need no backward() in our sight.
+/// What may still need a gradient in a program that only serves its models.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -15,21 +15,6 @@ using namespace llvm;
 
 namespace tensorlife {
 
-static bool neverTrains(const Expansion &Flow) {
-  if (any_of(Flow.Steps, [](const Step &S) { return S.I->wantsGradient(); }))
-    return false;
-  // A project may hold many programs, so a main() answers for itself. A
-  // subcommand is only a part of one.
-  if (Flow.P.Traits.OnlyServes &&
-      !(Flow.runsMain() && Flow.Frames[FrameId(1)].F->Spelling == "main"))
-    return true;
-  return Flow.runsMain() &&
-         (Flow.P.Traits.OnlyServes ||
-          (Flow.P.Traits.IsWhole && Flow.Unfollowed.empty())) &&
-         any_of(Flow.Steps,
-                [](const Step &S) { return S.I->isUse(UseKind::Evaluate); });
-}
-
 static bool isInMember(const Expansion &Flow, const Memory &Mem, CellId C) {
   for (; Mem[C].Parent; C = Mem[C].Parent)
     if (!Flow.P.spelling(Mem[C].From).empty())
@@ -37,10 +22,8 @@ static bool isInMember(const Expansion &Flow, const Memory &Mem, CellId C) {
   return false;
 }
 
-/// Whoever gets the parameters may be an optimizer. Those in members go
-/// wherever their model goes, and so say nothing.
-static bool handsOutParameters(const Expansion &Flow, const Memory &Mem,
-                               const ValueGraph &Values) {
+bool handsOutParameters(const Expansion &Flow, const Memory &Mem,
+                        const ValueGraph &Values) {
   ValueList Parameters;
   for (const ValueId V : Values.ids())
     if (Values.instruction(V).computes(Origin::Parameter) &&
@@ -53,12 +36,6 @@ static bool handsOutParameters(const Expansion &Flow, const Memory &Mem,
                          any_of(Values[V].Readers,
                                 [&](StepId S) { return Flow.letsEscape(S); });
                 });
-}
-
-bool onlyServes(const Expansion &Flow, const Memory &Mem,
-                const ValueGraph &Values) {
-  return neverTrains(Flow) && !Flow.P.Traits.UnseenMayTrain &&
-         !handsOutParameters(Flow, Mem, Values);
 }
 
 /// The tensors and the containers that \p Call is given, but not the members of

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Whether a program shows that it only serves its models.
+/// What may still need a gradient in a program that only serves its models.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -16,11 +16,10 @@
 
 namespace tensorlife {
 
-/// Whether the code in \p Flow belongs to a program that calls eval(), and in
-/// which nothing could ask for a gradient or use one. A library that gets a
-/// result from such a program is taken not to differentiate it.
-bool onlyServes(const Expansion &Flow, const Memory &Mem,
-                const ValueGraph &Values);
+/// Whoever gets the parameters may be an optimizer. Those in members go
+/// wherever their model goes, and so say nothing.
+bool handsOutParameters(const Expansion &Flow, const Memory &Mem,
+                        const ValueGraph &Values);
 
 /// What goes back to callers that we can't see, as a result or through a
 /// parameter.

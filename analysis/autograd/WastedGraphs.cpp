@@ -58,14 +58,15 @@ static bool startsValidation(const Context &Ctx, StepId Evaluate) {
   const Statement *Own = Ctx.statementOf(Evaluate);
   if (!Ctx.Flow.P.Written.IsOpenEnded || !Own || Body.IsConstructor ||
       Body.Spelling == "forward" ||
-      (!Ctx.trains(F) &&
+      (!Ctx.Trains.runsBackward(F) &&
        (statementOfEvaluate(Ctx, Evaluate).Parent || Body.IsMain)))
     return false;
   for (const UseKind Training :
        {UseKind::Backward, UseKind::BackwardRetained, UseKind::Optimize,
         UseKind::ZeroGrad, UseKind::RequireGrad})
     for (const StepId S : Ctx.stepsUsing(Training))
-      if (Ctx.trains(F) ? follows(Ctx, S, Evaluate) : Ctx.Flow[S].Frame == F)
+      if (Ctx.Trains.runsBackward(F) ? follows(Ctx, S, Evaluate)
+                                     : Ctx.Flow[S].Frame == F)
         return false;
   return !handsOutGraph(Ctx, F);
 }
@@ -75,8 +76,7 @@ WastedGraphs::WastedGraphs(const Context &Ctx) : Ctx(Ctx) {
     if (startsValidation(Ctx, S))
       Validations.push_back(S);
   // A class that only offers eval() may well be trained by its callers.
-  if (none_of(Ctx.Order,
-              [&](StepId S) { return Ctx.Flow.instruction(S).trains(); }))
+  if (!Ctx.Trains.isPossible())
     for (const StepId S : Ctx.stepsUsing(UseKind::Evaluate))
       if (!Ctx.Flow.function(S).IsConstructor)
         Inferences.insert(entryOf(Ctx, S));

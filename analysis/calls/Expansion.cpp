@@ -213,6 +213,11 @@ StepId Expansion::liftTo(StepId S, FrameId F) const {
   return S;
 }
 
+void Expansion::addFramesAround(StepId S, DenseSet<FrameId> &To) const {
+  while (S && To.insert(Steps[S].Frame).second)
+    S = Frames[Steps[S].Frame].Caller;
+}
+
 bool Expansion::startsThread(FrameId F) const {
   // The guard that stands for the new thread ends as soon as the call returns.
   const Instruction &After =

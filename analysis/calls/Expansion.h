@@ -115,6 +115,8 @@ public:
 
   /// \p S itself or the call in \p F that leads to it; none if \p S is outside.
   StepId liftTo(StepId S, FrameId F) const;
+  /// Adds the frame of \p S and its callers. \p To must hold those of its own.
+  void addFramesAround(StepId S, llvm::DenseSet<FrameId> &To) const;
 
   bool isSummary(FrameId F) const {
     return Frames[F].Callee && Frames[F].F != &P.Functions[Frames[F].Callee];

@@ -179,7 +179,7 @@ bool Summariser::addFreshResult(const Place &Where, CellId Part) {
     if (!Ctx.Grad.carriesGraph(V))
       continue;
     const StepId Start = Ctx.Values[Ctx.Grad.startOfGraph(V)].Step;
-    if (Ctx.trains(FrameId(1)) ||
+    if (Ctx.Trains.runsBackward(FrameId(1)) ||
         !Ctx.Flow.instruction(Start).computes(Origin::Model) ||
         any_of(Ctx.Grad.neededBy(Ctx.Grad.startOfGraph(V)),
                [&](StepId S) { return !Ctx.isInDriver(S); }))

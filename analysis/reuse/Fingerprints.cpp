@@ -11,37 +11,12 @@
 
 #include "analysis/reuse/Fingerprints.h"
 #include "ir/Fields.h"
+#include "support/Components.h"
 #include "support/Record.h"
-#include "llvm/ADT/SCCIterator.h"
 #include "llvm/Support/xxhash.h"
 #include <map>
 
 using namespace llvm;
-
-namespace tensorlife {
-
-namespace {
-
-/// A function, in the graph of which fingerprint takes in which.
-struct Node {
-  uint64_t Own = 0;
-  uint64_t Whole = 0; ///< Zero until its cycle is done.
-  SmallVector<Node *, 0> Needs;
-};
-
-} // namespace
-} // namespace tensorlife
-
-template <> struct llvm::GraphTraits<tensorlife::Node *> {
-  using NodeRef = tensorlife::Node *;
-  using ChildIteratorType = NodeRef *;
-
-  static NodeRef getEntryNode(NodeRef N) { return N; }
-  // NOLINTBEGIN(readability-identifier-naming): LLVM looks for these names.
-  static NodeRef *child_begin(NodeRef N) { return N->Needs.begin(); }
-  static NodeRef *child_end(NodeRef N) { return N->Needs.end(); }
-  // NOLINTEND(readability-identifier-naming)
-};
 
 namespace tensorlife {
 
@@ -128,42 +103,42 @@ void Fingerprints::coverFunctions(const Program &P,
     for (const FunctionId F : Layer)
       LayerOf[F] = Index + 1;
 
-  std::vector<Node> Nodes(P.Functions.size());
-  Node Everything;
-  std::map<Location, Node *> FirstInstances;
+  // The last node stands for the whole program.
+  const unsigned Whole = P.Functions.size();
+  std::vector<IndexList> Needs(Whole + 1);
+  std::vector<uint64_t> Own(Whole + 1), Done(Whole + 1);
+  std::map<Location, unsigned> FirstInstances;
   Hasher H(Prints);
-  for (const FunctionId Id : P.Functions.ids()) {
-    const Function &F = P.Functions[Id];
-    Node &Here = Nodes[Id.index()];
-    Everything.Needs.push_back(&Here);
-    Here.Own = H.hash(Id, F, LayerOf.lookup(Id));
+  for (const auto [Index, F] : enumerate(P.Functions)) {
+    const FunctionId Id(Index);
+    Own[Index] = H.hash(Id, F, LayerOf.lookup(Id));
     for (const FunctionId Named : H.Named)
-      Here.Needs.push_back(&Nodes[Named.index()]);
+      Needs[Index].push_back(Named.index());
+    Needs[Whole].push_back(Index);
     if (isJudgedByWholeProgram(F))
-      Here.Needs.push_back(&Everything);
+      Needs[Index].push_back(Whole);
     // An edit of a template has to suit each instantiation.
     if (F.IsTemplate) {
-      Node *First = FirstInstances.emplace(F.Text.Begin, &Here).first->second;
-      Here.Needs.push_back(First);
-      First->Needs.push_back(&Here);
+      const unsigned First =
+          FirstInstances.emplace(F.Text.Begin, Index).first->second;
+      Needs[Index].push_back(First);
+      Needs[First].push_back(Index);
     }
   }
 
   // The functions of a cycle share one sum, which their order does not affect.
-  for (const std::vector<Node *> &Cycle :
-       make_range(scc_begin(&Everything), scc_end(&Everything))) {
+  for (const IndexList &Cycle : componentsOf(Needs)) {
     uint64_t Sum = 0;
-    for (const Node *Member : Cycle) {
+    for (const unsigned Member : Cycle) {
       uint64_t Below = 0;
-      for (const Node *Needed : Member->Needs)
-        Below += Needed->Whole;
-      Sum += H.hash(Member->Own, Below);
+      for (const unsigned Needed : Needs[Member])
+        Below += Done[Needed];
+      Sum += H.hash(Own[Member], Below);
     }
-    for (Node *Member : Cycle)
-      Member->Whole = H.hash(Member->Own, Sum);
+    for (const unsigned Member : Cycle)
+      Done[Member] = H.hash(Own[Member], Sum);
   }
-  for (auto [Print, Done] : zip_equal(Prints.Functions, Nodes))
-    Print = Done.Whole;
+  Prints.Functions = std::move(Done);
 }
 
 Digest Fingerprints::of(const Function &Driver) const {

@@ -65,7 +65,8 @@ static bool isUnconditional(const Context &Ctx, StepId Store) {
 
 /// Whether the program can be expected to get from \p Old to \p Move. Two
 /// conditions may exclude each other, and one may hold only once.
-static bool leadsTo(const Context &Ctx, StepId Old, StepId Move, StepId Store) {
+static bool isLikelyPath(const Context &Ctx, StepId Old, StepId Move,
+                         StepId Store) {
   const bool Switches = loadsWhatIsTested(Ctx, Store);
   if (Ctx.locationOf(Old) == Ctx.locationOf(Store)
           ? !Switches && !isUnconditional(Ctx, Store)
@@ -92,7 +93,7 @@ static ValueId findOldModel(const Context &Ctx, ArrayRef<ValueId> Models,
     if (all_of(Holders,
                [&](ValueId V) { return Ctx.Values[V].Cell == Target; }))
       for (const ValueId Old : Holders)
-        if (leadsTo(Ctx, Ctx.Values[Old].Step, Move, Store))
+        if (isLikelyPath(Ctx, Ctx.Values[Old].Step, Move, Store))
           return Old;
   }
   return {};

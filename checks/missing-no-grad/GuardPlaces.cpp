@@ -73,11 +73,9 @@ void GuardPlaces::recordCompanion(const Context &Ctx, StepId S,
 /// A function that would train under another flag leaves the guard to its
 /// caller.
 void GuardPlaces::recordTrainers(const Context &Ctx) {
-  for (const StepId S : Ctx.Flow.Steps.ids()) {
-    if (Ctx.isReachable(S) || !Ctx.Flow.instruction(S).isBackward())
-      continue;
-    Needing.insert(Ctx.Flow.function(S).Text.Begin);
-    for (const Statement &Within : Ctx.Flow.function(S).Statements)
+  for (const Function *F : Ctx.Trains.underOtherFlags()) {
+    Needing.insert(F->Text.Begin);
+    for (const Statement &Within : F->Statements)
       Needs[keyOf(Within)].Safety.refute("the function also trains");
   }
 }

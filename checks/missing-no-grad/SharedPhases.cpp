@@ -128,7 +128,8 @@ static void examine(const Contexts &All, const Context &Ctx, StepId Switch,
                     Findings &Found) {
   const Names Flag = flagOf(Ctx, Switch);
   const FrameId Here = Ctx.Flow[Switch].Frame;
-  if (Flag.empty() || !Ctx.trains(Here) || hasOtherMeans(Ctx, Switch, Flag))
+  if (Flag.empty() || !Ctx.Trains.runsBackward(Here) ||
+      hasOtherMeans(Ctx, Switch, Flag))
     return;
   StepId Pass;
   const StepId Run = Ctx.findAfter(

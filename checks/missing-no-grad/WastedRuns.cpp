@@ -72,7 +72,7 @@ void RunFinder::findPlainModels() {
   for (const ValueId V : Ctx.Values.ids()) {
     if (!startsGraph(V) || !Ctx.Grad.isDifferentiated(V) ||
         !Ctx.Values.instruction(V).computes(Origin::Operator) ||
-        Ctx.trains(Ctx.Flow[Ctx.Values[V].Step].Frame))
+        Ctx.Trains.runsBackward(Ctx.Flow[Ctx.Values[V].Step].Frame))
       continue;
     const Function &F = Ctx.Flow.function(Ctx.Values[V].Step);
     if (FirstStart.try_emplace(&F, Ctx.locationOf(V)).first->second !=
@@ -234,7 +234,7 @@ FrameId RunFinder::innermostPlace(StepId Run) const {
                          !Ctx.Flow.startsThread(F);
     if (!IsLayer && Ctx.statementOf(Ctx.Flow.liftTo(Run, F)) &&
         Places().isFree(Ctx.locationOf(Ctx.Flow.liftTo(Run, F))) &&
-        (statementFor(Run, F) || Ctx.trains(F)))
+        (statementFor(Run, F) || Ctx.Trains.runsBackward(F)))
       return F;
     if (Ctx.Flow.startsThread(F) || !callerAnswersFor(F, IsLayer))
       break;
