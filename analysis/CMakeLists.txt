@@ -17,6 +17,7 @@ tensorlife_add_library(tensorlife-analysis
     autograd/WastedGraphs.cpp
     calls/CallGraph.cpp
     calls/Callbacks.cpp
+    calls/Conditions.cpp
     calls/Dispatch.cpp
     calls/Entries.cpp
     calls/Exceptions.cpp

@@ -49,6 +49,7 @@ tensorlife_add_library(tensorlife-lowering
     cxx/lowering/LoanTracer.cpp
     cxx/lowering/Loans.cpp
     cxx/lowering/Outline.cpp
+    cxx/lowering/PlainData.cpp
     cxx/lowering/Recovery.cpp
     cxx/lowering/SourceMap.cpp
     cxx/lowering/SpecialMembers.cpp

@@ -30,8 +30,8 @@ TENSORLIFE_FIELDS(Operation, From, Alias, Shape, Target, Extent, ElementBytes,
 TENSORLIFE_FIELDS(Instruction, Dest, Args, Settings, Subject, Op, Kind, Use,
                   Accesses, Sets, To, IfDefined, IsVirtual, IsOptional, Moves,
                   Appends, AtFront, StandsIn, Sweeps, Assumed, OnlyComputes,
-                  KeyArgs, Key, Callee, Assumes, At, In, Of, Source, Target,
-                  Cause)
+                  KeyArgs, Key, Passes, Callee, Assumes, At, In, Of, Source,
+                  Target, Cause)
 TENSORLIFE_FIELDS(Linkage, Symbol, Declared, Defined)
 TENSORLIFE_FIELDS(Global, Link, Name, InHeader, IsExternal, HasLostUsers, Users,
                   Initialiser)
@@ -43,15 +43,16 @@ TENSORLIFE_FIELDS(Statement, Kind, Text, Parent, Block, Initializer, Tested,
 TENSORLIFE_FIELDS(Site, At, Detach, IsTensor, InMacro, PicksOverload)
 TENSORLIFE_FIELDS(Name, Where, Text, Release, Hazard, HidesDestructor, Owns,
                   IsFixed, MayShift, Visible, Hidden)
+TENSORLIFE_FIELDS(Datum, Name, Declared, Parameter, Related)
 TENSORLIFE_FIELDS(Doubt, Kind, Name)
 TENSORLIFE_FIELDS(Block, Instructions, Successors)
 TENSORLIFE_FIELDS(Function, Link, Spelling, Text, GuardType, Heading,
                   NamesInMacros, Blocks, Variables, Scopes, Statements, Sites,
-                  Names, Doubts, Containers, Locals, Parameters, KeyParameters,
-                  Result, Owner, Overrides, Alternatives, Instantiations,
-                  IsRelevant, MayMatter, MayWaste, IsDefined, IsMain, IsTest,
-                  IsTemplate, IsConstructor, IsDestructor, IsLambda,
-                  IsTrampoline, IsPrivate, IsNoEntry, InHeader,
+                  Names, Doubts, Data, Containers, Locals, Parameters,
+                  KeyParameters, Result, Owner, Overrides, Alternatives,
+                  Instantiations, IsRelevant, MayMatter, MayWaste, IsDefined,
+                  IsMain, IsTest, IsTemplate, IsConstructor, IsDestructor,
+                  IsLambda, IsTrampoline, IsPrivate, IsNoEntry, InHeader,
                   HasHiddenCallers, IsBoundToPython, HasLostCallers, IsPartial,
                   Caveat, NotAnalysed)
 TENSORLIFE_FIELDS(Class, Link, InHeader, IsModule, HasUnseenMethods,

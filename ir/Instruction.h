@@ -26,6 +26,7 @@ using StatementId = Id<struct Statement>;
 using SiteId = Id<struct Site>;
 using NameId = Id<struct Name>;
 using DoubtId = Id<struct Doubt>;
+using DatumId = Id<struct Datum>;
 
 /// One move along an access path. Those not listed here are named fields.
 using Selector = Id<struct SelectorName>;
@@ -261,6 +262,7 @@ struct Instruction {
   /// For a Call: the integer variable that each argument is, if it is one.
   ThinVector<VariableId> KeyArgs;
   VariableId Key; ///< The integer that a Keyed use or an append is at.
+  DatumId Passes; ///< For a Call: its Related are those of each of Args.
   FunctionId Callee;
   /// Stands for this function as unknown code, so the linker drops it if the
   /// function's body turns up. With IfDefined, it is the other way round.

@@ -68,6 +68,18 @@ struct Scope {
   StatementId Last = {};   ///< Of a loop's braced body.
 };
 
+/// Something that a condition may test. Its value is not followed, only what
+/// that comes from.
+struct Datum {
+  /// These two are the same in each function that names it. An expression has
+  /// neither.
+  std::string Name;
+  Location Declared;
+  unsigned Parameter = 0; ///< Its index in the function's Parameters, if not 0.
+  /// What its function computes it from, and the members that it stores it in.
+  ThinVector<DatumId> Related = {};
+};
+
 /// Under what condition a statement runs.
 enum class Condition : uint8_t {
   Always,
@@ -94,11 +106,11 @@ struct Statement {
   /// declaration.
   Range Block;
   Range Initializer; ///< Of its one variable, if a lambda could return that.
-  std::vector<std::string> Tested; ///< The names in a branch's condition.
-  bool TestsFlag = false;          ///< That condition is a plain variable.
-  bool TestsStatus = false;        ///< It looks at the status of a CUDA call.
-  unsigned PreviousEnd = 0;        ///< Where the token before it ends.
-  unsigned HeaderStart = 0; ///< Where the branch or loop around it starts.
+  ThinVector<DatumId> Tested; ///< What a branch's condition names.
+  bool TestsFlag = false;     ///< That condition is a plain variable.
+  bool TestsStatus = false;   ///< It looks at the status of a CUDA call.
+  unsigned PreviousEnd = 0;   ///< Where the token before it ends.
+  unsigned HeaderStart = 0;   ///< Where the branch or loop around it starts.
   ScopeId In;
   bool Editable = false;    ///< False inside a macro.
   bool NeedsBraces = false; ///< The unbraced body of a branch or a loop.
@@ -176,6 +188,7 @@ struct Function {
   IdVector<Site> Sites;
   IdVector<Name> Names;
   IdVector<Doubt> Doubts;
+  IdVector<Datum> Data;
   llvm::SmallVector<NameId, 0> Containers;
   llvm::SmallVector<NameId, 0> Locals; ///< Those that may own a tensor.
 
@@ -222,6 +235,12 @@ struct Function {
     while (S && Scopes[S].Kind != Scope::Parallel)
       S = Scopes[S].Parent;
     return S;
+  }
+
+  /// Whether the condition of \p Branch names \p Name.
+  bool tests(const Statement &Branch, llvm::StringRef Name) const {
+    return llvm::any_of(Branch.Tested,
+                        [&](DatumId D) { return Data[D].Name == Name; });
   }
 
   /// Whether it is main(), or an entry point like it.

@@ -51,12 +51,30 @@ static bool mayNeed(const Context &Ctx, const UnseenCode &Code, CellId Holder) {
   return false;
 }
 
+/// A step that names \p Holder, and that only a constant argument rules out.
+static StepId findPrunedUse(const Context &Ctx, CellId Holder) {
+  if (none_of(Ctx.Flow.Steps, [](const Step &S) {
+        return S.I->Kind == Opcode::Assume && S.Predecessors.empty();
+      }))
+    return {};
+  for (const StepId S : Ctx.Flow.Steps.ids())
+    if (!Ctx.isReachable(S))
+      for (const Place &Arg : Ctx.Flow.instruction(S).Args)
+        if (Ctx.Mem.reachable(Ctx.Mem.find(Ctx.Flow[S].Frame, Arg))
+                .contains(Holder))
+          return S;
+  return {};
+}
+
 Proof proveForOtherBuilds(const Context &Ctx, const Function &F, CellId Holder,
                           function_ref<bool(const Function &)> Suits) {
   Proof Result;
   for (const UnseenCode &Code : Ctx.Flow.P.Unseen)
     if (mayNeed(Ctx, Code, Holder))
       Result.doubt("code that this build leaves out may need it", Code.At);
+  if (const StepId Pruned = findPrunedUse(Ctx, Holder))
+    Result.doubt("code that a constant argument rules out may need it",
+                 Ctx.locationOf(Pruned));
   if (!F.IsTemplate)
     return Result;
   const size_t Suited =

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "analysis/calls/Exceptions.h"
+#include "analysis/calls/Conditions.h"
 
 using namespace llvm;
 
@@ -29,43 +30,39 @@ StepId handlerOf(const Context &Ctx, StepId S) {
   return {};
 }
 
-/// The names that the branches around \p S test, in its own function.
-static SmallVector<StringRef> namesTestedFor(const Context &Ctx, StepId S) {
-  SmallVector<StringRef> Names;
+/// The statements around \p S that test something, in its own function.
+static SmallVector<const Statement *> branchesAround(const Context &Ctx,
+                                                     StepId S) {
+  SmallVector<const Statement *> Branches;
   Ctx.forEachStatementAround(S, [&](FrameId F, const Statement &Around) {
-    if (F == Ctx.Flow[S].Frame)
-      append_range(Names, Around.Tested);
+    if (F == Ctx.Flow[S].Frame && !Around.Tested.empty())
+      Branches.push_back(&Around);
   });
-  return Names;
+  return Branches;
 }
 
-/// Whether the parameter \p Name of \p F has a constant for its argument.
-static bool isConstantArgument(const Context &Ctx, FrameId F, StringRef Name) {
-  const Function &Callee = *Ctx.Flow.Frames[F].F;
-  return any_of(zip(Callee.Parameters, Callee.KeyParameters), [&](auto Pair) {
-    const auto [Parameter, Key] = Pair;
-    return Key && Callee.Variables[Parameter].Name == Name &&
-           Ctx.Flow.sourceOfKey(F, Key).Constant;
-  });
+static Conditions conditionsOf(const Context &Ctx, StepId S) {
+  Conditions All(Ctx.Flow);
+  for (const Statement *Branch : branchesAround(Ctx, S))
+    All.add(Ctx.Flow[S].Frame, *Branch);
+  return All;
 }
 
 bool repeatsValidation(const Context &Ctx, StepId Throw, StepId Start) {
-  const SmallVector<StringRef> Tested = namesTestedFor(Ctx, Throw);
-  if (Tested.empty() || Ctx.Flow.liftTo(Start, Ctx.Flow[Throw].Frame))
+  const FrameId Callee = Ctx.Flow[Throw].Frame;
+  const SmallVector<const Statement *> Branches = branchesAround(Ctx, Throw);
+  if (Branches.empty() || Ctx.Flow.liftTo(Start, Callee))
     return false;
-  return all_of(Tested,
-                [&](StringRef Name) {
-                  return isConstantArgument(Ctx, Ctx.Flow[Throw].Frame, Name);
-                }) ||
-         any_of(Ctx.stepsUsing(UseKind::Throw), [&](StepId Earlier) {
-           const StepId Here = Ctx.Flow.liftTo(Start, Ctx.Flow[Earlier].Frame);
-           return Here && Ctx.locationOf(Earlier) < Ctx.locationOf(Here) &&
-                  any_of(
-                      namesTestedFor(Ctx, Earlier),
-                      [&](StringRef Name) {
-                        return is_contained(Tested, Name);
-                      });
-         });
+  if (all_of(Branches, [&](const Statement *Branch) {
+        return testsConstants(Ctx.Flow, Callee, *Branch);
+      }))
+    return true;
+  const Conditions Tested = conditionsOf(Ctx, Throw);
+  return any_of(Ctx.stepsUsing(UseKind::Throw), [&](StepId Earlier) {
+    const StepId Here = Ctx.Flow.liftTo(Start, Ctx.Flow[Earlier].Frame);
+    return Here && Ctx.locationOf(Earlier) < Ctx.locationOf(Here) &&
+           conditionsOf(Ctx, Earlier).overlaps(Tested);
+  });
 }
 
 bool goesOnAfter(const Context &Ctx, StepId S) {

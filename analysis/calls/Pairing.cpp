@@ -16,10 +16,10 @@ using namespace llvm;
 namespace tensorlife {
 
 Pairing::Pairing(const Context &Ctx, StepId Start, ArrayRef<StepId> Undoers)
-    : Ctx(Ctx), Settled(Undoers.begin(), Undoers.end()) {
-  Ctx.forEachStatementAround(Start, [&](FrameId, const Statement &Around) {
+    : Ctx(Ctx), Settled(Undoers.begin(), Undoers.end()), Deciding(Ctx.Flow) {
+  Ctx.forEachStatementAround(Start, [&](FrameId F, const Statement &Around) {
     AroundStart.insert(&Around);
-    append_range(Conditions, Around.Tested);
+    Deciding.add(F, Around);
   });
 
   for (const StepId Undoer : Undoers) {
@@ -38,10 +38,12 @@ bool Pairing::isSettledAt(StepId S) const {
   if (Settled.contains(S))
     return true;
   const Statement *Here = Ctx.statementOf(S);
-  return Ctx.Flow.instruction(S).Kind == Opcode::Boundary &&
-         !AroundStart.contains(Here) &&
-         any_of(Here->Tested,
-                [&](StringRef Name) { return is_contained(Conditions, Name); });
+  if (Ctx.Flow.instruction(S).Kind != Opcode::Boundary ||
+      AroundStart.contains(Here))
+    return false;
+  Conditions Own(Ctx.Flow);
+  Own.add(Ctx.Flow[S].Frame, *Here);
+  return Own.overlaps(Deciding);
 }
 
 } // namespace tensorlife

@@ -12,7 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_CALLS_PAIRING_H
 #define TENSORLIFE_ANALYSIS_CALLS_PAIRING_H
 
-#include "analysis/Context.h"
+#include "analysis/calls/Conditions.h"
 
 namespace tensorlife {
 
@@ -32,7 +32,7 @@ private:
   const Context &Ctx;
   llvm::DenseSet<StepId> Settled;
   llvm::DenseSet<const Statement *> AroundStart;
-  llvm::SmallVector<llvm::StringRef> Conditions; ///< What those test.
+  Conditions Deciding; ///< What those test.
   bool ByDestructor = false;
 };
 

@@ -43,10 +43,10 @@ static bool loadsWhatIsTested(const Context &Ctx, StepId Store) {
   if (!Own.Parent || Own.Runs != Condition::Sometimes)
     return false;
   const StringRef Loads = Ctx.Flow.P.text(Own.Text).split('=').second;
+  const Function &F = Ctx.Flow.function(Store);
   bool IsNamed = false;
   forEachWord(Loads, [&](StringRef Word) {
-    IsNamed |= is_contained(
-        Ctx.Flow.function(Store).Statements[Own.Parent].Tested, Word);
+    IsNamed |= F.tests(F.Statements[Own.Parent], Word);
   });
   return IsNamed;
 }

@@ -49,12 +49,11 @@ static const Statement *branchWith(const Context &Ctx, ArrayRef<StepId> Reads,
 
 /// Whether the condition could as well be tested before the loop. The facts say
 /// nothing of plain data, so no code on the way may name what it tests.
-static bool isKnownBefore(const Program &P, const Statement &Branch,
-                          const Statement &Loop) {
+static bool isKnownBefore(const Program &P, const Function &F,
+                          const Statement &Branch, const Statement &Loop) {
   bool IsNamed = Branch.Tested.empty();
-  forEachWord(
-      P.text({Loop.Text.Begin, Branch.Text.Begin.Offset}),
-      [&](StringRef Word) { IsNamed |= is_contained(Branch.Tested, Word); });
+  forEachWord(P.text({Loop.Text.Begin, Branch.Text.Begin.Offset}),
+              [&](StringRef Word) { IsNamed |= F.tests(Branch, Word); });
   return !IsNamed;
 }
 
@@ -107,7 +106,7 @@ static void examine(const Context &Ctx, const Fill &F, Findings &Found) {
   while (!(Branch = branchWith(Ctx, Reads, Container.Frame, *Loop)) &&
          Loop->Parent)
     Loop = &In.Statements[Loop->Parent];
-  if (!Branch || !isKnownBefore(Ctx.Flow.P, *Branch, *Loop))
+  if (!Branch || !isKnownBefore(Ctx.Flow.P, In, *Branch, *Loop))
     return;
 
   Finding &Result = Found.emplace_back();

@@ -20,8 +20,11 @@ namespace tensorlife {
 
 using Names = std::set<StringRef>;
 
-static Names testedBy(const Statement &S) {
-  return {S.Tested.begin(), S.Tested.end()};
+static Names testedBy(const Function &F, const Statement &S) {
+  Names Tested;
+  for (const DatumId D : S.Tested)
+    Tested.insert(F.Data[D].Name);
+  return Tested;
 }
 
 /// The names that decide whether \p Switch puts a model into evaluation mode.
@@ -29,7 +32,7 @@ static Names flagOf(const Context &Ctx, StepId Switch) {
   const Statement *S = Ctx.statementOf(Switch);
   if (S && S->Parent && Ctx.Flow.instruction(Switch).isUse(UseKind::Evaluate))
     S = &Ctx.Flow.function(Switch).Statements[S->Parent];
-  return S ? testedBy(*S) : Names();
+  return S ? testedBy(Ctx.Flow.function(Switch), *S) : Names();
 }
 
 /// The text of a loop up to what it goes through.
@@ -70,7 +73,7 @@ static Location armOf(const Context &Ctx, StepId S, FrameId Here,
                       const Names &Flag) {
   Location Arm, Inner;
   Ctx.forEachStatementAround(S, [&](FrameId F, const Statement &Around) {
-    if (F == Here && testedBy(Around) == Flag)
+    if (F == Here && testedBy(*Ctx.Flow.Frames[F].F, Around) == Flag)
       Arm = Inner;
     // An arm with no braces is one statement.
     Inner = Around.Block.Begin ? Around.Block.Begin : Around.Text.Begin;
@@ -86,7 +89,7 @@ static bool hasOtherMeans(const Context &Ctx, StepId Switch,
   return any_of(F.Statements,
                 [&](const Statement &S) {
                   return S.isJump() && S.Parent &&
-                         testedBy(F.Statements[S.Parent]) == Flag;
+                         testedBy(F, F.Statements[S.Parent]) == Flag;
                 }) ||
          any_of(Ctx.Order, [&](StepId S) {
            const Instruction &I = Ctx.Flow.instruction(S);

@@ -19,6 +19,7 @@
 #include "clang/Tooling/ArgumentsAdjusters.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace clang::tooling;
@@ -294,8 +295,9 @@ bool Extraction::run() {
   while (!(Stale = skippedThatMatter()).empty());
 
   if (Options.IsVerbose && Headers.layersBuilt())
-    errs() << "tensorlife: built " << Headers.layersBuilt()
-           << " of the shared headers' layers\n";
+    errs() << formatv("tensorlife: built {0} of the shared headers' layers in "
+                      "{1:F1} CPU seconds\n",
+                      Headers.layersBuilt(), Headers.secondsSpent());
   if (IsComplete && P.Commands.origin())
     publish();
   for (Task &T : Tasks) {

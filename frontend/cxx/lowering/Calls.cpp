@@ -148,6 +148,7 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
       Out.kindOf(Declaration->getReturnType()) == TypeKind::Callable;
   SmallVector<Place, 4> Passed, Lent;
   SmallVector<VariableId, 0> Keys(1);
+  SmallVector<const Expr *> Plain(1);
   Exprs Further;
   const bool IsVariadic = Declaration && Declaration->isVariadic() &&
                           Args.size() >= Declaration->getNumParams();
@@ -157,8 +158,10 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   }
   for (auto [Index, Arg] : enumerate(Args)) {
     // A flag that the caller has changed is not the one that it was given.
-    const bool IsStale = Arg->getType()->isBooleanType() &&
-                         Out.Shape.isModified(namedValue(Arg));
+    const bool IsStale =
+        Arg->getType()->isBooleanType() &&
+        Out.Shape.isModified(namedValue(Arg->IgnoreParenCasts()));
+    Plain.push_back(Out.isTracked(Arg) ? nullptr : Arg);
     Keys.push_back(IsStale ? VariableId() : Out.keyOf(Arg));
     if (const std::optional<int64_t> Known = constantOf(Out, Arg)) {
       Keys.back() = Out.temporary().Root;
@@ -197,6 +200,7 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   const Place Result = callWith(Out, Callee, Object, Passed);
   Instruction &Call = Out.F.Blocks[Out.Current].Instructions.back();
   Call.KeyArgs = ArrayRef(Keys);
+  Call.Passes = Out.Shape.Data.passedBy(Plain);
   Call.IsVirtual = Virtual;
   for (const Expr *Arg : Args)
     if (const Place Pointer = allocationBehind(Out, Arg))

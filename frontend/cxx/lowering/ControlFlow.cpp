@@ -231,14 +231,8 @@ static void recordDeadBranch(Emitter &Out, const IfStmt *If) {
       recordUnseenCode(Out.U.P, Out.U.Sources, Text);
 }
 
-static bool callsBackward(const Stmt *S) {
-  return anyWithin(S, [](const Stmt *Part) {
-    const auto *Call = dyn_cast<CallExpr>(Part);
-    return Call && nameOf(Call->getDirectCallee()) == "backward";
-  });
-}
-
-/// One function often both trains and evaluates, as its caller's flag says.
+/// A caller's constant rules one arm out, as when a function both trains and
+/// evaluates.
 static void assumeFlag(Emitter &Out, const Expr *Test, bool Outcome) {
   if (const auto *Not = dyn_cast<UnaryOperator>(Test->IgnoreParenImpCasts());
       Not && Not->getOpcode() == UO_LNot)
@@ -276,8 +270,6 @@ void ControlFlow::linkSuccessors(const CFGBlock &Block) {
                          : nullptr;
   if (const auto *If = dyn_cast_or_null<IfStmt>(Terminator))
     recordDeadBranch(Out, If);
-  const bool DecidesTraining =
-      Test && isa<IfStmt>(Terminator) && callsBackward(Terminator);
   const BlockId Tail = Out.Current;
   for (auto [Index, Adjacent] : llvm::enumerate(Block.succs())) {
     const CFGBlock *Successor = Adjacent.getReachableBlock();
@@ -289,7 +281,7 @@ void ControlFlow::linkSuccessors(const CFGBlock &Block) {
       Out.fallThrough();
       Out.emit(Opcode::Clear, Empty).Assumed = true;
     }
-    if (DecidesTraining)
+    if (Test)
       assumeFlag(Out, Test, Index == 0);
     Out.link(Out.Current, head(*Successor));
   }

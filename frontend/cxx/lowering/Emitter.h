@@ -51,7 +51,7 @@ public:
 
   Unit &U;
   const clang::FunctionDecl *const Definition;
-  const Outline Shape;
+  Outline Shape;
 
   TypeKind kindOf(clang::QualType T) { return U.Types.kindOf(T); }
   TypeKind kindOf(const clang::Expr *E) { return kindOf(E->getType()); }

@@ -54,8 +54,13 @@ const Expr *ignoreTemporaries(const Expr *E) {
 
 Outline::Outline(const FunctionDecl *Definition, SourceMap &Sources,
                  Function &F)
-    : Sources(Sources), F(F) {
+    : Data(Definition, Sources, F), Sources(Sources), F(F) {
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
+    for (const CXXCtorInitializer *Init : Constructor->inits())
+      Data.noteFlow(Init->getMember(), Init->getInit());
   visit(Definition->getBody(), {});
+  for (auto [Id, Test] : Deciding)
+    describeTest(Test, F.Statements[Id]);
   // Whether a flag is ever set is known only now.
   for (auto [Id, Test] : Guarded) {
     Condition &Runs = F.Statements[Id].Runs;
@@ -127,29 +132,18 @@ void Outline::describeDeclaration(const DeclStmt *Declaration,
     S.Initializer = Sources.editable(Init->getSourceRange()).value_or(Range());
 }
 
-static void noteTestedNames(const Expr *Test, Statement &S) {
-  anyWithin(Test, [&](const Stmt *Part) {
-    const auto *E = dyn_cast<Expr>(Part);
-    S.TestsStatus |= E && isCudaStatus(E->getType());
-    if (const ValueDecl *Named =
-            isa<DeclRefExpr, MemberExpr>(Part) ? namedValue(E) : nullptr;
-        Named && !isLibrary(Named) && !nameOf(Named).empty() &&
-        !isa<EnumConstantDecl>(Named))
-      S.Tested.emplace_back(nameOf(Named));
-    return false;
-  });
-}
-
-static void describeBranch(const Expr *Test, Statement &S) {
-  noteTestedNames(Test, S);
+void Outline::describeTest(const Expr *Test, Statement &S) {
   // Whether a call fails says nothing of its arguments.
-  if (S.TestsStatus) {
-    S.Tested.clear();
+  S.TestsStatus |= anyWithin(Test, [](const Stmt *Part) {
+    const auto *E = dyn_cast<Expr>(Part);
+    return E && isCudaStatus(E->getType());
+  });
+  if (S.TestsStatus)
     return;
-  }
+  appendMissing(S.Tested, Data.namedIn(Test));
   if (const auto *Not = dyn_cast<UnaryOperator>(Test->IgnoreParenImpCasts()))
     Test = Not->getSubExpr();
-  S.TestsFlag = namedValue(Test);
+  S.TestsFlag |= S.Kind == Statement::Branch && namedValue(Test);
 }
 
 static Statement::KindType kindOf(const Stmt *S) {
@@ -299,8 +293,6 @@ StatementId Outline::visitWritten(const Stmt *S, Position Outer,
   }
   New.Kind = kindOf(S);
   New.Parent = Outer.Of;
-  if (const auto *If = dyn_cast<IfStmt>(S); If && If->getCond())
-    describeBranch(If->getCond(), New);
   if (!isa<DeclStmt>(S))
     New.Text = Sources.withSemicolon(New.Text);
   New.PreviousEnd = Before.End;
@@ -352,6 +344,8 @@ void Outline::visitLoop(const Stmt *Loop, const Stmt *Body,
 }
 
 void Outline::visitIf(const IfStmt *If, Position Here) {
+  if (Here.Of && Nodes.lookup(Here.Of) == If && If->getCond())
+    Deciding.emplace_back(Here.Of, If->getCond());
   const llvm::SaveAndRestore Inside(BlockEnd,
                                     Sources.cover(If->getEndLoc()).End);
   for (const Stmt *Child : If->children())
@@ -393,7 +387,7 @@ void Outline::noteAccess(const Stmt *S) {
     Increments[namedValue(Unary->getSubExpr())] += Unary->isIncrementOp();
   } else if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
     if (Binary->getOpcode() == BO_Assign)
-      Definitions[namedValue(Binary->getLHS())] = Binary->getRHS();
+      define(namedValue(Binary->getLHS()), Binary->getRHS());
     if (Binary->isAssignmentOp())
       (Binary->getOpcode() == BO_AddAssign ? Incremented : Assigned)
           .insert(namedValue(Binary->getLHS()));
@@ -450,7 +444,7 @@ void Outline::visit(const Stmt *S, Position Here) {
   } else if (const auto *Choice = dyn_cast<ConditionalOperator>(S);
              Choice && Choice->getType()->isPointerType() && Here.Of) {
     // `p = big ? allocate() : nullptr` pairs with a later `if (big)`.
-    noteTestedNames(Choice->getCond(), F.Statements[Here.Of]);
+    Deciding.emplace_back(Here.Of, Choice->getCond());
     for (const Stmt *Child : S->children())
       visit(Child, Here);
   } else if (const auto *If = dyn_cast<IfStmt>(S)) {
@@ -482,7 +476,7 @@ void Outline::visit(const Stmt *S, Position Here) {
       for (const Decl *D : Declarations->decls())
         if (const auto *Var = dyn_cast<VarDecl>(D)) {
           const Range Text = Sources.cover(Var->getEndLoc());
-          Definitions[Var] = Var->getInit();
+          define(Var, Var->getInit());
           LocalsByName[Var->getDeclName()].push_back(Var);
           Locals[Var] = {Here.In, {Text.Begin, BlockEnd}};
           if (Var->getInit())

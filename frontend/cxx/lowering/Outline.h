@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_FRONTEND_CXX_LOWERING_OUTLINE_H
 #define TENSORLIFE_FRONTEND_CXX_LOWERING_OUTLINE_H
 
+#include "frontend/cxx/lowering/PlainData.h"
 #include "frontend/cxx/lowering/SourceMap.h"
 #include "clang/AST/Expr.h"
 #include "clang/AST/StmtCXX.h"
@@ -34,6 +35,7 @@ public:
   Outline(const clang::FunctionDecl *Definition, SourceMap &Sources,
           Function &F);
 
+  PlainData Data;
   llvm::DenseMap<const clang::Stmt *, Position> Positions;
   llvm::DenseMap<const clang::Stmt *, ScopeId> ScopeOf; ///< Loops and tries.
   llvm::DenseMap<StatementId, const clang::Stmt *> Nodes;
@@ -100,6 +102,11 @@ private:
                  llvm::ArrayRef<const clang::Stmt *> Before, Position Here);
   void visitIf(const clang::IfStmt *If, Position Here);
   void noteAccess(const clang::Stmt *S);
+  void define(const clang::ValueDecl *D, const clang::Expr *Value) {
+    Definitions[D] = Value;
+    Data.noteFlow(D, Value);
+  }
+  void describeTest(const clang::Expr *Test, Statement &S);
   Condition classify(const clang::Expr *Test) const;
   void describeDeclaration(const clang::DeclStmt *Declaration,
                            Statement &S) const;
@@ -120,6 +127,8 @@ private:
   llvm::DenseMap<const clang::ValueDecl *, const clang::Expr *> Definitions;
   llvm::SmallVector<const clang::Expr *> Tests; ///< Those in force.
   llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Guarded;
+  /// The statements that test something, and their conditions.
+  llvm::SmallVector<std::pair<StatementId, const clang::Expr *>> Deciding;
 };
 
 /// The variable or the member that \p E names, if it is no more than a name.

@@ -19,6 +19,7 @@
 #include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/Support/FileSystem.h"
+#include <ctime>
 #include <set>
 
 using namespace clang;
@@ -168,5 +169,6 @@ std::optional<HeaderLayer> tensorlife::buildLayer(const Compilation &Job,
   if (!Precompiled)
     return std::nullopt;
   Layer.Precompiled = *Precompiled;
+  Layer.Milliseconds = std::clock() / (CLOCKS_PER_SEC / 1000);
   return Layer;
 }

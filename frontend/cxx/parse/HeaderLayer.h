@@ -39,6 +39,7 @@ struct HeaderLayer {
   /// A failure is stored too, so that it is not repeated in every run.
   bool Compiles = false;
   Digest Precompiled;
+  unsigned Milliseconds = 0; ///< The CPU time of the worker that built it.
   /// How many headers the layers below hold, and the path of the one beneath.
   unsigned HeadersBelow = 0;
   std::string PathBelow;
@@ -55,8 +56,8 @@ struct HeaderLayer {
   std::vector<NameHash> Contested;
 
   template <typename IO> void map(IO &Fields) {
-    Fields(Compiles, Precompiled, HeadersBelow, PathBelow, InputKey, Roots,
-           Inclusions, SearchedNames, Identifiers, Contested);
+    Fields(Compiles, Precompiled, Milliseconds, HeadersBelow, PathBelow,
+           InputKey, Roots, Inclusions, SearchedNames, Identifiers, Contested);
   }
 };
 

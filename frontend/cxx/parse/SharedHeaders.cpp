@@ -144,6 +144,7 @@ void SharedHeaders::build(const Request &Asked, unsigned Length) {
         }
         P.State = P.Layer.Compiles ? Prefix::Ready : Prefix::Unusable;
         LayersBuilt += P.Layer.Compiles;
+        Milliseconds += P.Layer.Milliseconds;
         for (auto &Resume : std::exchange(P.Waiting, {}))
           Resume();
       });

@@ -36,6 +36,7 @@ public:
                Continuation Then);
 
   unsigned layersBuilt() const { return LayersBuilt; }
+  double secondsSpent() const { return Milliseconds / 1000.0; }
 
 private:
   /// Stands for the first few headers of some files.
@@ -59,7 +60,7 @@ private:
   Workers &Pool;
   bool MayBuild;
   std::map<Digest, Prefix> Prefixes;
-  unsigned LayersBuilt = 0;
+  unsigned LayersBuilt = 0, Milliseconds = 0;
 };
 
 } // namespace tensorlife

@@ -130,11 +130,20 @@ static KindTest asKindTest(Lowering &Out, const Node &Test) {
 }
 
 void Lowering::noteTested(const Node &Test) {
-  for (const Node &Part : Test.subtree())
-    if (Of && Part.is(Syntax::Name) &&
-        (Def.Parameters.empty() || !Def.Owner ||
-         text(Part) != Def.Parameters[0].Name))
-      F.Statements[Of].Tested.push_back(text(Part).str());
+  for (const Node &Part : Test.subtree()) {
+    if (!Of || !Part.is(Syntax::Name))
+      continue;
+    const StringRef Name = text(Part);
+    const auto Parameter = find_if(
+        Def.Parameters, [&](const auto &Each) { return Each.Name == Name; });
+    // A receiver has the index 0, also in a function that has none.
+    const unsigned Index = Parameter - Def.Parameters.begin() + !Def.Owner;
+    const bool IsParameter = Parameter != Def.Parameters.end();
+    if (!IsParameter || Index != 0)
+      F.Statements[Of].Tested.push_back(
+          F.Data.add({Name.str(), findLocal(Name) ? F.Text.Begin : Location(),
+                      IsParameter ? Index : 0}));
+  }
 }
 
 void Lowering::assume(const Node &Tensor, const Operation &Known) {
