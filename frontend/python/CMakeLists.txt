@@ -7,6 +7,7 @@ tensorlife_add_library(tensorlife-python
     Frontend.cpp
     GuardedCode.cpp
     lowering/Calls.cpp
+    lowering/Classes.cpp
     lowering/Conditions.cpp
     lowering/Containers.cpp
     lowering/Definitions.cpp
@@ -16,6 +17,7 @@ tensorlife_add_library(tensorlife-python
     lowering/Handlers.cpp
     lowering/Modules.cpp
     lowering/Objects.cpp
+    lowering/Records.cpp
     lowering/Replacements.cpp
     lowering/Statements.cpp
     lowering/Values.cpp
@@ -29,6 +31,7 @@ tensorlife_add_library(tensorlife-python
     models/Traits.cpp
     names/Imports.cpp
     names/Index.cpp
+    names/Wrappers.cpp
     syntax/Forms.cpp
     syntax/Lines.cpp
     syntax/Notebook.cpp

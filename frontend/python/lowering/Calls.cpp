@@ -387,6 +387,8 @@ Value Lowering::invokeAsWritten(DefinitionId Id, const Value &Closure,
   Call.Callee = FunctionId(Target.Number);
   Call.KeyArgs = ArrayRef(Keys);
   const Type Result = W.read(Target.Result);
+  if (Info.ReplacesResult && Result.mayBeTensor())
+    return Kind::Unknown;
   return {Result, Result.isTracked() ? Call.Dest : Place()};
 }
 

@@ -33,6 +33,12 @@ StringRef Lowering::keyOf(const Value &Index) {
                                             : StringRef();
 }
 
+/// A loop over a mapping takes its keys for plain data.
+void Lowering::keepAsKey(const Value &Key) {
+  const SaveAndRestore Blamed(Blame, {Doubt::Untracked});
+  escape(Key);
+}
+
 Value Lowering::counter() {
   Value Number(Kind::Plain);
   Number.Key = temporary().Root;
@@ -121,8 +127,12 @@ void Lowering::extend(Atom A, const Value &Container, const Value &From,
     }
     Value Item = nextOf(V, Site);
     if (const Atom *Pair = IsMapping ? Item.T.sole(Kind::Container) : nullptr;
-        Pair && W.shape(*Pair).Form == Shape::Tuple)
+        Pair && W.shape(*Pair).Form == Shape::Tuple) {
+      keepAsKey(getEntry(*Pair, Item, keyOf(0U)));
       Item = getEntry(*Pair, Item, keyOf(1U));
+    } else if (IsMapping && Item.T.has(Kind::Container)) {
+      keepAsKey(Item);
+    }
     Item.Written = nullptr;
     Instruction &Store = putEntry(A, Container, {}, Item);
     Store.Appends =
@@ -247,7 +257,8 @@ static const Node &indexOf(const Node &Subscript) {
   return *std::next(Subscript.children().begin());
 }
 
-static Value evaluateIndices(Lowering &Out, const Node &N) {
+static Value evaluateIndices(Lowering &Out, const Value &Object,
+                             const Node &N) {
   SmallVector<Value, 2> Indices;
   for (const Node &Index : drop_begin(N.children()))
     Indices.push_back(Out.evaluate(Index));
@@ -255,6 +266,10 @@ static Value evaluateIndices(Lowering &Out, const Node &N) {
   if (Indices.size() == 1)
     return Indices[0];
   Out.read(UseKind::Data, Indices);
+  // They form one tuple, which is not followed.
+  if (Object.T.has(Kind::Container) || Object.T.has(Kind::Instance))
+    for (const Value &Index : Indices)
+      Out.keepAsKey(Index);
   return Kind::Plain;
 }
 
@@ -264,7 +279,7 @@ Value Lowering::subscript(const Value &Object, const Node &N) {
   if (Object.T.mayBeTensor() && !Object.T.has(Kind::Container) &&
       !Object.T.has(Kind::Instance))
     return indexTensor(*this, Object, N);
-  const Value Index = evaluateIndices(*this, N);
+  const Value Index = evaluateIndices(*this, Object, N);
   if (Index.T.empty())
     return {};
   return forEachAtom(Object, [&](Atom A, const Value &V) -> Value {
@@ -289,6 +304,8 @@ Value Lowering::subscript(const Value &Object, const Node &N) {
                  : Value(Kind::Unknown);
 
     Shape &S = W.shape(A);
+    if (S.AddsKeys)
+      keepAsKey(Index);
     if (indexOf(N).is(Syntax::Slice)) {
       const Value Part = makeContainer(N, S.Form);
       extend(*Part.T.begin(), Part, V, N);
@@ -315,7 +332,7 @@ void Lowering::storeSubscript(const Value &Object, const Node &N,
                               const Value &Stored) {
   if (Object.T.empty() || N.Size == N.first()->Size + 1)
     return;
-  const Value V = snapshot(Stored), Index = evaluateIndices(*this, N);
+  const Value V = snapshot(Stored), Index = evaluateIndices(*this, Object, N);
   if (Index.T.empty() || V.T.empty())
     return;
   if (const Atom *Word = Index.T.sole(Kind::Text);
@@ -333,6 +350,8 @@ void Lowering::storeSubscript(const Value &Object, const Node &N,
       use(UseKind::Remove, Container.object());
       extend(A, Container, V, N);
     } else if (A.K == Kind::Container) {
+      if (W.shape(A).isMapping())
+        keepAsKey(Index);
       const NameId Spelled = nameFor(N, Container.object() / Element);
       Instruction &Store = putEntry(A, Container, keyOf(Index), V);
       if (Store.Kind == Opcode::Copy && W.shape(A).IsUniform) {
@@ -358,7 +377,7 @@ void Lowering::storeSubscript(const Value &Object, const Node &N,
 
 void Lowering::deleteSubscript(const Node &N) {
   const Value Object = evaluate(N[Role::Value]),
-              Index = evaluateIndices(*this, N);
+              Index = evaluateIndices(*this, Object, N);
   read(UseKind::Data, Index, Access::Identity);
   if (!Object.T.has(Kind::Container))
     return escape(Object);

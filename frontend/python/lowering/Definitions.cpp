@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// The statements that define functions and classes, with their decorators.
+/// The statement that defines a function, with its decorators.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -15,14 +15,19 @@ using namespace llvm;
 
 namespace tensorlife::python {
 
-/// The table's name for the function of a decorator, with or without a call.
-static StringRef libraryName(World &W, const Value &V) {
-  const Atom *Named = V.T.sole(Kind::Library);
-  return Named ? W.word(*Named) : "";
-}
-
-static const Node *withoutCall(const Node *N) {
-  return N->is(Syntax::Call) ? &(*N)[Role::Function] : N;
+/// Whether \p Decorator is the project's, and its text names a guard.
+static bool namesGuard(const Index &Names, Atom Decorator) {
+  StringRef Text;
+  if (Decorator.K == Kind::Class) {
+    const ClassDefinition &Class =
+        Names.Classes[Decorator.id<ClassDefinition>()];
+    Text = Names.text(Names.Definitions[Class.Parent].File, *Class.Whole);
+  } else if (Decorator.K == Kind::Function || Decorator.K == Kind::Closure) {
+    const Definition &Function = Names.Definitions[Decorator.id<Definition>()];
+    Text = Names.text(Function.File, *Function.Whole);
+  }
+  return Text.contains("no_grad") || Text.contains("inference_mode") ||
+         Text.contains("set_grad_enabled");
 }
 
 void Lowering::decorate(DefinitionId Id) {
@@ -32,7 +37,7 @@ void Lowering::decorate(DefinitionId Id) {
   FunctionInfo &Info = W.function(Id);
   auto Summary = [&] {
     return std::tuple(Info.Binding, Info.Guard, Info.IsContextManager,
-                      Info.Autocasts, Info.CachesResult,
+                      Info.Autocasts, Info.SharesResult, Info.ReplacesResult,
                       Info.HasUnknownDecorator);
   };
   const auto Before = Summary();
@@ -40,9 +45,11 @@ void Lowering::decorate(DefinitionId Id) {
     if (!Decorator.is(Syntax::Decorator) || !Decorator.first())
       continue;
     const Node &Written = *Decorator.first();
+    if (W.Names.Definitions[Id].Owner && text(Written[Role::Name]) == "setter")
+      continue;
     escapeNamed(Written);
-    const Value Callee = evaluate(*withoutCall(&Written));
-    const StringRef Name = libraryName(W, Callee);
+    const Value Callee = evaluate(Written.withoutCall());
+    const StringRef Name = libraryName(Callee);
     const Behaviour Does =
         Name.empty() ? Behaviour::Unknown : behaviourOf(Name);
     Info.IsScripted |= Does == Behaviour::Scripts;
@@ -68,7 +75,7 @@ void Lowering::decorate(DefinitionId Id) {
       Info.Binding = FunctionInfo::ClassMethod;
       break;
     case Decoration::CachedProperty:
-      Info.CachesResult = true;
+      Info.SharesResult = true;
       [[fallthrough]];
     case Decoration::Property:
       Info.Binding = FunctionInfo::Property;
@@ -77,7 +84,10 @@ void Lowering::decorate(DefinitionId Id) {
       Info.IsContextManager = true;
       break;
     case Decoration::Memoise:
-      Info.IsMemoised = Info.CachesResult = Info.HasUnknownDecorator = true;
+      Info.IsMemoised = Info.SharesResult = Info.HasUnknownDecorator = true;
+      break;
+    case Decoration::Dispatch:
+      W.set(Info.IsReplaced);
       break;
     case Decoration::Transparent:
       break;
@@ -88,24 +98,13 @@ void Lowering::decorate(DefinitionId Id) {
       for (const Node &Given : Written.subtree())
         if (Given.is(Syntax::Name) && Given.As == Role::None)
           noteUnnamedReplacement(load(text(Given)).T);
-      if (Callee.T.has(Kind::Guard) || any_of(Callee.T, [&](Atom A) {
-            if (A.K != Kind::Function && A.K != Kind::Closure &&
-                A.K != Kind::Class)
-              return false;
-            const bool IsClass = A.K == Kind::Class;
-            const Definition &Around =
-                W.Names.Definitions
-                    [IsClass ? W.Names.Classes[A.id<ClassDefinition>()].Parent
-                             : A.id<Definition>()];
-            const StringRef Text = W.Names.text(
-                Around.File,
-                IsClass ? *W.Names.Classes[A.id<ClassDefinition>()].Whole
-                        : *Around.Whole);
-            return Text.contains("no_grad") ||
-                   Text.contains("inference_mode") ||
-                   Text.contains("set_grad_enabled");
-          }))
-        Info.Guard = Mode::Unknown;
+      for (const Atom A : Callee.T) {
+        if (A.K == Kind::Guard || namesGuard(W.Names, A))
+          Info.Guard = Mode::Unknown;
+        if (is_contained({Kind::Function, Kind::Closure, Kind::Method}, A.K) &&
+            W.Names.takesResult(A.id<Definition>()))
+          Info.SharesResult = Info.ReplacesResult = true;
+      }
     }
   }
   if (Before != Summary())
@@ -127,66 +126,6 @@ void Lowering::defineFunction(const Node &N) {
       escapeNamed(Part);
   if (!W.Names.Definitions[Id].Owner)
     store(W.Names.Definitions[Id].Name, closureOf(Id));
-}
-
-void Lowering::defineClass(const Node &N, const Node *Decorated) {
-  const ClassDefinitionId Id = W.Names.ClassAt.lookup(&N);
-  auto NoteRecord = [&](const Value &V) {
-    const bool IsRecord = decorationOf(libraryName(W, V)) == Decoration::Record;
-    if (IsRecord && !std::exchange(W.classInfo(Id).IsRecord, true))
-      W.notify(W.classInfo(Id));
-    return IsRecord;
-  };
-  for (const Node &Base : N[Role::Superclasses].children()) {
-    escapeNamed(Base);
-    if (Base.is(Syntax::Keyword))
-      continue;
-    const Value V =
-        evaluate(Base.is(Syntax::Subscript) ? Base[Role::Value] : Base);
-    if (!NoteRecord(V))
-      for (const Atom A : V.T)
-        W.addBase(Id, A);
-  }
-  if (Decorated)
-    for (const Node &Decorator : Decorated->children())
-      if (Decorator.is(Syntax::Decorator) && Decorator.first()) {
-        escapeNamed(Decorator);
-        const Value Callee = evaluate(*withoutCall(Decorator.first()));
-        NoteRecord(Callee);
-        // The project's own decorator shows what it does to the class.
-        if (any_of(Callee.T, [&](Atom A) { return W.isFunction(A); }))
-          call(evaluate(*Decorator.first()),
-               Arguments(Decorator, Value(Atom(Kind::Class, Id))));
-      }
-
-  for (const Node &S : N[Role::Body].subtree().drop_front())
-    if (S.is(Syntax::Function) &&
-        W.Names.Definitions[W.Names.DefinitionAt.lookup(&S)].Owner == Id)
-      defineFunction(S);
-  noteReplacementsIn(Id, N[Role::Body]);
-  for (const Node &S : N[Role::Body].children()) {
-    if (const Node *Inner = S.is(Syntax::Class) ? &S : S.child(Syntax::Class))
-      defineClass(*Inner, Inner == &S ? nullptr : &S);
-    else if (!S.contains(Syntax::Function))
-      escapeNamed(S);
-    const Node *Assignment =
-        S.is(Syntax::Expression) ? S.child(Syntax::Assignment) : nullptr;
-    if (!Assignment || !Assignment->child(Role::Right))
-      continue;
-    // What all instances share is not followed.
-    const Node &Source = (*Assignment)[Role::Right];
-    const StringRef Name = text((*Assignment)[Role::Left]);
-    const Value V = evaluate(Source);
-    escape(V);
-    const bool IsProperty = text(*withoutCall(&Source)) == "property";
-    if (IsProperty)
-      W.set(W.AltersModules);
-    if (IsProperty || V.T.has(Kind::Instance))
-      W.Descriptors.insert(Name);
-    W.write(W.classVariable(Id, Name), V.T.isTracked() ? Kind::Unknown : V.T);
-  }
-  if (Def.Bound.count(W.Names.Classes[Id].Name))
-    store(W.Names.Classes[Id].Name, Atom(Kind::Class, Id));
 }
 
 } // namespace tensorlife::python

@@ -62,7 +62,7 @@ Value Lowering::evaluateDisplay(const Node &N) {
     const Value Key = Item.is(Syntax::Pair) ? evaluate(*Item.first()) : Value();
     const Value V = evaluate(Item.is(Syntax::Pair) ? Item[Role::Value] : Item);
     At = locate(Item);
-    escape(Key);
+    keepAsKey(Key);
     if (N.is(Syntax::Set))
       read(UseKind::Metadata, V, Access::Identity);
     putEntry(A, Made, HasPositions ? keyOf(Position++) : keyOf(Key), V);
@@ -79,7 +79,7 @@ void Lowering::lowerClauses(Node::Iterator Clause, const Node &N,
     const Value Key = Item.is(Syntax::Pair) ? evaluate(*Item.first()) : Value();
     const Value V = evaluate(Item.is(Syntax::Pair) ? Item[Role::Value] : Item);
     At = locate(Item);
-    escape(Key);
+    keepAsKey(Key);
     if (N.is(Syntax::ListComprehension) && text(N).starts_with("{"))
       read(UseKind::Metadata, V, Access::Identity);
     Instruction &Store = putEntry(*Result.T.begin(), Result, {}, V);
@@ -284,6 +284,9 @@ static Value compare(Lowering &Out, const Node &N) {
       Out.read(UseKind::Metadata, V,
                WithNone || !Operands[0].T.isTracked() ? Access::None
                                                       : Access::Identity);
+    // An object's comparison may give anything that it holds.
+    else if (V.T.has(Kind::Instance) && !ByIdentity && !WithNone)
+      Out.read(UseKind::Glimpse, V);
   // As in `training = optimizer is not None`.
   if (Operands.size() == 2 &&
       Out.text(*std::next(N.children().begin())).starts_with("is") &&

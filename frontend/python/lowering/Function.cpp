@@ -128,6 +128,11 @@ void Lowering::bindParameters() {
     L.Widest = ScopeId(0);
   }
   At = F.Text.Begin;
+  // A wrapper gets the arguments first.
+  if (W.function(Self.Of).HasUnknownDecorator)
+    for (const Value &V : Given)
+      if (V.Where)
+        use(UseKind::Glimpse, V.Where);
   if (!W.function(Self.Of).IsMemoised)
     return;
   read(UseKind::Metadata, ArrayRef(Given).drop_front(HasReceiver),
@@ -367,12 +372,12 @@ void Lowering::lower() {
 
   Current = Function::Exit;
   At = {};
-  if (Info.HasUnknownDecorator && Returned.isTracked())
+  if (Info.HasUnknownDecorator && Returned.isTracked()) {
     use(UseKind::Metadata, Place{F.Result, {}}).Accesses = Access::Any;
-  if (Info.HasUnknownDecorator && Returned.has(Kind::Layer))
     use(UseKind::Glimpse, Place{F.Result, {}});
-  // A later caller gets this very result, and may differentiate it.
-  if (Info.CachesResult && Returned.isTracked()) {
+  }
+  // The wrapper or a later caller gets this result, and may differentiate it.
+  if (Info.SharesResult && Returned.isTracked()) {
     use(UseKind::Escape, Place{F.Result, {}});
     use(UseKind::InspectGraph, Place{F.Result, {}});
   }

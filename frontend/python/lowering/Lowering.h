@@ -145,6 +145,8 @@ public:
   Value loadGlobal(DefinitionId Module, llvm::StringRef Name);
   Value loadFromPackage(Atom Package, llvm::StringRef Name);
   Value library(const llvm::Twine &Name);
+  /// The dotted name of \p V, if it is sure to be one thing of a library's.
+  llvm::StringRef libraryName(const Value &V) const;
 
   // Expressions.cpp
   Value evaluate(const Node &N);
@@ -157,10 +159,12 @@ public:
                       const Node *Target);
   Value callMethod(const Value &Object, llvm::StringRef Name,
                    const Arguments &Args);
-  Value construct(ClassDefinitionId Class, const Arguments &Args);
   /// Calls a method such as __len__, if the object's class has it.
   std::optional<Value> callSpecial(Atom A, const Value &Object,
                                    llvm::StringRef Name, const Arguments &Args);
+
+  // Classes.cpp
+  Value construct(ClassDefinitionId Class, const Arguments &Args);
 
   // Calls.cpp
   Value evaluateCall(const Node &N);
@@ -217,6 +221,7 @@ public:
   llvm::StringRef keyOf(llvm::StringRef Name) {
     return W.save("['" + Name + "']");
   }
+  void keepAsKey(const Value &Key);
   Value counter();
 
 private:
@@ -287,8 +292,22 @@ private:
 
   // Definitions.cpp
   void defineFunction(const Node &N);
-  void defineClass(const Node &N, const Node *Decorated);
   void decorate(DefinitionId Id);
+
+  // Classes.cpp
+  void defineClass(const Node &N, const Node *Decorated);
+  void decorateClass(ClassDefinitionId Class, const Node &Decorator);
+  void noteMetaclass(ClassDefinitionId Class, const Value &Metaclass);
+  void defineClassVariable(ClassDefinitionId Class, const Node &Assignment);
+  /// Runs the first constructor in the lineage, or the first past \p After.
+  void initialise(Atom A, const Value &Object, const Arguments &Args,
+                  ClassDefinitionId After = {});
+
+  // Records.cpp
+  /// \p Maker is the decorator or the base that makes the class a record.
+  void defineRecord(ClassDefinitionId Class, const Node &Maker);
+  void fillRecord(ClassDefinitionId Class, Atom A, const Value &Object,
+                  const Arguments &Args);
 
   // Conditions.cpp
   /// Evaluates \p Test, and goes on to one of the two.
@@ -329,6 +348,10 @@ private:
                        const Arguments &Args);
   Value callBound(DefinitionId Method, Atom A, const Value &Object,
                   const Arguments &Args);
+  void lookUpMissing(Atom A, const Value &Object, llvm::StringRef Name,
+                     const Node &N);
+  bool callSetter(Atom A, const Value &Object, llvm::StringRef Name,
+                  const Arguments &Args);
   void noteContainer(const Node &N, const Value &V);
   Value callSuper(llvm::StringRef Name, const Arguments &Args);
   Value callInherited(Atom A, const Value &Object, llvm::StringRef Name,
@@ -344,6 +367,7 @@ private:
   void lowerSuite(const Node &Suite, Condition Runs);
   void lowerStatement(const Node &N);
   void lowerAssignment(const Node &N);
+  bool mayBeUnset(const Node &Target, const Value &Old);
   void lowerAugmented(const Node &N);
   void lowerDelete(const Node &Target);
   void lowerIf(const Node &N);

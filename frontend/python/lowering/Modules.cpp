@@ -28,6 +28,11 @@ Value Lowering::library(const Twine &Dotted) {
   return constantNamed(Name).value_or(Atom(Kind::Library, W.wordFor(Name)));
 }
 
+StringRef Lowering::libraryName(const Value &V) const {
+  const Atom *Named = V.T.sole(Kind::Library);
+  return Named ? W.word(*Named) : "";
+}
+
 DefinitionId runModule(World &W, StringRef Stem) {
   const FileId File = W.Paths.fileOf(Stem);
   if (!File)

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// Attributes, methods and constructors.
+/// Attributes and methods.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -36,6 +36,24 @@ static Type findClassVariable(World &W, ClassDefinitionId Class,
   return {};
 }
 
+/// Runs __getattr__, unless the constructor has stored \p Name. What that
+/// gives is not followed, since it serves all names at once.
+void Lowering::lookUpMissing(Atom A, const Value &Object, StringRef Name,
+                             const Node &N) {
+  const auto Class = A.id<ClassDefinition>();
+  if (!W.findMethod(Class, "__getattr__") || W.initialises(Class, Name))
+    return;
+  // The object may have the member after all.
+  const Value Found = oneOf(2, [&](unsigned IsMissing) {
+    return IsMissing ? callOnInstance(A, Object, "__getattr__",
+                                      Arguments(N, Value(Kind::Plain)))
+                     : Kind::None;
+  });
+  const SaveAndRestore Blamed(Blame, {Doubt::Indirect});
+  escape(Found);
+  read(UseKind::Metadata, Found, Access::Any);
+}
+
 Value Lowering::attributeOfInstance(Atom A, const Value &Object, StringRef Name,
                                     const Node &N) {
   const auto Class = A.id<ClassDefinition>();
@@ -58,6 +76,7 @@ Value Lowering::attributeOfInstance(Atom A, const Value &Object, StringRef Name,
   if (Name == "training" && W.isModule(Class))
     return Kind::Plain;
 
+  lookUpMissing(A, Object, Name, N);
   Slot &Stored = W.member(Class, Name).Value;
   W.watch(Stored);
   Type T = Stored.Held;
@@ -179,6 +198,24 @@ Value Lowering::attribute(const Value &Object, StringRef Name, const Node &N) {
   });
 }
 
+/// Runs the setter of the property \p Name, if it is sure to be that one.
+bool Lowering::callSetter(Atom A, const Value &Object, StringRef Name,
+                          const Arguments &Args) {
+  const auto Class = A.id<ClassDefinition>();
+  const DefinitionId Getter = W.findMethod(Class, Name);
+  if (!Getter || W.findMethod(Class, "__setattr__"))
+    return false;
+  const ClassDefinitionId Owner = W.Names.Definitions[Getter].Owner;
+  const DefinitionId Setter = W.Names.Classes[Owner].Setters.lookup(Name);
+  auto Overrides = [&](ClassDefinitionId Sub) {
+    return W.findMethod(Sub, Name) != Getter;
+  };
+  if (!Setter || (A.Second && any_of(W.subclassesOf(Class), Overrides)))
+    return false;
+  callBound(Setter, A, Object, Args);
+  return true;
+}
+
 void Lowering::storeAttribute(const Value &Object, StringRef Name,
                               const Value &Stored, const Node *Target) {
   if (Stored.T.empty())
@@ -196,6 +233,17 @@ void Lowering::storeAttribute(const Value &Object, StringRef Name,
         escape(Holder);
       else if (Stored.T.has(Kind::Container))
         W.set(W.looseAttribute(Name));
+      return Kind::None;
+    }
+    // A `del` comes here as a store of None, and runs no setter.
+    if (Target && !Stored.T.is(Kind::None) &&
+        callSetter(A, Holder, Name, Arguments(*Target, Stored)))
+      return Kind::None;
+    // These give the object other members, or other ways to its own.
+    if (isOneOf(Name, "__dict__ __class__")) {
+      use(UseKind::Escape, placeOf(Holder));
+      noteUnnamedReplacement(A);
+      escape(Stored);
       return Kind::None;
     }
     const auto Class = A.id<ClassDefinition>();
@@ -260,14 +308,11 @@ std::optional<Value> Lowering::callSpecial(Atom A, const Value &Object,
 Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
                               const Arguments &Args) {
   const auto Class = A.id<ClassDefinition>();
-  if (Name == "__init__") {
-    if (W.hasLibraryBase(Class,
-                         [](StringRef Base) {
-                           return behaviourOf(Base) != Behaviour::Layer;
-                         }) ||
-        W.classInfo(Class).HasUnknownBase)
-      callUnknown({Doubt::NoModel, "__init__"}, Args);
-    return Kind::None;
+  if (const Type Alias = findClassVariable(W, Class, Name);
+      Alias.is(Kind::Function)) {
+    // Later stores to a class variable are not followed.
+    doubtCall(Args);
+    return call(Alias, Args.withFirst(Object));
   }
   if (W.isModule(Class)) {
     if (Name == "forward")
@@ -290,7 +335,9 @@ Value Lowering::callInherited(Atom A, const Value &Object, StringRef Name,
   if (Name.starts_with("assertRaises") &&
       Args.Positional.size() <= 1U + Name.ends_with("Regex"))
     return Atom(Kind::Inert, true);
-  if (A.Second)
+  if (!isSpecialName(Name))
+    lookUpMissing(A, Object, Name, Args.At);
+  if (A.Second || W.findMethod(Class, "__getattr__"))
     noteLooseCall(Name);
   if (!isLoggingMethod(Name))
     return callUnknown({Doubt::NoModel, Name.str()}, Args, Object);
@@ -345,6 +392,10 @@ Value Lowering::callSuper(StringRef Name, const Arguments &Args) {
                      [&](Atom A, const Value &Object) {
                        if (A.K != Kind::Instance)
                          return callUnknown({Doubt::Indirect}, Args, Object);
+                       if (Name == "__init__") {
+                         initialise(A, Object, Args, Owner);
+                         return Value(Kind::None);
+                       }
                        const DefinitionId Next =
                            W.findMethod(A.id<ClassDefinition>(), Name, Owner);
                        return Next ? callBound(Next, A, Object, Args)
@@ -385,65 +436,6 @@ Value Lowering::callMethod(const Value &Object, StringRef Name,
     }
     return call(Callee, Args);
   });
-}
-
-/// What a record's member \p Name starts as, if no argument gives it.
-static Value defaultOf(Lowering &Out, ArrayRef<ClassDefinitionId> Lineage,
-                       StringRef Name) {
-  const Index &Names = Out.W.Names;
-  for (const ClassDefinitionId Id : Lineage) {
-    const ClassDefinition &Class = Names.Classes[Id];
-    auto Text = [&](const Node &N) {
-      return Names.text(Names.Definitions[Class.Parent].File, N);
-    };
-    for (const Node &Statement : (*Class.Whole)[Role::Body].children()) {
-      const Node *Member = Statement.child(Syntax::Assignment);
-      if (!Member || Text((*Member)[Role::Left]) != Name)
-        continue;
-      for (const Node &Option : Member->subtree()) {
-        if (!Option.is(Syntax::Keyword) ||
-            Text(Option[Role::Name]) != "default_factory")
-          continue;
-        const StringRef Factory = Text(Option[Role::Value]);
-        if (isOneOf(Factory, "list dict"))
-          return Out.makeContainer(
-              Option, Factory == "list" ? Shape::List : Shape::Dictionary);
-        Out.runHiddenCode();
-      }
-      return Kind::Unknown;
-    }
-  }
-  return Kind::Unknown;
-}
-
-Value Lowering::construct(ClassDefinitionId Class, const Arguments &Args) {
-  W.classInfo(Class).IsConstructed = true;
-  const Atom A(Kind::Instance, Class);
-  const Value Object(A, allocate());
-  if (callSpecial(A, Object, "__init__", Args))
-    return Object;
-  SmallVector<StringRef> Declared;
-  const SmallVector<ClassDefinitionId> Lineage = W.lineageOf(Class);
-  for (const ClassDefinitionId Next : reverse(Lineage))
-    if (W.classInfo(Next).IsRecord)
-      appendMissing(Declared, W.Names.Classes[Next].Declared);
-  // A record over a library's base, such as a model's output, has other ways
-  // to its members.
-  const bool IsFollowed =
-      !Declared.empty() && Args.Spread.empty() && Args.NamedSpread.empty() &&
-      !W.hasLibraryBase(Class, [](StringRef) { return true; });
-  if (!IsFollowed)
-    callUnknown({Doubt::NoModel, W.Names.Classes[Class].Name.str()}, Args);
-  for (const auto &[Position, Name] : enumerate(Declared)) {
-    const Value *Given = Args.find(Position, Name);
-    storeAttribute(Object, Name,
-                   Given        ? *Given
-                   : IsFollowed ? defaultOf(*this, Lineage, Name)
-                                : Value(Kind::Unknown),
-                   nullptr);
-  }
-  callSpecial(A, Object, "__post_init__", Arguments(Args.At));
-  return Object;
 }
 
 } // namespace tensorlife::python

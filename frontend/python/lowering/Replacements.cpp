@@ -40,6 +40,11 @@ void Lowering::noteReplacement(Atom Holder, StringRef Name, const Value &V) {
     Method = W.findMethod(Class, "forward");
   if (Method && W.bindingOf(Method) != FunctionInfo::Property)
     W.set(W.function(Method).IsReplaced);
+  // No lookup finds a special method that is stored and not defined.
+  if (!Method && isSpecialName(Name) && any_of(V.T, [&](Atom A) {
+        return W.isFunction(A) || A.K == Kind::Library;
+      }))
+    W.set(W.classInfo(Class).IsIntercepted);
 }
 
 void Lowering::noteUnnamedReplacement(const Type &Holder) {

@@ -131,14 +131,27 @@ void Lowering::lowerAssignment(const Node &N) {
   }
 }
 
+/// Whether the member or the entry \p Target may have its first value, \p Old,
+/// from a store that is not followed.
+bool Lowering::mayBeUnset(const Node &Target, const Value &Old) {
+  if (!Target.is(Syntax::Attribute))
+    return Target.is(Syntax::Subscript) && Old.T.has(Kind::Unknown);
+  const ClassDefinitionId Class = W.receiverOf(Self);
+  return !Class || text(Target[Role::Object]) != Def.Parameters[0].Name ||
+         !W.initialises(Class, text(Target[Role::Name]));
+}
+
 void Lowering::lowerAugmented(const Node &N) {
   const Node &Target = N[Role::Left];
   const StringRef Operator = text(N[Role::Operator]).drop_back();
+  const size_t Calls = Self.Callees.size();
   const Value Old = evaluate(Target);
-  // Indexing by a tensor gives a copy, which is then stored back.
+  // A getter, or indexing by a tensor, gives a copy that is then stored back.
   const ArrayRef<Instruction> Emitted = F.Blocks[Current].Instructions;
-  const bool IsGathered = Target.is(Syntax::Subscript) && !Emitted.empty() &&
-                          Emitted.back().Op.MayBeOperand;
+  const bool IsCopy =
+      (Self.Callees.size() != Calls && Old.Where && isTemporary(Old.Where)) ||
+      (Target.is(Syntax::Subscript) && !Emitted.empty() &&
+       Emitted.back().Op.MayBeOperand);
   const Value Change = evaluate(N[Role::Right]);
   At = locate(N);
   if (Old.T.empty() || Change.T.empty())
@@ -156,8 +169,15 @@ void Lowering::lowerAugmented(const Node &N) {
   // A number that gains a tensor is from then on a tensor that is changed in
   // place, so it is taken to be one from the start.
   if (Old.Where && Old.T.mayBeTensor() && !Old.T.has(Kind::Container)) {
+    // The change needs a value to act on, even where no store in sight has
+    // made one, as with a class's default.
+    if (!isTemporary(Old.Where) && mayBeUnset(Target, Old))
+      choose(2, [&](unsigned IsUnset) {
+        if (IsUnset)
+          emit(Opcode::Clear, Old.Where).Assumed = true;
+      });
     mutate(*this, Old, Change);
-    if (IsGathered)
+    if (IsCopy)
       assign(Target, Old);
     return;
   }

@@ -334,6 +334,15 @@ void Lowering::assign(const Node &Target, const Value &V) {
     return storeAttribute(Object, text(Target[Role::Name]), V, &Target);
   }
   case Syntax::Subscript:
+    // This is what add_module() does.
+    if (const Node &Table = Target[Role::Value];
+        Table.is(Syntax::Attribute) && text(Table[Role::Name]) == "_modules") {
+      callMethod(
+          evaluate(Table[Role::Object]), "add_module",
+          Arguments(Target,
+                    {evaluate(*std::next(Target.children().begin())), V}));
+      return;
+    }
     return storeSubscript(evaluate(Target[Role::Value]), Target, V);
   case Syntax::Tuple:
     // One name in parentheses is no tuple.

@@ -50,21 +50,29 @@ static Value anyEntry(Lowering &Out, const Value &Iterable, const Node &Site) {
   return Entry;
 }
 
+/// Whether \p T may be an object or a container, with arithmetic of its own.
+static bool mayBeObject(const Type &T) {
+  return any_of(T, [](Atom A) { return A.K > Kind::Opaque; });
+}
+
+/// For sum() and abs(), which give the kind of value that they get.
+static Value addUp(Lowering &Out, const Value &Term, const Value &Start,
+                   const Arguments &Args) {
+  if (mayBeObject(Term.T) || (Start.T.isTracked() && !Term.T.mayBeTensor()))
+    return Out.callUnknown(Out.Blame, Args.withFirst(Term));
+  if (!Term.T.mayBeTensor())
+    return Term.T.isPlain() ? Value(Kind::Plain)
+                            : Value(Term.T.empty() ? Type() : Kind::Unknown);
+  return applyArithmetic(Out, "+", Term, Start, Args.At);
+}
+
 static Value sum(Lowering &Out, const Arguments &Args) {
-  const Value Entry = Args[0].T.has(Kind::Container)
-                          ? anyEntry(Out, Args[0], Args.At)
-                          : Args[0];
   const Value *Start = Args.find(1, "start");
-  if (Entry.T.has(Kind::Container) ||
-      (Start && Start->T.isTracked() && !Entry.T.mayBeTensor()))
-    return Out.callUnknown({Doubt::NoModel, "sum"}, Args);
-  if (!Entry.T.mayBeTensor())
-    return Entry.T.isPlain() ? Value(Kind::Plain)
-                             : Value(Entry.T.empty() ? Type() : Kind::Unknown);
-  Value Total = applyArithmetic(Out, "+", Entry,
-                                Start ? *Start : Value(Kind::Plain), Args.At);
-  // The sum of no tensors is a number.
-  if (Args[0].T.has(Kind::Container))
+  Value Total = addUp(
+      Out, mayBeObject(Args[0].T) ? anyEntry(Out, Args[0], Args.At) : Args[0],
+      Start ? *Start : Value(Kind::Plain), Args);
+  // The sum of no tensors, or of no rows, is a number.
+  if (Total.T.has(Kind::Tensor))
     Total.T.add(Kind::Plain);
   return Total;
 }
@@ -155,8 +163,9 @@ std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
   }
   case Behaviour::DefaultDictionary: {
     Value Made = Out.makeContainer(Args.At, Shape::Dictionary, 7);
-    Out.W.shape(*Made.T.begin()).RunsLater =
-        !Args.Positional.empty() && !Args[0].T.is(Kind::Library);
+    Shape &S = Out.W.shape(*Made.T.begin());
+    S.AddsKeys = true;
+    S.RunsLater = !Args.Positional.empty() && !Args[0].T.is(Kind::Library);
     Out.putEntry(*Made.T.begin(), Made, {},
                  Args.Positional.empty()
                      ? Value(Kind::None)
@@ -194,6 +203,8 @@ std::optional<Value> callCollection(Lowering &Out, Behaviour Does,
                   Args.At, Args.Positional);
   case Behaviour::Sum:
     return sum(Out, Args);
+  case Behaviour::Absolute:
+    return addUp(Out, Args[0], Kind::Plain, Args);
   case Behaviour::Extreme:
     return extreme(Out, Args);
   case Behaviour::Length:
@@ -240,10 +251,13 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
 
   const Place Object = Container.object();
   const StringRef Key = S.isMapping() ? Out.keyOf(Args[0]) : StringRef();
-  if (S.isMapping() && !isOneOf(Name, "update add_module"))
+  const bool AddsLayer =
+      isOneOf(Name, "add_module register_module set_submodule");
+  if (S.isMapping() && Name != "update" && !AddsLayer)
     Out.read(UseKind::Data, Args[0], Access::Identity);
-  if (isOneOf(Name, "append appendleft add put put_nowait insert add_module")) {
-    const Value &Item = Args[Name == "insert" || Name == "add_module"];
+  if (AddsLayer ||
+      isOneOf(Name, "append appendleft add put put_nowait insert")) {
+    const Value &Item = Args[AddsLayer || Name == "insert"];
     if (S.IsBounded)
       Out.use(UseKind::Remove, Object);
     if (Name == "add")
@@ -271,9 +285,11 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
     return Kind::None;
   }
   if (isOneOf(Name, "get pop popleft get_nowait setdefault")) {
-    if (Name == "setdefault")
+    if (Name == "setdefault") {
+      Out.keepAsKey(Args[0]);
       Out.putEntry(A, Container, Key,
                    Args.Positional.size() > 1 ? Args[1] : Value(Kind::None));
+    }
     Out.use(S.isMapping() && !Name.starts_with("pop") ? UseKind::Entries
                                                       : UseKind::Remove,
             Object);

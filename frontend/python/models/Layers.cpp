@@ -38,7 +38,7 @@ struct LayerInfo {
 static const LayerInfo &infoOf(LayerKind Which) {
   static constexpr LayerInfo Rows[] = {
       {LayerKind::Weighted, HasWeights},
-      {LayerKind::Recurrent, HasWeights | GivesPair},
+      {LayerKind::Paired, HasWeights | GivesPair},
       {LayerKind::Fused, HasWeights | IsFused},
       {LayerKind::FusedAttention, HasWeights | IsFused | GivesPair},
       {LayerKind::Weightless, 0},
@@ -114,7 +114,7 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
   if (Which == LayerKind::Fused && !MayFuse)
     return makeLayer(Out, LayerKind::Weighted);
   return makeLayer(Out, Which == LayerKind::FusedAttention && !MayFuse
-                            ? LayerKind::Recurrent
+                            ? LayerKind::Paired
                             : Which);
 }
 
@@ -467,6 +467,11 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
     Out.use(UseKind::ZeroGrad);
     return Value(Kind::None);
   }
+  // As with modules(), one part stands for all that the function gets.
+  if (Name == "apply" &&
+      all_of(Args[0].T, [&](Atom A) { return Out.W.isFunction(A); }))
+    Out.call(Args[0],
+             Arguments(Args.At, Value(LayerKind::Unknown, Module.Where)));
   if (Name == "state_dict" || Name == "apply") {
     Out.callUnknown({Doubt::NoModel, Name.str()}, Args, Module);
     return Name == "apply" ? Module : Value(Kind::Unknown);

@@ -103,7 +103,8 @@ static const StringMap<Behaviour> &behaviours() {
       {Behaviour::Zip, "builtins.zip itertools.product"},
       {Behaviour::Enumerate, "builtins.enumerate"},
       {Behaviour::Map, "builtins.map"},
-      {Behaviour::Sum, "builtins.sum builtins.abs"},
+      {Behaviour::Sum, "builtins.sum"},
+      {Behaviour::Absolute, "builtins.abs"},
       {Behaviour::Extreme, "builtins.max builtins.min"},
       {Behaviour::Length, "builtins.len"},
       {Behaviour::Range,
@@ -297,14 +298,14 @@ LayerKind layerNamed(StringRef Name) {
   Name = lastPart(Name);
   if (isOneOf(Name, "CrossEntropyLoss NLLLoss"))
     return LayerKind::CrossEntropy;
+  if (isOneOf(Name, "RNN LSTM GRU LSTMCell AdaptiveLogSoftmaxWithLoss"))
+    return LayerKind::Paired;
   if (Name.ends_with("Loss"))
     return LayerKind::Loss;
   if (Name.starts_with("Transformer"))
     return LayerKind::Fused;
   if (Name == "MultiheadAttention")
     return LayerKind::FusedAttention;
-  if (isOneOf(Name, "RNN LSTM GRU LSTMCell"))
-    return LayerKind::Recurrent;
   if (Name.contains("Dropout") || isOneOf(Name, "Identity Flatten Unflatten"))
     return LayerKind::Identity;
   if (Name == "MaxPool1d")
@@ -422,7 +423,8 @@ Decoration decorationOf(StringRef Name) {
       {Decoration::Transparent,
        "abc.abstractmethod functools.wraps typing.override typing.final "
        "typing.overload typing_extensions.override torch.jit.export "
-       "torch.jit.ignore torch.jit.unused torch.compiler.disable"},
+       "torch.jit.ignore torch.jit.unused torch.compiler.disable "
+       "functools.total_ordering typing.runtime_checkable"},
       {Decoration::Static, "builtins.staticmethod"},
       {Decoration::ClassMethod, "builtins.classmethod"},
       {Decoration::Property, "builtins.property"},
@@ -430,6 +432,8 @@ Decoration decorationOf(StringRef Name) {
       {Decoration::ContextManager,
        "contextlib.contextmanager contextlib.asynccontextmanager"},
       {Decoration::Memoise, "functools.lru_cache functools.cache"},
+      {Decoration::Dispatch,
+       "functools.singledispatch functools.singledispatchmethod"},
       {Decoration::Record, "dataclasses.dataclass attr.s attr.define "
                            "attrs.define attrs.frozen typing.NamedTuple"}};
   for (const auto &[Does, Names] : Rows)
@@ -474,6 +478,24 @@ StringRef methodRunOnParts(StringRef Name) {
     if (isOneOf(Name, Names))
       return OnParts;
   return {};
+}
+
+bool isSpecialName(StringRef Name) {
+  return Name.consume_front("__") && Name.ends_with("__");
+}
+
+bool isModelledMethod(StringRef Name) {
+  Name = Name.drop_front(2).drop_back(2);
+  constexpr StringLiteral Arithmetic =
+      "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift";
+  return isOneOf(Name, "init post_init init_subclass class_getitem call len "
+                       "getitem setitem delitem iter next enter exit getattr "
+                       "setattr abs neg pos invert bool int float index "
+                       "contains hash eq ne lt le gt ge str repr format "
+                       "getstate setstate") ||
+         isOneOf(Name, Arithmetic) ||
+         ((Name.consume_front("r") || Name.consume_front("i")) &&
+          isOneOf(Name, Arithmetic));
 }
 
 bool isImplicitMethod(StringRef Name) {

@@ -56,6 +56,7 @@ enum class Behaviour : uint8_t {
   Enumerate,
   Map,
   Sum,
+  Absolute,
   Extreme,
   Length,
   Range,
@@ -152,6 +153,7 @@ enum class Decoration : uint8_t {
   CachedProperty,
   ContextManager,
   Memoise,
+  Dispatch, ///< Other functions may be registered to take its calls.
   Record
 };
 Decoration decorationOf(llvm::StringRef Name);
@@ -172,6 +174,12 @@ bool altersModules(llvm::StringRef Name);
 /// The method that a module's method \p Name calls on each of its parts, if
 /// any.
 llvm::StringRef methodRunOnParts(llvm::StringRef Name);
+
+bool isSpecialName(llvm::StringRef Name);
+
+/// Whether each use of the special method \p Name is followed or counts as
+/// unknown code, or else the method only gives plain data.
+bool isModelledMethod(llvm::StringRef Name);
 
 /// Whether Python may call the special method \p Name where no call of it is
 /// followed.

@@ -187,11 +187,12 @@ std::optional<Value> callOnTensor(Lowering &Out, const Value &Tensor,
   if (Name == "requires_grad_" || Name == "detach_") {
     Value Same(Tensor.T.isTracked() ? Tensor.T : Kind::Opaque,
                Out.placeOf(Tensor));
-    Out.read(Name == "detach_" ? UseKind::DetachInPlace
-             : truthOf(Args.find(0, "requires_grad"), true) == true
-                 ? UseKind::RequireGrad
-                 : UseKind::Freeze,
-             Same);
+    if (Name == "detach_")
+      Out.read(UseKind::DetachInPlace, Same);
+    // A weight that is detached in place is frozen too.
+    const bool Requires = Name == "requires_grad_" &&
+                          truthOf(Args.find(0, "requires_grad"), true) == true;
+    Out.read(Requires ? UseKind::RequireGrad : UseKind::Freeze, Same);
     return Same;
   }
   if (Name == "new" && Args[0].T.mayBeTensor())

@@ -49,6 +49,7 @@ private:
   void bindTarget(const Node &Target);
   void addParameters(const Node &List);
   void defineFunction(const Node &N, const Node *Decorated);
+  void manglePrivateNames(const Node &Class);
   void defineClass(const Node &N);
   void noteImport(const Node &N);
   void mention(StringRef Name);
@@ -89,6 +90,9 @@ void Indexer::bindTarget(const Node &Target) {
     if (!current().Owner || current().Parameters.empty() ||
         text(Target[Role::Object]) != current().Parameters[0].Name)
       Out.StoredOnOthers.insert(text(Target[Role::Name]));
+    else if (current().Name == "__init__" &&
+             !std::prev(&Target)->is(Syntax::AugmentedAssignment))
+      Out.Classes[current().Owner].Initialised.insert(text(Target[Role::Name]));
   }
   if (!is_contained({Syntax::Tuple, Syntax::List, Syntax::Star, Syntax::Group},
                     Target.Kind))
@@ -168,6 +172,10 @@ void Indexer::defineFunction(const Node &N, const Node *Decorated) {
     return;
   const StringRef Name = Out.Definitions[Id].Name;
   bind(Name);
+  if (const Node *Decorator =
+          InClass && Decorated ? Decorated->first()->first() : nullptr;
+      Decorator && text((*Decorator)[Role::Name]) == "setter")
+    Out.Classes[InClass].Setters[Name] = Id;
   // A property's getter comes first, and an overload's body last.
   if (InClass &&
       (!Out.Classes[InClass].Methods.count(Name) ||
@@ -175,7 +183,22 @@ void Indexer::defineFunction(const Node &N, const Node *Decorated) {
     Out.Classes[InClass].Methods[Name] = Id;
 }
 
+/// A nested class comes later, and so has the last word on its own names.
+void Indexer::manglePrivateNames(const Node &Class) {
+  auto Written = [&](const Node &N) {
+    return Out.Files[File.index()].Text.slice(N.Begin, N.End);
+  };
+  const StringRef Owner = Written(Class[Role::Name]).ltrim('_');
+  for (const Node &N : Class[Role::Body].subtree())
+    if (const StringRef Name = Written(N);
+        N.is(Syntax::Name) && Name.starts_with("__") && !Name.ends_with("__") &&
+        !Owner.empty() && !std::prev(&N)->is(Syntax::Keyword))
+      Out.Mangled[&N] =
+          Out.MangledNames.insert(("_" + Owner + Name).str()).first->getKey();
+}
+
 void Indexer::defineClass(const Node &N) {
+  manglePrivateNames(N);
   visit(N[Role::Superclasses]);
   ClassDefinition C;
   C.Whole = &N;
@@ -184,9 +207,8 @@ void Indexer::defineClass(const Node &N) {
   for (const Node &S : N[Role::Body].children())
     if (const Node *A = S.child(Syntax::Assignment);
         A && A->child(Role::Type)) {
-      C.Declared.push_back(text((*A)[Role::Left]));
-      Out.StoredAttributes.insert(C.Declared.back());
-      C.Stored.insert(C.Declared.back());
+      Out.StoredAttributes.insert(text((*A)[Role::Left]));
+      C.Stored.insert(text((*A)[Role::Left]));
     }
   bind(C.Name);
   const ClassDefinitionId Outer =

@@ -16,6 +16,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
 #include <deque>
 
 namespace tensorlife::python {
@@ -80,8 +81,9 @@ struct ClassDefinition {
   llvm::StringRef Name;
   DefinitionId Parent;
   llvm::MapVector<llvm::StringRef, DefinitionId> Methods;
-  NameSet Stored; ///< The attributes that its code stores to.
-  llvm::SmallVector<llvm::StringRef, 0> Declared; ///< Its annotated members.
+  llvm::SmallDenseMap<llvm::StringRef, DefinitionId, 1> Setters;
+  NameSet Stored;      ///< The attributes that its code stores to.
+  NameSet Initialised; ///< Those that __init__ stores to on its own object.
   llvm::SmallVector<llvm::StringRef, 0> Buffers;
 };
 
@@ -89,11 +91,17 @@ class Index {
 public:
   explicit Index(llvm::ArrayRef<ParsedFile> Files);
 
+  /// A class's private name comes as Python spells it, such as _Meter__sum.
   llvm::StringRef text(FileId File, const Node &N) const {
-    return Files[File.index()].Text.slice(N.Begin, N.End);
+    const llvm::StringRef Text = Files[File.index()].Text.slice(N.Begin, N.End);
+    return Text.starts_with("__") && Mangled.contains(&N) ? Mangled.at(&N)
+                                                          : Text;
   }
   /// The function or the module whose variable \p Name is in \p From, if any.
   DefinitionId binderOf(DefinitionId From, llvm::StringRef Name) const;
+  /// Whether a wrapper in \p Decorator does more with the result of the
+  /// function that it wraps than to return it.
+  bool takesResult(DefinitionId Decorator) const;
 
   const llvm::ArrayRef<ParsedFile> Files;
   IdVector<Definition> Definitions;
@@ -101,6 +109,8 @@ public:
   std::vector<DefinitionId> Modules; ///< By file.
   llvm::DenseMap<const Node *, DefinitionId> DefinitionAt;
   llvm::DenseMap<const Node *, ClassDefinitionId> ClassAt;
+  llvm::DenseMap<const Node *, llvm::StringRef> Mangled;
+  llvm::StringSet<> MangledNames; ///< Owns their text.
 
   NameSet StoredAttributes;
   NameSet StoredOnOthers; ///< Those stored other than on a method's own object.

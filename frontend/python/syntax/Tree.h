@@ -176,6 +176,10 @@ struct Node {
   const Node &bare() const {
     return is(Syntax::Group) && first() ? first()->bare() : *this;
   }
+  /// Looks through the call in a decorator such as `@cache(4)`.
+  const Node &withoutCall() const {
+    return is(Syntax::Call) ? (*this)[Role::Function] : *this;
+  }
   bool contains(Syntax Wanted) const {
     return llvm::any_of(subtree(), [&](const Node &N) { return N.is(Wanted); });
   }

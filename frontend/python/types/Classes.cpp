@@ -73,6 +73,13 @@ bool World::hasLibraryBase(ClassDefinitionId Class,
   });
 }
 
+bool World::initialises(ClassDefinitionId Class, StringRef Name) {
+  return any_of(lineageOf(Class), [&](ClassDefinitionId Next) {
+    return Names.Classes[Next].Initialised.contains(Name) ||
+           is_contained(Names.Classes[Next].Buffers, Name);
+  });
+}
+
 bool World::isModule(ClassDefinitionId Class) {
   // With a base out of sight, the class shows it by following the protocol.
   return hasLibraryBase(Class, isModuleBase) ||

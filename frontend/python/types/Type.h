@@ -59,7 +59,7 @@ enum class Kind : uint8_t {
 
 enum class LayerKind : uint8_t {
   Weighted,
-  Recurrent,
+  Paired, ///< Gives two results, as a recurrent layer does.
   // The same two, with other kernels and results where autograd is off.
   Fused,
   FusedAttention,

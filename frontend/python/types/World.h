@@ -76,7 +76,8 @@ struct Shape : Watched {
 
   bool IsUniform = false; ///< No entry has a place of its own.
   bool IsBounded = false;
-  bool IsSplit = false; ///< Its entries are the pieces of one tensor.
+  bool AddsKeys = false; ///< Looking a key up stores it, as in a defaultdict.
+  bool IsSplit = false;  ///< Its entries are the pieces of one tensor.
   /// Taking an entry runs code: a generator expression's, or a defaultdict's.
   bool RunsLater = false;
   /// The variable or the member that it is made for. It is stored right there,
@@ -88,11 +89,31 @@ struct Shape : Watched {
 };
 using ShapeId = Id<Shape>;
 
+/// An annotated member of a dataclass or its like.
+struct RecordField {
+  enum PassingType : uint8_t { Positional, ByName, Never, Unknown };
+
+  friend bool operator==(const RecordField &A, const RecordField &B) {
+    return std::tie(A.Name, A.Passing, A.IsStored) ==
+           std::tie(B.Name, B.Passing, B.IsStored);
+  }
+
+  llvm::StringRef Name;
+  PassingType Passing = Positional; ///< How the constructor takes it.
+  bool IsStored = true;             ///< Unlike an InitVar or a ClassVar.
+  const Node *Factory = nullptr;    ///< Makes its default.
+  llvm::StringRef FactoryName = {};
+};
+
 struct ClassInfo : Watched {
   llvm::SmallVector<ClassDefinitionId, 1> Bases, Subclasses;
   llvm::SmallVector<llvm::StringRef, 1> LibraryBases;
   bool HasUnknownBase = false;
-  bool IsRecord = false; ///< Its constructor stores its declared members.
+  bool IsRecord = false; ///< Its constructor stores its fields.
+  llvm::SmallVector<RecordField, 0> Fields;
+  /// Python gives its objects to code that is not followed, such as __new__.
+  Flag IsIntercepted;
+  Flag MayBeIntercepted; ///< A decorator or a metaclass could have it so.
   bool IsConstructed = false;
   bool IsHandedOut = false; ///< Code that is not followed gets an object of it.
   llvm::SmallVector<llvm::StringRef, 0> TensorMembers; ///< Or containers.
@@ -113,7 +134,8 @@ struct FunctionInfo : Watched {
   bool IsContextManager = false;
   bool Autocasts = false;
   bool IsMemoised = false;
-  bool CachesResult = false;
+  bool SharesResult = false;   ///< With a cache or a wrapper.
+  bool ReplacesResult = false; ///< A wrapper may return something else.
   bool HasUnknownDecorator = false;
   bool IsScripted = false;
 
@@ -236,6 +258,8 @@ public:
                           ClassDefinitionId After = {});
   bool hasLibraryBase(ClassDefinitionId Class,
                       llvm::function_ref<bool(llvm::StringRef)> Matches);
+  /// Whether a constructor in the lineage is seen to store the member \p Name.
+  bool initialises(ClassDefinitionId Class, llvm::StringRef Name);
   bool isModule(ClassDefinitionId Class);
   bool anyModuleDefines(llvm::StringRef Method);
   bool takesReceiver(DefinitionId Id);

@@ -24,6 +24,17 @@ def logs_what_may_be_a_tuple():
     print(len(a), len(b), len(c), len(d), len(e), len(f), len(g))
 
 
+def logs_a_pair_or_zero():
+    model, head = nn.Linear(4, 4), nn.AdaptiveLogSoftmaxWithLoss(4, 4, [2])
+    a, b = [], []
+    for x in torch.rand(3, 6, 4):
+        y = model(x)
+        a.append(head(y, x.argmax(1)))  # warning: tensor-undetached-log
+        b.append(sum(y[x[:, 0] > 2]))  # warning: tensor-undetached-log
+        y.sum().backward()
+    print(len(a), len(b))
+
+
 class Routed(nn.Module):
     penalty = 0.0
 
