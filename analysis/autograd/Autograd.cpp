@@ -122,8 +122,13 @@ void Autograd::applyInPlaceSwitches(ArrayRef<StepId> Order) {
     if (!Requires && !I.isUse(UseKind::Freeze) &&
         !I.isUse(UseKind::DetachInPlace))
       continue;
-    for (const ValueId V : Values.upstream(
-             Values.readBy(S), [&](ValueId V) { return Values.isCopy(V); })) {
+    // A bundle of unknown layout, such as an LSTM's state, is detached by its
+    // parts.
+    auto IsHandle = [&](ValueId V) {
+      return I.isUse(UseKind::DetachInPlace) ? Values.isCopyOrPart(V)
+                                             : Values.isCopy(V);
+    };
+    for (const ValueId V : Values.upstream(Values.readBy(S), IsHandle)) {
       if (Values.instruction(V).computes(Origin::Parameter) &&
           !I.isUse(UseKind::DetachInPlace))
         (Requires ? On : Off).insert({V, Flow[S].Region});
