@@ -43,9 +43,10 @@ void Conditions::add(FrameId Start, const Statement &Branch) {
       Reached.insert({F, Related});
     if (!D.Parameter)
       continue;
+    const Step &Call = Flow[Flow.Frames[F].Caller];
     if (const DatumId Argument = argumentFor(Flow, F, D))
-      Reached.insert({Flow[Flow.Frames[F].Caller].Frame, Argument});
-    else
+      Reached.insert({Call.Frame, Argument});
+    else if (Call.Frame == FrameId(0) || !Call.I->Callee)
       Unseen.insert(F);
   }
 }

@@ -177,7 +177,7 @@ static std::string where(const Report &Error, const UnitFacts &Unit) {
 }
 
 void Extraction::explainErrors(const Task &T, const UnitFacts &Unit) const {
-  if (T.Job.IsGuessed)
+  if (Options.IsVerbose && T.Job.IsGuessed)
     for (const Report &Error : Unit.Errors)
       explain(T, "not understood: " + Error.Message.Text + where(Error, Unit));
 }

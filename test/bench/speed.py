@@ -23,7 +23,7 @@ from pathlib import Path
 
 SOURCES = {".c", ".cc", ".cpp", ".cu", ".cuh", ".cxx", ".h", ".hh", ".hpp", ".hxx"}
 SOURCES |= {".inc", ".inl", ".ipp", ".rsp", ".tpp"}
-PARTS = ["project", "cores", "file", "plugin", "scale"]
+PARTS = ["project", "cores", "file", "edit", "plugin", "scale"]
 
 
 @dataclass
@@ -154,18 +154,30 @@ class Benchmark:
         show("cold, one core", one)
         show("cold, two cores", two, f"{one.wall / two.wall:.2f} times faster")
 
+    def edited(self, file: Path, *named: Path) -> Cost:
+        """The cost of a check after an edit of the file."""
+        costs = []
+        for _ in range(self.args.runs):
+            # At the top, the line moves every fact in the file.
+            file.write_bytes(b"// An edit.\n" + file.read_bytes())
+            cache = f"cache{self.args.jobs}"
+            costs.append(self.check(cache, "-p", self.database, *named))
+        return median(costs)
+
+    def edit(self) -> None:
+        self.cold(self.args.jobs)
+        for file in self.samples:
+            stock, whole = self.stock(file), self.edited(file)
+            show(f"stock, {file.parent.name}/{file.name}", stock)
+            show("  edited, all findings", whole, versus(stock, whole))
+
     def file(self) -> None:
         self.cold(self.args.jobs)
         for index, file in enumerate(self.samples):
             stock = self.stock(file)
             show(f"stock, {file.parent.name}/{file.name}", stock)
-            edits = []
-            for edit in range(self.args.runs):
-                # At the top, the line moves every fact in the file.
-                file.write_bytes(b"// edit %d\n" % edit + file.read_bytes())
-                cache = f"cache{self.args.jobs}"
-                edits.append(self.check(cache, "-p", self.database, file))
-            show("  edited, warm", median(edits), versus(stock, median(edits)))
+            named = self.edited(file, file)
+            show("  edited, warm", named, versus(stock, named))
 
             alone = self.scratch / f"alone{index}"
             alone.mkdir()

@@ -148,7 +148,6 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
       Out.kindOf(Declaration->getReturnType()) == TypeKind::Callable;
   SmallVector<Place, 4> Passed, Lent;
   SmallVector<VariableId, 0> Keys(1);
-  SmallVector<const Expr *> Plain(1);
   Exprs Further;
   const bool IsVariadic = Declaration && Declaration->isVariadic() &&
                           Args.size() >= Declaration->getNumParams();
@@ -161,7 +160,6 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
     const bool IsStale =
         Arg->getType()->isBooleanType() &&
         Out.Shape.isModified(namedValue(Arg->IgnoreParenCasts()));
-    Plain.push_back(Out.isTracked(Arg) ? nullptr : Arg);
     Keys.push_back(IsStale ? VariableId() : Out.keyOf(Arg));
     if (const std::optional<int64_t> Known = constantOf(Out, Arg)) {
       Keys.back() = Out.temporary().Root;
@@ -200,7 +198,7 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
   const Place Result = callWith(Out, Callee, Object, Passed);
   Instruction &Call = Out.F.Blocks[Out.Current].Instructions.back();
   Call.KeyArgs = ArrayRef(Keys);
-  Call.Passes = Out.Shape.Data.passedBy(Plain);
+  Call.Passes = Out.Shape.Data.passedBy(Args);
   Call.IsVirtual = Virtual;
   for (const Expr *Arg : Args)
     if (const Place Pointer = allocationBehind(Out, Arg))

@@ -70,6 +70,7 @@ ThinVector<DatumId> PlainData::namedIn(const Expr *E) {
 
 DatumId PlainData::passedBy(ArrayRef<const Expr *> Args) {
   Datum Call;
+  Call.Related.push_back({});
   for (const Expr *Arg : Args) {
     ThinVector<DatumId> Named = namedIn(Arg);
     Call.Related.push_back(Named.size() > 1 ? F.Data.add({{}, {}, 0, Named})

@@ -31,7 +31,7 @@ public:
   void noteFlow(const clang::ValueDecl *Target, const clang::Expr *Value);
 
   ThinVector<DatumId> namedIn(const clang::Expr *E);
-  /// The Instruction::Passes of a call. A null argument names nothing.
+  /// The Instruction::Passes of a call, whose receiver counts as nothing.
   DatumId passedBy(llvm::ArrayRef<const clang::Expr *> Args);
 
 private:

@@ -37,7 +37,11 @@ namespace {
 
 class BodySkipper : public ConstructorDefiner {
 public:
-  explicit BodySkipper(bool SkipsLibraries) : SkipsLibraries(SkipsLibraries) {}
+  BodySkipper(bool SkipsLibraries, const std::string &Objection)
+      : SkipsLibraries(SkipsLibraries), Objection(Objection) {}
+
+  /// After an objection to the shared headers, the rest would be for nothing.
+  bool HandleTopLevelDecl(DeclGroupRef) override { return Objection.empty(); }
 
   bool shouldSkipFunctionBody(Decl *D) override {
     return (SkipsLibraries && isBodyUnused(D)) || isDeviceCode(D);
@@ -45,6 +49,7 @@ public:
 
 private:
   bool SkipsLibraries;
+  const std::string &Objection;
 };
 
 /// What the parses of a file with guessed flags pass on to each other.
@@ -66,7 +71,7 @@ private:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
     Compiler.getFrontendOpts().SkipFunctionBodies = true;
-    return std::make_unique<BodySkipper>(SkipsLibraries);
+    return std::make_unique<BodySkipper>(SkipsLibraries, Result.Objection);
   }
 
   void ExecuteAction() override {

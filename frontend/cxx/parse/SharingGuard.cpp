@@ -93,8 +93,11 @@ void SharingGuard::used(const Token &Name, const MacroInfo &Macro,
 void SharingGuard::changed(const Token &Name, const MacroInfo *) {
   const NameHash File = fileAt(Name.getLocation());
   // A shared file that has no include guard, such as assert.h, is read again.
-  if (File == Inclusion::CommandLine || SharedFiles.contains(File) ||
-      (isReserved(Name) && SM.isInSystemHeader(Name.getLocation())))
+  if (File == Inclusion::CommandLine || SharedFiles.contains(File))
+    return;
+  // The compiler's own headers work in any order, its intrinsics among them.
+  if (Name.getIdentifierInfo()->getName().starts_with("_") &&
+      SM.isInSystemHeader(Name.getLocation()))
     return;
   for (const HeaderLayer *Layer : Layers)
     if (!isReached(Layer) && holds(Layer->Identifiers, hashOf(Name)))
