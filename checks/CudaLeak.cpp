@@ -201,7 +201,7 @@ static Finding describeGap(const Context &Ctx, StepId Malloc) {
 
 /// For a block that no path loses.
 static Objection whyNotLost(const Context &Ctx, ValueId Block,
-                            const Ownership &Owners) {
+                            const Ownership &Owners, Objection NoOrphan) {
   for (const ValueId V : Ctx.Bytes.aliases(Block)) {
     const CellId Home = Ctx.Values[V].Cell;
     if (Ctx.Bytes.isBorrowed(V))
@@ -215,6 +215,8 @@ static Objection whyNotLost(const Context &Ctx, ValueId Block,
   if (!Owners.frees().empty())
     return Objection::needed("is freed on each path that is followed",
                              Owners.frees().back());
+  if (NoOrphan)
+    return NoOrphan;
   return Objection::unshown(
       "is not shown to be lost while the program goes on");
 }
@@ -254,8 +256,9 @@ void findCudaLeaks(const Contexts &All, Findings &Found, Silences &Silent) {
       if (!Held.empty() &&
           (none_of(Held, DiesWithIt) || !Owners.isOnlyHandle()))
         continue;
+      Objection NoOrphan;
       const std::optional<Orphan> Left =
-          findOrphan(Ctx, Block, Owners, *Members);
+          findOrphan(Ctx, Block, Owners, *Members, NoOrphan);
       const Losses Lost = Left ? Losses() : Owners.findLosses();
 
       const StepId Malloc = Ctx.Values[Block].Step;
@@ -272,7 +275,7 @@ void findCudaLeaks(const Contexts &All, Findings &Found, Silences &Silent) {
         Found.push_back(describeGap(Ctx, Malloc));
       } else if (Silent.wants(Ctx, Malloc)) {
         Silent.add(Ctx, Malloc, Ctx.Values[Block].Cell,
-                   whyNotLost(Ctx, Block, Owners));
+                   whyNotLost(Ctx, Block, Owners, NoOrphan));
       }
     }
 }

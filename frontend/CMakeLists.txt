@@ -27,6 +27,7 @@ tensorlife_add_library(tensorlife-frontend
     cxx/parse/RecordingFileSystem.cpp
     cxx/parse/SharedHeaders.cpp
     cxx/parse/SharingGuard.cpp
+    cxx/parse/SplitLaunches.cpp
     cxx/parse/Survey.cpp
     cxx/SkippedBodies.cpp
     cxx/standins/Entity.cpp

@@ -181,8 +181,10 @@ void Linker::take(unsigned Index) {
     Linked.HasLostCallers = IsLost;
     Linked.IsBoundToPython = IsBound;
   }
+  // The unit that instantiates all of a template's methods knows the most.
   for (auto [C, Id] : zip(Unit.Classes, Table.of<Class>()))
-    if (TakenClasses.insert(Id).second)
+    if (TakenClasses.insert(Id).second ||
+        (P.Classes[Id].IsExtensible && !C.IsExtensible))
       P.Classes[Id] = std::move(C);
   for (auto [G, Id] : zip(Unit.Globals, Table.of<Global>())) {
     Global &Linked = P.Globals[Id];

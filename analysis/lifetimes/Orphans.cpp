@@ -115,8 +115,10 @@ bool Member::mayBeFreedUnseen() const {
 }
 
 bool Member::isOnlyReachedByMethods() const {
+  // Whoever calls a constructor hands it a new object.
   if (Methods.empty() || Fates.escapes(Name) ||
-      Ctx.Mem[Holder].Kind == Cell::Foreign)
+      (Ctx.Mem[Holder].Kind == Cell::Foreign &&
+       !Ctx.Flow.Frames[Methods.back()].F->IsConstructor))
     return false;
   CellId Own = Holder;
   while (Ctx.Mem[Own].Parent != Object)
@@ -171,7 +173,8 @@ static bool isOnlyFreedForSuccessor(const Context &Ctx, ValueId Block,
 
 std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
                                  const Ownership &Owners,
-                                 const MemberFates &Members) {
+                                 const MemberFates &Members,
+                                 Objection &WhyNot) {
   CellId Holder;
   bool IsFreed = false, IsReplaced = false, IsGivenAway = false;
   for (const ValueId V : Ctx.Bytes.aliases(Block)) {
@@ -203,18 +206,25 @@ std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
     return std::nullopt;
 
   const Member Held(Ctx, Block, Holder, Members);
+  auto Excuse = [&](StringRef Fact) {
+    WhyNot = Objection::needed(Fact);
+    return std::nullopt;
+  };
   if (IsFreed) {
-    const StepId Slicing = Held.findSlicing();
-    return Slicing ? std::optional(Orphan{Holder, {}, Slicing}) : std::nullopt;
+    if (const StepId Slicing = Held.findSlicing())
+      return Orphan{Holder, {}, Slicing};
+    return Excuse(
+        "is in a member that other code frees or stores out of sight");
   }
   if (Held.mayBeFreedUnseen())
-    return std::nullopt;
+    return Excuse("may be freed by code of its class that is out of sight");
+
   const FunctionId Teardown = Held.findTeardown();
-  if (Teardown ||
-      ((IsReplaced || !IsGivenAway || Held.isOnlyReachedByMethods()) &&
-       !Held.lastsToTheEnd()))
-    return Orphan{Holder, Teardown, {}, IsReplaced};
-  return std::nullopt;
+  if (!Teardown && !IsReplaced && IsGivenAway && !Held.isOnlyReachedByMethods())
+    return Excuse("is in a member that code outside its class may take over");
+  if (!Teardown && Held.lastsToTheEnd())
+    return Excuse("is in an object that lasts as long as the program");
+  return Orphan{Holder, Teardown, {}, IsReplaced};
 }
 
 } // namespace tensorlife

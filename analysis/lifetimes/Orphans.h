@@ -12,6 +12,7 @@
 #ifndef TENSORLIFE_ANALYSIS_LIFETIMES_ORPHANS_H
 #define TENSORLIFE_ANALYSIS_LIFETIMES_ORPHANS_H
 
+#include "analysis/Silence.h"
 #include "analysis/lifetimes/Ownership.h"
 
 namespace tensorlife {
@@ -26,10 +27,11 @@ struct Orphan {
 };
 
 /// Judges \p Block by the code of the class that holds it, so the object need
-/// not die in this context.
+/// not die in this context. If a member holds it and is no orphan, \p WhyNot
+/// may say what excuses that.
 std::optional<Orphan> findOrphan(const Context &Ctx, ValueId Block,
                                  const Ownership &Owners,
-                                 const MemberFates &Members);
+                                 const MemberFates &Members, Objection &WhyNot);
 
 } // namespace tensorlife
 

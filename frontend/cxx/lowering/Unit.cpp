@@ -73,6 +73,13 @@ static bool keepsJobs(QualType T, unsigned Levels = 2) {
          });
 }
 
+/// Whether a parameter of type \p T may get a raw block, and then free or keep
+/// it. Most such functions only launch a kernel, which their facts will show.
+bool Unit::mayGetBlock(QualType T) {
+  return Survey.KnowsCuda && Types.kindOf(T) == TypeKind::Address &&
+         T->isPointerType() && !T->getPointeeType().isConstQualified();
+}
+
 bool Unit::mayMatter(const FunctionDecl *Function) {
   const auto *Method = dyn_cast<CXXMethodDecl>(Function);
   return (Method &&
@@ -86,6 +93,7 @@ bool Unit::mayMatter(const FunctionDecl *Function) {
                                Types.kindOf(Parameter->getType()) ==
                                    TypeKind::Callable ||
                                keepsJobs(Parameter->getType()) ||
+                               mayGetBlock(Parameter->getType()) ||
                                isCudaStatus(Parameter->getType());
                       });
 }
@@ -291,7 +299,9 @@ void Unit::lower() {
     const auto *Method = dyn_cast<CXXMethodDecl>(Definition);
     const bool IsExported =
         (Definition->isExternallyVisible() && !Definition->isInlined() &&
-         !isInInstantiation(Definition)) ||
+         (!isInInstantiation(Definition) ||
+          Definition->getTemplateSpecializationKind() ==
+              TSK_ExplicitInstantiationDefinition)) ||
         (Method && Method->isVirtual());
     // The linker takes a method that no unit has lowered to be missing.
     if (Info.Level ||

@@ -76,6 +76,7 @@ public:
 
 private:
   bool mayMatter(const clang::FunctionDecl *Function);
+  bool mayGetBlock(clang::QualType T);
   FunctionId schedule(const clang::FunctionDecl *Function);
   void scheduleLostCallees();
   Linkage linkageOf(const clang::NamedDecl *D, const clang::Decl *Definition);

@@ -54,6 +54,9 @@ public:
     if (U->UsesTorch)
       Words.insert(Words.end(),
                    {"-include", "torch/torch.h", "-include", "torch/script.h"});
+    // Likewise for the overloads of cudaMalloc that take any pointer.
+    if (U->NeedsRuntime)
+      Words.insert(Words.end(), {"-include", "cuda_runtime.h"});
     // Most such files are written for nvcc, with whichever of these they need.
     if (const std::optional<std::string> Toolkit =
             U->IsCuda ? findToolkit({}) : std::nullopt)

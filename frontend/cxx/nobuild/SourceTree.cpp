@@ -167,7 +167,8 @@ const Directives &Scanner::linesOf(TreeFile &File) {
   File.NamesTorch = Names("torch::") || Names("at::") || Names("c10::");
   // Taking a file to matter leaves it to the parse to say why it is unreadable.
   File.NamesCuda = !Buffer || Names("cudaMalloc") || Names("cudaHostAlloc");
-  File.LaunchesKernel = Text.contains("<<<") && Names("__global__");
+  File.LaunchesKernel =
+      (Text.contains("<<<") || Text.contains("<< <")) && Names("__global__");
   return File.Lines.emplace(Directives::of(Text));
 }
 
@@ -192,6 +193,7 @@ TreeFile *Scanner::resolve(const Directives::Include &What,
 
   For.UsesTorch |= isTorchHeader(What.Name);
   For.UsesCuda |= isCudaHeader(What.Name);
+  For.NeedsRuntime |= isCudaHeader(What.Name) && !Installed(What.Name);
   const auto Namesakes = ByName.find(sys::path::filename(What.Name));
   if (Namesakes == ByName.end() ||
       ((What.IsAngled || isTorchHeader(What.Name)) && Installed(What.Name)))
@@ -252,9 +254,11 @@ SourceTree::Unit Scanner::describe(TreeFile &Main) {
     }
     Result.UsesTorch |= Includer.NamesTorch;
     Result.UsesCuda |= Includer.NamesCuda;
+    Result.NeedsRuntime |= Includer.NamesCuda;
   }
   Result.IsCuda = isCudaFile(Main.Path) || Main.LaunchesKernel;
   Result.UsesCuda |= Result.IsCuda;
+  Result.NeedsRuntime &= !Result.IsCuda && Installed("cuda_runtime.h");
   sort(Result.Headers);
   stable_sort(Result.Folders, [&](const auto &A, const auto &B) {
     return nearness(Main.Path, A.Path) > nearness(Main.Path, B.Path);

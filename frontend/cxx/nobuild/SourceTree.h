@@ -44,6 +44,8 @@ public:
     std::vector<std::string> Templates; ///< Of the headers that a build makes.
     bool UsesTorch = false;
     bool UsesCuda = false;
+    /// It calls the runtime's allocator, or lacks a header of CUDA's libraries.
+    bool NeedsRuntime = false;
     bool IsCuda = false; ///< It is written for nvcc, whatever it is called.
   };
 

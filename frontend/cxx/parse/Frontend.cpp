@@ -12,6 +12,7 @@
 #include "frontend/cxx/parse/Frontend.h"
 #include "frontend/cxx/nobuild/GeneratedHeaders.h"
 #include "frontend/cxx/parse/RecordingFileSystem.h"
+#include "frontend/cxx/parse/SplitLaunches.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/DiagnosticLex.h"
 #include "clang/Frontend/CompilerInvocation.h"
@@ -150,23 +151,35 @@ Frontend::Frontend(const Compilation &Job, const Cache &Store) : Job(Job) {
 
 Frontend::~Frontend() = default;
 
-bool Frontend::run(std::unique_ptr<FrontendAction> Action) {
+bool Frontend::run(std::unique_ptr<FrontendAction> Action,
+                   UnitFacts *Recorded) {
+  const bool IsCuda = Invocation->getLangOpts().CUDA;
+  const auto Launches = makeIntrusiveRefCnt<SplitLaunches>(Files);
   if (Job.Edited)
     // In LLVM 19 a structured binding would copy the text.
-    for (const auto &Draft : *Job.Edited)
+    for (const auto &Draft : *Job.Edited) {
+      auto Text = MemoryBuffer::getMemBuffer(Draft.second, Draft.first());
       Invocation->getPreprocessorOpts().addRemappedFile(
           Draft.first(),
-          MemoryBuffer::getMemBuffer(Draft.second, Draft.first()).release());
+          (IsCuda ? Launches->join(std::move(Text)) : std::move(Text))
+              .release());
+    }
+  IntrusiveRefCntPtr<vfs::FileSystem> Seen = Files;
+  if (IsCuda)
+    Seen = Launches;
   const auto Manager = makeIntrusiveRefCnt<FileManager>(
       Invocation->getFileSystemOpts(),
-      withGeneratedHeaders(Files, Job.Switches));
+      withGeneratedHeaders(Seen, Job.Switches));
+
   ErrorCollector Collector(*this);
   OneAction Factory;
   Factory.Action = std::move(Action);
-  return Factory.runInvocation(Invocation, Manager.get(),
-                               std::make_shared<PCHContainerOperations>(),
-                               &Collector) &&
-         Errors.empty();
+  const bool HasRun = Factory.runInvocation(
+      Invocation, Manager.get(), std::make_shared<PCHContainerOperations>(),
+      &Collector);
+  if (Recorded)
+    Launches->restoreDigests(*Recorded);
+  return HasRun && Errors.empty();
 }
 
 std::string Frontend::absolute(StringRef Path) const {

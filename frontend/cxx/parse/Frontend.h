@@ -28,6 +28,7 @@ class Preprocessor;
 namespace tensorlife {
 
 class RecordingFileSystem;
+struct UnitFacts;
 
 /// One use of Clang. It leaks the AST, so it belongs in a worker process.
 class Frontend {
@@ -39,8 +40,10 @@ public:
   /// Null if the driver rejected the command line.
   clang::CompilerInvocation *invocation() const { return Invocation.get(); }
 
-  /// Returns whether \p Action ran without an error.
-  bool run(std::unique_ptr<clang::FrontendAction> Action);
+  /// Returns whether \p Action ran without an error. \p Recorded is the unit
+  /// that it fills, if any.
+  bool run(std::unique_ptr<clang::FrontendAction> Action,
+           UnitFacts *Recorded = nullptr);
 
   /// Makes \p Path absolute, as the compiler would.
   std::string absolute(llvm::StringRef Path) const;

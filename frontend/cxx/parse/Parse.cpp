@@ -155,7 +155,9 @@ static ParsedUnit attempt(const Compilation &Job, LayerStack Layers,
   if (Job.IsGuessed)
     Clang.OnError = [&](const Diagnostic &D) { Guessing.Names.noteError(D); };
   if (!Clang.run(std::make_unique<LowerAction>(
-          Job, Layers, Store.isEnabled() || Job.IsGuessed, Guessing, Result)) &&
+                     Job, Layers, Store.isEnabled() || Job.IsGuessed, Guessing,
+                     Result),
+                 &Result.Unit) &&
       !Job.IsGuessed) {
     Result.Unit.State = UnitFacts::Failed;
     if (!Layers.empty() && !Clang.LacksHeader && Result.Objection.empty())

@@ -155,7 +155,8 @@ Survey tensorlife::survey(const Compilation &Job, const Cache &Store) {
 
   Sightings Seen;
   const bool IsClean =
-      Clang.run(std::make_unique<SurveyAction>(Job, Seen, Result.Unparsed));
+      Clang.run(std::make_unique<SurveyAction>(Job, Seen, Result.Unparsed),
+                &Result.Unparsed);
   for (const auto &[Rank, Header] : Seen.RankedHeaders) {
     Result.Headers.push_back(Header);
     Result.TorchHeaders += Rank < std::size(TorchOrder);

@@ -36,16 +36,21 @@ const FunctionDecl *userDefinition(const FunctionDecl *Function) {
 }
 
 bool isDefinedElsewhere(const FunctionDecl *Function) {
+  // A template with no body here is instantiated in the file that has one.
+  const FunctionDecl *Pattern = Function->getTemplateInstantiationPattern();
   return !isLibrary(Function) && !Function->isDefined() &&
          !Function->isDefaulted() && !Function->getBuiltinID() &&
          Function->isExternallyVisible() &&
          !Function->hasAttr<CUDAGlobalAttr>() &&
-         !Function->getTemplateInstantiationPattern();
+         (!Pattern || !Pattern->isDefined());
 }
 
 UnitSurvey::UnitSurvey(ASTContext &AST, TypeClassifier &Types,
                        const Vocabulary &Words)
     : Types(Types), Words(Words) {
+  KnowsCuda = !AST.getTranslationUnitDecl()
+                   ->lookup(&AST.Idents.get("cudaMalloc"))
+                   .empty();
   collect(static_cast<const DeclContext *>(AST.getTranslationUnitDecl()));
   spreadRelevance();
 }

@@ -60,6 +60,7 @@ public:
   bool LinksWithoutHeaders = false;
   /// Whether some scope gives its own meaning to a name such as `torch`.
   bool HidesLibtorch = false;
+  bool KnowsCuda = false; ///< It declares the CUDA runtime's allocator.
 
 private:
   void collect(const clang::DeclContext *DC);
