@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/python/names/Imports.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -35,11 +36,68 @@ Imports::Imports(ArrayRef<ParsedFile> Files) : Files(Files) {
         (isPackage(Stem) || !Stems[Stem]))
       Stems[Stem] = FileId(Number);
   }
+  nameRootPackage();
+}
+
+static StringRef textOf(const ParsedFile &File, const Node &N) {
+  return File.Text.slice(N.Begin, N.End);
+}
+
+bool Imports::definesImported(StringRef Stem, const ParsedFile &From,
+                              const Node &Import) const {
+  if (!fileOf(Stem))
+    return false;
+  const ParsedFile &Module = Files[fileOf(Stem).index()];
+  return any_of(Module.Nodes[0].children(), [&](const Node &S) {
+    const Node &Defined = S.is(Syntax::Decorated) ? S[Role::Definition] : S;
+    return (Defined.is(Syntax::Function) || Defined.is(Syntax::Class)) &&
+           any_of(Import.children(), [&](const Node &Item) {
+             return Item.As == Role::Name && Item.first() &&
+                    textOf(From, *Item.first()) ==
+                        textOf(Module, Defined[Role::Name]);
+           });
+  });
+}
+
+/// A checkout may be the package itself, in a folder of any name. Its real name
+/// is one whose imports fit the package's modules and their definitions.
+void Imports::nameRootPackage() {
+  const auto Root = find_if(Packages.keys(), [&](StringRef Package) {
+    return all_of(Files, [&](const ParsedFile &File) {
+      StringRef Rest = File.Path;
+      return Rest.consume_front(Package) && Rest.starts_with("/");
+    });
+  });
+  if (Root == Packages.keys().end())
+    return;
+
+  // A few of a package's modules may be generated or compiled.
+  constexpr int MisfitWeight = 3;
+  StringMap<int> Scores;
+  for (const ParsedFile &File : Files)
+    for (const Node &N : File.Nodes) {
+      if (!N.is(Syntax::ImportFrom))
+        continue;
+      const auto [Top, Rest] = textOf(File, N[Role::Module]).split('.');
+      if (Top.empty())
+        continue;
+      StringRef Stem = *Root;
+      for (const StringRef Part : split(Rest, '.'))
+        if (!Part.empty() && !Stem.empty())
+          Stem = findInside(Stem, Part);
+      Scores[Top] +=
+          Stem.empty() ? -MisfitWeight : definesImported(Stem, File, N);
+    }
+  for (const auto &[Name, Score] : Scores)
+    if (Score > 0)
+      RootNames[Name] = *Root;
 }
 
 StringRef Imports::findTop(FileId From, StringRef Name,
                            bool KnownLibrary) const {
   const StringRef Path = Files[From.index()].Path, Folder = parent_path(Path);
+  if (!KnownLibrary && RootNames.contains(Name))
+    return RootNames.at(Name);
   const auto Candidates = ByName.find(Name);
   if (Candidates == ByName.end())
     return {};

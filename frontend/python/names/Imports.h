@@ -40,10 +40,19 @@ private:
     return Packages.contains(Folder);
   }
 
+  void nameRootPackage();
+  /// Whether the module at \p Stem defines a function or a class that the
+  /// statement \p Import in \p From takes.
+  bool definesImported(llvm::StringRef Stem, const ParsedFile &From,
+                       const Node &Import) const;
+
   llvm::ArrayRef<ParsedFile> Files;
   llvm::StringMap<FileId> Stems;
   llvm::StringSet<> Packages;
   llvm::StringMap<llvm::SmallVector<llvm::StringRef, 1>> ByName;
+  /// For a package that holds all the files: its stem, by the names under which
+  /// they import it.
+  llvm::StringMap<llvm::StringRef> RootNames;
 };
 
 } // namespace tensorlife::python

@@ -221,6 +221,24 @@ class AsSaved(Scratch):
         self.file.write_text(f"import tools\n{calling}")
         self.assertIn("[tensor-undetached-log]", self.check(1))
 
+    def write_root_package(self, imports: str) -> None:
+        (self.folder / "__init__.py").touch()
+        (self.folder / "logs.py").write_text(
+            "def keep(log, value):\n    log.append(value)\n"
+        )
+        calling = FAULTY.replace("losses.append(loss)", "keep(losses, loss)")
+        self.file.write_text(imports + calling)
+
+    def test_the_root_is_a_package_under_another_name(self) -> None:
+        self.write_root_package("from acme.logs import keep\n")
+        self.assertIn("[tensor-undetached-log]", self.check(1))
+
+    def test_a_library_shares_a_module_name_with_the_root(self) -> None:
+        self.write_root_package(
+            "from acme.logs import keep\nfrom acme.cloud import upload\n"
+        )
+        self.check(0)
+
 
 if __name__ == "__main__":
     unittest.main()
