@@ -160,14 +160,23 @@ static bool isSpentByOthers(const Context &Ctx, const Keep &K, ValueId Held) {
   });
 }
 
-/// A later step of the loop that takes \c Kept out of its object.
+/// A later step of the loop that takes \c Kept out of its object, or puts a
+/// tensor with no graph in its place.
 static StepId findRemoval(const Context &Ctx, const Keep &K) {
   const CellId Entry = Ctx.Values[K.Kept].Cell;
-  for (const CellId Part : {Entry, Ctx.Mem[Entry].Root})
+  auto Overwrites = [&](StepId S) {
+    return !Ctx.Mem.containerOf(Entry) &&
+           any_of(Ctx.Values.definedBy(S), [&](ValueId V) {
+             return Ctx.Values[V].Cell == Entry && Ctx.Values.isCopy(V) &&
+                    !Ctx.Grad.carriesGraph(V);
+           });
+  };
+  const CellId Log = Ctx.Mem.containerOf(K.Holder);
+  for (const CellId Part : {Entry, Ctx.Mem[Entry].Root, Log ? Log : Entry})
     for (const StepId S : Ctx.stepsNaming(Part))
       if (const Instruction &I = Ctx.Flow.instruction(S);
           ((I.Kind == Opcode::Clear && !I.Assumed) ||
-           I.isUse(UseKind::Remove)) &&
+           I.isUse(UseKind::Remove) || Overwrites(S)) &&
           Ctx.Flow.isWithin(S, K.Loop) &&
           Ctx.precedes(Ctx.Values[K.Kept].Step, S))
         return S;

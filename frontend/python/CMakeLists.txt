@@ -15,6 +15,7 @@ tensorlife_add_library(tensorlife-python
     lowering/Function.cpp
     lowering/Generators.cpp
     lowering/Handlers.cpp
+    lowering/KeyFilters.cpp
     lowering/Modules.cpp
     lowering/Objects.cpp
     lowering/Records.cpp

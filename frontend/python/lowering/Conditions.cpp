@@ -217,6 +217,7 @@ void Lowering::branch(const Node &Written, Junction &IfTrue,
     Current = Fork;
     Now = Before;
     fallThrough();
+    narrowByKey(Test, Outcome);
     if (Outcome && Test.is(Syntax::Attribute) &&
         text(Test[Role::Name]) == "training")
       use(UseKind::WhileTraining);

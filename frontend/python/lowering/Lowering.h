@@ -259,6 +259,7 @@ private:
     std::function<void()> Leave = nullptr;
   };
   struct OpenLoop {
+    const Node *Whole;
     ScopeId Scope;
     llvm::SmallDenseSet<unsigned, 8> Carried; ///< Read before they are bound.
   };
@@ -317,6 +318,11 @@ private:
   /// For the path on which \p Attribute is false or None.
   void assumeFalse(const Node &Attribute);
   Condition conditionOf(const Node &Test, bool Outcome) const;
+
+  // KeyFilters.cpp
+  /// In `for key, value in entries.items()`, leaves the value only those
+  /// entries whose keys give \p Test this \p Outcome.
+  void narrowByKey(const Node &Test, bool Outcome);
 
   // Expressions.cpp
   Value evaluateBare(const Node &N);

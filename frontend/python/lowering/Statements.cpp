@@ -279,7 +279,7 @@ void Lowering::lowerRepeated(const Node &N, Junction &Done,
   const ScopeId Outer = In,
                 Repeated = F.Scopes.add({Scope::Loop, In, locate(N)});
   In = Repeated;
-  Loops.push_back({Repeated, {}});
+  Loops.push_back({&N, Repeated, {}});
   for (const auto &[Number, Carried] : enumerate(Self.LoopTypes[&N]))
     binding(Number).T.add(Carried);
   const State AtHead = Now;
