@@ -413,6 +413,29 @@ static Value listOf(Lowering &Out, const Node &Site, const Value &Item,
                    : Entries;
 }
 
+/// Any one of the buffers of \p Module. Those that its class registers are its
+/// members, and those of its parts are out of sight.
+static Value bufferOf(Lowering &Out, const Value &Module, const Node &Site) {
+  if (Module.Where)
+    Out.escape(Module);
+  SmallVector<Value, 4> Buffers{
+      parameterOf(Out, Module, /*IsTrainable=*/false)};
+  // `next(self.buffers()).device` asks where the module is, and reads no data.
+  const Node *Next = Site.subtree().end();
+  const bool AsksForSetting = Next < Out.Def.Whole->subtree().end() &&
+                              Next->As == Role::Name &&
+                              isOneOf(Out.text(*Next), "device dtype");
+  if (const Atom *Object = Module.T.sole(Kind::Instance);
+      Object && !AsksForSetting)
+    for (const ClassDefinitionId Class :
+         Out.W.lineageOf(Object->id<ClassDefinition>()))
+      for (const StringRef Name : Out.W.Names.Classes[Class].Buffers)
+        if (const Value Member = Out.attribute(Module, Name, Site);
+            Member.T.mayBeTensor())
+          Buffers.emplace_back(Kind::Tensor, Member.Where);
+  return Out.anyOf(Buffers);
+}
+
 void loadState(Lowering &Out, const Arguments &Args) {
   Out.read(truthOf(Args.find(2, "assign")) == false ? UseKind::LoadInto
                                                     : UseKind::Escape,
@@ -449,10 +472,10 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
           .Subject = Module.object();
     return Module;
   }
-  if (Name == "buffers" && Module.Where)
-    Out.escape(Module);
   if (Name == "parameters" || Name == "buffers")
-    return listOf(Out, Args.At, parameterOf(Out, Module, Name == "parameters"),
+    return listOf(Out, Args.At,
+                  Name == "buffers" ? bufferOf(Out, Module, Args.At)
+                                    : parameterOf(Out, Module),
                   WithNames);
   // A part stands for the whole.
   if (Name == "modules" || Name == "children")
