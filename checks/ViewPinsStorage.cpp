@@ -216,6 +216,18 @@ static bool undoesBatching(const Context &Ctx, ValueId View) {
              [&](ValueId V) { return Ctx.Values.instruction(V).Op.AddsAxis; });
 }
 
+/// Whether what \p View is taken from has been given an axis of one entry.
+static bool mayTakeWholeAxis(const Context &Ctx, ValueId View) {
+  auto KeepsAxes = [&](ValueId V) {
+    return V == View || Ctx.Values.isCopy(V) ||
+           Ctx.Values.instruction(V).Op.Shape == ResultShape::Pointwise ||
+           Ctx.Values.instruction(V).Op.detaches();
+  };
+  return any_of(
+      drop_begin(Ctx.Values.upstream(View, KeepsAxes)),
+      [&](ValueId V) { return Ctx.Values.instruction(V).Op.AddsAxis; });
+}
+
 static Objection objectionTo(const Context &Ctx, ValueId View,
                              ArrayRef<ValueId> Bases) {
   auto IsFreshAndHeavy = [&](ValueId Base) {
@@ -232,7 +244,8 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
         "is a view of a tensor that is not known to be large");
   if (undoesBatching(Ctx, View))
     return Objection::unshown("is all of a batch of one");
-  if (Ctx.Values.instruction(Bases[0]).Op.AddsAxis)
+  if (Ctx.Values.instruction(Bases[0]).Op.AddsAxis ||
+      mayTakeWholeAxis(Ctx, View))
     return Objection::unshown("may take all of an axis of one entry");
   if (Ctx.Bytes.size(Bases[0]) == Size::Small ||
       Ctx.Bytes.device(Bases[0]) == Device::Host)

@@ -23,6 +23,17 @@ static bool isUnknownFile(const Context &Ctx, ValueId V) {
          });
 }
 
+/// The scores that \p Use takes, and those that they are a copy of in another
+/// type or on another scale.
+static ValueSet scoresAt(const Context &Ctx, StepId Use) {
+  return Ctx.Values.upstream(Ctx.Values.readBy(Use), [&](ValueId V) {
+    const Instruction &I = Ctx.Values.instruction(V);
+    return Ctx.Bytes.sharesStorage(V) ||
+           (I.Op.Shape == ResultShape::Pointwise && I.Op.SparesOperands &&
+            I.Args.size() == 1 && I.Op.Target == Device::Unset);
+  });
+}
+
 ValueList findLargeValues(const Context &Ctx) {
   ValueSet Found;
   for (const ValueId V : Ctx.Values.ids())
@@ -30,7 +41,7 @@ ValueList findLargeValues(const Context &Ctx) {
         !isUnknownFile(Ctx, V))
       Found.insert(V);
   for (const StepId S : Ctx.stepsUsing(UseKind::PerToken))
-    for (const ValueId Owner : Ctx.Bytes.owners(Ctx.Values.readBy(S)))
+    for (const ValueId Owner : scoresAt(Ctx, S))
       // What a call returns for a loss is new, whether or not it is followed.
       if (Ctx.Bytes.allocates(Owner) ||
           (Ctx.Values.instruction(Owner).computes(Origin::Unknown) &&
@@ -144,10 +155,11 @@ ValueSet handlesOf(const Context &Ctx, ValueId Owner) {
   ValueSet Handles;
   Handles.insert(Owner);
   const ValueSet All = Ctx.Bytes.aliases(Owner);
-  for (const UseKind Large : {UseKind::PerToken, UseKind::LoadInto})
-    for (const StepId S : Ctx.stepsUsing(Large))
-      Handles.set_union(Ctx.Values.upstream(
-          Ctx.Values.readBy(S), [&](ValueId V) { return All.contains(V); }));
+  for (const StepId S : Ctx.stepsUsing(UseKind::PerToken))
+    Handles.set_union(scoresAt(Ctx, S));
+  for (const StepId S : Ctx.stepsUsing(UseKind::LoadInto))
+    Handles.set_union(Ctx.Values.upstream(
+        Ctx.Values.readBy(S), [&](ValueId V) { return All.contains(V); }));
   Handles.remove_if([&](ValueId V) { return !All.contains(V); });
   return Ctx.Values.downstream(Handles.getArrayRef(), [&](ValueId V) {
     return All.contains(V) && !Ctx.Values.instruction(V).Op.IsPart;

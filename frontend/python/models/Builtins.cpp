@@ -243,6 +243,8 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
   case Behaviour::Device:
     return Value(Atom(Kind::Device,
                       deviceOf(Out.W, Args.find(0, "type")) == Device::Host));
+  case Behaviour::Dtype:
+    return Value(Kind::Dtype);
   case Behaviour::FromHost:
     return makeFromHost(Out, lastPart(Name), Args);
   case Behaviour::Backward:

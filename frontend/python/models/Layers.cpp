@@ -60,12 +60,26 @@ Instruction &allocateWeights(Lowering &Out) {
   return New;
 }
 
-static Value makeLayer(Lowering &Out, LayerKind Which) {
+static Value makeLayer(Lowering &Out, LayerKind Which,
+                       ModelKind Form = ModelKind::Other) {
   if (Which == LayerKind::InPlace)
     Out.use(UseKind::InPlaceLayer);
-  return {Which, (infoOf(Which).Traits & (HasWeights | IsOpaque)) == HasWeights
-                     ? allocateWeights(Out).Dest
-                     : Out.allocate()};
+  return {Atom(Kind::Layer, unsigned(Which), unsigned(Form)),
+          (infoOf(Which).Traits & (HasWeights | IsOpaque)) == HasWeights
+              ? allocateWeights(Out).Dest
+              : Out.allocate()};
+}
+
+/// The argument that says how many features, channels or positions the layer
+/// \p Name gives, or null.
+static const Value *findOutputSize(StringRef Name, const Arguments &Args) {
+  if (Name == "Linear")
+    return Args.find(1, "out_features");
+  if (Name.starts_with("Conv"))
+    return Args.find(1, "out_channels");
+  return Name.starts_with("Adaptive") && Name.contains("Pool")
+             ? Args.find(0, "output_size")
+             : nullptr;
 }
 
 Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
@@ -101,6 +115,8 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
                                   : Name.contains("Fractional") ? 3
                                                                 : 4))
     return makeLayer(Out, LayerKind::Indexing);
+  if (endsInOne(Out.W, findOutputSize(lastPart(Name), Args)))
+    return makeLayer(Out, Which, ModelKind::OneOutput);
   if (Which == LayerKind::Weightless || Which == LayerKind::Identity)
     return makeLayer(Out,
                      MayAskFor("inplace", positionOfInPlace(lastPart(Name)))
@@ -250,6 +266,17 @@ static bool fillsItsInput(Lowering &Out, const Arguments &Args) {
          !Args[0].T.is(Kind::Tensor);
 }
 
+/// Whether one of \p Layers, or of the layers in them, has one output.
+static bool hasOneOutput(World &W, const Type &Layers) {
+  auto IsOne = [](Atom A) {
+    return A.K == Kind::Layer && ModelKind(A.Second) == ModelKind::OneOutput;
+  };
+  return any_of(Layers, [&](Atom A) {
+    return A.K == Kind::Container ? any_of(W.shape(A).Entries.Held, IsOne)
+                                  : IsOne(A);
+  });
+}
+
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
   const Atom *Model = Layer.T.sole(Kind::Layer);
@@ -285,6 +312,7 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
   if (!Has(HasWeights | IsOpaque))
     Op = {Origin::Operator,
           Has(MayReturnInput) ? Aliasing::MayAlias : Aliasing::Copy};
+  Op.AddsAxis = hasOneOutput(Out.W, Layer.T);
   auto Run = [&](Kind Result) {
     Instruction &I = Out.compute(Out.temporary(), Op, Inputs);
     I.Subject = Layer.object();
@@ -464,7 +492,7 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
     const Value *Where = Args.find(0, "device");
     const Device To = Name == "cuda"                  ? Device::Accelerator
                       : isOneOf(Name, "cpu to_empty") ? Device::Host
-                      : Name == "to" && Where && !Where->T.has(Kind::Dtype)
+                      : Name == "to" && Where && !isDtype(Out, *Where)
                           ? deviceOf(Out.W, Where)
                           : Device::Unset;
     if (To != Device::Unset)

@@ -164,6 +164,9 @@ static const StringMap<Behaviour> &behaviours() {
        "accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric"},
       {Behaviour::Distribution, "torch.distributions"},
       {Behaviour::Device, "torch.device"},
+      {Behaviour::Dtype,
+       "torch.get_default_dtype torch.get_autocast_dtype torch.promote_types "
+       "torch.get_autocast_cpu_dtype torch.get_autocast_gpu_dtype"},
       {Behaviour::FromHost,
        "torch.tensor torch.as_tensor torch.from_numpy torch.Tensor "
        "torch.FloatTensor torch.LongTensor torch.IntTensor torch.BoolTensor "
@@ -287,7 +290,8 @@ std::optional<Atom> constantNamed(StringRef Name) {
   if (!Name.consume_front("torch."))
     return std::nullopt;
   if (isOneOf(Name, "float float16 float32 float64 bfloat16 half double "
-                    "complex64 complex128"))
+                    "complex64 complex128 cfloat cdouble") ||
+      (Name.starts_with("float8_") && !Name.contains('.')))
     return Atom(Kind::Dtype, false);
   if (isOneOf(Name, "long int int8 int16 int32 int64 uint8 short bool"))
     return Atom(Kind::Dtype, true);

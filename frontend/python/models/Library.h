@@ -96,9 +96,11 @@ enum class Behaviour : uint8_t {
   SchedulerStep, ///< Computes with tensors, and may keep them for a later step.
   Optimizer,
   Scaler,
-  Launcher, ///< An object that runs training's steps, and is no tensor.
+  ScalesLoss, ///< A context manager that gives a multiple of its argument.
+  Launcher,   ///< An object that runs training's steps, and is no tensor.
   Distribution,
   Device,
+  Dtype,
   FromHost,
   Load,
   Save,

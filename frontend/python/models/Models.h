@@ -52,8 +52,14 @@ Value shardOf(Lowering &Out, const Value &Piece, const Node &Written);
 Value makeFromHost(Lowering &Out, llvm::StringRef Name, const Arguments &Args);
 void mutate(Lowering &Out, const Value &Target, llvm::ArrayRef<Value> Operands,
             bool CutsGraph = false);
+/// Whether \p Size is given, and is 1 or a tuple that ends in 1.
+bool endsInOne(World &W, const Value *Size);
 /// Where a device argument puts a tensor.
 Device deviceOf(World &W, const Value *Argument);
+/// Whether the code shows an argument of to() to be a dtype, and no device.
+bool isDtype(Lowering &Out, const Value &Argument);
+/// The settings of a tensor that is to be on the same device as \p Model.
+Place settingsOf(Lowering &Out, const Value &Model);
 
 // TensorMethods.cpp
 Value attributeOfTensor(Lowering &Out, const Value &Tensor,

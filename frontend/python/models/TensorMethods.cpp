@@ -110,14 +110,22 @@ static Value convert(Lowering &Out, const Value &Tensor, StringRef Name,
   Op.Target = Name == "cpu"    ? Device::Host
               : Name == "cuda" ? Device::Accelerator
                                : deviceOf(Out.W, Args.find("device"));
+  const Value *Like = nullptr;
   for (const Value &Arg : Name == "to" || Name == "type"
                               ? ArrayRef(Args.Positional)
                               : ArrayRef<Value>()) {
     const Atom *Dtype = Arg.T.sole(Kind::Dtype);
     Op.CutsGraph |= Dtype && Dtype->Detail;
-    Op.ChangesType |= Arg.T.has(Kind::Dtype);
-    if (Name == "to" && !Arg.T.has(Kind::Dtype) && !Arg.T.has(Kind::Tensor) &&
-        !Arg.T.is(Kind::Bool))
+    if (isDtype(Out, Arg)) {
+      Op.ChangesType = true;
+      continue;
+    }
+    // Only the first argument can say where the result goes.
+    if (Name != "to" || &Arg != &Args[0] || Op.Target != Device::Unset)
+      continue;
+    if (Arg.T.has(Kind::Tensor) || Arg.T.is(Kind::Opaque))
+      Like = &Arg;
+    else
       Op.Target = deviceOf(Out.W, &Arg);
   }
   if (const Value *Dtype = Args.find("dtype")) {
@@ -128,11 +136,17 @@ static Value convert(Lowering &Out, const Value &Tensor, StringRef Name,
     Op.Alias = Aliasing::Copy;
   Out.read(UseKind::Metadata, Args.all());
   // What is not known to be a tensor may be a model.
-  if (Op.Target == Device::Accelerator && !Tensor.T.is(Kind::Tensor))
+  if ((Op.Target == Device::Accelerator ||
+       (Like && Like->T.is(Kind::Opaque))) &&
+      !Tensor.T.is(Kind::Tensor))
     Out.use(UseKind::MoveModel);
-  const Place Source = Out.placeOf(Tensor);
+  const Place Source = Out.placeOf(Tensor),
+              Settings = Like ? settingsOf(Out, *Like) : Place();
+  Instruction &Conversion = Out.compute(Out.temporary(), Op, Source);
+  if (Settings)
+    Conversion.Settings.push_back(Settings);
   Value Result(Tensor.T.is(Kind::Tensor) ? Kind::Tensor : Kind::Opaque,
-               Out.compute(Out.temporary(), Op, Source).Dest);
+               Conversion.Dest);
   Result.Traits = Tensor.Traits;
   return Result;
 }

@@ -29,6 +29,25 @@ Device deviceOf(World &W, const Value *Argument) {
   return all_of(Argument->T, IsHost) ? Device::Host : Device::Accelerator;
 }
 
+bool isDtype(Lowering &Out, const Value &Argument) {
+  if (Argument.T.has(Kind::Dtype))
+    return true;
+  const Node *Written = Argument.Written;
+  return Written && !Argument.T.has(Kind::Device) &&
+         ((Written->is(Syntax::Attribute) &&
+           Out.text((*Written)[Role::Name]) == "dtype") ||
+          Out.W.Names.isUsedAsDtype(Out.Self.Of, *Written));
+}
+
+Place settingsOf(Lowering &Out, const Value &Model) {
+  Operation Op{Origin::Settings, Aliasing::Copy, ResultShape::Like};
+  Op.CutsGraph = true;
+  const Place Source = Out.placeOf(Model);
+  Instruction &I = Out.compute(Out.temporary(), Op);
+  I.Settings.push_back(Source);
+  return I.Dest;
+}
+
 /// Whether \p V may be a tensor, or hold some.
 static bool isOperand(const Value &V) {
   return V.Where || V.T.has(Kind::Unknown);
@@ -78,6 +97,16 @@ void mutate(Lowering &Out, const Value &Target, ArrayRef<Value> Operands,
   Instruction &Change = Out.emit(Opcode::Mutate, {}, Places);
   Change.Op.CutsGraph = CutsGraph;
   Change.Op.Shape = ResultShape::Pointwise;
+}
+
+bool endsInOne(World &W, const Value *Size) {
+  const Atom One(Kind::Integer, 1);
+  const Atom *Tuple = Size ? Size->T.sole(Kind::Container) : nullptr;
+  if (!Tuple)
+    return Size && is_contained(Size->T, One);
+  Shape &Sizes = W.shape(*Tuple);
+  return !Sizes.Fields.empty() &&
+         is_contained(W.read(*Sizes.Fields.back().second), One);
 }
 
 /// Multiplies the sizes that a factory is given.
@@ -137,19 +166,12 @@ static Value applyFactory(Lowering &Out, StringRef Name, ResultShape Form,
     Op.Extent = Size::Unknown;
   else if (Form == ResultShape::Factory)
     describeSize(Out, Sizes, Op);
+  Op.AddsAxis = !Sizes.empty() && endsInOne(Out.W, &Sizes.back());
   if (isOneOf(Name, "empty zeros ones rand randn") && !Args.find("dtype") &&
       Op.Elements && Args.NamedSpread.empty())
     Op.ElementBytes = sizeof(float);
 
-  Place Like;
-  if (HasModel) {
-    Operation Settings{Origin::Settings, Aliasing::Copy, ResultShape::Like};
-    Settings.CutsGraph = true;
-    const Place Model = Out.placeOf(Args[0]);
-    Instruction &I = Out.compute(Out.temporary(), Settings);
-    I.Settings.push_back(Model);
-    Like = I.Dest;
-  }
+  const Place Like = HasModel ? settingsOf(Out, Args[0]) : Place();
   for (const Value &Arg : (HasModel ? Args.withoutFirst() : Args).all())
     if (Arg.T.mayBeTensor())
       Out.read(UseKind::Metadata, Arg);
@@ -240,6 +262,29 @@ static bool comparesAllPairs(World &W, const Value &Equation) {
          Result.contains(*R);
 }
 
+static bool givesAxisOfOne(World &W, StringRef Name, const Arguments &Args) {
+  if (isOneOf(Name, "view reshape") || Name.starts_with("adaptive_"))
+    return Args.Positional.size() > 1 && endsInOne(W, &Args.Positional.back());
+  if (Name == "topk")
+    return endsInOne(W, Args.find(1, "k"));
+  // A product with a column has the column's last axis.
+  if (isOneOf(Name, "matmul bmm"))
+    return Args[1].has(Trait::Column);
+  return Name == "unsqueeze" || truthOf(Args.find("keepdim")) == true;
+}
+
+/// Whether the operator takes its first argument for the scores of each token.
+static bool takesTokenScores(StringRef Name, const Arguments &Args) {
+  // A loss needs the axis of a sequence merged or moved.
+  if (isOneOf(Name, "cross_entropy nll_loss"))
+    return Args[0].has(Trait::Regrouped);
+  // A classifier's scores have no third axis.
+  const Value *Axis = Args.find(1, "dim");
+  return Name == "gather" && Args[0].has(Trait::Normalised) && Axis &&
+         (is_contained(Axis->T, Atom(Kind::Integer, 2)) ||
+          Args[0].has(Trait::Logits));
+}
+
 static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
                       const OperatorInfo *Row, const Arguments &Args) {
   SmallVector<Value, 2> Operands;
@@ -290,8 +335,7 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
   // Training needs the probabilities, whatever the size of the scores.
   if (Name == "softmax")
     Op.Extent = Size::Unknown;
-  // The loss needs the axis of a sequence merged or moved.
-  if (Name == "cross_entropy" && Args[0].has(Trait::Regrouped))
+  if (takesTokenScores(Name, Args))
     Out.read(UseKind::PerToken, Args[0]);
   // These pick their kernel, and with it the result's layout or order, by the
   // graph.
@@ -301,9 +345,7 @@ static Value applyRow(Lowering &Out, StringRef Name, Operation Op,
       Mask && Name == "scaled_dot_product_attention")
     Out.read(UseKind::Metadata, *Mask, Access::GradFlag);
   Op.Clones = Name == "clone";
-  // A product with a column has the column's last axis.
-  Op.AddsAxis = Name == "unsqueeze" ||
-                (isOneOf(Name, "matmul bmm") && Args[1].has(Trait::Column));
+  Op.AddsAxis = givesAxisOfOne(Out.W, Name, Args);
   Op.Narrows = Name == "select" || Name == "diagonal" ||
                (Name == "narrow" && Args[3].T.is(Kind::Integer) &&
                 Args[3].T.begin()->Detail <= 16);
@@ -388,18 +430,19 @@ Value applyArithmetic(Lowering &Out, StringRef Symbol, const Value &Left,
 }
 
 /// Whether \p Subscript is the shift that lines each token's scores up with the
-/// next token.
-static bool dropsLastToken(Lowering &Out, const Value &Tensor,
-                           const Node &Subscript) {
+/// next token, or takes the scores of the last token alone.
+static bool splitsOffLastToken(Lowering &Out, const Value &Tensor,
+                               const Node &Subscript) {
   SmallVector<StringRef, 3> Axes;
   for (const Node &Axis : drop_begin(Subscript.children()))
     Axes.push_back(Out.text(Axis));
-  if (Axes.size() < 2 || !Axes[1].contains(':') || !Axes[1].ends_with("-1"))
+  if (Axes.size() < 2 || !Axes[1].ends_with("-1"))
     return false;
   // Token ids are shifted along two axes too.
   return (Axes.size() == 3 && isOneOf(Axes[0], ": ...") && Axes[1] == ":-1" &&
           Axes[2] == ":") ||
-         (Axes[0] == ":" && Tensor.has(Trait::Logits));
+         (Axes[0] == ":" && Tensor.has(Trait::Logits) &&
+          (Axes.size() == 3 || Axes[1].contains(':')));
 }
 
 /// Whether \p Slice takes a few entries from either end.
@@ -448,7 +491,7 @@ Value indexTensor(Lowering &Out, const Value &Tensor, const Node &Subscript) {
       Label = Out.W.word(*Word);
   }
   Out.At = Out.locate(Subscript);
-  if (dropsLastToken(Out, Base, Subscript))
+  if (splitsOffLastToken(Out, Base, Subscript))
     Out.read(UseKind::PerToken, Base);
   // Only a tensor has several axes.
   const bool IsTensor =

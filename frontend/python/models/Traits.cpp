@@ -46,14 +46,22 @@ Trait traitsOfResult(StringRef Operator, const Arguments &Args) {
   const size_t Sizes = Args.Positional.size() - 1;
   if (isOneOf(Operator, "contiguous clone detach dropout"))
     return Before;
-  if (Operator == "softmax")
-    return Trait::Normalised;
+  if (isOneOf(Operator, "softmax log_softmax"))
+    return Trait::Normalised | (Before & Trait::Logits);
   if (Operator == "unsqueeze" && StartsOpen)
     return Trait::Column;
   if (Operator == "transpose" && areMatrixAxes(Args[1], Args[2]))
     return Trait::Regrouped | Trait::Transposed;
-  if (isOneOf(Operator, "view reshape") && StartsOpen && Sizes <= 2)
+  const bool StartsWithProduct =
+      Args[1].Written && Args[1].Written->is(Syntax::Binary);
+  if (isOneOf(Operator, "view reshape") && (StartsOpen || StartsWithProduct) &&
+      Sizes <= 2)
     return Trait::Regrouped | (Sizes == 1 ? Trait::Flat : Trait::Rows);
+  // Merging two axes leaves the rows of three, and all of two.
+  if (Operator == "flatten" && integerOf(Args[1]) == 0 && Sizes == 2)
+    return Trait::Regrouped | Trait::Rows | Trait::Flat;
+  if (Operator == "flatten" && Args.all().size() == 1)
+    return Trait::Regrouped | Trait::Flat;
   if (isOneOf(Operator, "view reshape flatten transpose permute"))
     return Trait::Regrouped;
   return Trait::None;

@@ -34,7 +34,7 @@ enum class Trait : uint16_t {
   Rows = 1 << 6,       ///< A matrix into which all leading axes are merged.
   Flat = 1 << 7,       ///< A vector into which all axes are merged.
   OfLanguageModel = 1 << 8, ///< The whole output of one.
-  Normalised = 1 << 9,      ///< The result of a softmax.
+  Normalised = 1 << 9,      ///< The result of a softmax, or its logarithm.
   LLVM_MARK_AS_BITMASK_ENUM(Normalised)
 };
 

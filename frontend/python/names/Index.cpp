@@ -54,6 +54,8 @@ private:
   void noteImport(const Node &N);
   void mention(StringRef Name);
   void noteAttribute(const Node &N);
+  bool isDtypeConstant(const Node &N) const;
+  void noteDtype(const Node &N);
   void noteCall(const Node &N);
   void noteDifferentiated(const Node &N);
   const Node *predictionOf(const Node &Call) const;
@@ -115,6 +117,8 @@ void Indexer::addParameters(const Node &List) {
     if (!Named || !Named->is(Syntax::Name))
       continue;
     P.Name = text(*Named);
+    if (P.Default && isDtypeConstant(*P.Default))
+      noteDtype(*Named);
     current().Parameters.push_back(P);
     bind(P.Name);
     current().Bound[P.Name].IsParameter = true;
@@ -275,6 +279,19 @@ void Indexer::noteDifferentiated(const Node &Written) {
   }
 }
 
+bool Indexer::isDtypeConstant(const Node &N) const {
+  const std::optional<Atom> Constant =
+      N.is(Syntax::Attribute) ? constantNamed(text(N)) : std::nullopt;
+  return Constant && Constant->K == Kind::Dtype;
+}
+
+void Indexer::noteDtype(const Node &N) {
+  if (N.is(Syntax::Name))
+    current().Dtypes.insert(text(N));
+  else if (N.is(Syntax::Attribute))
+    Out.Definitions[Scopes[0].Of].Dtypes.insert(text(N));
+}
+
 void Indexer::noteCall(const Node &N) {
   const Node &Callee = N[Role::Function];
   if (Callee.is(Syntax::Name))
@@ -344,7 +361,14 @@ void Indexer::visit(const Node &N) {
   case Syntax::Attribute:
     return noteAttribute(N);
   case Syntax::Keyword:
+    if (isOneOf(text(N[Role::Name]), "dtype torch_dtype"))
+      noteDtype(N[Role::Value]);
     return visit(N[Role::Value]);
+  case Syntax::Comparison:
+    if (any_of(drop_begin(N.children()),
+               [&](const Node &Other) { return isDtypeConstant(Other); }))
+      noteDtype(*N.first());
+    break;
   case Syntax::Function:
   case Syntax::Lambda:
     return defineFunction(N, nullptr);
@@ -441,6 +465,17 @@ DefinitionId Index::binderOf(DefinitionId From, StringRef Name) const {
   while (From && !Definitions[From].Bound.count(Name))
     From = Definitions[From].Parent;
   return From;
+}
+
+bool Index::isUsedAsDtype(DefinitionId From, const Node &N) const {
+  const StringRef Text = text(Definitions[From].File, N);
+  for (; From; From = Definitions[From].Parent) {
+    if (Definitions[From].Dtypes.contains(Text))
+      return true;
+    if (Definitions[From].Bound.count(Text))
+      break;
+  }
+  return false;
 }
 
 } // namespace tensorlife::python

@@ -62,6 +62,9 @@ struct Definition {
   /// Names on which it calls what only a model has, such as eval().
   NameSet Models;
   NameSet Moved; ///< Names on which it calls to() or cuda().
+  /// The names that it uses as a dtype. A module also has the attributes, such
+  /// as `self.precision`, that any code in its file uses so.
+  NameSet Dtypes;
   /// The assignments, or the targets in a tuple, whose value a later backward()
   /// starts from.
   llvm::DenseSet<const Node *> Differentiated;
@@ -99,6 +102,9 @@ public:
   }
   /// The function or the module whose variable \p Name is in \p From, if any.
   DefinitionId binderOf(DefinitionId From, llvm::StringRef Name) const;
+  /// Whether the code around \p N, a name or an attribute in \p From, uses the
+  /// same as a dtype.
+  bool isUsedAsDtype(DefinitionId From, const Node &N) const;
   /// Whether a wrapper in \p Decorator does more with the result of the
   /// function that it wraps than to return it.
   bool takesResult(DefinitionId Decorator) const;

@@ -74,11 +74,12 @@ enum class LayerKind : uint8_t {
   Unknown, ///< A whole model, whose code is out of sight.
 };
 
-/// What is known of a whole model whose code is out of sight.
+/// What else is known of a library's module.
 enum class ModelKind : uint8_t {
   Other,
-  Language, ///< Scores a vocabulary for each token of its input.
-  Pipeline, ///< Runs several models, under a guard of its own.
+  OneOutput, ///< A layer whose result has an axis of one entry.
+  Language,  ///< Scores a vocabulary for each token of its input.
+  Pipeline,  ///< Runs several models, under a guard of its own.
 };
 
 struct Atom {

@@ -1,5 +1,6 @@
 # RUN: %check_tensorlife %s --checks=-*,tensor-dead-local
 import torch
+import torch.nn.functional as F
 from peft import get_peft_model
 from torch import nn
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification
@@ -82,3 +83,56 @@ def regrouped_under_another_name(model: torch.nn.Module, batches):
 def weighted_values_are_no_scores(first: nn.Linear, second: nn.Linear, rows: torch.Tensor):
     mixed = first(rows).softmax(-1) @ rows.transpose(1, 2)
     return second(rows) * 2 + second(mixed.sum(1)) + second(rows)
+
+
+def widened(model: nn.Module, loader):
+    for tokens, labels in loader:
+        scores = model(tokens.cuda())  # warning: tensor-dead-local
+        loss = F.cross_entropy(scores.flatten(0, 1).float(), labels.flatten())
+        #=> del scores
+        loss.backward()
+
+
+def widened_classes(model: nn.Module, loader):
+    for tokens, labels in loader:
+        scores = model(tokens.cuda())
+        loss = F.cross_entropy(scores.float(), labels)
+        loss.backward()
+
+
+def picked_for_each_token(model: nn.Module, loader):
+    for tokens, labels in loader:
+        scores = model(tokens.cuda())  # warning: tensor-dead-local
+        loss = -scores.log_softmax(-1).gather(2, labels.unsqueeze(2)).mean()
+        #=> del scores
+        loss.backward()
+
+
+def picked_for_each_sample(model: nn.Module, loader):
+    for tokens, labels in loader:
+        scores = model(tokens.cuda())
+        loss = -scores.log_softmax(-1).gather(1, labels.unsqueeze(1)).mean()
+        loss.backward()
+
+
+def merged_by_sizes(model: nn.Module, loader, criterion, rows, length):
+    for tokens, labels in loader:
+        scores = model(tokens.cuda())  # warning: tensor-dead-local
+        loss = criterion(scores.view(rows * length, -1), labels.view(rows * length))
+        loss.backward()
+
+
+@torch.no_grad()
+def generate(model: nn.Module, tokens):
+    for _ in range(100):
+        output = model(tokens)  # warning: tensor-dead-local
+        chosen = output.logits[:, -1, :].argmax(-1, keepdim=True)
+        tokens = torch.cat([tokens, chosen], 1)
+    return tokens
+
+
+@torch.no_grad()
+def last_class(model: nn.Module, loader):
+    for batch in loader:
+        output = model(batch)
+        print(output.logits[:, -1].mean())
