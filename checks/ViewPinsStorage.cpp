@@ -289,6 +289,18 @@ static Finding describeShard(const Context &Ctx, ValueId View,
   return F;
 }
 
+/// The tensors that \p View may be of. A holder that the code fills may also
+/// start out empty, or with what is out of sight, and that is left out.
+static ValueList basesOf(const Context &Ctx, ValueId View) {
+  ValueList Bases = Ctx.Bytes.owners(View), Stored;
+  copy_if(Bases, std::back_inserter(Stored), [&](ValueId V) {
+    const Instruction &I = Ctx.Values.instruction(V);
+    return I.Kind != Opcode::Clear && !I.computes(Origin::Initial) &&
+           !I.isEscape();
+  });
+  return Stored.empty() ? Bases : Stored;
+}
+
 void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const ValueId View : Ctx.Values.ids()) {
@@ -299,7 +311,7 @@ void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
         Found.push_back(describeShard(Ctx, View, Adoption));
         continue;
       }
-      const ValueList Bases = Ctx.Bytes.owners(View);
+      const ValueList Bases = basesOf(Ctx, View);
       if (Silent.add(Ctx, S, {}, objectionTo(Ctx, View, Bases)))
         continue;
       if (any_of(Bases, [&](ValueId Base) {
