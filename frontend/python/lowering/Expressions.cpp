@@ -179,6 +179,11 @@ Value Lowering::evaluateChoice(const Node &N) {
   } else if (Parts[0]->contains(Syntax::Call) ||
              Parts[0]->contains(Syntax::Walrus)) {
     const Value Left = evaluate(*Parts[0]);
+    // A guard is true, so `with no_grad() and other():` enters only the other.
+    if (text(*Parts[1]) == "and" &&
+        (Left.T.is(Kind::Autocast) ||
+         (Left.T.sole(Kind::Guard) && !Left.T.begin()->Second)))
+      return evaluate(*Parts[2]);
     Result.T.add(Left.T);
     keep(Result.Where, Left);
     flushMentions();
