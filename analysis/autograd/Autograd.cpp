@@ -98,10 +98,20 @@ void Autograd::findSpentGraphs() {
   // Where most of what a loop collects goes on to unknown code, the pass
   // has spent the graphs of the predictions and of the loss's terms too.
   const bool IsOpenEnded = Flow.P.Written.IsOpenEnded;
-  if (IsOpenEnded)
+  if (IsOpenEnded) {
+    // A pass from a running sum of the losses would throw too.
+    auto AddsOrScales = [&](ValueId V) {
+      return IsHandle(V) ||
+             (passesGradient(V) &&
+              Values.instruction(V).Op.Shape == ResultShape::Pointwise);
+    };
+    ValueSet Terms = Values.upstream(Losses, AddsOrScales);
+    Terms.remove_if([&](ValueId V) { return !carriesGraph(V); });
+    Sources.set_union(Values.downstream(Terms.getArrayRef(), AddsOrScales));
     for (const ValueId V : Values.ids())
       if (isConsumed(V) && carriesGraph(V) && !IsHandle(V))
         Sources.insert(V);
+  }
   for (const ValueId V :
        Values.downstream(Sources.getArrayRef(), [&](ValueId User) {
          return IsOpenEnded ? IsHandle(User) : Values.isCopy(User);

@@ -190,6 +190,11 @@ std::function<void()> Lowering::enterContext(const Value &Manager,
     Result = Manager;
     return nullptr;
   }
+  // Only the row for a manager that gives a tensor puts one here.
+  if (Manager.T.is(Kind::Tensor)) {
+    Result = Manager;
+    return nullptr;
+  }
   if (const Atom *Object = Manager.T.sole(Kind::Instance)) {
     const Value Kept = snapshot(Manager);
     if (const std::optional<Value> Entered =

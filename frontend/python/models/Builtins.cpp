@@ -85,14 +85,16 @@ static bool isFixedMapping(Lowering &Out, const Value &Where) {
 static Value loadCheckpoint(Lowering &Out, StringRef Name,
                             const Arguments &Args) {
   const Value *Where =
-      Args.find(1, Name.ends_with("file") ? "device" : "map_location");
+      Args.find(Name.ends_with("url") ? 2 : 1,
+                Name.ends_with("file") ? "device" : "map_location");
   Operation Op;
   Op.Loads = Op.MayRequireGrad = true;
   Op.Extent = Size::Large;
-  // With nothing there, each tensor returns to where it was saved from.
+  // With nothing there, each tensor returns to where it was saved from. For
+  // published weights that is the host.
   Op.Target = Where && isFixedMapping(Out, *Where) ? Device::Host
                                                    : deviceOf(Out.W, Where);
-  const Place Saved = Op.Target == Device::Unset && !Name.ends_with("file")
+  const Place Saved = Op.Target == Device::Unset && Name == "torch.load"
                           ? Out.value(Origin::Unknown)
                           : Place();
   Instruction &Load = Out.compute(Out.temporary(), Op,
@@ -231,6 +233,10 @@ static std::optional<Value> callTorch(Lowering &Out, Behaviour Does,
     for (const Value &Arg : Args.all())
       Out.escape(Arg);
     return Value(Kind::Optimizer);
+  case Behaviour::ScalesLoss:
+    Out.runHiddenCode(Out.Blame);
+    return Value(Kind::Tensor,
+                 applyFunction(Out, "mul", Arguments(Args.At, Args[0])).Where);
   case Behaviour::Launcher:
     Out.callUnknown(Out.Blame, Args);
     return Value(Kind::Unknown);
@@ -480,6 +486,17 @@ static std::optional<Value> prepareModels(Lowering &Out,
   return Out.makeTuple(Args.At, Wrapped);
 }
 
+/// Accelerate's gather() gives a new tensor with no graph, or on a single rank
+/// its argument.
+static Value gatherFromRanks(Lowering &Out, const Arguments &Args) {
+  Out.doubtCall(Args);
+  Operation Op;
+  Op.Shape = ResultShape::Pointwise;
+  Op.MayCutGraph = Op.MayBeOperand = true;
+  return {Kind::Opaque,
+          Out.compute(Out.temporary(), Op, Out.placeOf(Args[0])).Dest};
+}
+
 /// Goes by the method's name, where that belongs to a protocol of torch's.
 static std::optional<Value> callOnUnknown(Lowering &Out, const Value &Object,
                                           StringRef Name,
@@ -497,6 +514,10 @@ static std::optional<Value> callOnUnknown(Lowering &Out, const Value &Object,
     return callOnOptimizer(Out, Name, Args);
   if (Name == "prepare" && !Object.Where)
     return prepareModels(Out, Args);
+  if (isOneOf(Name, "gather gather_for_metrics") && !Object.Where &&
+      All.size() == 1 && Args[0].T.mayBeTensor() &&
+      !Args[0].T.has(Kind::Container))
+    return gatherFromRanks(Out, Args);
   if (Name == "eval" && All.empty())
     Out.use(UseKind::Evaluate);
   if (isLoggingMethod(Name) && !All.empty()) {

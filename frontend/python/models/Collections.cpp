@@ -287,8 +287,13 @@ Value callOnContainer(Lowering &Out, Atom A, const Value &Container,
   if (isOneOf(Name, "get pop popleft get_nowait setdefault")) {
     if (Name == "setdefault") {
       Out.keepAsKey(Args[0]);
-      Out.putEntry(A, Container, Key,
-                   Args.Positional.size() > 1 ? Args[1] : Value(Kind::None));
+      const Value Default =
+          Args.Positional.size() > 1 ? Args[1] : Value(Kind::None);
+      // A list that is there already stays, with all that it has gathered.
+      const bool Gathers = Default.T.is(Kind::Container);
+      Instruction &Store =
+          Out.putEntry(A, Container, Gathers ? "" : Key, Default);
+      Store.Appends = Gathers && Store.Kind == Opcode::Copy;
     }
     Out.use(S.isMapping() && !Name.starts_with("pop") ? UseKind::Entries
                                                       : UseKind::Remove,

@@ -160,6 +160,7 @@ static const StringMap<Behaviour> &behaviours() {
        "diffusers.SchedulerMixin.get_velocity"},
       {Behaviour::Optimizer, "torch.optim"},
       {Behaviour::Scaler, "torch.amp.GradScaler torch.cuda.amp.GradScaler"},
+      {Behaviour::ScalesLoss, "apex.amp.scale_loss"},
       {Behaviour::Launcher,
        "accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric"},
       {Behaviour::Distribution, "torch.distributions"},
@@ -171,7 +172,9 @@ static const StringMap<Behaviour> &behaviours() {
        "torch.tensor torch.as_tensor torch.from_numpy torch.Tensor "
        "torch.FloatTensor torch.LongTensor torch.IntTensor torch.BoolTensor "
        "torch.ByteTensor"},
-      {Behaviour::Load, "torch.load safetensors.torch.load_file"},
+      {Behaviour::Load,
+       "torch.load safetensors.torch.load_file "
+       "torch.hub.load_state_dict_from_url torch.utils.model_zoo.load_url"},
       {Behaviour::Save, "torch.save pickle.dump safetensors.torch.save_file"},
       {Behaviour::SideStream, "torch.cuda.Stream torch.cuda.stream "
                               "torch.cuda.set_stream torch.Stream"},

@@ -328,6 +328,8 @@ void Indexer::noteCall(const Node &N) {
     if (current().Owner && Method == "register_buffer")
       Out.Classes[current().Owner].Buffers.push_back(Name);
   }
+  if (Method == "scale_loss" && First)
+    noteDifferentiated(*First);
   if (Method == "backward" || Method == "manual_backward") {
     current().Trains = true;
     noteDifferentiated(First && !First->is(Syntax::Keyword) ? *First : Object);

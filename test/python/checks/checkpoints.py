@@ -47,3 +47,11 @@ def fill_before_the_move():
     model = torch.nn.Linear(8, 8)
     fill(model)
     return model.cuda()
+
+
+def downloaded(model: torch.nn.Module, url, device):
+    model.load_state_dict(torch.hub.load_state_dict_from_url(url, None, device))  # warning: tensor-load-on-device
+
+
+def downloaded_to_the_host(model: torch.nn.Module, url):
+    model.load_state_dict(torch.hub.load_state_dict_from_url(url))
