@@ -74,11 +74,31 @@ static ValueList ownersIn(const Context &Ctx, const Fill &F, RegionId Loop) {
   return Owners;
 }
 
+/// The cells that \p Store writes, without those in objects that its variable
+/// points to only at other times, as after `results = [results]`.
+static CellList entriesWrittenBy(const Context &Ctx, StepId Store) {
+  const Mentions &Named = Ctx.mentions(Store);
+  CellList Written = Named.Written;
+  if (Written.size() < 2 || Named.Through.size() != 1)
+    return Written;
+  ValueList Pointers;
+  copy_if(Ctx.Values.storedIn(Named.Through[0]), std::back_inserter(Pointers),
+          [&](ValueId V) { return Ctx.Values.isHeldBefore(Store, V); });
+  CellSet Objects;
+  for (const ValueId V : Ctx.Bytes.owners(Pointers))
+    Objects.set_union(Ctx.Mem[Ctx.Values[V].Cell].Targets);
+  erase_if(Written,
+           [&](CellId C) { return !Objects.contains(Ctx.Mem[C].Root); });
+  return Written;
+}
+
 static std::optional<Fill> asFill(const Context &Ctx, StepId S,
                                   Silences &Silent) {
   const Instruction &I = Ctx.Flow.instruction(S);
-  const CellList &Written = Ctx.mentions(S).Written;
-  if (I.Kind != Opcode::Copy || Written.size() != 1)
+  if (I.Kind != Opcode::Copy)
+    return std::nullopt;
+  const CellList Written = entriesWrittenBy(Ctx, S);
+  if (Written.size() != 1)
     return std::nullopt;
   Fill F{S, Ctx.Mem.containerOf(Written[0]), {}, {}};
   const SmallVector<RegionId, 4> Loops = Ctx.Flow.loopsAround(S);

@@ -123,7 +123,8 @@ static void classifyConsumers(const Context &Ctx, StepId Store, Demand &D) {
   auto OnlyRegroups = [&](ValueId V) {
     const Instruction &I = Ctx.Values.instruction(V);
     return !I.lends() &&
-           (Ctx.Bytes.sharesStorage(V) || I.Op.Shape == ResultShape::Join);
+           (Ctx.Bytes.sharesStorage(V) || I.Op.Shape == ResultShape::Join ||
+            (I.Op.ChangesType && Ctx.Bytes.device(V) != Device::Host));
   };
   for (const ValueId V : Ctx.Values.downstream(
            Ctx.withPointees(Ctx.Values.definedBy(Store)).getArrayRef(),
