@@ -134,7 +134,7 @@ void Lowering::noteTested(const Node &Test) {
     if (!Of || !Part.is(Syntax::Name))
       continue;
     const StringRef Name = text(Part);
-    const auto Parameter = find_if(
+    const auto *const Parameter = find_if(
         Def.Parameters, [&](const auto &Each) { return Each.Name == Name; });
     // A receiver has the index 0, also in a function that has none.
     const unsigned Index = Parameter - Def.Parameters.begin() + !Def.Owner;
