@@ -216,6 +216,18 @@ static bool undoesBatching(const Context &Ctx, ValueId View) {
              [&](ValueId V) { return Ctx.Values.instruction(V).Op.AddsAxis; });
 }
 
+/// Whether what \p View is taken from has been given an axis of one entry.
+static bool mayTakeWholeAxis(const Context &Ctx, ValueId View) {
+  auto KeepsAxes = [&](ValueId V) {
+    return V == View || Ctx.Values.isCopy(V) ||
+           Ctx.Values.instruction(V).Op.Shape == ResultShape::Pointwise ||
+           Ctx.Values.instruction(V).Op.detaches();
+  };
+  return any_of(
+      drop_begin(Ctx.Values.upstream(View, KeepsAxes)),
+      [&](ValueId V) { return Ctx.Values.instruction(V).Op.AddsAxis; });
+}
+
 static Objection objectionTo(const Context &Ctx, ValueId View,
                              ArrayRef<ValueId> Bases) {
   auto IsFreshAndHeavy = [&](ValueId Base) {
@@ -232,7 +244,8 @@ static Objection objectionTo(const Context &Ctx, ValueId View,
         "is a view of a tensor that is not known to be large");
   if (undoesBatching(Ctx, View))
     return Objection::unshown("is all of a batch of one");
-  if (Ctx.Values.instruction(Bases[0]).Op.AddsAxis)
+  if (Ctx.Values.instruction(Bases[0]).Op.AddsAxis ||
+      mayTakeWholeAxis(Ctx, View))
     return Objection::unshown("may take all of an axis of one entry");
   if (Ctx.Bytes.size(Bases[0]) == Size::Small ||
       Ctx.Bytes.device(Bases[0]) == Device::Host)
@@ -276,6 +289,18 @@ static Finding describeShard(const Context &Ctx, ValueId View,
   return F;
 }
 
+/// The tensors that \p View may be of. A holder that the code fills may also
+/// start out empty, or with what is out of sight, and that is left out.
+static ValueList basesOf(const Context &Ctx, ValueId View) {
+  ValueList Bases = Ctx.Bytes.owners(View), Stored;
+  copy_if(Bases, std::back_inserter(Stored), [&](ValueId V) {
+    const Instruction &I = Ctx.Values.instruction(V);
+    return I.Kind != Opcode::Clear && !I.computes(Origin::Initial) &&
+           !I.isEscape();
+  });
+  return Stored.empty() ? Bases : Stored;
+}
+
 void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
   for (const Context &Ctx : All.suspects())
     for (const ValueId View : Ctx.Values.ids()) {
@@ -286,7 +311,7 @@ void findPinnedViews(const Contexts &All, Findings &Found, Silences &Silent) {
         Found.push_back(describeShard(Ctx, View, Adoption));
         continue;
       }
-      const ValueList Bases = Ctx.Bytes.owners(View);
+      const ValueList Bases = basesOf(Ctx, View);
       if (Silent.add(Ctx, S, {}, objectionTo(Ctx, View, Bases)))
         continue;
       if (any_of(Bases, [&](ValueId Base) {

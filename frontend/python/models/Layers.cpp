@@ -60,12 +60,26 @@ Instruction &allocateWeights(Lowering &Out) {
   return New;
 }
 
-static Value makeLayer(Lowering &Out, LayerKind Which) {
+static Value makeLayer(Lowering &Out, LayerKind Which,
+                       ModelKind Form = ModelKind::Other) {
   if (Which == LayerKind::InPlace)
     Out.use(UseKind::InPlaceLayer);
-  return {Which, (infoOf(Which).Traits & (HasWeights | IsOpaque)) == HasWeights
-                     ? allocateWeights(Out).Dest
-                     : Out.allocate()};
+  return {Atom(Kind::Layer, unsigned(Which), unsigned(Form)),
+          (infoOf(Which).Traits & (HasWeights | IsOpaque)) == HasWeights
+              ? allocateWeights(Out).Dest
+              : Out.allocate()};
+}
+
+/// The argument that says how many features, channels or positions the layer
+/// \p Name gives, or null.
+static const Value *findOutputSize(StringRef Name, const Arguments &Args) {
+  if (Name == "Linear")
+    return Args.find(1, "out_features");
+  if (Name.starts_with("Conv"))
+    return Args.find(1, "out_channels");
+  return Name.starts_with("Adaptive") && Name.contains("Pool")
+             ? Args.find(0, "output_size")
+             : nullptr;
 }
 
 Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
@@ -101,6 +115,8 @@ Value constructLayer(Lowering &Out, StringRef Name, const Arguments &Args) {
                                   : Name.contains("Fractional") ? 3
                                                                 : 4))
     return makeLayer(Out, LayerKind::Indexing);
+  if (endsInOne(Out.W, findOutputSize(lastPart(Name), Args)))
+    return makeLayer(Out, Which, ModelKind::OneOutput);
   if (Which == LayerKind::Weightless || Which == LayerKind::Identity)
     return makeLayer(Out,
                      MayAskFor("inplace", positionOfInPlace(lastPart(Name)))
@@ -250,6 +266,17 @@ static bool fillsItsInput(Lowering &Out, const Arguments &Args) {
          !Args[0].T.is(Kind::Tensor);
 }
 
+/// Whether one of \p Layers, or of the layers in them, has one output.
+static bool hasOneOutput(World &W, const Type &Layers) {
+  auto IsOne = [](Atom A) {
+    return A.K == Kind::Layer && ModelKind(A.Second) == ModelKind::OneOutput;
+  };
+  return any_of(Layers, [&](Atom A) {
+    return A.K == Kind::Container ? any_of(W.shape(A).Entries.Held, IsOne)
+                                  : IsOne(A);
+  });
+}
+
 Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
                const Arguments &Args) {
   const Atom *Model = Layer.T.sole(Kind::Layer);
@@ -285,6 +312,7 @@ Value runLayer(Lowering &Out, LayerKind Which, const Value &Layer,
   if (!Has(HasWeights | IsOpaque))
     Op = {Origin::Operator,
           Has(MayReturnInput) ? Aliasing::MayAlias : Aliasing::Copy};
+  Op.AddsAxis = hasOneOutput(Out.W, Layer.T);
   auto Run = [&](Kind Result) {
     Instruction &I = Out.compute(Out.temporary(), Op, Inputs);
     I.Subject = Layer.object();
@@ -413,6 +441,29 @@ static Value listOf(Lowering &Out, const Node &Site, const Value &Item,
                    : Entries;
 }
 
+/// Any one of the buffers of \p Module. Those that its class registers are its
+/// members, and those of its parts are out of sight.
+static Value bufferOf(Lowering &Out, const Value &Module, const Node &Site) {
+  if (Module.Where)
+    Out.escape(Module);
+  SmallVector<Value, 4> Buffers{
+      parameterOf(Out, Module, /*IsTrainable=*/false)};
+  // `next(self.buffers()).device` asks where the module is, and reads no data.
+  const Node *Next = Site.subtree().end();
+  const bool AsksForSetting = Next < Out.Def.Whole->subtree().end() &&
+                              Next->As == Role::Name &&
+                              isOneOf(Out.text(*Next), "device dtype");
+  if (const Atom *Object = Module.T.sole(Kind::Instance);
+      Object && !AsksForSetting)
+    for (const ClassDefinitionId Class :
+         Out.W.lineageOf(Object->id<ClassDefinition>()))
+      for (const StringRef Name : Out.W.Names.Classes[Class].Buffers)
+        if (const Value Member = Out.attribute(Module, Name, Site);
+            Member.T.mayBeTensor())
+          Buffers.emplace_back(Kind::Tensor, Member.Where);
+  return Out.anyOf(Buffers);
+}
+
 void loadState(Lowering &Out, const Arguments &Args) {
   Out.read(truthOf(Args.find(2, "assign")) == false ? UseKind::LoadInto
                                                     : UseKind::Escape,
@@ -441,7 +492,7 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
     const Value *Where = Args.find(0, "device");
     const Device To = Name == "cuda"                  ? Device::Accelerator
                       : isOneOf(Name, "cpu to_empty") ? Device::Host
-                      : Name == "to" && Where && !Where->T.has(Kind::Dtype)
+                      : Name == "to" && Where && !isDtype(Out, *Where)
                           ? deviceOf(Out.W, Where)
                           : Device::Unset;
     if (To != Device::Unset)
@@ -449,10 +500,10 @@ std::optional<Value> callOnModule(Lowering &Out, const Value &Module,
           .Subject = Module.object();
     return Module;
   }
-  if (Name == "buffers" && Module.Where)
-    Out.escape(Module);
   if (Name == "parameters" || Name == "buffers")
-    return listOf(Out, Args.At, parameterOf(Out, Module, Name == "parameters"),
+    return listOf(Out, Args.At,
+                  Name == "buffers" ? bufferOf(Out, Module, Args.At)
+                                    : parameterOf(Out, Module),
                   WithNames);
   // A part stands for the whole.
   if (Name == "modules" || Name == "children")

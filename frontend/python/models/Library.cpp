@@ -160,15 +160,21 @@ static const StringMap<Behaviour> &behaviours() {
        "diffusers.SchedulerMixin.get_velocity"},
       {Behaviour::Optimizer, "torch.optim"},
       {Behaviour::Scaler, "torch.amp.GradScaler torch.cuda.amp.GradScaler"},
+      {Behaviour::ScalesLoss, "apex.amp.scale_loss"},
       {Behaviour::Launcher,
        "accelerate.Accelerator lightning.Fabric lightning.fabric.Fabric"},
       {Behaviour::Distribution, "torch.distributions"},
       {Behaviour::Device, "torch.device"},
+      {Behaviour::Dtype,
+       "torch.get_default_dtype torch.get_autocast_dtype torch.promote_types "
+       "torch.get_autocast_cpu_dtype torch.get_autocast_gpu_dtype"},
       {Behaviour::FromHost,
        "torch.tensor torch.as_tensor torch.from_numpy torch.Tensor "
        "torch.FloatTensor torch.LongTensor torch.IntTensor torch.BoolTensor "
        "torch.ByteTensor"},
-      {Behaviour::Load, "torch.load safetensors.torch.load_file"},
+      {Behaviour::Load,
+       "torch.load safetensors.torch.load_file "
+       "torch.hub.load_state_dict_from_url torch.utils.model_zoo.load_url"},
       {Behaviour::Save, "torch.save pickle.dump safetensors.torch.save_file"},
       {Behaviour::SideStream, "torch.cuda.Stream torch.cuda.stream "
                               "torch.cuda.set_stream torch.Stream"},
@@ -287,7 +293,8 @@ std::optional<Atom> constantNamed(StringRef Name) {
   if (!Name.consume_front("torch."))
     return std::nullopt;
   if (isOneOf(Name, "float float16 float32 float64 bfloat16 half double "
-                    "complex64 complex128"))
+                    "complex64 complex128 cfloat cdouble") ||
+      (Name.starts_with("float8_") && !Name.contains('.')))
     return Atom(Kind::Dtype, false);
   if (isOneOf(Name, "long int int8 int16 int32 int64 uint8 short bool"))
     return Atom(Kind::Dtype, true);
