@@ -81,11 +81,21 @@ static Finding startFinding(const Context &Ctx, ValueId Block, StepId At) {
   return F;
 }
 
+/// All the members that a class forgets want one destructor, so they are one
+/// finding.
+static void askForDestructor(const Context &Ctx, StepId Allocation,
+                             StringRef Holder, Finding &F) {
+  F.note(F.At, "free " + Holder + " in its class's destructor");
+  if (const ClassId Owner = Ctx.Flow.function(Allocation).Owner)
+    if (const Location Class = Ctx.Flow.P.Classes[Owner].Link.Defined)
+      F.Stores.push_back(Class);
+}
+
 static Finding describe(const Context &Ctx, ValueId Block, const Orphan &Left) {
   const std::string Holder =
       quoted(Ctx.Flow.P.spelling(memberOf(Ctx, Left.Holder)), "its pointer");
-  Finding F = startFinding(
-      Ctx, Block, allocationFor(Ctx, Ctx.Values[Block].Step, Left.Holder));
+  const StepId Call = allocationFor(Ctx, Ctx.Values[Block].Step, Left.Holder);
+  Finding F = startFinding(Ctx, Block, Call);
   if (Left.Slicing) {
     F.Message += "leaks because its object is deleted through a base class "
                  "with no virtual destructor";
@@ -98,7 +108,7 @@ static Finding describe(const Context &Ctx, ValueId Block, const Orphan &Left) {
                    ? "is freed only when it is replaced, so the last one leaks"
                    : "is never freed";
   if (!Left.Teardown) {
-    F.note(F.At, "free " + Holder + " in its class's destructor");
+    askForDestructor(Ctx, Call, Holder, F);
     return F;
   }
   const Function &Teardown = Ctx.Flow.P.Functions[Left.Teardown];
@@ -145,7 +155,7 @@ static Finding describe(const Context &Ctx, ValueId Block,
   } else if (Owners.frees().empty()) {
     F.Message += "is never freed";
     if (IsMember)
-      F.note(F.At, "free " + Holder + " in its class's destructor");
+      askForDestructor(Ctx, Call, Holder, F);
   } else if (Throws) {
     F.Message += "leaks when an exception skips its free";
     NoteThrower("this can throw; let a smart pointer own the memory");

@@ -187,6 +187,15 @@ bool Ownership::replaces(StepId S, CellId Holder) const {
                         IsConstructing(Malloc) && !IsConstructing(S)));
 }
 
+/// Whether the driver calls a private method in the place of code that is out
+/// of sight. That code may well free the block first.
+static bool standsForUnseenMethod(const Context &Ctx, StepId S) {
+  const FunctionId Callee = Ctx.Flow.instruction(S).Callee;
+  return Ctx.isInDriver(S) && Callee &&
+         Ctx.Flow.P.Functions[Callee].IsPrivate &&
+         !Ctx.Flow.P.Functions[Callee].HasHiddenCallers;
+}
+
 /// Runs one step. Returns false if the path needs no further look.
 bool Ownership::advance(State &Now) const {
   const StepId S = Now.At;
@@ -194,7 +203,8 @@ bool Ownership::advance(State &Now) const {
   const CellList &Written = Ctx.mentions(S).Written;
   // No path goes on past a store through a pointer that is always null.
   if (Pair.isSettledAt(S) || Sweeps.contains(S) || mayHandOver(S) ||
-      mayBeFreedUnseen(Now) || (I.Kind == Opcode::Copy && Written.empty()))
+      mayBeFreedUnseen(Now) || standsForUnseenMethod(Ctx, S) ||
+      (I.Kind == Opcode::Copy && Written.empty()))
     return false;
   if (I.Kind == Opcode::Boundary && Ctx.statementOf(S)->isJump() &&
       !BeforeFree.contains(S) && !Now.Last.Cause)

@@ -200,3 +200,20 @@ void survivesErrorsOnATensorsBlock() {
     } catch (const c10::Error &) {
     }
 }
+
+// A method that is never instantiated may call the private one after a free.
+class Growing {
+public:
+  explicit Growing(size_t bytes) { allocate(bytes); }
+  ~Growing() { cudaFree(block); }
+  template <typename T>
+  void grow(T bytes) {
+    cudaFree(block);
+    allocate(bytes);
+  }
+  void clear() { cudaMemset(block, 0, 4); }
+
+private:
+  void allocate(size_t bytes) { cudaMalloc(&block, bytes); }
+  void *block;
+};
