@@ -43,10 +43,19 @@ Ownership::Ownership(const Context &Ctx, ValueId Block,
     : Ctx(Ctx), Members(Members), Block(Block), Malloc(Ctx.Values[Block].Step),
       Aliases(Ctx.Bytes.aliases(Block)), Frees(findFrees()),
       Pair(Ctx, Malloc, Frees) {
-  for (const StepId S : Ctx.stepsAfter(
-           Frees, [&](StepId S) { return S == Malloc; }, Direction::Backward))
-    BeforeFree.insert(S);
   findSweeps();
+}
+
+/// This takes a search of the whole context, and most blocks never need it.
+bool Ownership::leadsToFree(StepId S) const {
+  if (BeforeFree.empty()) {
+    BeforeFree.resize(Ctx.Flow.Steps.size());
+    for (const StepId Earlier : Ctx.stepsAfter(
+             Frees, [&](StepId At) { return At == Malloc; },
+             Direction::Backward))
+      BeforeFree.set(Earlier.index());
+  }
+  return BeforeFree.test(S.index());
 }
 
 SmallVector<StepId> Ownership::findFrees() {
@@ -92,10 +101,12 @@ bool Ownership::mayHandOver(StepId S) const {
       Ctx.Flow[S].Opaque ||
       (I.isEscape() &&
        !isOnlyLent(I, Ctx.Flow.instruction(StepId(S.index() - 1))));
-  return Gives && !BeforeFree.contains(S) &&
-         any_of(Ctx.Values.readBy(S), [&](ValueId V) {
-           return Aliases.contains(V) && !Ctx.Bytes.isBorrowed(V);
-         });
+  return Gives &&
+         any_of(Ctx.Values.readBy(S),
+                [&](ValueId V) {
+                  return Aliases.contains(V) && !Ctx.Bytes.isBorrowed(V);
+                }) &&
+         !leadsToFree(S);
 }
 
 /// Whether unknown code may take the block out of \p Holder when it likes.
@@ -207,7 +218,7 @@ bool Ownership::advance(State &Now) const {
       (I.Kind == Opcode::Copy && Written.empty()))
     return false;
   if (I.Kind == Opcode::Boundary && Ctx.statementOf(S)->isJump() &&
-      !BeforeFree.contains(S) && !Now.Last.Cause)
+      !Now.Last.Cause && !leadsToFree(S))
     Now.Last.Cause = S;
 
   CellList Gained;

@@ -62,6 +62,7 @@ private:
 
   llvm::SmallVector<StepId> findFrees();
   void findSweeps();
+  bool leadsToFree(StepId S) const;
   bool isExposed(CellId Holder) const;
   bool hasSecondOwnerAt(StepId Release) const;
   bool mayBeFreedUnseen(const State &Now) const;
@@ -84,7 +85,7 @@ private:
   bool IsFreedThroughView = false;
   const llvm::SmallVector<StepId> Frees;
   const Pairing Pair;
-  llvm::DenseSet<StepId> BeforeFree; ///< The steps from which one is reached.
+  mutable llvm::BitVector BeforeFree; ///< The steps from which one is reached.
   llvm::DenseSet<StepId> Sweeps; ///< Where loops start that free a whole list.
 };
 

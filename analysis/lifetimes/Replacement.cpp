@@ -216,6 +216,13 @@ ValueId Replacement::heldValue() const {
     if (!Ctx.Mem.isPartOf(Ctx.Values[Old].Cell, Target) ||
         !Ctx.Values[Old].Step)
       continue;
+    // What the target points to at other times says nothing of such a value.
+    if (all_of(Ctx.Bytes.owners(Old), [&](ValueId V) {
+          const Instruction &I = Ctx.Values.instruction(V);
+          return I.computes(Origin::Unknown) || I.computes(Origin::Initial) ||
+                 I.isEscape();
+        }))
+      continue;
     const ValueList Owners =
         Ctx.Bytes.owners(Ctx.withPointees(Old).getArrayRef());
     const ValueSet Aliases = Ctx.Bytes.aliases(Owners);

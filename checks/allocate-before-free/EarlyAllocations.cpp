@@ -84,7 +84,11 @@ static bool replacesBuffer(const Replacement &R) {
           (Lasts && Made.Shape == ResultShape::Factory));
 }
 
-static Objection objectionTo(const Replacement &R) {
+/// A new object may hold hundreds of allocations, and those of one statement
+/// all depend on the old value alike.
+using Dependences = SmallDenseMap<StepId, Dependence>;
+
+static Objection objectionTo(const Replacement &R, Dependences &Known) {
   const bool IsBucket = R.isBucket();
   if (!IsBucket && !R.showsLargeSize())
     return Objection::unshown(
@@ -94,7 +98,9 @@ static Objection objectionTo(const Replacement &R) {
     return Objection::unshown("gets a tensor that is not known to be large");
   if (R.isBatch())
     return Objection::unshown("is a batch that each step rebinds");
-  if (R.dependence() == Dependence::Data)
+  if (!Known.contains(R.Boundary))
+    Known[R.Boundary] = R.dependence();
+  if (Known[R.Boundary] == Dependence::Data)
     return Objection::needed(
         "has its old value read while the new one is made");
   return R.isOneStatement() ? Objection() : whyEscaped(R.Ctx, R.Target);
@@ -112,8 +118,9 @@ static void examine(const Contexts &All, const Context &Ctx, StepId S,
             Objection::unshown(
                 "gets no tensor of known size that is allocated for it"));
 
+  Dependences Known;
   for (const Replacement &R : Candidates) {
-    if (Silent.add(Ctx, S, R.Target, objectionTo(R)))
+    if (Silent.add(Ctx, S, R.Target, objectionTo(R, Known)))
       continue;
     const ValueId Old = R.heldValue();
     if (!Old) {
@@ -123,7 +130,7 @@ static void examine(const Contexts &All, const Context &Ctx, StepId S,
       continue;
     }
     const Proof Safety =
-        R.isOneStatement() && R.dependence() == Dependence::None
+        R.isOneStatement() && Known[R.Boundary] == Dependence::None
             ? proveEverywhere(All, R)
             : Proof();
     if (!Silent.addIfRefuted(Ctx, S, R.Target, Safety))

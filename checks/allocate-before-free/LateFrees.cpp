@@ -20,6 +20,23 @@ static bool isBetween(const Context &Ctx, StepId S, StepId First, StepId Last) {
   return S && Ctx.precedes(First, S) && Ctx.precedes(S, Last);
 }
 
+/// Whether the function of \p Free goes on to allocate into the pointer that it
+/// frees. That is a replacement of its own, in the right order.
+static bool makesRoom(const Context &Ctx, StepId Free) {
+  return bool(Ctx.findAfter(
+      Free,
+      [&](StepId S) {
+        return Ctx.Flow.instruction(S).computes(Origin::DeviceMalloc) &&
+               any_of(Ctx.mentions(S).Written, [&](CellId Pointer) {
+                 return is_contained(Ctx.mentions(Free).Read, Pointer);
+               });
+      },
+      [&](StepId S) {
+        return !Ctx.Flow.liftTo(S, Ctx.Flow[Free].Frame) ||
+               Ctx.Flow.instruction(S).Kind == Opcode::NextIteration;
+      }));
+}
+
 /// Whether the block \p New takes the place of the one that \p Free frees, and
 /// nothing in between needs that one.
 static bool replaces(const Context &Ctx, ValueId New, StepId Free) {
@@ -133,7 +150,7 @@ void findLateFrees(const Contexts &All, Findings &Found, Silences &Silent) {
           Malloc,
           [&](StepId S) {
             return Ctx.Flow.instruction(S).isUse(UseKind::Free) &&
-                   replaces(Ctx, New, S);
+                   replaces(Ctx, New, S) && !makesRoom(Ctx, S);
           },
           [&](StepId S) {
             return Ctx.Flow.instruction(S).Kind == Opcode::NextIteration ||

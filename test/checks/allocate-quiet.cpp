@@ -152,3 +152,37 @@ void oneNumberForEachSample(int64_t samples, const Tensor &batch) {
     total(flags + sums);
   }
 }
+
+struct Resizable {
+  void resize(size_t bytes) {
+    if (owns)
+      cudaFree(block);
+    cudaMalloc(&block, bytes);
+    owns = true;
+  }
+  void *block = nullptr;
+  bool owns = false;
+};
+
+// The second object frees a block that once was the first's, before it allocates.
+void freeThatMakesRoom(size_t bytes) {
+  static Resizable first, second;
+  first.resize(bytes);
+  second = first;
+  first.owns = false;
+  first.resize(bytes);
+  second.resize(bytes);
+}
+
+struct Solver {
+  explicit Solver(size_t bytes) { cudaMalloc(&workspace, bytes); }
+  ~Solver() { cudaFree(workspace); }
+  void *workspace;
+};
+void configure(std::unique_ptr<Solver> &solver);
+
+void oldValueIsOutOfSight(size_t bytes) {
+  std::unique_ptr<Solver> solver;
+  configure(solver);
+  solver.reset(new Solver(bytes));
+}
