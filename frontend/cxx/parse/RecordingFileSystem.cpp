@@ -10,37 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/parse/RecordingFileSystem.h"
+#include "frontend/cxx/parse/FilteredFile.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace tensorlife;
-
-class RecordingFileSystem::RecordingFile : public vfs::File {
-public:
-  RecordingFile(std::unique_ptr<vfs::File> Real, Input &Entry)
-      : Real(std::move(Real)), Entry(Entry) {}
-
-  ErrorOr<vfs::Status> status() override { return Real->status(); }
-  ErrorOr<std::string> getName() override { return Real->getName(); }
-  std::error_code close() override { return Real->close(); }
-
-  ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &Name,
-                                                   int64_t Size,
-                                                   bool RequiresNullTerminator,
-                                                   bool IsVolatile) override {
-    ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer =
-        Real->getBuffer(Name, Size, RequiresNullTerminator, IsVolatile);
-    if (Entry.State != Input::Read) {
-      Entry.State = Input::Read;
-      Entry.Content = Buffer ? Digest::of((*Buffer)->getBuffer()) : Digest();
-    }
-    return Buffer;
-  }
-
-private:
-  std::unique_ptr<vfs::File> Real;
-  Input &Entry;
-};
 
 std::string RecordingFileSystem::absolute(const Twine &Path) const {
   SmallString<256> Result;
@@ -76,7 +50,12 @@ RecordingFileSystem::openFileForRead(const Twine &Path) {
   Input *Entry = note(Path, File.getError());
   if (!File || !Entry)
     return File;
-  return std::make_unique<RecordingFile>(std::move(*File), *Entry);
+  return std::make_unique<FilteredFile>(
+      std::move(*File), [Entry](FilteredFile::Text Read, bool) {
+        if (std::exchange(Entry->State, Input::Read) != Input::Read)
+          Entry->Content = Read ? Digest::of((*Read)->getBuffer()) : Digest();
+        return Read;
+      });
 }
 
 Inputs RecordingFileSystem::inputs() const {

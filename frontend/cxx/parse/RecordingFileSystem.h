@@ -34,8 +34,6 @@ public:
   Inputs inputs() const;
 
 private:
-  class RecordingFile;
-
   /// Returns the entry for \p Path, or null if it is not to be recorded.
   Input *note(const llvm::Twine &Path, std::error_code Outcome);
 

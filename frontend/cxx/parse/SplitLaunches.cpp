@@ -10,36 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/parse/SplitLaunches.h"
+#include "frontend/cxx/parse/FilteredFile.h"
 
 using namespace llvm;
 
 namespace tensorlife {
-
-class SplitLaunches::JoiningFile : public vfs::File {
-public:
-  JoiningFile(std::unique_ptr<vfs::File> Real, SplitLaunches &Owner)
-      : Real(std::move(Real)), Owner(Owner) {}
-
-  ErrorOr<vfs::Status> status() override { return Real->status(); }
-  ErrorOr<std::string> getName() override { return Real->getName(); }
-  std::error_code close() override { return Real->close(); }
-
-  ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &Name,
-                                                   int64_t Size,
-                                                   bool RequiresNullTerminator,
-                                                   bool IsVolatile) override {
-    ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer =
-        Real->getBuffer(Name, Size, RequiresNullTerminator, IsVolatile);
-    // What needs no terminator is no source, but a precompiled header.
-    if (!Buffer || !RequiresNullTerminator)
-      return Buffer;
-    return Owner.join(std::move(*Buffer));
-  }
-
-private:
-  std::unique_ptr<vfs::File> Real;
-  SplitLaunches &Owner;
-};
 
 ErrorOr<std::unique_ptr<vfs::File>>
 SplitLaunches::openFileForRead(const Twine &Path) {
@@ -47,7 +22,12 @@ SplitLaunches::openFileForRead(const Twine &Path) {
       ProxyFileSystem::openFileForRead(Path);
   if (!File)
     return File;
-  return std::make_unique<JoiningFile>(std::move(*File), *this);
+  return std::make_unique<FilteredFile>(
+      std::move(*File), [this](FilteredFile::Text Read, bool IsSource) {
+        if (Read && IsSource)
+          *Read = join(std::move(*Read));
+        return Read;
+      });
 }
 
 std::unique_ptr<MemoryBuffer>

@@ -35,8 +35,6 @@ public:
   void restoreDigests(UnitFacts &Unit) const;
 
 private:
-  class JoiningFile;
-
   std::map<Digest, Digest> Originals;
 };
 
