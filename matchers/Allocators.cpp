@@ -95,10 +95,15 @@ static bool takesBindings(const FunctionDecl *Callee) {
 
 bool forgetsAddresses(const FunctionDecl *Callee) {
   const StringRef Name = nameOf(Callee);
-  return Callee && (Callee->hasAttr<CUDAGlobalAttr>() ||
-                    (isLibrary(Callee) && Callee->isExternC() &&
-                     !Name.starts_with("Py") && !isCalledLikeFree(Name) &&
-                     !isTorchShim(Callee)));
+  // A callback gets the address in turn.
+  auto IsCallback = [](const ParmVarDecl *Parameter) {
+    return Parameter->getType()->isFunctionPointerType();
+  };
+  return Callee &&
+         (Callee->hasAttr<CUDAGlobalAttr>() ||
+          (isLibrary(Callee) && Callee->isExternC() &&
+           !Name.starts_with("Py") && !isCalledLikeFree(Name) &&
+           !isTorchShim(Callee) && none_of(Callee->parameters(), IsCallback)));
 }
 
 bool onlyBorrows(const FunctionDecl *Callee, unsigned Index) {

@@ -15,9 +15,19 @@ using namespace llvm;
 
 namespace tensorlife {
 
+/// Whether \p Inner comes first in its arm of a branch in \p F.
+static bool startsArm(const Function &F, const Statement &Inner) {
+  // Statements are in the order of their text.
+  const Statement &Previous = *std::prev(&Inner);
+  return Inner.NeedsBraces || &Previous == &F.Statements[Inner.Parent] ||
+         !Inner.Block.contains(Previous.Text.Begin);
+}
+
 Pairing::Pairing(const Context &Ctx, StepId Start, ArrayRef<StepId> Undoers)
     : Ctx(Ctx), Settled(Undoers.begin(), Undoers.end()), Deciding(Ctx.Flow) {
+  bool IsConditional = false;
   Ctx.forEachStatementAround(Start, [&](FrameId F, const Statement &Around) {
+    IsConditional |= Around.Runs != Condition::Always;
     AroundStart.insert(&Around);
     Deciding.add(F, Around);
   });
@@ -26,10 +36,19 @@ Pairing::Pairing(const Context &Ctx, StepId Start, ArrayRef<StepId> Undoers)
     for (StepId S = Undoer; S; S = Ctx.Flow.Frames[Ctx.Flow[S].Frame].Caller)
       ByDestructor |= Ctx.Flow.function(S).IsDestructor &&
                       !Ctx.Flow.liftTo(Start, Ctx.Flow[S].Frame);
-    // `if (owns) free(p);` and `if (wasEnabled) enable();`
+    // `if (wasEnabled) enable();`. Where the allocation has a condition, one
+    // that is only there for the free says whether that held.
+    const bool Frees =
+        IsConditional && Ctx.Flow.instruction(Undoer).isUse(UseKind::Free);
+    const Statement *Inner = nullptr;
     Ctx.forEachStatementAround(Undoer, [&](FrameId F, const Statement &Around) {
-      if (Around.TestsFlag && !AroundStart.contains(&Around))
+      const bool GuardsFree = Frees && Around.Kind == Statement::Branch &&
+                              Inner && Inner->Kind == Statement::Expression &&
+                              Inner->Parent && !Around.TestsStatus &&
+                              startsArm(*Ctx.Flow.Frames[F].F, *Inner);
+      if ((Around.TestsFlag || GuardsFree) && !AroundStart.contains(&Around))
         Settled.insert(Ctx.boundaryAt(F, Around.Text.Begin));
+      Inner = &Around;
     });
   }
 }

@@ -14,8 +14,9 @@ static void reserve(void *&block, int rows) {
 }
 
 static void release(void *block, int count) {
-  if (count > 0)
-    cudaFree(block);
+  if (count <= 0)
+    return;
+  cudaFree(block);
 }
 
 void oneValueUnderTwoNames() {
@@ -34,8 +35,9 @@ static void reserveFor(void *&block, int n) {
 }
 
 static void releaseFor(void *block, int n) {
-  if (n > 0)
-    cudaFree(block);
+  if (n <= 0)
+    return;
+  cudaFree(block);
 }
 
 void twoValuesUnderOneName() {
@@ -53,8 +55,9 @@ public:
       cudaMalloc(&block_, 1 << 24);
   }
   void close() {
-    if (rows_ > 0)
-      cudaFree(block_);
+    if (rows_ <= 0)
+      return;
+    cudaFree(block_);
   }
 
 private:
@@ -117,3 +120,57 @@ static void run(Encoder &model, bool verbose) {
 }
 
 void readThatAnotherArgumentWouldReach(Encoder &model) { run(model, false); }
+
+void markerThatIsSetWithTheBlock() {
+  void *block = nullptr;
+  size_t bytes = 0;
+  if (rowsToRead() > 4096) {
+    bytes = 1 << 24;
+    cudaMalloc(&block, bytes);
+  }
+  if (bytes == 0)
+    return;
+  cudaFree(block);
+}
+
+void freeWithAConditionOfItsOwn(void *scratch) {
+  void *block = scratch;
+  if (rowsToRead() > 4096)
+    cudaMalloc(&block, 1 << 24);
+  if (block != scratch)
+    cudaFree(block);
+}
+
+void freeThatSlippedIntoAnotherBranch() {
+  void *block = nullptr;
+  cudaMalloc(&block, 1 << 24); // warning: tensor-cuda-leak
+  if (logLevel() > 1) {
+    cudaMemset(block, 0, 4);
+    cudaFree(block);
+  }
+}
+
+static void discard(void *block) { cudaFree(block); }
+
+void callbackGetsTheBlock(cudaStream_t stream) {
+  void *block = nullptr;
+  cudaMalloc(&block, 1 << 24);
+  cudaLaunchHostFunc(stream, discard, block);
+}
+
+void switchOnAMarker() {
+  enum { Nothing,
+         Device } place = Nothing;
+  void *block = nullptr;
+  if (rowsToRead() > 4096) {
+    cudaMalloc(&block, 1 << 24);
+    place = Device;
+  }
+  switch (place) {
+  case Device:
+    cudaFree(block);
+    break;
+  case Nothing:
+    break;
+  }
+}

@@ -156,12 +156,11 @@ static Place call(Emitter &Out, FunctionId Callee, const Place &Object,
     Args = Args.drop_back(Further.size());
   }
   for (auto [Index, Arg] : enumerate(Args)) {
-    // A flag that the caller has changed is not the one that it was given.
     const bool IsStale =
-        Arg->getType()->isBooleanType() &&
-        Out.Shape.isModified(namedValue(Arg->IgnoreParenCasts()));
+        Arg->getType()->isBooleanType() && !Out.isSameInEveryBuild(Arg);
     Keys.push_back(IsStale ? VariableId() : Out.keyOf(Arg));
-    if (const std::optional<int64_t> Known = constantOf(Out, Arg)) {
+    if (const std::optional<int64_t> Known =
+            IsStale ? std::nullopt : constantOf(Out, Arg)) {
       Keys.back() = Out.temporary().Root;
       Out.F.Variables[Keys.back()].Constant = Known;
     }

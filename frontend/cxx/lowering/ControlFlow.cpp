@@ -239,7 +239,7 @@ static void assumeFlag(Emitter &Out, const Expr *Test, bool Outcome) {
     return assumeFlag(Out, Not->getSubExpr(), !Outcome);
   const ValueDecl *Flag = namedValue(Test);
   if (!isa_and_nonnull<ParmVarDecl>(Flag) ||
-      !Flag->getType()->isBooleanType() || Out.Shape.isModified(Flag))
+      !Flag->getType()->isBooleanType() || !Out.isSameInEveryBuild(Test))
     return;
   const VariableId Key = Out.keyOf(Flag);
   Out.fallThrough();

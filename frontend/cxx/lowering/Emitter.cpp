@@ -11,6 +11,7 @@
 
 #include "frontend/cxx/lowering/Emitter.h"
 #include "matchers/Library.h"
+#include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
@@ -116,6 +117,24 @@ Place Emitter::placeOf(const Place &Object, const FieldDecl *Field) {
     return {};
   const Place Member = Object / U.selectorFor(Field);
   return Field->getType()->isReferenceType() ? Member / Pointee : Member;
+}
+
+bool Emitter::isSameInEveryBuild(const Expr *Flag) {
+  if (!HasInactiveBranch)
+    HasInactiveBranch = llvm::any_of(U.P.Unseen, [&](const UnseenCode &Code) {
+      return F.Text.contains(Code.At) &&
+             U.Sources.text({Code.At, Code.End}).starts_with("#");
+    });
+  if (*HasInactiveBranch)
+    return false;
+  if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(Flag))
+    Flag = Default->getExpr();
+  Flag = Flag->IgnoreParenCasts();
+  if (isa<CXXBoolLiteralExpr, IntegerLiteral>(Flag))
+    return Flag->getExprLoc().isFileID() ||
+           !U.Sources.SM.isMacroBodyExpansion(Flag->getExprLoc());
+  const ValueDecl *Named = namedValue(Flag);
+  return isa_and_nonnull<ParmVarDecl>(Named) && !Shape.isModified(Named);
 }
 
 VariableId Emitter::keyOf(const ValueDecl *D) {

@@ -81,6 +81,9 @@ public:
   /// name.
   VariableId keyOf(const clang::Expr *E);
   VariableId keyOf(const clang::ValueDecl *D);
+  /// Whether \p Flag is a literal, or a parameter as it was given. A named
+  /// constant is a switch that another build may flip.
+  bool isSameInEveryBuild(const clang::Expr *Flag);
 
   /// Copies or moves \p Source to \p Dest. Returns the copy, if one is needed.
   Instruction *store(const Place &Dest, const Operand &Source);
@@ -134,6 +137,7 @@ private:
   llvm::DenseMap<const clang::Expr *, Operand> Operands;
   llvm::DenseMap<const clang::ValueDecl *, Place> Places;
   llvm::DenseMap<const clang::ValueDecl *, VariableId> Keys;
+  std::optional<bool> HasInactiveBranch;
   Place CapturedThis;
 };
 

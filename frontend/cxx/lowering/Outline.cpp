@@ -56,8 +56,13 @@ Outline::Outline(const FunctionDecl *Definition, SourceMap &Sources,
                  Function &F)
     : Data(Definition, Sources, F), Sources(Sources), F(F) {
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Definition))
-    for (const CXXCtorInitializer *Init : Constructor->inits())
+    for (const CXXCtorInitializer *Init : Constructor->inits()) {
       Data.noteFlow(Init->getMember(), Init->getInit());
+      anyWithin(Init->getInit(), [&](const Stmt *Part) {
+        noteAccess(Part);
+        return false;
+      });
+    }
   visit(Definition->getBody(), {});
   for (auto [Id, Test] : Deciding)
     describeTest(Test, F.Statements[Id]);
@@ -391,8 +396,12 @@ void Outline::noteAccess(const Stmt *S) {
     if (Binary->isAssignmentOp())
       (Binary->getOpcode() == BO_AddAssign ? Incremented : Assigned)
           .insert(namedValue(Binary->getLHS()));
-    if (Binary->isAssignmentOp())
+    if (Binary->isAssignmentOp()) {
       Overwritten.insert(Binary->getLHS());
+      // A marker that is set under a condition stands for that condition.
+      for (const Expr *Test : Tests)
+        Data.noteFlow(namedValue(Binary->getLHS()), Test);
+    }
     if (Binary->getOpcode() == BO_AddAssign)
       ++Increments[namedValue(Binary->getLHS())];
   } else if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(S)) {
@@ -402,8 +411,10 @@ void Outline::noteAccess(const Stmt *S) {
     if (Move->isCallToStdMove() && namedValue(Move->getArg(0)))
       Moved.insert(namedValue(Move->getArg(0)));
   } else if (const auto *Cast = dyn_cast<ImplicitCastExpr>(S)) {
+    // A flag rules code out, so not even a const_cast may get at it.
     if (Cast->getCastKind() == CK_LValueToRValue ||
-        Cast->getType().isConstQualified())
+        (Cast->getType().isConstQualified() &&
+         !Cast->getType()->isBooleanType()))
       Loaded.insert(Cast->getSubExpr()->IgnoreParens());
   } else if (const auto *Ref = dyn_cast<DeclRefExpr>(S)) {
     if (!isOnlyRead(Ref))
@@ -421,6 +432,9 @@ void Outline::visit(const Stmt *S, Position Here) {
     return;
   Positions[S] = Here;
   noteAccess(S);
+  if (const auto *Switch = dyn_cast<SwitchStmt>(S);
+      Switch && Here.Of && Switch->getCond())
+    Deciding.emplace_back(Here.Of, Switch->getCond());
 
   if (const auto *Block = dyn_cast<CompoundStmt>(S)) {
     const llvm::SaveAndRestore Inside(BlockEnd,

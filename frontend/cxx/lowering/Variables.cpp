@@ -77,6 +77,10 @@ void lowerDeclaration(Emitter &Out, const VarDecl *Var) {
 }
 
 void lowerInitializer(Emitter &Out, const CXXCtorInitializer *Init) {
+  // It hands its parameters on with no expression for them.
+  if (isa<CXXInheritedCtorInitExpr>(ignoreTemporaries(Init->getInit())))
+    for (const VariableId Parameter : Out.F.Parameters)
+      Out.use(UseKind::Escape, Place{Parameter, {}} / Pointee);
   const FieldDecl *Field = Init->getAnyMember();
   Place Dest = Field ? Out.placeOf(Out.receiver(), Field) : Out.receiver();
   if (Field && Field->getType()->isReferenceType())
