@@ -53,9 +53,7 @@ static bool mayNeed(const Context &Ctx, const UnseenCode &Code, CellId Holder) {
 
 /// A step that names \p Holder, and that only a constant argument rules out.
 static StepId findPrunedUse(const Context &Ctx, CellId Holder) {
-  if (none_of(Ctx.Flow.Steps, [](const Step &S) {
-        return S.I->Kind == Opcode::Assume && S.Predecessors.empty();
-      }))
+  if (!Ctx.Flow.PrunesBranch)
     return {};
   for (const StepId S : Ctx.Flow.Steps.ids())
     if (!Ctx.isReachable(S))

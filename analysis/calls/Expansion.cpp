@@ -56,6 +56,8 @@ std::pair<StepId, StepId> Expansion::instantiate(const Function &F,
       if (I.Kind != Opcode::Assume ||
           sourceOfKey(Here, I.Key).Constant != int64_t{I.To == Mode::Off})
         link(Previous, Next);
+      else
+        PrunesBranch = true;
       Previous = Next;
       if (I.Kind == Opcode::Call)
         Previous = Add(label(), I.In);

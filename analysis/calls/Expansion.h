@@ -148,7 +148,8 @@ public:
 
   /// Functions with a call that was not followed, for size.
   llvm::SetVector<FunctionId> Unfollowed;
-  FunctionId OverLimit; ///< The first one cut off for size.
+  FunctionId OverLimit;      ///< The first one cut off for size.
+  bool PrunesBranch = false; ///< A constant argument rules some code out.
 
 private:
   /// Returns the first and the last step of the new frame.

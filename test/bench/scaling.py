@@ -146,7 +146,7 @@ def main() -> None:
         ("branchings", call_tree, [40]),
         ("entries", shared_library, [30, 300]),
         ("overriders", overriders, [30, 300]),
-        ("cases", switch_cases, [30, 300]),
+        ("cases", switch_cases, [30, 300, 3000]),
     ]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "program.cpp")
