@@ -18,13 +18,11 @@
 using namespace llvm;
 using namespace tensorlife;
 
-namespace {
-
-constexpr unsigned FunctionCount = 12;
+static constexpr unsigned FunctionCount = 12;
 
 /// Functions that call each other at random, with cycles. Their ids start at
 /// \p Padding, and the one numbered \p Edited has one more instruction.
-Program randomCalls(unsigned Seed, unsigned Padding, unsigned Edited) {
+static Program randomCalls(unsigned Seed, unsigned Padding, unsigned Edited) {
   std::mt19937 Random(Seed);
   Program P;
   for (unsigned Index = 0; Index != Padding; ++Index) {
@@ -53,7 +51,8 @@ Program randomCalls(unsigned Seed, unsigned Padding, unsigned Edited) {
 
 /// The entries whose contexts are built with the memo in \p Saved, which is
 /// brought up to date.
-std::set<std::string> entriesBuilt(const Program &P, std::string &Saved) {
+static std::set<std::string> entriesBuilt(const Program &P,
+                                          std::string &Saved) {
   std::set<std::string> Built;
   Memo Earlier(P, Saved);
   const Screening Screened(P,
@@ -106,5 +105,3 @@ TEST(Reuse, ForgetsAResultInAFileThatHasChanged) {
   Reordered.Files[Moved].Text = "new";
   EXPECT_FALSE(Memo(Reordered, First.save()).recall<Location>(Digest()));
 }
-
-} // namespace

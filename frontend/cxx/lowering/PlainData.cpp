@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "frontend/cxx/lowering/PlainData.h"
+
 #include "frontend/cxx/lowering/Outline.h"
 #include "matchers/Library.h"
 

@@ -84,13 +84,13 @@ PYTHON_CLIENT = (
 )
 
 
-def run(*words):
+def run(*words: str) -> str:
     done = subprocess.run([sys.argv[1], *words], capture_output=True, check=False)
     assert done.returncode in (0, 1), done
     return done.stdout.decode()
 
 
-def main():
+def main() -> None:
     flags = sys.argv[3:]
     files, client, suffix = (
         (CXX, CXX_CLIENT, "cpp") if flags else (PYTHON, PYTHON_CLIENT, "py")
@@ -106,7 +106,7 @@ def main():
 
     rng = random.Random(1)
 
-    def rewrite(name):
+    def rewrite(name: str) -> None:
         template, gaps = files[name]
         Path(name).write_text(template.format(*map(rng.choice, gaps)))
 
