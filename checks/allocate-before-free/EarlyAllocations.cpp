@@ -86,7 +86,7 @@ static bool replacesBuffer(const Replacement &R) {
 
 /// A new object may hold hundreds of allocations, and those of one statement
 /// all depend on the old value alike.
-using Dependences = SmallDenseMap<StepId, Dependence>;
+using Dependences = DenseMap<StepId, Dependence>;
 
 static Objection objectionTo(const Replacement &R, Dependences &Known) {
   const bool IsBucket = R.isBucket();
